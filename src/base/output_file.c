@@ -1,0 +1,132 @@
+#include "base/output_file.h"
+
+#include "base/alloc.h"
+#include "base/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+bool write_all(int fd, const void *data, size_t size)
+{
+	for (const char *next = data; size;) {
+		ssize_t written = write(fd, next, size);
+		if (written < 0 && errno != EINTR)
+			return false;
+		if (written > 0) {
+			next += written;
+			size -= (size_t)written;
+		}
+	}
+	return true;
+}
+
+static struct error *cannot_write(const struct output_file *file)
+{
+	return error_errno("%s: cannot write", file->name);
+}
+
+static bool is_stream(const char *path)
+{
+	struct stat status;
+	return !strcmp(path, "/dev/stdout") || !strcmp(path, "/dev/stderr") ||
+	       (!stat(path, &status) && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode));
+}
+
+static int open_temporary(struct output_file *file, const char *path)
+{
+	struct stat status;
+	if (!*path || (!stat(path, &status) && S_ISDIR(status.st_mode))) {
+		errno = *path ? EISDIR : ENOENT;
+		return -1;
+	}
+	file->destination = realpath(path, NULL);
+	if (!file->destination)
+		file->destination = xstrdup(path);
+	else if (access(path, W_OK))
+		return -1;
+	int directory_length = (int)(path_base_name(file->destination) - file->destination);
+	char *temporary = xasprintf("%.*s.jitscope-XXXXXX", directory_length, file->destination);
+	int fd = mkostemp(temporary, O_CLOEXEC);
+	if (fd >= 0)
+		file->temporary = temporary;
+	else
+		free(temporary);
+	return fd;
+}
+
+struct error *output_file_init(struct output_file *file, const char *path)
+{
+	bool is_stdout = !path || !strcmp(path, "-");
+	*file = (struct output_file){.name = xstrdup(is_stdout ? "standard output" : path)};
+	if (is_stdout)
+		file->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+	else if (is_stream(path))
+		file->fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY);
+	else
+		file->fd = open_temporary(file, path);
+	if (file->fd >= 0)
+		return NULL;
+	struct error *err = cannot_write(file);
+	output_file_deinit(file);
+	return err;
+}
+
+struct error *output_file_write(struct output_file *file, const void *data, size_t size)
+{
+	return write_all(file->fd, data, size) ? NULL : cannot_write(file);
+}
+
+static mode_t final_mode(const char *destination)
+{
+	struct stat status;
+	if (!stat(destination, &status))
+		return status.st_mode & 0777;
+	mode_t mask = umask(077);
+	umask(mask);
+	return 0666 & ~mask;
+}
+
+struct error *output_file_commit(struct output_file *file)
+{
+	if (!file->temporary)
+		return NULL;
+	// Some file systems have no modes; the content matters more.
+	(void)fchmod(file->fd, final_mode(file->destination));
+	if (fsync(file->fd) || rename(file->temporary, file->destination))
+		return cannot_write(file);
+	free(file->temporary);
+	file->temporary = NULL;
+	return NULL;
+}
+
+void output_file_deinit(struct output_file *file)
+{
+	if (file->name && file->fd >= 0)
+		close(file->fd);
+	if (file->temporary)
+		unlink(file->temporary);
+	free(file->name);
+	free(file->destination);
+	free(file->temporary);
+	*file = (struct output_file){0};
+}
+
+struct error *output_file_save(const char *path, const void *data, size_t size)
+{
+	CLEANUP(output_file_deinit) struct output_file file = {0};
+	TRY(output_file_init(&file, path));
+	TRY(output_file_write(&file, data, size));
+	return output_file_commit(&file);
+}
+
+struct error *output_file_check(const char *path)
+{
+	// Opening and closing a FIFO would end its reader's input.
+	if (path && is_stream(path))
+		return NULL;
+	CLEANUP(output_file_deinit) struct output_file file = {0};
+	return output_file_init(&file, path);
+}

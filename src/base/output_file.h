@@ -1,0 +1,27 @@
+// A file that appears whole or not at all: written under a temporary name beside its destination,
+// synced, then renamed. A destination that is a pipe or a device is written directly.
+#pragma once
+
+#include "base/error.h"
+
+struct output_file {
+	char *name; // As the user gave it.
+	char *destination; // With symbolic links followed.
+	char *temporary; // NULL when writing directly. Private to the user until committed.
+	int fd;
+};
+
+// NULL or "-" is standard output.
+MUST_CHECK struct error *output_file_init(struct output_file *file, const char *path);
+MUST_CHECK struct error *output_file_write(struct output_file *file, const void *data, size_t size);
+MUST_CHECK struct error *output_file_commit(struct output_file *file);
+// Removes the temporary file unless it was committed. Accepts a zeroed struct.
+void output_file_deinit(struct output_file *file);
+
+// All of the above in one step.
+MUST_CHECK struct error *output_file_save(const char *path, const void *data, size_t size);
+// Fails as output_file_init would, leaving nothing: for use before long work.
+MUST_CHECK struct error *output_file_check(const char *path);
+
+// Retries short and interrupted writes. False leaves errno set.
+MUST_CHECK bool write_all(int fd, const void *data, size_t size);

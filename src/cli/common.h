@@ -1,0 +1,47 @@
+// What most commands do alike: open an input, pick a function, and deliver a result.
+#pragma once
+
+#include "cli/command.h"
+#include "isa/insn.h"
+#include "render/style.h"
+
+#define DEFAULT_PROFILE "jitscope.profile"
+
+// One line on standard error, made printable, after "jitscope: ".
+PRINTF_LIKE(1, 2) void cli_say(const char *format, ...);
+
+// Operand `index`, or DEFAULT_PROFILE.
+const char *cli_input_path(const struct arguments *arguments, int index);
+// Opens an input and applies the filter options. Prints nothing.
+MUST_CHECK struct error *cli_open(const struct arguments *arguments, const char *path,
+                                  struct profile **out);
+// select_function, naming any other matches on standard error.
+MUST_CHECK struct error *cli_function(struct profile *profile, const char *pattern,
+                                      uint32_t *function);
+// From --syntax.
+enum syntax cli_syntax(const struct arguments *arguments);
+// Fails if a fetch from the profile failed, else prints its warnings. Call once the result is
+// ready, so that a failing command prints its one error line and nothing else.
+MUST_CHECK struct error *cli_finish_profile(struct profile *profile);
+
+enum format {
+	FORMAT_TEXT,
+	FORMAT_JSON,
+	FORMAT_MARKDOWN,
+	FORMAT_HTML
+};
+
+// A result is drawn into memory and written only when whole.
+struct result {
+	enum format format; // From --format, else from the file's extension.
+	struct render_options options;
+	const char *path; // NULL for standard output.
+	struct buffer out;
+};
+
+// `file_option` is "output", or "report" where -o names a profile. Fails early if that file cannot
+// be written.
+MUST_CHECK struct error *result_init(struct result *result, const struct arguments *arguments,
+                                     const char *file_option);
+MUST_CHECK struct error *result_deliver(struct result *result);
+void result_deinit(struct result *result);

@@ -1,0 +1,13 @@
+// Text that `perf annotate` or JMH's perfasm printed, as people paste it.
+#pragma once
+
+#include "model/profile.h"
+
+// `text` has been through pasted_text_clean.
+bool listing_recognise(const char *text, size_t size);
+MUST_CHECK struct error *listing_read(const char *name, const char *text, size_t size,
+                                      struct profile **out);
+// Two listings in one text: a web diff's page, a unified diff, side by side, or one after the
+// other.
+MUST_CHECK struct error *listing_read_pair(const char *name, const char *text, size_t size,
+                                           struct profile **base, struct profile **new_side);

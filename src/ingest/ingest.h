@@ -1,0 +1,22 @@
+// Turns timed events into a profile: attributes each address to the code that was there at the
+// time. Only functions that appear in a sample are kept, each with all its compilations; an input
+// with no sampled event at all, such as a lone jitdump, keeps all its code.
+#pragma once
+
+#include "ingest/open.h"
+#include "model/events.h"
+
+struct ingest;
+
+// `name` is the input's, for messages.
+struct ingest *ingest_create(const char *name, const struct open_options *options);
+struct event_sink *ingest_sink(struct ingest *ingest);
+// Native files mapped as `path` are to be opened as `alias`.
+void ingest_alias_file(struct ingest *ingest, const char *path, const char *alias);
+// Says that the input was made by `record` on this machine, into that private directory: the
+// running kernel's symbols apply, and samples may be spilled there.
+void ingest_mark_local(struct ingest *ingest, const char *directory);
+// The profile takes the ingest over, as its source of bytes, lines and call targets.
+struct profile *ingest_finish(struct ingest *ingest);
+// For giving up before ingest_finish. Accepts NULL.
+void ingest_destroy(struct ingest *ingest);

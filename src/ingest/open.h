@@ -1,0 +1,17 @@
+// Opens any input as a profile, telling its kind by content.
+#pragma once
+
+#include "model/profile.h"
+
+struct open_options {
+	const char *jit_dir; // Another place to look for jitdumps and perf maps, or NULL.
+	const char *symfs; // A root to look for native files under, or NULL.
+	const char *function; // Keep functions that match this even if never sampled, or NULL.
+};
+
+// `path` is a file, "-", a `perf record --threads` directory, or a spool (formats/spool.h).
+MUST_CHECK struct error *profile_open(const char *path, const struct open_options *options,
+                                      struct profile **out);
+// For one file that holds both sides of a diff.
+MUST_CHECK struct error *profile_open_pair(const char *path, struct profile **base,
+                                           struct profile **new_side);

@@ -1,0 +1,112 @@
+// The detail of one compilation: its bytes or listing, and what is known at each offset.
+// Offsets count from the compilation's first byte. Arrays are sorted by offset.
+#pragma once
+
+#include "base/arena.h"
+#include "model/count.h"
+
+enum byte_source {
+	BYTES_NONE,
+	BYTES_JITDUMP,
+	BYTES_FILE,
+	BYTES_LIVE
+};
+
+struct hit {
+	uint32_t offset;
+	int64_t samples;
+};
+
+// Samples taken beneath a call, from stacks. Recursion counts a sample once per site.
+struct callee_hit {
+	uint32_t offset; // Inside the call instruction: its return address less one.
+	uint32_t callee; // A compilation.
+	int64_t samples;
+};
+
+// The final destination of a call or of a jump that leaves the compilation.
+struct call_target {
+	uint32_t offset; // The instruction's first byte.
+	const char *name; // As function_name.name.
+	const char *signature; // As function_name.signature.
+};
+
+// One instruction of a pasted listing.
+struct listing_row {
+	uint32_t offset; // NO_ID where the listing has none. Rows stay in the listing's order.
+	const char *text; // Mnemonic and operands as printed, without arrows, symbols or comments.
+	uint32_t jump_row; // The row that it jumps to; NO_ID if none, or outside the listing.
+	const char *target; // The name printed for a destination outside the function, or NULL.
+	int64_t samples;
+	double percent; // Of this compilation's samples.
+	const char *source; // Source text or comments printed before it, joined by '\n'; or NULL.
+	bool follows_gap; // Instructions are missing before it.
+};
+
+struct source_frame {
+	const char *function; // NULL if unknown.
+	const char *file; // NULL if unknown.
+	uint32_t line; // 0 if unknown.
+	int64_t bytecode; // Bytecode or IL offset, or UNKNOWN_COUNT.
+};
+
+// Holds from its offset up to the next one. No frames means no position.
+struct source_position {
+	uint32_t offset;
+	uint32_t frame_count;
+	const struct source_frame
+		*frames; // Innermost first; the rest are those it is inlined into.
+};
+
+struct block_count {
+	uint32_t offset;
+	int64_t count;
+	double error; // Half-width of a 95% interval, in executions; 0 if exact.
+};
+
+struct edge_count {
+	uint32_t from, to; // Block offsets; `to` is NO_ID from an exit back to the entry.
+	int64_t count;
+	double error;
+	bool assumed; // Taken never to happen.
+	bool probed;
+};
+
+// What `jitscope count` measured, over one window of time.
+struct execution_counts {
+	bool minimal, exact;
+	int64_t entries;
+	int64_t hits; // Breakpoint hits spent.
+	double ns_per_execution; // Time in this compilation, unprobed, per execution of...
+	uint32_t timed_block; // ...the block at this offset; NO_ID if not measured.
+	const char *caveat; // Why the counts may be off, or NULL.
+	struct block_count *blocks;
+	struct edge_count *edges;
+	size_t block_count, edge_count;
+};
+
+struct code {
+	struct arena arena; // Holds whatever the source doesn't keep alive itself.
+
+	const uint8_t *bytes; // compilation.size of them; NULL with BYTES_NONE.
+	enum byte_source source;
+	uint32_t patched_bytes; // How many live bytes differ from the dump's or the disk's.
+	bool changed_while_sampled; // Live reads of it disagreed with each other.
+	const char *why_no_bytes; // With BYTES_NONE and no rows: the cause and the cure, or NULL.
+
+	struct listing_row *rows;
+	size_t row_count;
+	bool is_fragment; // The rows are only a part of the compilation.
+
+	struct call_target *targets;
+	size_t target_count;
+	struct source_position *positions;
+	size_t position_count;
+	struct execution_counts *counts; // NULL unless counted.
+
+	// These two follow from the samples. The profile fills them in for a source that has none.
+	struct hit *hits;
+	size_t hit_count;
+	struct callee_hit *callees;
+	size_t callee_count;
+};

@@ -1,0 +1,132 @@
+// The timed events that every reader of a recording emits and one ingest path consumes.
+//
+// All events but samples come first, in any order; then the samples, in any order. Times are
+// nanoseconds on the samples' clock, 0 meaning "from the start". Pids are as the sampler saw them.
+// Pointers are borrowed for the call unless said otherwise.
+#pragma once
+
+#include "base/attributes.h"
+#include "model/arch.h"
+
+enum {
+	MAX_BUILD_ID = 20
+};
+#define KERNEL_PID UINT32_MAX
+
+struct build_id {
+	uint8_t size; // 0 if unknown.
+	uint8_t bytes[MAX_BUILD_ID];
+};
+
+enum task_change {
+	TASK_FORK,
+	TASK_EXEC,
+	TASK_NAME,
+	TASK_EXIT
+};
+
+struct task_event {
+	enum task_change change; // A fork with pid == parent_pid starts a thread.
+	uint64_t time_ns;
+	uint32_t pid, tid, parent_pid, parent_tid;
+	const char *name; // With TASK_EXEC and TASK_NAME.
+};
+
+// An executable mapping.
+struct mapping_event {
+	uint64_t time_ns;
+	uint32_t pid;
+	uint64_t address, size, file_offset;
+	const char *path; // As the kernel names it: "//anon", "[vdso]", "/memfd:x (deleted)".
+	struct build_id build_id;
+};
+
+// A jitdump's debug record, kept undecoded until its code is wanted. See jitdump_read_lines.
+struct raw_line_table {
+	const uint8_t *data; // NULL if there is none.
+	uint32_t size;
+	uint32_t address_bias; // To take off each entry's address.
+	bool big_endian;
+	bool is_inline_table; // Our agent's record, with inlined frames and bytecode offsets.
+};
+
+enum code_origin {
+	CODE_FROM_JITDUMP,
+	CODE_FROM_UNTIMED_JITDUMP, // Its clock is not the samples': later records win.
+	CODE_FROM_PERF_MAP, // No time or bytes. Later lines win; fills in where dumps are silent.
+};
+
+// `symbol`, `bytes` and `lines` point into a file that the sink keeps alive: see keep_file.
+struct code_load_event {
+	uint64_t time_ns;
+	uint32_t pid;
+	enum code_origin origin;
+	enum arch arch;
+	uint64_t address, size;
+	int64_t code_index; // -1 if none.
+	const char *symbol; // Not NUL-terminated.
+	size_t symbol_length;
+	const uint8_t *bytes; // NULL if none.
+	struct raw_line_table lines;
+};
+
+struct code_move_event {
+	uint64_t time_ns;
+	uint32_t pid;
+	uint64_t old_address, new_address, size;
+};
+
+// Bytes read from the running process: code, or a cell that code calls through.
+struct memory_event {
+	uint64_t time_ns;
+	uint32_t pid;
+	uint64_t address;
+	uint32_t size;
+	const uint8_t *bytes;
+};
+
+// Describes the next event number, counting from 0.
+struct counter_event {
+	const char *name;
+	int precision; // perf's precise_ip, or -1.
+	int64_t frequency_hz; // -1 if it samples by period.
+	bool has_stacks;
+};
+
+struct sample_event {
+	uint64_t time_ns, period;
+	uint32_t pid, tid, event;
+	uint64_t ip;
+	bool in_kernel;
+	// Innermost first, without context marks or the repeated leaf. The first `kernel_callers`
+	// are in the kernel. All are return addresses, except that in a kernel sample the first
+	// user entry is the interrupted instruction.
+	const uint64_t *callers;
+	uint32_t caller_count, kernel_callers;
+	// User state, for recovering a caller that frame pointers skip. 0 or NULL if not sampled.
+	uint64_t sp, fp, lr;
+	const uint8_t *stack; // From sp upwards.
+	uint32_t stack_size;
+};
+
+struct input_file;
+
+// Embed this in the consumer's own struct. No function may be NULL.
+struct event_sink {
+	void (*machine)(struct event_sink *, enum arch arch);
+	void (*counter)(struct event_sink *, const struct counter_event *);
+	void (*task)(struct event_sink *, const struct task_event *);
+	void (*mapping)(struct event_sink *, const struct mapping_event *);
+	// For mappings of that path that carry no id of their own.
+	void (*build_id)(struct event_sink *, const char *path, const struct build_id *);
+	void (*code_load)(struct event_sink *, const struct code_load_event *);
+	void (*code_move)(struct event_sink *, const struct code_move_event *);
+	void (*memory)(struct event_sink *, const struct memory_event *);
+	void (*sample)(struct event_sink *, const struct sample_event *);
+	// These three may come at any point. Keys are those of struct setting.
+	void (*loss)(struct event_sink *, uint64_t samples);
+	void (*setting)(struct event_sink *, const char *key, const char *value);
+	void (*warning)(struct event_sink *, const char *text);
+	// Takes over a file that code_load events point into, and zeroes the caller's struct.
+	void (*keep_file)(struct event_sink *, struct input_file *file);
+};

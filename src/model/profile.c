@@ -1,0 +1,248 @@
+#include "model/profile.h"
+
+#include "base/text.h"
+#include "model/frame_index.h"
+#include "model/profile_source.h"
+
+struct profile *profile_create(const char *name)
+{
+	struct profile *profile = xcalloc(1, sizeof(*profile));
+	profile->name = profile_intern(profile, name);
+	return profile;
+}
+
+void profile_allocate(struct profile *profile, uint32_t functions, uint32_t compilations)
+{
+	profile->function_count = functions;
+	profile->compilation_count = compilations;
+	profile->functions = xcalloc(functions, sizeof(*profile->functions));
+	profile->compilations = xcalloc(compilations, sizeof(*profile->compilations));
+}
+
+static void code_destroy(struct code *code)
+{
+	if (code)
+		arena_deinit(&code->arena);
+	free(code);
+}
+
+void profile_destroy(struct profile *profile)
+{
+	if (!profile)
+		return;
+	if (profile->source && profile->source->destroy)
+		profile->source->destroy(profile->source);
+	vec_each(code, &profile->codes)
+		code_destroy(*code);
+	vec_deinit(&profile->codes);
+	vec_deinit(&profile->events);
+	vec_deinit(&profile->threads);
+	vec_deinit(&profile->settings);
+	vec_deinit(&profile->warnings);
+	vec_deinit(&profile->decisions);
+	id_map_deinit(&profile->code_by_compilation);
+	string_map_deinit(&profile->strings);
+	sample_log_deinit(&profile->sample_log);
+	frame_index_destroy(profile->frame_index);
+	error_destroy(profile->failure);
+	free(profile->frames.items);
+	free(profile->functions);
+	free(profile->compilations);
+	free(profile);
+}
+
+void profile_destroy_at(struct profile **profile)
+{
+	profile_destroy(*profile);
+}
+
+void profile_fail(struct profile *profile, struct error *err)
+{
+	if (profile->failure)
+		error_destroy(err);
+	else
+		profile->failure = err;
+}
+
+struct error *profile_check(struct profile *profile)
+{
+	return profile->failure ? error_new("%s", error_message(profile->failure)) : NULL;
+}
+
+// Calls one of the source's functions, if it has it. False if that failed.
+#define FETCH(profile, load, ...) \
+	({ \
+		struct error *fetch_error = (profile)->source && (profile)->source->load \
+		                                    ? (profile)->source->load(__VA_ARGS__) \
+		                                    : NULL; \
+		if (fetch_error) \
+			profile_fail((profile), fetch_error); \
+		!fetch_error; \
+	})
+
+static const char unreadable[] = "[unreadable]";
+
+struct function *profile_function(struct profile *profile, uint32_t id)
+{
+	struct function *function = &profile->functions[id];
+	if (!function->id.name &&
+	    (!FETCH(profile, load_function, profile, id) || !function->id.name))
+		*function = (struct function){.id.name = unreadable, .compilation_count = 1};
+	return function;
+}
+
+struct compilation *profile_compilation(struct profile *profile, uint32_t id)
+{
+	struct compilation *compilation = &profile->compilations[id];
+	if (!compilation->symbol &&
+	    (!FETCH(profile, load_compilation, profile, id) || !compilation->symbol))
+		*compilation = (struct compilation){.symbol = unreadable, .index = 1};
+	return compilation;
+}
+
+struct code *profile_code(struct profile *profile, uint32_t compilation)
+{
+	uint32_t slot = id_map_get(&profile->code_by_compilation, compilation);
+	if (slot == NO_ID) {
+		slot = (uint32_t)profile->codes.count;
+		*id_map_slot(&profile->code_by_compilation, compilation) = slot;
+		vec_push(&profile->codes, NULL);
+	}
+	if (profile->codes.items[slot])
+		return profile->codes.items[slot];
+
+	struct code *code = xcalloc(1, sizeof(*code));
+	profile->codes.items[slot] = code;
+	if (!FETCH(profile, load_code, profile, compilation, code))
+		*code = (struct code){.arena = code->arena};
+	else if (profile->frame_index)
+		frame_index_fill_hits(profile->frame_index, compilation, code);
+	return code;
+}
+
+void profile_forget_code(struct profile *profile, uint32_t compilation)
+{
+	uint32_t slot = id_map_get(&profile->code_by_compilation, compilation);
+	if (slot != NO_ID) {
+		code_destroy(profile->codes.items[slot]);
+		profile->codes.items[slot] = NULL;
+	}
+}
+
+const struct frame_table *profile_frames(struct profile *profile)
+{
+	if (!profile->has_frames && !FETCH(profile, load_frames, profile))
+		profile->frames.count = 0;
+	profile->has_frames = true;
+	return &profile->frames;
+}
+
+void profile_load_decisions(struct profile *profile)
+{
+	if (!profile->has_decisions && !FETCH(profile, load_decisions, profile))
+		profile->decisions.count = 0;
+	profile->has_decisions = true;
+}
+
+bool profile_sample_block(struct profile *profile, size_t index, struct buffer *out)
+{
+	buffer_truncate(out, 0);
+	if (index >= profile->sample_log.blocks.count)
+		return FETCH(profile, load_sample_block, profile, index, out) && out->size;
+	struct error *err = sample_log_block(&profile->sample_log, index, out);
+	if (err)
+		profile_fail(profile, err);
+	return !err;
+}
+
+void profile_each_sample(struct profile *profile, void (*visit)(const struct sample *, void *),
+                         void *context)
+{
+	size_t frame_count = profile_frames(profile)->count;
+	AUTO_BUFFER struct buffer block = {0};
+	AUTO_FREE struct sample *samples = xcalloc(SAMPLES_PER_BLOCK, sizeof(*samples));
+	for (size_t index = 0; profile_sample_block(profile, index, &block); index++) {
+		size_t count = 0;
+		struct error *err = sample_block_decode(block.data, block.size, samples, &count);
+		for (const struct sample *sample = samples; !err && sample < samples + count;
+		     sample++) {
+			if (sample->frame < frame_count &&
+			    sample->thread < profile->threads.count &&
+			    sample->event < profile->events.count)
+				visit(sample, context);
+			else
+				err = error_new("a sample names a missing stack, thread or event");
+		}
+		if (err) {
+			profile_fail(profile,
+			             error_wrap(err, "%s, sample block %zu", profile->name, index));
+			return;
+		}
+	}
+}
+
+uint32_t profile_hottest_compilation(struct profile *profile, uint32_t id)
+{
+	const struct function *function = profile_function(profile, id);
+	uint32_t hottest = function->first_compilation;
+	for (uint32_t i = 1; i < function->compilation_count; i++)
+		if (compilation_compare_heat(
+			    profile_compilation(profile, function->first_compilation + i),
+			    profile_compilation(profile, hottest)) >= 0)
+			hottest = function->first_compilation + i;
+	return hottest;
+}
+
+double profile_compilation_percent(struct profile *profile, uint32_t id)
+{
+	const struct compilation *compilation = profile_compilation(profile, id);
+	return isnan(compilation->run_percent) ? percent_of(compilation->samples, profile->samples)
+	                                       : compilation->run_percent;
+}
+
+double profile_function_percent(struct profile *profile, uint32_t id)
+{
+	const struct function *function = profile_function(profile, id);
+	if (!profile->is_listing)
+		return percent_of(function->samples, profile->samples);
+	double percent = 0;
+	for (uint32_t i = 0; i < function->compilation_count; i++)
+		percent += profile_compilation_percent(profile, function->first_compilation + i);
+	return percent;
+}
+
+const char *profile_setting(const struct profile *profile, const char *key)
+{
+	vec_each(setting, &profile->settings)
+		if (same_text(setting->key, key))
+			return setting->value;
+	return NULL;
+}
+
+const char *profile_intern(struct profile *profile, const char *text)
+{
+	return string_map_intern(&profile->strings, text);
+}
+
+void profile_add_setting(struct profile *profile, const char *key, const char *value)
+{
+	struct setting added = {profile_intern(profile, key), profile_intern(profile, value)};
+	vec_each(setting, &profile->settings)
+		if (setting->key == added.key && setting->value == added.value)
+			return;
+	vec_push(&profile->settings, added);
+}
+
+void profile_warn(struct profile *profile, const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	char *text = xvasprintf(format, arguments);
+	va_end(arguments);
+	const char *added = profile_intern(profile, text);
+	free(text);
+	vec_each(warning, &profile->warnings)
+		if (*warning == added)
+			return;
+	vec_push(&profile->warnings, added);
+}

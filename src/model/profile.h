@@ -1,0 +1,151 @@
+// A profile, whatever it was read from. Functions are numbered from 0, hottest first, and each
+// one's compilations have consecutive numbers in load order.
+//
+// Detail is fetched from the profile's source on first use, so that one annotation costs the same
+// in a huge profile as in a small one. As with a cursor, a failed fetch gives an empty result and
+// is remembered: call profile_check before showing or saving anything. Results live as long as the
+// profile. Not thread-safe.
+#pragma once
+
+#include "base/map.h"
+#include "model/arch.h"
+#include "model/code.h"
+#include "model/inlining.h"
+#include "model/sample_log.h"
+#include "model/symbol_name.h"
+
+struct function {
+	struct function_name id;
+	int64_t samples; // Self.
+	int64_t total_samples; // With callees; unknown without stacks.
+	uint32_t first_compilation, compilation_count; // At least one.
+};
+
+struct compilation {
+	uint32_t function;
+	uint32_t index; // From 1, within the function.
+	const char *symbol; // As the runtime wrote it. Never NULL.
+	const char *tier;
+	enum arch arch;
+	uint32_t pid; // 0 for code that processes share, and where unknown.
+	uint64_t address; // Where it was first loaded: the address that its bytes assume.
+	uint32_t size;
+	int64_t code_index; // The jitdump's.
+	int64_t samples, total_samples;
+	double run_percent; // Share of the whole run, for a listing that has no counts; else NAN.
+	// On the samples' clock; 0 if unknown. It ends when it is given up or overwritten.
+	uint64_t load_ns, end_ns, first_sample_ns, last_sample_ns;
+	const char *end_reason, *end_place; // From the runtime's log.
+	uint32_t origin; // The source's own number for it.
+};
+
+// Positive if `a` is hotter. Falls back on shares of the run, then on the time in callees.
+static inline int compilation_compare_heat(const struct compilation *a, const struct compilation *b)
+{
+	if (a->samples != b->samples)
+		return COMPARE(a->samples, b->samples);
+	int by_share = COMPARE(a->run_percent, b->run_percent);
+	return by_share ? by_share : COMPARE(a->total_samples, b->total_samples);
+}
+
+// A node of the prefix tree of stacks. Without stacks every frame is a root.
+struct frame {
+	uint32_t parent; // The caller, always a lower number; or NO_ID.
+	uint32_t compilation;
+	uint32_t offset; // The sampled offset; in a caller, the return address less one.
+	int64_t samples; // Those whose leaf this is.
+};
+
+struct frame_table {
+	struct frame *items;
+	size_t count;
+};
+
+struct thread {
+	uint32_t pid, tid;
+	const char *name;
+	int64_t samples;
+};
+
+struct sampled_event {
+	const char *name; // "cpu-clock", "cycles".
+	int precision; // perf's precise_ip, or -1 if unknown. 2 and up has no skid.
+	int64_t frequency_hz;
+	int64_t samples;
+};
+
+// How the profile came about. Keys are dotted and may repeat:
+//   command, host, kernel, cpu, sampler, input   facts about the run
+//   wall_seconds, cpu_seconds, exit_status
+//   runtime.NAME                                 a runtime's version
+//   added.NAME                                   a variable or flag that we added, with its value
+//   user.NAME                                    one of the user's that steers code generation
+struct setting {
+	const char *key, *value;
+};
+
+struct profile {
+	const char *name; // For messages: the input's path.
+	int64_t samples, lost;
+	bool has_stacks;
+	bool is_listing;
+	uint64_t start_ns, end_ns; // Of the samples; 0 if unknown.
+	uint32_t function_count, compilation_count;
+	VEC(struct sampled_event) events;
+	VEC(struct thread) threads;
+	VEC(struct setting) settings;
+	VEC(const char *) warnings; // One line each; they stay with a saved profile.
+
+	// For sources and builders; see profile_source.h.
+	struct profile_source *source;
+	struct string_map strings;
+	struct function *functions;
+	struct compilation *compilations;
+	struct id_map code_by_compilation;
+	VEC(struct code *) codes;
+	struct frame_table frames;
+	struct frame_index *frame_index;
+	struct sample_log sample_log;
+	VEC(struct inlining_decision) decisions;
+	bool has_frames, has_decisions;
+	struct error *failure;
+};
+
+// Accepts NULL.
+void profile_destroy(struct profile *profile);
+void profile_destroy_at(struct profile **profile);
+#define AUTO_PROFILE CLEANUP(profile_destroy_at)
+
+// Returns a copy of the first failure to fetch, or NULL.
+MUST_CHECK struct error *profile_check(struct profile *profile);
+
+// Ids must be below the profile's counts. These never return NULL.
+struct function *profile_function(struct profile *profile, uint32_t id);
+struct compilation *profile_compilation(struct profile *profile, uint32_t id);
+struct code *profile_code(struct profile *profile, uint32_t compilation);
+const struct frame_table *profile_frames(struct profile *profile);
+// Frees what profile_code returned, for a pass over many compilations. Changes to it are lost.
+void profile_forget_code(struct profile *profile, uint32_t compilation);
+
+// Fetches profile->decisions, which may then be added to.
+void profile_load_decisions(struct profile *profile);
+
+// Replaces the buffer's content with the next compressed block of samples. False past the last.
+bool profile_sample_block(struct profile *profile, size_t index, struct buffer *out);
+// Visits every sample, roughly in time order. Its frame, thread and event are valid ids.
+void profile_each_sample(struct profile *profile, void (*visit)(const struct sample *, void *),
+                         void *context);
+
+// The one with the most samples; on a tie, the latest.
+uint32_t profile_hottest_compilation(struct profile *profile, uint32_t function);
+// A function's or compilation's share of all self samples, or NAN.
+double profile_function_percent(struct profile *profile, uint32_t function);
+double profile_compilation_percent(struct profile *profile, uint32_t compilation);
+// The first value under that key, or NULL.
+const char *profile_setting(const struct profile *profile, const char *key);
+
+// The profile's own copy of a text. NULL gives NULL.
+const char *profile_intern(struct profile *profile, const char *text);
+// Both ignore an exact repeat.
+void profile_add_setting(struct profile *profile, const char *key, const char *value);
+PRINTF_LIKE(2, 3) void profile_warn(struct profile *profile, const char *format, ...);

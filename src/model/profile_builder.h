@@ -1,0 +1,45 @@
+// Assembles a profile from functions, compilations and samples given in any order. The numbers
+// that it hands out for functions and compilations hold until profile_builder_finish, which sorts.
+#pragma once
+
+#include "model/profile_source.h"
+
+struct profile_builder {
+	// Its name, flags, loss, events, threads, settings and warnings are the caller's to fill.
+	struct profile *profile;
+	VEC(struct function) functions;
+	VEC(struct compilation) compilations;
+	VEC(struct frame) frames;
+	struct string_map function_by_identity;
+	struct id_map thread_by_id;
+	uint32_t *frame_slots;
+	size_t frame_slot_count;
+	struct buffer scratch;
+};
+
+void profile_builder_init(struct profile_builder *builder, const char *name);
+// Safe after profile_builder_finish too.
+void profile_builder_deinit(struct profile_builder *builder);
+
+// Finds or adds. Texts are copied, here and below.
+uint32_t profile_builder_function(struct profile_builder *builder, const struct function_name *id);
+// NO_ID if it was not added.
+uint32_t profile_builder_find_function(struct profile_builder *builder,
+                                       const struct function_name *id);
+// A compilation in which everything optional is unknown, to fill in and add.
+struct compilation compilation_unknown(uint32_t function, const char *symbol);
+// `samples` stays as given, for listings, plus those added later. Compilations are put in order of
+// load_ns, then code_index, then arrival.
+uint32_t profile_builder_compilation(struct profile_builder *builder,
+                                     const struct compilation *compilation);
+// Finds or adds.
+uint32_t profile_builder_frame(struct profile_builder *builder, uint32_t parent,
+                               uint32_t compilation, uint32_t offset);
+uint32_t profile_builder_thread(struct profile_builder *builder, uint32_t pid, uint32_t tid);
+// Its event must be in profile->events.
+void profile_builder_sample(struct profile_builder *builder, const struct sample *sample);
+
+// Hands the profile over. It takes `source`, which may be NULL and tells compilations by their
+// `origin`. Functions without compilations are dropped; profile->decisions are renumbered.
+struct profile *profile_builder_finish(struct profile_builder *builder,
+                                       struct profile_source *source);

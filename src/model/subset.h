@@ -1,0 +1,21 @@
+// New profiles made from existing ones.
+#pragma once
+
+#include "model/profile.h"
+
+// A zeroed filter keeps everything.
+struct sample_filter {
+	bool has_time;
+	double from_seconds, to_seconds; // From the first sample; `to` may be INFINITY.
+	const char *thread; // A thread's number or name.
+	uint32_t pid;
+	const char *event;
+};
+
+// Replaces *profile with the part that passes. The error says what there is to choose from, and
+// leaves *profile as it was.
+MUST_CHECK struct error *profile_narrow(struct profile **profile,
+                                        const struct sample_filter *filter);
+// Takes all the profiles over, also on failure.
+MUST_CHECK struct error *profile_merge(struct profile **profiles, size_t count,
+                                       struct profile **out);

@@ -1,0 +1,42 @@
+// Splits a symbol, as a runtime wrote it, into the function that the programmer wrote and its tier.
+#pragma once
+
+#include "base/arena.h"
+
+enum runtime {
+	RUNTIME_UNKNOWN, // Addresses that nothing names.
+	RUNTIME_NATIVE,
+	RUNTIME_KERNEL,
+	RUNTIME_DOTNET,
+	RUNTIME_V8,
+	RUNTIME_HOTSPOT,
+	RUNTIME_OTHER_JIT,
+};
+
+// All five fields together identify a function within one profile.
+struct function_name {
+	const char *name; // "Bench::Copy", "hot", "Tiers.mix", "memcpy". Never NULL.
+	const char *module; // Assembly, script or ELF path; NULL if unknown.
+	const char *signature; // What tells overloads apart, such as "(int32,int32)"; or NULL.
+	const char *position; // "LINE:COLUMN" in the module, which shifts between runs; or NULL.
+	enum runtime runtime;
+};
+
+struct symbol_name {
+	struct function_name function;
+	const char *tier; // NULL if the symbol has no mark.
+};
+
+// Recognises .NET's, V8's and HotSpot's shapes, the last also with the "[C2 OSR]" ending that our
+// agent adds. Anything else is a RUNTIME_OTHER_JIT function of that name. The result points into
+// the arena, into `symbol`, or at constants.
+struct symbol_name symbol_name_parse(const char *symbol, struct arena *arena);
+// For a demangled ELF symbol: a C++ parameter list becomes the signature.
+struct symbol_name symbol_name_native(const char *symbol, const char *module, struct arena *arena);
+
+// False for interpreters, baseline and instrumented tiers, and for NULL.
+bool tier_is_optimized(const char *tier);
+
+// "dotnet", "v8", "hotspot", "native", "kernel" or "jit"; NULL for RUNTIME_UNKNOWN.
+const char *runtime_name(enum runtime runtime);
+enum runtime runtime_from_name(const char *name);

@@ -1,0 +1,14 @@
+// The profile file: one self-contained SQLite database. All SQL is in this folder.
+#pragma once
+
+#include "base/input_file.h"
+#include "model/profile.h"
+
+// True for any SQLite database, so that store_open can say what is wrong with a foreign one.
+bool store_recognise(const uint8_t *data, size_t size);
+// Takes the file over and zeroes the caller's struct, also on failure. Reads only the summary; the
+// profile fetches the rest as needed.
+MUST_CHECK struct error *store_open(struct input_file *file, struct profile **out);
+// Replaces `path` only with a complete file. Code that the caller fetched earlier is saved as it
+// now stands, changes included.
+MUST_CHECK struct error *store_save(struct profile *profile, const char *path);

@@ -1,0 +1,58 @@
+// Symbols, bytes and source lines of one ELF file, each read only when first asked for.
+// Addresses are the file's own virtual addresses. Results live as long as the file.
+#pragma once
+
+#include "base/error.h"
+#include "model/code.h"
+#include "model/events.h"
+
+struct native_file;
+
+struct native_request {
+	const char *path; // As it was mapped.
+	const char *alias; // Where to look first, or NULL.
+	const char *symfs; // NULL if none.
+	struct build_id build_id; // As recorded. A file with another id is never used.
+	// Whether a file at `path` may be used when no id was recorded.
+	bool trust_path;
+};
+
+struct native_symbol {
+	uint64_t address, size;
+	const char *raw_name; // NULL for a stripped function that only unwind data delimits.
+};
+
+// Tries the alias, the symfs, the path and perf's build-id cache, and attaches a separate debug
+// file if one matches. The error says why none would do, and is meant to become a warning.
+MUST_CHECK struct error *native_file_open(const struct native_request *request,
+                                          struct native_file **out);
+// This process's own vDSO, for recordings made on this machine. NULL if it has none.
+struct native_file *native_file_open_vdso(void);
+// Accepts NULL.
+void native_file_destroy(struct native_file *file);
+
+enum arch native_file_arch(const struct native_file *file);
+// False if no loadable segment holds that file offset.
+bool native_file_address_of(const struct native_file *file, uint64_t file_offset,
+                            uint64_t *address);
+// The function that contains the address, never merely the nearest. A PLT entry is "name@plt".
+bool native_file_symbol_at(struct native_file *file, uint64_t address, struct native_symbol *out);
+// The name that the dynamic linker binds to the GOT slot at this address, or NULL.
+const char *native_file_slot_name(struct native_file *file, uint64_t address);
+// NULL unless the whole range is in the file.
+const uint8_t *native_file_bytes(const struct native_file *file, uint64_t address, uint64_t size);
+// Fills code->positions from DWARF, inlined frames included, in code->arena.
+void native_file_positions(struct native_file *file, uint64_t address, uint64_t size,
+                           struct code *code);
+
+// C++ and both Rust schemes; any other name comes back as it is.
+const char *demangle(const char *raw_name, struct arena *arena);
+
+// The running kernel's symbols, from /proc/kallsyms. NULL where their addresses are hidden.
+struct kernel_symbols *kernel_symbols_create(void);
+// The running kernel's build id, to hold against a recording's. False if unknown.
+bool kernel_build_id(struct build_id *out);
+bool kernel_symbols_find(const struct kernel_symbols *symbols, uint64_t address,
+                         struct native_symbol *out);
+// Accepts NULL.
+void kernel_symbols_destroy(struct kernel_symbols *symbols);

@@ -1,0 +1,68 @@
+// The real runtimes that live tests record. scripts/install-deps installs them.
+import { execFileSync, spawnSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+
+import { workload } from './jitscope.js';
+
+export const toolsDir =
+  process.env.JITSCOPE_TOOLS ?? path.join(process.env.XDG_CACHE_HOME ?? path.join(os.homedir(), '.cache'), 'jitscope');
+
+/** Test options that skip without `available`. CI must have everything, so there the test runs and fails. */
+export function needs(available, what) {
+  return { skip: !available && !process.env.CI && `skipped: ${what} is not available` };
+}
+
+export const onPath = (name) => spawnSync('sh', ['-c', 'command -v "$0"', name]).status === 0;
+export const needsProgram = (name) => needs(onPath(name), name);
+
+export const dotnet = (major) => path.join(toolsDir, `dotnet${major}/lib/dotnet/dotnet`);
+export const needsDotnet = (major) => needs(fs.existsSync(dotnet(major)), `.NET ${major}`);
+export const dotnetEnvironment = {
+  DOTNET_CLI_TELEMETRY_OPTOUT: '1',
+  DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE: '1',
+  DOTNET_NOLOGO: '1',
+  DOTNET_SYSTEM_GLOBALIZATION_INVARIANT: '1',
+};
+
+/** Builds tests/workloads/`name` once per content with `build(copy)`, and returns that copy. */
+function builtWorkload(name, variant, build) {
+  const hash = createHash('sha256').update(variant);
+  for (const file of fs.readdirSync(workload(name)).sort()) hash.update(fs.readFileSync(workload(name, file)));
+  const built = path.join(toolsDir, 'workloads', `${name}-${hash.digest('hex').slice(0, 12)}`);
+  if (fs.existsSync(built)) return built;
+  fs.mkdirSync(path.dirname(built), { recursive: true });
+  const copy = fs.mkdtempSync(`${built}-`);
+  try {
+    fs.cpSync(workload(name), copy, { recursive: true });
+    build(copy);
+    fs.renameSync(copy, built);
+  } catch (error) {
+    fs.rmSync(copy, { recursive: true, force: true });
+    // Another test may have finished the same build first.
+    if (!fs.existsSync(built)) throw error;
+  }
+  return built;
+}
+
+/** The command that runs the C# project in tests/workloads/`name`, whose assembly is bench.dll. */
+export function dotnetCommand(name, major, define = 'BASE') {
+  const built = builtWorkload(name, `${major} ${define}`, (cwd) => {
+    const properties = [`-p:Tfm=net${major}.0`, `-p:DefineConstants=${define}`];
+    execFileSync(dotnet(major), ['build', '-c', 'Release', '-o', 'out', '--disable-build-servers', ...properties], {
+      cwd,
+      encoding: 'utf8',
+      env: { ...process.env, ...dotnetEnvironment },
+    });
+  });
+  return [dotnet(major), path.join(built, 'out/bench.dll')];
+}
+
+/** The class path of the Java sources in tests/workloads/`name`. */
+export function javaClasses(name) {
+  return builtWorkload(name, 'java', (cwd) => {
+    execFileSync('javac', ['-g', '--release', '17', ...fs.readdirSync(cwd).filter((file) => file.endsWith('.java'))], { cwd });
+  });
+}
