@@ -55,11 +55,15 @@ struct arguments {
 	bool wants_help;
 };
 
-// NULL-terminated, in the order that --help lists them.
+// In the order that --help lists them.
 extern const struct command *const commands[];
+extern const size_t command_count;
 
 // The command's own options, then its shared ones; NULL past the last.
 const struct cli_option *command_option(const struct command *command, size_t index);
+
+// Whether option->value lists the only values allowed.
+bool option_has_choices(const struct cli_option *option);
 
 // `argv` starts after the command's name.
 MUST_CHECK struct error *arguments_parse(struct arguments *arguments, const struct command *command,

@@ -1,4 +1,58 @@
-int main(void)
+#include "base/output_file.h"
+#include "cli/common.h"
+#include "cli/help.h"
+
+#include <string.h>
+
+enum {
+	EXIT_BAD_INPUT = 2
+};
+
+static const struct command *find_command(const char *name)
 {
-	return 0;
+	for (size_t i = 0; i < command_count; i++)
+		if (commands[i] && !strcmp(commands[i]->name, name))
+			return commands[i];
+	return NULL;
+}
+
+// With no command, the overview.
+static struct error *print_help(const struct command *command)
+{
+	AUTO_BUFFER struct buffer text = {0};
+	if (command)
+		help_command(&text, command);
+	else
+		help_overview(&text);
+	return output_file_save(NULL, text.data, text.size);
+}
+
+static struct error *run(char **words, int *status)
+{
+	static const char version[] = "jitscope " JITSCOPE_RELEASE "\n";
+	const char *name = words[0];
+	if (!name)
+		return error_new("no command given; 'jitscope --help' lists them");
+	if (!strcmp(name, "--version") || !strcmp(name, "version"))
+		return output_file_save(NULL, version, strlen(version));
+	if (!strcmp(name, "--help") || !strcmp(name, "-h") || !strcmp(name, "help"))
+		return print_help(words[1] ? find_command(words[1]) : NULL);
+
+	const struct command *command = find_command(name);
+	if (!command)
+		return error_new("unknown command '%s'; 'jitscope --help' lists them", name);
+	CLEANUP(arguments_deinit) struct arguments arguments = {0};
+	TRY(arguments_parse(&arguments, command, words + 1));
+	return arguments.wants_help ? print_help(command) : command->run(&arguments, status);
+}
+
+int main(int argc, char **argv)
+{
+	int status = 0;
+	struct error *err = run(argv + (argc > 0), &status);
+	if (!err)
+		return status;
+	cli_say("%s", error_message(err));
+	error_destroy(err);
+	return EXIT_BAD_INPUT;
 }

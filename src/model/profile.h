@@ -21,6 +21,9 @@ struct function {
 	uint32_t first_compilation, compilation_count; // At least one.
 };
 
+// How an end_reason starts when the runtime threw the code away, rather than outgrew it.
+#define END_DEOPTIMIZED "deoptimised"
+
 struct compilation {
 	uint32_t function;
 	uint32_t index; // From 1, within the function.

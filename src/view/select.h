@@ -11,3 +11,7 @@ MUST_CHECK struct error *select_function(struct profile *profile, const char *pa
 // `index` counts from 1; 0 is the hottest.
 MUST_CHECK struct error *select_compilation(struct profile *profile, uint32_t function,
                                             uint32_t index, uint32_t *compilation);
+
+// Appends a name that tells the function from others of the same name: with its signature, or else
+// its place. select_function takes such a name too.
+void append_distinct_name(struct buffer *out, const struct function_name *id);

@@ -1,0 +1,75 @@
+#include "base/text.h"
+#include "cli/common.h"
+#include "render/report.h"
+
+enum {
+	DEFAULT_LIMIT = 20
+};
+
+static struct error *draw(struct result *result, const struct report *report)
+{
+	switch (result->format) {
+	case FORMAT_TEXT:
+		render_report_text(&result->out, report, &result->options);
+		break;
+	case FORMAT_MARKDOWN:
+		render_report_markdown(&result->out, report);
+		break;
+	case FORMAT_JSON: {
+		struct json json = json_begin_result(&result->out);
+		render_report_json(&json, report);
+		json_end_object(&json);
+		break;
+	}
+	case FORMAT_HTML:
+		return error_new("report: no HTML output");
+	}
+	return NULL;
+}
+
+static struct error *run_report(const struct arguments *arguments, int *status)
+{
+	CLEANUP(result_deinit) struct result result = {0};
+	TRY(result_init(&result, arguments, "output"));
+	int64_t limit =
+		result.format == FORMAT_JSON || result.format == FORMAT_HTML ? 0 : DEFAULT_LIMIT;
+	TRY(arguments_integer(arguments, "limit", 0, INT32_MAX, &limit));
+	AUTO_PROFILE struct profile *profile = NULL;
+	TRY(cli_open(arguments, cli_input_path(arguments, 0), &profile));
+	bool by_total = same_text(arguments_text(arguments, "sort", NULL), "total");
+	if (by_total && !profile->has_stacks)
+		return error_new("%s: has no stacks to total; record with -g", profile->name);
+
+	CLEANUP(report_deinit) struct report report = {0};
+	report_init(&report, profile, by_total ? REPORT_BY_TOTAL : REPORT_BY_SELF, (uint32_t)limit);
+	TRY(draw(&result, &report));
+	TRY(cli_finish_profile(profile));
+	return result_deliver(&result);
+}
+
+const struct command report_command = {
+	.name = "report",
+	.summary = "list functions by time, with their compilations and tiers",
+	.usage = "[INPUT] [--limit N]",
+	.description =
+		"Lists the functions that took the most time. INPUT is a profile, a perf.data, a\n"
+		"jitdump, a perf map or a listing; it defaults to " DEFAULT_PROFILE ".",
+	.examples = "# the top 20 of the last recording\n"
+		    "jitscope report\n"
+		    "# straight from perf, leaving out two seconds of warm-up\n"
+		    "jitscope report perf.data --time 2,\n"
+		    "# a page to send to a colleague\n"
+		    "jitscope report -o report.html",
+	.options =
+		(const struct cli_option[]){
+			{"limit", 'n', "N",
+                         "show this many functions; 0 is all (default: 20, and all in JSON and "
+                         "HTML)"},
+			{"sort", 0, "self|total",
+                         "rank by a function's own time, or with its callees'"},
+			{0},
+		},
+	.shared_options = OPTIONS_VIEW,
+	.max_operands = 1,
+	.run = run_report,
+};

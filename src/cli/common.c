@@ -1,0 +1,176 @@
+#include "cli/common.h"
+
+#include "base/output_file.h"
+#include "base/text.h"
+#include "ingest/open.h"
+#include "model/subset.h"
+#include "view/select.h"
+
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#pragma weak profile_open
+#pragma weak profile_narrow
+
+void cli_say(const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	char *text = xvasprintf(format, arguments);
+	va_end(arguments);
+	AUTO_BUFFER struct buffer line = {0};
+	text_append_printable(&line, text);
+	free(text);
+	fprintf(stderr, "jitscope: %s\n", buffer_text(&line));
+}
+
+const char *cli_input_path(const struct arguments *arguments, int index)
+{
+	return index < arguments->operand_count ? arguments->operands[index] : DEFAULT_PROFILE;
+}
+
+// Leaves *seconds alone where no number stands.
+static const char *read_seconds(const char *text, double *seconds)
+{
+	if (!*text || !strchr("0123456789.", *text) || starts_with(text, ".."))
+		return text;
+	char *end;
+	*seconds = strtod(text, &end);
+	if (end > text && end[-1] == '.' && *end == '.')
+		end--;
+	return end + (*end == 's');
+}
+
+// "FROM,TO" as perf has it, and also "FROM-TO", "FROM:TO" and "FROM..TO".
+static struct error *read_time_range(const char *text, struct sample_filter *filter)
+{
+	filter->has_time = true;
+	filter->to_seconds = INFINITY;
+	const char *rest = read_seconds(text, &filter->from_seconds);
+	size_t separator = starts_with(rest, "..") ? 2 : *rest && strchr(",-:", *rest);
+	if (!separator || *read_seconds(rest + separator, &filter->to_seconds) ||
+	    filter->from_seconds >= filter->to_seconds)
+		return error_new(
+			"--time takes seconds as FROM,TO, such as '1.5,4' or '10,', not '%s'",
+			text);
+	return NULL;
+}
+
+static struct error *read_filter(const struct arguments *arguments, struct sample_filter *filter)
+{
+	if (!(arguments->command->shared_options & OPTIONS_FILTER))
+		return NULL;
+	int64_t pid = 0;
+	TRY(arguments_integer(arguments, "pid", 1, INT32_MAX, &pid));
+	filter->pid = (uint32_t)pid;
+	filter->thread = arguments_text(arguments, "thread", NULL);
+	filter->event = arguments_text(arguments, "event", NULL);
+	const char *time = arguments_text(arguments, "time", NULL);
+	return time ? read_time_range(time, filter) : NULL;
+}
+
+struct error *cli_open(const struct arguments *arguments, const char *path, struct profile **out)
+{
+	struct sample_filter filter = {0};
+	TRY(read_filter(arguments, &filter));
+	struct open_options options = {
+		.jit_dir = arguments_text(arguments, "jit-dir", NULL),
+		.symfs = arguments_text(arguments, "symfs", NULL),
+		.function = arguments_text(arguments, "function", NULL),
+	};
+	AUTO_PROFILE struct profile *profile = NULL;
+	TRY(profile_open(path, &options, &profile));
+	if (filter.has_time || filter.thread || filter.pid || filter.event)
+		TRY(profile_narrow(&profile, &filter));
+	*out = profile;
+	profile = NULL;
+	return NULL;
+}
+
+struct error *cli_function(struct profile *profile, const char *pattern, uint32_t *function)
+{
+	AUTO_BUFFER struct buffer remark = {0};
+	TRY(select_function(profile, pattern, function, &remark));
+	if (remark.size)
+		cli_say("%s", remark.data);
+	return NULL;
+}
+
+enum syntax cli_syntax(const struct arguments *arguments)
+{
+	return same_text(arguments_text(arguments, "syntax", NULL), "att") ? SYNTAX_ATT
+	                                                                   : SYNTAX_INTEL;
+}
+
+struct error *cli_finish_profile(struct profile *profile)
+{
+	TRY(profile_check(profile));
+	vec_each(warning, &profile->warnings)
+		cli_say("warning: %s", *warning);
+	return NULL;
+}
+
+static enum format chosen_format(const struct arguments *arguments, const char *path)
+{
+	static const char *const names[][2] = {
+		[FORMAT_TEXT] = {"text", ".txt"},
+		[FORMAT_JSON] = {"json", ".json"},
+		[FORMAT_MARKDOWN] = {"markdown", ".md"},
+		[FORMAT_HTML] = {"html", ".html"},
+	};
+	const char *name = arguments_text(arguments, "format", NULL);
+	for (size_t format = 0; format < COUNT_OF(names); format++)
+		if (name ? !strcmp(name, names[format][0])
+		         : path && ends_with(path, names[format][1]))
+			return (enum format)format;
+	return FORMAT_TEXT;
+}
+
+static bool is_set(const char *variable)
+{
+	const char *value = getenv(variable);
+	return value && *value;
+}
+
+// Read from the environment, since setlocale would also change how numbers are printed.
+static bool locale_is_utf8(void)
+{
+	const char *locale = getenv(is_set("LC_ALL")     ? "LC_ALL"
+	                            : is_set("LC_CTYPE") ? "LC_CTYPE"
+	                                                 : "LANG");
+	return locale && (strcasestr(locale, "utf-8") || strcasestr(locale, "utf8"));
+}
+
+struct error *result_init(struct result *result, const struct arguments *arguments,
+                          const char *file_option)
+{
+	const char *path = arguments_text(arguments, file_option, NULL);
+	*result = (struct result){.path = same_text(path, "-") ? NULL : path};
+	result->format = chosen_format(arguments, result->path);
+
+	struct winsize window = {0};
+	bool is_text = result->format == FORMAT_TEXT;
+	bool on_terminal = is_text && !result->path && !ioctl(STDOUT_FILENO, TIOCGWINSZ, &window);
+	int64_t width = window.ws_col;
+	TRY(arguments_integer(arguments, "width", 40, 10000, &width));
+	const char *color = arguments_text(arguments, "color", "auto");
+	bool color_suits = on_terminal && !same_text(getenv("TERM"), "dumb");
+	result->options = (struct render_options){
+		.color = is_text && !is_set("NO_COLOR") &&
+	                 (!strcmp(color, "auto") ? color_suits : !strcmp(color, "always")),
+		.unicode = !is_text || locale_is_utf8(),
+		.width = width ? (size_t)MAX_OF(width, 40) : SIZE_MAX,
+	};
+	return result->path ? output_file_check(result->path) : NULL;
+}
+
+struct error *result_deliver(struct result *result)
+{
+	return output_file_save(result->path, result->out.data, result->out.size);
+}
+
+void result_deinit(struct result *result)
+{
+	buffer_deinit(&result->out);
+}

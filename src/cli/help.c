@@ -1,0 +1,73 @@
+#include "cli/help.h"
+
+#include <string.h>
+
+enum {
+	HELP_COLUMN = 26,
+	LAST_COLUMN = 80
+};
+
+void help_overview(struct buffer *out)
+{
+	buffer_puts(out,
+	            "jitscope shows what JIT-compiled code is really doing, and what changed.\n\n"
+	            "Usage: jitscope COMMAND [OPTION...]\n\nCommands:\n");
+	for (size_t i = 0; i < command_count; i++)
+		if (commands[i])
+			buffer_printf(out, "  %-10s%s\n", commands[i]->name, commands[i]->summary);
+	buffer_puts(out, "\nExamples:\n"
+	                 "  jitscope record -o before.profile -- node app.js\n"
+	                 "  jitscope annotate before.profile\n"
+	                 "  jitscope diff before.profile after.profile\n\n"
+	                 "'jitscope COMMAND --help' has each command's options and examples.\n");
+}
+
+static void append_lines(struct buffer *out, const char *prefix, const char *lines)
+{
+	while (*lines) {
+		size_t length = strcspn(lines, "\n");
+		buffer_printf(out, "%s%.*s\n", length ? prefix : "", (int)length, lines);
+		lines += length + (lines[length] == '\n');
+	}
+}
+
+static void append_option(struct buffer *out, const struct cli_option *option)
+{
+	size_t line_start = out->size;
+	if (option->letter)
+		buffer_printf(out, "  -%c, ", option->letter);
+	else
+		buffer_puts(out, "      ");
+	buffer_printf(out, "--%s%s%s", option->name, option->value ? " " : "",
+	              option->value ? option->value : "");
+	bool is_first = true;
+	for (const char *word = option->help; *word;
+	     word += strspn(word, " \n"), is_first = false) {
+		size_t length = strcspn(word, " \n"), column = out->size - line_start;
+		if (is_first ? column + 2 > HELP_COLUMN : column + 1 + length > LAST_COLUMN) {
+			buffer_putc(out, '\n');
+			line_start = out->size;
+			column = 0;
+		}
+		buffer_repeat(out, " ", column < HELP_COLUMN ? HELP_COLUMN - column : 1);
+		buffer_append(out, word, length);
+		word += length;
+	}
+	buffer_putc(out, '\n');
+}
+
+void help_command(struct buffer *out, const struct command *command)
+{
+	AUTO_FREE char *invocation = xasprintf("  jitscope %s ", command->name);
+	buffer_puts(out, "Usage:\n");
+	append_lines(out, invocation, *command->usage ? command->usage : "[OPTION...]");
+	buffer_putc(out, '\n');
+	append_lines(out, "", command->description);
+	buffer_puts(out, "\nOptions:\n");
+	const struct cli_option *option;
+	for (size_t i = 0; (option = command_option(command, i)); i++)
+		append_option(out, option);
+	append_option(out, &(struct cli_option){"help", 'h', NULL, "show this text"});
+	buffer_puts(out, "\nExamples:\n");
+	append_lines(out, "  ", command->examples);
+}

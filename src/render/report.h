@@ -1,0 +1,10 @@
+#pragma once
+
+#include "render/style.h"
+#include "view/report.h"
+
+void render_report_text(struct buffer *out, const struct report *report,
+                        const struct render_options *options);
+void render_report_markdown(struct buffer *out, const struct report *report);
+// Writes the report's members into an object that the caller has opened.
+void render_report_json(struct json *json, const struct report *report);

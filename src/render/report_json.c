@@ -1,0 +1,106 @@
+#include "render/report.h"
+
+#include "base/clock.h"
+
+// Seconds since the first sample, which may be negative.
+static void write_time(struct json *json, const char *key, const struct profile *profile,
+                       uint64_t time_ns)
+{
+	double seconds = (double)(int64_t)(time_ns - profile->start_ns) / NS_PER_SECOND;
+	json_number(json, key, time_ns && profile->start_ns ? seconds : NAN, 6);
+}
+
+static void write_compilation(struct json *json, const struct profile *profile,
+                              const struct report_compilation *row)
+{
+	const struct compilation *compilation = row->compilation;
+	json_begin_object(json, NULL);
+	json_int(json, "index", compilation->index);
+	json_string(json, "tier", compilation->tier);
+	json_string(json, "symbol", compilation->symbol);
+	json_count(json, "code_index", compilation->code_index);
+	json_count(json, "samples", compilation->samples);
+	json_number(json, "percent", row->percent, 4);
+	json_count(json, "total_samples", compilation->total_samples);
+	if (compilation->address)
+		json_address(json, "address", compilation->address);
+	else
+		json_null(json, "address");
+	json_id(json, "size", compilation->size ? compilation->size : NO_ID);
+	json_id(json, "pid", compilation->pid ? compilation->pid : NO_ID);
+	write_time(json, "loaded", profile, compilation->load_ns);
+	write_time(json, "ended", profile, compilation->end_ns);
+	json_string(json, "end_reason", compilation->end_reason);
+	json_string(json, "end_place", compilation->end_place);
+	json_end_object(json);
+}
+
+static void write_function(struct json *json, const struct profile *profile,
+                           const struct report_row *row)
+{
+	const struct function *function = row->function;
+	json_begin_object(json, NULL);
+	json_string(json, "name", function->id.name);
+	json_count(json, "samples", function->samples);
+	json_number(json, "percent", row->percent, 4);
+	json_count(json, "total_samples", function->total_samples);
+	json_number(json, "total_percent", row->total_percent, 4);
+	json_string(json, "runtime", runtime_name(function->id.runtime));
+	json_string(json, "module", function->id.module);
+	json_string(json, "signature", function->id.signature);
+	json_string(json, "position", function->id.position);
+	json_bool(json, "keeps_deoptimizing", row->deoptimizations >= DEOPT_LOOP_THRESHOLD);
+	json_begin_array(json, "compilations");
+	for (uint32_t i = 0; i < function->compilation_count; i++)
+		write_compilation(json, profile, &row->compilations[i]);
+	json_end_array(json);
+	json_end_object(json);
+}
+
+static void write_run(struct json *json, const struct profile *profile)
+{
+	json_begin_array(json, "events");
+	vec_each(event, &profile->events) {
+		json_begin_object(json, NULL);
+		json_string(json, "name", event->name);
+		json_count(json, "samples", event->samples);
+		json_count(json, "frequency", event->frequency_hz);
+		json_count(json, "precision", event->precision);
+		json_end_object(json);
+	}
+	json_end_array(json);
+	json_begin_array(json, "threads");
+	vec_each(thread, &profile->threads) {
+		json_begin_object(json, NULL);
+		json_id(json, "pid", thread->pid);
+		json_id(json, "tid", thread->tid);
+		json_string(json, "name", thread->name);
+		json_count(json, "samples", thread->samples);
+		json_end_object(json);
+	}
+	json_end_array(json);
+	json_begin_array(json, "settings");
+	vec_each(setting, &profile->settings) {
+		json_begin_object(json, NULL);
+		json_string(json, "key", setting->key);
+		json_string(json, "value", setting->value);
+		json_end_object(json);
+	}
+	json_end_array(json);
+}
+
+void render_report_json(struct json *json, const struct report *report)
+{
+	const struct profile *profile = report->profile;
+	json_count(json, "samples", profile->samples);
+	json_count(json, "lost", profile->lost);
+	json_number(json, "seconds", report->seconds, 6);
+	json_bool(json, "has_stacks", profile->has_stacks);
+	json_begin_array(json, "functions");
+	for (uint32_t i = 0; i < report->row_count; i++)
+		write_function(json, profile, &report->rows[i]);
+	json_end_array(json);
+	json_int(json, "omitted_functions", report->omitted_functions);
+	write_run(json, profile);
+	json_warnings(json, "warnings", profile);
+}

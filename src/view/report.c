@@ -1,0 +1,80 @@
+#include "view/report.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+
+uint32_t count_deoptimizations(struct profile *profile, uint32_t function_id)
+{
+	const struct function *function = profile_function(profile, function_id);
+	uint32_t count = 0;
+	for (uint32_t i = 0; i < function->compilation_count; i++) {
+		const struct compilation *compilation =
+			profile_compilation(profile, function->first_compilation + i);
+		count += compilation->end_reason &&
+		         starts_with(compilation->end_reason, END_DEOPTIMIZED);
+	}
+	return count;
+}
+
+static struct report_row make_row(struct report *report, uint32_t id)
+{
+	struct profile *profile = report->profile;
+	const struct function *function = profile_function(profile, id);
+	struct report_row row = {
+		.id = id,
+		.function = function,
+		.percent = profile_function_percent(profile, id),
+		.total_percent = percent_of(function->total_samples, profile->samples),
+		.compilations = arena_new(&report->arena, struct report_compilation,
+	                                  function->compilation_count),
+		.hottest = profile_hottest_compilation(profile, id) - function->first_compilation,
+		.deoptimizations = count_deoptimizations(profile, id),
+	};
+	for (uint32_t i = 0; i < function->compilation_count; i++) {
+		const struct compilation *compilation =
+			profile_compilation(profile, function->first_compilation + i);
+		row.compilations[i] = (struct report_compilation){
+			.compilation = compilation,
+			.percent = profile_compilation_percent(profile,
+		                                               function->first_compilation + i),
+			.total_percent = percent_of(compilation->total_samples, profile->samples),
+		};
+	}
+	return row;
+}
+
+static int compare_totals(const void *left, const void *right)
+{
+	const struct report_row *a = left, *b = right;
+	int order = COMPARE(b->function->total_samples, a->function->total_samples);
+	return order ? order : COMPARE(a->id, b->id);
+}
+
+void report_init(struct report *report, struct profile *profile, enum report_order order,
+                 uint32_t limit)
+{
+	uint32_t shown = limit ? MIN_OF(limit, profile->function_count) : profile->function_count;
+	*report = (struct report){
+		.profile = profile,
+		.row_count = shown,
+		.omitted_functions = profile->function_count - shown,
+		.omitted_samples = profile->samples,
+		.seconds = profile->start_ns
+	                           ? (double)(profile->end_ns - profile->start_ns) / NS_PER_SECOND
+	                           : NAN,
+	};
+	// Functions come ranked by self time, so only another order needs to see them all.
+	uint32_t needed = order == REPORT_BY_SELF ? shown : profile->function_count;
+	report->rows = arena_new(&report->arena, struct report_row, needed);
+	for (uint32_t id = 0; id < needed; id++)
+		report->rows[id] = make_row(report, id);
+	if (order == REPORT_BY_TOTAL)
+		sort_items(report->rows, needed, sizeof(*report->rows), compare_totals);
+	for (uint32_t i = 0; i < shown && report->omitted_samples > 0; i++)
+		report->omitted_samples -= report->rows[i].function->samples;
+}
+
+void report_deinit(struct report *report)
+{
+	arena_deinit(&report->arena);
+}

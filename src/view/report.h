@@ -1,0 +1,47 @@
+// The functions of a profile, ranked, each with its compilations.
+#pragma once
+
+#include "model/profile.h"
+
+enum report_order {
+	REPORT_BY_SELF,
+	REPORT_BY_TOTAL
+};
+
+// From this many optimised compilations given up, a function is flagged.
+enum {
+	DEOPT_LOOP_THRESHOLD = 3
+};
+
+struct report_compilation {
+	const struct compilation *compilation;
+	double percent, total_percent; // Of the whole profile.
+};
+
+struct report_row {
+	uint32_t id;
+	const struct function *function;
+	double percent, total_percent;
+	struct report_compilation *compilations; // function->compilation_count of them.
+	uint32_t hottest; // An index into those.
+	uint32_t deoptimizations;
+};
+
+struct report {
+	struct arena arena;
+	struct profile *profile; // Borrowed.
+	struct report_row *rows;
+	uint32_t row_count;
+	// What the limit left out.
+	uint32_t omitted_functions;
+	int64_t omitted_samples;
+	double seconds; // From the first sample to the last, or NAN.
+};
+
+// A limit of 0 is none.
+void report_init(struct report *report, struct profile *profile, enum report_order order,
+                 uint32_t limit);
+void report_deinit(struct report *report);
+
+// How many of a function's optimised compilations the runtime's log says were given up.
+uint32_t count_deoptimizations(struct profile *profile, uint32_t function);

@@ -1,0 +1,170 @@
+#include "view/select.h"
+
+#include "base/text.h"
+
+#include <ctype.h>
+
+enum {
+	NAMES_LISTED = 4,
+	NEAREST_LISTED = 3,
+	COMPARED_LENGTH = 96,
+	LISTED_WIDTH = 100
+};
+
+typedef VEC(uint32_t) id_list;
+
+void append_distinct_name(struct buffer *out, const struct function_name *id)
+{
+	buffer_puts(out, id->name);
+	if (id->signature)
+		buffer_puts(out, id->signature);
+	else if (id->module)
+		buffer_printf(out, " %s", path_base_name(id->module));
+	if (id->position)
+		buffer_printf(out, "%s:%s", id->module ? "" : " ", id->position);
+}
+
+static bool matches_exactly(struct profile *profile, const struct function *function,
+                            const char *pattern)
+{
+	if (!starts_with(pattern, function->id.name))
+		return false;
+	AUTO_BUFFER struct buffer distinct = {0};
+	append_distinct_name(&distinct, &function->id);
+	return !strcmp(pattern, function->id.name) || !strcmp(pattern, buffer_text(&distinct));
+}
+
+static bool matches_in_part(struct profile *profile, const struct function *function,
+                            const char *pattern)
+{
+	if (strcasestr(function->id.name, pattern))
+		return true;
+	for (uint32_t i = 0; i < function->compilation_count; i++)
+		if (strcasestr(
+			    profile_compilation(profile, function->first_compilation + i)->symbol,
+			    pattern))
+			return true;
+	return false;
+}
+
+static void collect(struct profile *profile, const char *pattern, id_list *found,
+                    bool (*matches)(struct profile *, const struct function *, const char *))
+{
+	for (uint32_t id = 0; id < profile->function_count; id++)
+		if (matches(profile, profile_function(profile, id), pattern))
+			vec_push(found, id);
+}
+
+// The fewest edits that turn the pattern into some part of the name, ignoring case.
+static size_t distance_to_part(const char *pattern, const char *name)
+{
+	size_t length = strnlen(pattern, COMPARED_LENGTH), column[COMPARED_LENGTH + 1];
+	for (size_t i = 0; i <= length; i++)
+		column[i] = i;
+	size_t best = length;
+	for (; *name; name++) {
+		for (size_t i = 1, diagonal = 0; i <= length; i++) {
+			bool differs = tolower((unsigned char)pattern[i - 1]) !=
+			               tolower((unsigned char)*name);
+			size_t gap = MIN_OF(column[i], column[i - 1]) + 1,
+			       swap = diagonal + differs;
+			diagonal = column[i];
+			column[i] = MIN_OF(gap, swap);
+		}
+		best = MIN_OF(best, column[length]);
+	}
+	return best;
+}
+
+struct near_name {
+	size_t distance;
+	uint32_t function;
+};
+
+static int compare_nearness(const void *left, const void *right)
+{
+	const struct near_name *a = left, *b = right;
+	return a->distance != b->distance ? COMPARE(a->distance, b->distance)
+	                                  : COMPARE(a->function, b->function);
+}
+
+static struct error *no_such_function(struct profile *profile, const char *pattern)
+{
+	AUTO_VEC VEC(struct near_name) names = {0};
+	for (uint32_t id = 0; id < profile->function_count; id++)
+		vec_push(&names,
+		         (struct near_name){
+				 distance_to_part(pattern, profile_function(profile, id)->id.name),
+				 id});
+	vec_sort(&names, compare_nearness);
+	AUTO_BUFFER struct buffer nearest = {0};
+	for (size_t i = 0; i < MIN_OF(names.count, NEAREST_LISTED); i++) {
+		buffer_puts(&nearest, i ? ", " : "");
+		text_append_clipped(&nearest,
+		                    profile_function(profile, names.items[i].function)->id.name,
+		                    LISTED_WIDTH);
+	}
+	return error_new("%s: no function matches '%s'; the nearest: %s", profile->name, pattern,
+	                 buffer_text(&nearest));
+}
+
+static void list_matches(struct profile *profile, const char *pattern, const id_list *found,
+                         struct buffer *remark)
+{
+	buffer_printf(remark, "%s: %zu functions match '%s'; showing the hottest, ", profile->name,
+	              found->count, pattern);
+	for (size_t i = 0; i < MIN_OF(found->count, NAMES_LISTED + 1); i++) {
+		AUTO_BUFFER struct buffer name = {0};
+		append_distinct_name(&name, &profile_function(profile, found->items[i])->id);
+		buffer_puts(remark, i > 1 ? ", " : i ? "; the others: " : "");
+		text_append_clipped(remark, buffer_text(&name), LISTED_WIDTH);
+	}
+	if (found->count > NAMES_LISTED + 1)
+		buffer_printf(remark, " and %zu more", found->count - NAMES_LISTED - 1);
+}
+
+static uint32_t hottest_named(struct profile *profile)
+{
+	for (uint32_t id = 0; id < profile->function_count; id++) {
+		const struct function *function = profile_function(profile, id);
+		if (!starts_with(function->id.name, "[unknown") &&
+		    !starts_with(function->id.name, "[kernel"))
+			return function->samples || !id ? id : 0;
+	}
+	return 0;
+}
+
+struct error *select_function(struct profile *profile, const char *pattern, uint32_t *function,
+                              struct buffer *remark)
+{
+	if (!profile->function_count)
+		return error_new("%s: holds no samples and no code", profile->name);
+	if (!pattern) {
+		*function = hottest_named(profile);
+		return profile_check(profile);
+	}
+	AUTO_VEC id_list found = {0};
+	collect(profile, pattern, &found, matches_exactly);
+	if (!found.count)
+		collect(profile, pattern, &found, matches_in_part);
+	TRY(profile_check(profile));
+	if (!found.count)
+		return no_such_function(profile, pattern);
+	*function = found.items[0];
+	if (found.count > 1 && remark)
+		list_matches(profile, pattern, &found, remark);
+	return NULL;
+}
+
+struct error *select_compilation(struct profile *profile, uint32_t function_id, uint32_t index,
+                                 uint32_t *compilation)
+{
+	const struct function *function = profile_function(profile, function_id);
+	if (index > function->compilation_count)
+		return error_new("%s: %s has %u compilation%s, so there is no number %u",
+		                 profile->name, function->id.name, function->compilation_count,
+		                 plural(function->compilation_count), index);
+	*compilation = index ? function->first_compilation + index - 1
+	                     : profile_hottest_compilation(profile, function_id);
+	return profile_check(profile);
+}
