@@ -44,6 +44,7 @@ struct mapping_event {
 // A jitdump's debug record, kept undecoded until its code is wanted. See jitdump_read_lines.
 struct raw_line_table {
 	const uint8_t *data; // NULL if there is none.
+	const char *symbol; // Its load's, or NULL. It can restore a file name that V8 spoilt.
 	uint32_t size;
 	uint32_t address_bias; // To take off each entry's address.
 	bool big_endian;

@@ -1,0 +1,339 @@
+#include "formats/jitdump.h"
+
+#include "base/cursor.h"
+#include "base/text.h"
+#include "formats/reading.h"
+
+#include <inttypes.h>
+
+#define MAGIC 0x4a695444u
+
+enum {
+	HEADER_SIZE = 40,
+	PREFIX_SIZE = 16,
+	LOAD_HEAD = 56,
+	FLAG_TSC = 1,
+	// V8 and LLVM add the size of an ELF header to line addresses, for an old perf's sake.
+	LINE_BIAS = 0x40,
+	// No writer has come near this id; a higher one is not a record.
+	MAX_RECORD_ID = 0xffff,
+};
+
+enum record_id {
+	RECORD_LOAD,
+	RECORD_MOVE,
+	RECORD_DEBUG_INFO
+};
+
+struct indexer {
+	struct jitdump *dump;
+	const struct input_file *file;
+	VEC(struct cursor) line_tables; // Emptied once their load has come.
+	struct id_map line_table_by_address;
+	bool has_unbiased_lines;
+	size_t skipped_bytes, first_damage, extra_headers;
+};
+
+bool jitdump_recognise(const uint8_t *data, size_t size)
+{
+	struct cursor in = {.data = data, .size = size};
+	uint32_t magic = cursor_u32(&in);
+	return magic == MAGIC || magic == __builtin_bswap32(MAGIC);
+}
+
+static struct cursor cursor_at(const struct indexer *indexer, size_t pos)
+{
+	return (struct cursor){.data = indexer->file->data,
+	                       .size = indexer->file->size,
+	                       .pos = pos,
+	                       .big_endian = indexer->dump->big_endian};
+}
+
+static struct error *read_header(struct indexer *indexer, size_t *first_record)
+{
+	const struct input_file *file = indexer->file;
+	struct jitdump *dump = indexer->dump;
+	if (!jitdump_recognise(file->data, file->size))
+		return error_new("%s: %s", file->name,
+		                 file->size ? "not a jitdump" : "the jitdump is empty");
+	dump->big_endian = file->data[0] == MAGIC >> 24;
+	struct cursor in = cursor_at(indexer, sizeof(uint32_t));
+	uint32_t version = cursor_u32(&in);
+	*first_record = cursor_u32(&in);
+	dump->arch = arch_from_elf_machine(cursor_u32(&in));
+	cursor_u32(&in);
+	dump->pid = cursor_u32(&in);
+	cursor_u64(&in); // V8 writes the time of day here.
+	dump->claims_tsc = cursor_u64(&in) & FLAG_TSC;
+	if (in.overrun)
+		return error_new("%s, byte %zu: the jitdump ends inside its header", file->name,
+		                 file->size);
+	// Mono once wrote the specification's revision, 2, for the same layout.
+	if (version != 1 && version != 2)
+		return error_new("%s, byte 4: jitdump version %" PRIu32 " is not supported",
+		                 file->name, version);
+	if (*first_record < HEADER_SIZE || *first_record > file->size)
+		return error_new("%s, byte 8: impossible jitdump header size %zu", file->name,
+		                 *first_record);
+	return NULL;
+}
+
+static bool add_entry(struct jitdump *dump, struct jitdump_entry *entry, uint64_t size)
+{
+	if (size > UINT32_MAX || entry->address > UINT64_MAX - size)
+		return false;
+	entry->size = (uint32_t)size;
+	if (!dump->entries.count || entry->time < dump->first_time)
+		dump->first_time = entry->time;
+	dump->last_time = MAX_OF(dump->last_time, entry->time);
+	vec_push(&dump->entries, *entry);
+	return true;
+}
+
+// By address, since LLVM's JITLink writes all line tables first and then all loads.
+static void claim_line_table(struct indexer *indexer, struct jitdump_entry *load)
+{
+	uint32_t id = id_map_get(&indexer->line_table_by_address, load->address);
+	if (id >= indexer->line_tables.count)
+		return;
+	struct cursor *table = &indexer->line_tables.items[id];
+	load->lines = table->data;
+	load->lines_size = (uint32_t)table->size;
+	*table = (struct cursor){0};
+}
+
+static bool index_load(struct indexer *indexer, struct cursor *record, uint64_t time)
+{
+	struct jitdump_entry load = {.time = time, .pid = cursor_u32(record)};
+	cursor_u32(record);
+	cursor_u64(record); // The "vma", which LLVM leaves 0.
+	load.address = cursor_u64(record);
+	uint64_t size = cursor_u64(record);
+	load.code_index = cursor_u64(record);
+	load.symbol = cursor_string(record);
+	if (record->overrun || record->pos - LOAD_HEAD - 1 > MAX_SYMBOL_BYTES)
+		return false;
+	load.symbol_length = (uint32_t)(record->pos - LOAD_HEAD - 1);
+	// The code ends the record: some writers pad after the name, and some leave the code out.
+	if (size && size <= cursor_left(record))
+		load.bytes = record->data + record->size - size;
+	claim_line_table(indexer, &load);
+	return add_entry(indexer->dump, &load, size);
+}
+
+static bool index_move(struct indexer *indexer, struct cursor *record, uint64_t time)
+{
+	struct jitdump_entry move = {.time = time, .pid = cursor_u32(record)};
+	cursor_u32(record);
+	cursor_u64(record);
+	move.old_address = cursor_u64(record);
+	move.address = cursor_u64(record);
+	uint64_t size = cursor_u64(record);
+	return !record->overrun && add_entry(indexer->dump, &move, size);
+}
+
+static bool index_line_table(struct indexer *indexer, struct cursor *record)
+{
+	uint64_t address = cursor_u64(record);
+	uint64_t count = cursor_u64(record);
+	if (record->overrun)
+		return false;
+	if (count && cursor_u64(record) - address < LINE_BIAS)
+		indexer->has_unbiased_lines = true;
+	*id_map_slot(&indexer->line_table_by_address, address) =
+		(uint32_t)indexer->line_tables.count;
+	vec_push(&indexer->line_tables, *record);
+	return true;
+}
+
+static bool index_record(struct indexer *indexer, struct cursor record)
+{
+	uint32_t id = cursor_u32(&record);
+	cursor_u32(&record);
+	uint64_t time = cursor_u64(&record);
+	switch (id) {
+	case RECORD_LOAD:
+		return index_load(indexer, &record, time);
+	case RECORD_MOVE:
+		return index_move(indexer, &record, time);
+	case RECORD_DEBUG_INFO:
+		return index_line_table(indexer, &record);
+	default:
+		return true;
+	}
+}
+
+// A strict test, for finding the way again after damage.
+static bool load_starts_at(const struct indexer *indexer, size_t pos)
+{
+	struct cursor in = cursor_at(indexer, pos);
+	if (cursor_u32(&in) != RECORD_LOAD)
+		return false;
+	uint32_t size = cursor_u32(&in);
+	cursor_u64(&in);
+	if (size <= LOAD_HEAD || size > in.size - pos || cursor_u32(&in) != indexer->dump->pid)
+		return false;
+	cursor_u32(&in);
+	uint64_t vma = cursor_u64(&in), address = cursor_u64(&in), code_size = cursor_u64(&in);
+	return address && (!vma || vma == address) && code_size < size - LOAD_HEAD &&
+	       !in.data[pos + size - code_size - 1];
+}
+
+static size_t find_next_load(const struct indexer *indexer, size_t pos)
+{
+	while (pos < indexer->file->size && !load_starts_at(indexer, pos))
+		pos++;
+	return pos;
+}
+
+static void note_damage(struct indexer *indexer, size_t pos)
+{
+	if (!indexer->first_damage)
+		indexer->first_damage = pos;
+}
+
+// Returns where the whole records end.
+static size_t index_records(struct indexer *indexer, size_t pos)
+{
+	const struct input_file *file = indexer->file;
+	for (size_t released = 0; pos < file->size;) {
+		struct cursor in = cursor_at(indexer, pos);
+		uint32_t id = cursor_u32(&in), size = cursor_u32(&in);
+		if (id == MAGIC && file->size - pos >= HEADER_SIZE) {
+			indexer->extra_headers++;
+			pos += HEADER_SIZE;
+		} else if (id > MAX_RECORD_ID || size < PREFIX_SIZE || size > file->size - pos) {
+			size_t next = find_next_load(indexer, pos + 1);
+			if (next == file->size)
+				break;
+			note_damage(indexer, pos);
+			indexer->skipped_bytes += next - pos;
+			pos = next;
+		} else {
+			in.pos = pos;
+			if (!index_record(indexer, cursor_slice(&in, size))) {
+				note_damage(indexer, pos);
+				indexer->skipped_bytes += size;
+			}
+			pos += size;
+		}
+		release_behind(file, &released, pos);
+	}
+	input_file_release(file, 0, file->size);
+	return pos;
+}
+
+// .NET 10 stops logging for good when it fails to copy a block of stubs.
+static bool died_in_dotnet_stub(const struct indexer *indexer, size_t end)
+{
+	struct cursor in = cursor_at(indexer, end);
+	cursor_take(&in, LOAD_HEAD);
+	const char *symbol = cursor_string(&in);
+	return starts_with(symbol, "stub") && strchr(symbol, '<');
+}
+
+static void add_warnings(const struct indexer *indexer, size_t end)
+{
+	const struct input_file *file = indexer->file;
+	struct jitdump *dump = indexer->dump;
+	if (indexer->extra_headers)
+		vec_push(&dump->warnings,
+		         xasprintf("%s: it has a second header, so two writers shared it and may "
+		                   "have overwritten each other's records",
+		                   file->name));
+	if (indexer->skipped_bytes)
+		vec_push(&dump->warnings,
+		         xasprintf(
+				 "%s, byte %zu: skipped %zu damaged bytes of the jitdump; the code "
+				 "that they described is missing",
+				 file->name, indexer->first_damage, indexer->skipped_bytes));
+	if (end == file->size)
+		return;
+	const char *cure = died_in_dotnet_stub(indexer, end)
+	                           ? "; .NET 10 needs DOTNET_PerfMapStubGranularity=2 to write a "
+	                             "whole one"
+	                           : "";
+	vec_push(&dump->warnings,
+	         xasprintf("%s, byte %zu: the jitdump is truncated, with %zu byte%s left over "
+	                   "after its last whole record, so later code is missing from it%s",
+	                   file->name, end, file->size - end, plural((int64_t)(file->size - end)),
+	                   cure));
+}
+
+struct error *jitdump_init(struct jitdump *dump, const struct input_file *file)
+{
+	*dump = (struct jitdump){0};
+	struct indexer indexer = {.dump = dump, .file = file};
+	size_t first_record = 0;
+	TRY(read_header(&indexer, &first_record));
+	add_warnings(&indexer, index_records(&indexer, first_record));
+	dump->line_bias = indexer.has_unbiased_lines ? 0 : LINE_BIAS;
+	vec_deinit(&indexer.line_tables);
+	id_map_deinit(&indexer.line_table_by_address);
+	return NULL;
+}
+
+static uint64_t entry_time(const struct jitdump_entry *entry, const struct jitdump_binding *binding)
+{
+	if (binding->clock == JITDUMP_UNTIMED)
+		return binding->untimed_ns;
+	return binding->clock == JITDUMP_TSC ? tsc_to_ns(&binding->tsc, entry->time) : entry->time;
+}
+
+static uint32_t entry_pid(const struct jitdump *dump, const struct jitdump_entry *entry,
+                          const struct jitdump_binding *binding)
+{
+	bool is_heir = entry->pid != dump->pid && dump->pid == binding->pid &&
+	               binding->other_pids && id_map_get(binding->other_pids, entry->pid) != NO_ID;
+	return is_heir ? entry->pid : binding->pid;
+}
+
+static void emit_load(const struct jitdump *dump, const struct jitdump_entry *entry,
+                      const struct jitdump_binding *binding, struct event_sink *sink)
+{
+	struct code_load_event load = {
+		.time_ns = entry_time(entry, binding),
+		.pid = entry_pid(dump, entry, binding),
+		.origin = binding->clock == JITDUMP_UNTIMED ? CODE_FROM_UNTIMED_JITDUMP
+	                                                    : CODE_FROM_JITDUMP,
+		.arch = dump->arch,
+		.address = entry->address,
+		.size = entry->size,
+		.code_index = entry->code_index <= INT64_MAX ? (int64_t)entry->code_index : -1,
+		.symbol = entry->symbol,
+		.symbol_length = entry->symbol_length,
+		.bytes = entry->bytes,
+		.lines = {.data = entry->lines,
+	                  .symbol = entry->symbol,
+	                  .size = entry->lines_size,
+	                  .address_bias = dump->line_bias,
+	                  .big_endian = dump->big_endian}};
+	sink->code_load(sink, &load);
+}
+
+void jitdump_emit(const struct jitdump *dump, const struct jitdump_binding *binding,
+                  struct event_sink *sink)
+{
+	vec_each(warning, &dump->warnings)
+		sink->warning(sink, *warning);
+	vec_each(entry, &dump->entries) {
+		if (entry->symbol) {
+			emit_load(dump, entry, binding, sink);
+			continue;
+		}
+		sink->code_move(sink,
+		                &(struct code_move_event){.time_ns = entry_time(entry, binding),
+		                                          .pid = entry_pid(dump, entry, binding),
+		                                          .old_address = entry->old_address,
+		                                          .new_address = entry->address,
+		                                          .size = entry->size});
+	}
+}
+
+void jitdump_deinit(struct jitdump *dump)
+{
+	vec_each(warning, &dump->warnings)
+		free(*warning);
+	vec_deinit(&dump->warnings);
+	vec_deinit(&dump->entries);
+}

@@ -1,0 +1,64 @@
+// The file in which a runtime describes its generated code to perf.
+//
+// Reading takes two steps, because which clock the times are on can only be judged once all of
+// them are known: index the file, then emit its records with a pid and a clock.
+#pragma once
+
+#include "base/input_file.h"
+#include "base/map.h"
+#include "base/vec.h"
+#include "formats/perf_clock.h"
+#include "model/code.h"
+#include "model/events.h"
+
+// A load or a move.
+struct jitdump_entry {
+	uint64_t time, address;
+	union {
+		uint64_t code_index;
+		uint64_t old_address;
+	};
+	const char *symbol; // NULL for a move.
+	const uint8_t *bytes;
+	const uint8_t *lines;
+	uint32_t size, symbol_length, lines_size, pid;
+};
+
+struct jitdump {
+	uint32_t pid; // Inside the writer's pid namespace.
+	enum arch arch;
+	bool big_endian;
+	bool claims_tsc;
+	uint32_t line_bias;
+	uint64_t first_time, last_time; // Of the entries, on the file's own clock.
+	VEC(struct jitdump_entry) entries; // In file order. They point into the file.
+	VEC(char *) warnings;
+};
+
+enum jitdump_clock {
+	JITDUMP_SAME_CLOCK,
+	JITDUMP_TSC,
+	JITDUMP_UNTIMED
+};
+
+struct jitdump_binding {
+	uint32_t pid;
+	enum jitdump_clock clock;
+	struct tsc_conversion tsc;
+	uint64_t untimed_ns; // The time to give entries with JITDUMP_UNTIMED.
+	// Other processes that may write to this file, having inherited it. May be NULL.
+	const struct id_map *other_pids;
+};
+
+bool jitdump_recognise(const uint8_t *data, size_t size);
+// Fails only for a bad header. Damage after that leaves the whole records and a warning.
+MUST_CHECK struct error *jitdump_init(struct jitdump *dump, const struct input_file *file);
+// The caller must then give the file to the sink's keep_file.
+void jitdump_emit(const struct jitdump *dump, const struct jitdump_binding *binding,
+                  struct event_sink *sink);
+void jitdump_deinit(struct jitdump *dump);
+
+// Fills code->positions, from code->arena. `code_address` is where the code was first loaded.
+// A file name that is garbage, as Node 20 writes them, is restored or left unknown.
+void jitdump_read_lines(const struct raw_line_table *table, uint64_t code_address,
+                        uint32_t code_size, struct code *code);
