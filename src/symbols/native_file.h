@@ -32,6 +32,8 @@ struct native_file *native_file_open_vdso(void);
 void native_file_destroy(struct native_file *file);
 
 enum arch native_file_arch(const struct native_file *file);
+// Of size 0 if the file has none.
+const struct build_id *native_file_build_id(const struct native_file *file);
 // False if no loadable segment holds that file offset.
 bool native_file_address_of(const struct native_file *file, uint64_t file_offset,
                             uint64_t *address);

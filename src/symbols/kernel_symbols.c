@@ -1,0 +1,121 @@
+#include "symbols/kernel_symbols.h"
+
+#include "base/cursor.h"
+#include "base/text.h"
+#include "symbols/elf_image.h"
+#include "symbols/range_table.h"
+
+#include <stdio.h>
+
+enum {
+	// kallsyms has no sizes. A longer way to the next symbol is a gap between modules.
+	MAX_KERNEL_FUNCTION_SIZE = 1 << 18,
+	READ_SIZE = 1 << 16,
+};
+
+struct kernel_symbols {
+	range_table ranges; // An item is an offset into `names`, or NO_ID for what is not code.
+	struct buffer names;
+};
+
+// A line is "ADDRESS TYPE NAME[\t[MODULE]]". False if it shows that addresses are hidden.
+static bool add_line(struct kernel_symbols *symbols, const char *line)
+{
+	char *rest;
+	struct address_range range = {.start = strtoull(line, &rest, 16), .item = NO_ID};
+	if (rest[0] != ' ' || !rest[1] || rest[2] != ' ')
+		return true;
+	const char *name = rest + 3;
+	bool is_code = strchr("tTwW", rest[1]);
+	if (!range.start)
+		return !is_code;
+	if (is_code && !starts_with(name, "_etext") && !starts_with(name, "_einittext")) {
+		range.item = (uint32_t)symbols->names.size;
+		buffer_append(&symbols->names, name, strcspn(name, "\t\n"));
+		buffer_putc(&symbols->names, '\0');
+	}
+	vec_push(&symbols->ranges, range);
+	return true;
+}
+
+struct kernel_symbols *kernel_symbols_read(const char *path)
+{
+	FILE *file = fopen(path, "re");
+	if (!file)
+		return NULL;
+	AUTO_FREE char *read_buffer = xmalloc(READ_SIZE);
+	setvbuf(file, read_buffer, _IOFBF, READ_SIZE);
+	struct kernel_symbols *symbols = xcalloc(1, sizeof(*symbols));
+	AUTO_FREE char *line = NULL;
+	size_t capacity = 0;
+	bool visible = true;
+	while (visible && getline(&line, &capacity, file) > 0)
+		visible = add_line(symbols, line);
+	fclose(file);
+	if (!visible || !symbols->ranges.count) {
+		kernel_symbols_destroy(symbols);
+		return NULL;
+	}
+	range_table_sort(&symbols->ranges);
+	return symbols;
+}
+
+struct kernel_symbols *kernel_symbols_create(void)
+{
+	return kernel_symbols_read("/proc/kallsyms");
+}
+
+bool kernel_symbols_find(const struct kernel_symbols *symbols, uint64_t address,
+                         struct native_symbol *out)
+{
+	const struct address_range *ranges = symbols->ranges.items;
+	size_t rank = range_table_rank(&symbols->ranges, address);
+	if (!rank || rank == symbols->ranges.count)
+		return false;
+	uint64_t start = ranges[rank - 1].start, size = ranges[rank].start - start;
+	if (size > MAX_KERNEL_FUNCTION_SIZE)
+		return false;
+	// Of several names for one address the last is taken, as perf does.
+	for (size_t i = rank; i-- && ranges[i].start == start;) {
+		if (ranges[i].item != NO_ID) {
+			*out = (struct native_symbol){start, size,
+			                              symbols->names.data + ranges[i].item};
+			return true;
+		}
+	}
+	return false;
+}
+
+void kernel_symbols_destroy(struct kernel_symbols *symbols)
+{
+	if (!symbols)
+		return;
+	vec_deinit(&symbols->ranges);
+	buffer_deinit(&symbols->names);
+	free(symbols);
+}
+
+static const uint8_t *take_padded(struct cursor *c, uint64_t size)
+{
+	return cursor_take(c, (size + 3) / 4 * 4);
+}
+
+bool kernel_build_id(struct build_id *out)
+{
+	FILE *file = fopen("/sys/kernel/notes", "re");
+	if (!file)
+		return false;
+	uint8_t notes[4096];
+	struct cursor c = {.data = notes, .size = fread(notes, 1, sizeof(notes), file)};
+	fclose(file);
+	while (cursor_left(&c)) {
+		uint32_t name_size = cursor_u32(&c), size = cursor_u32(&c), type = cursor_u32(&c);
+		const uint8_t *name = take_padded(&c, name_size), *content = take_padded(&c, size);
+		if (content && type == NT_GNU_BUILD_ID && name_size == 4 &&
+		    !memcmp(name, "GNU", 4)) {
+			build_id_set(out, content, size);
+			return true;
+		}
+	}
+	return false;
+}

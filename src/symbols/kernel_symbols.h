@@ -1,0 +1,7 @@
+// What native_file.h's kernel functions are built on, for any copy of the kernel's files.
+#pragma once
+
+#include "symbols/native_file.h"
+
+// Reads a file laid out as /proc/kallsyms is. NULL if it can't, or if the addresses are hidden.
+struct kernel_symbols *kernel_symbols_read(const char *path);

@@ -1,0 +1,148 @@
+#include "symbols/symbol_table.h"
+
+#include "base/text.h"
+
+enum {
+	MAX_NESTED_SYMBOLS = 256, // How far back to look for a function around other symbols.
+	VERSION_HIDDEN = 0x8000,
+};
+
+static const char *name_of(const struct symbol_table *table, const GElf_Sym *symbol)
+{
+	return elf_strptr(table->image->elf, table->names_section, symbol->st_name) ?: "";
+}
+
+static bool is_code(const struct symbol_table *table, const GElf_Sym *symbol)
+{
+	int type = GELF_ST_TYPE(symbol->st_info);
+	const struct elf_section *section = elf_image_section(table->image, symbol->st_shndx);
+	if (!section || !symbol->st_name || symbol->st_size > UINT32_MAX)
+		return false;
+	if (type == STT_FUNC || type == STT_GNU_IFUNC)
+		return true;
+	if (type != STT_NOTYPE || !(section->header.sh_flags & SHF_EXECINSTR))
+		return false;
+	// Arm's $x and $d only mark where code and data begin.
+	const char *name = name_of(table, symbol);
+	return name[0] != '$' && !starts_with(name, ".L");
+}
+
+void symbol_table_init(struct symbol_table *table, const struct elf_image *image,
+                       const struct elf_section *section)
+{
+	*table = (struct symbol_table){.image = image, .entries = elf_section_data(section)};
+	if (!table->entries)
+		return;
+	table->names_section = section->header.sh_link;
+	table->has_locals = section->header.sh_type == SHT_SYMTAB;
+	if (!table->has_locals)
+		table->versions =
+			elf_section_data(elf_image_section_of_type(image, SHT_GNU_versym));
+	vec_reserve(&table->ranges, table->entries->d_size / sizeof(GElf_Sym));
+	GElf_Sym symbol;
+	for (int i = 1; i < INT32_MAX && gelf_getsym(table->entries, i, &symbol); i++)
+		if (is_code(table, &symbol))
+			vec_push(&table->ranges,
+			         (struct address_range){symbol.st_value, (uint32_t)symbol.st_size,
+			                                (uint32_t)i});
+	range_table_sort(&table->ranges);
+}
+
+void symbol_table_deinit(struct symbol_table *table)
+{
+	vec_deinit(&table->ranges);
+	arena_deinit(&table->names);
+}
+
+static GElf_Sym symbol_of(const struct symbol_table *table, const struct address_range *range)
+{
+	GElf_Sym symbol = {0};
+	gelf_getsym(table->entries, (int)range->item, &symbol);
+	return symbol;
+}
+
+static bool is_old_version(const struct symbol_table *table, uint32_t index, const char *name)
+{
+	GElf_Versym version;
+	if (table->versions && gelf_getversym(table->versions, (int)index, &version))
+		return version & VERSION_HIDDEN;
+	const char *at = strchr(name, '@');
+	return at && at[1] != '@';
+}
+
+// Higher for the name that a programmer would have called: malloc, not __libc_malloc. Like perf,
+// settles a tie by length.
+static uint64_t alias_merit(const struct symbol_table *table, const struct address_range *range)
+{
+	GElf_Sym symbol = symbol_of(table, range);
+	const char *name = name_of(table, &symbol);
+	int binding = GELF_ST_BIND(symbol.st_info);
+	uint64_t merit = name[0] != '\0';
+	merit = merit << 1 | (GELF_ST_TYPE(symbol.st_info) != STT_NOTYPE);
+	merit = merit << 1 | (binding != STB_LOCAL);
+	merit = merit << 1 | !is_old_version(table, range->item, name);
+	merit = merit << 1 | !(starts_with(name, "__GI_") || strstr(name, ".localalias"));
+	merit = merit << 8 | (UINT8_MAX - MIN_OF(strspn(name, "_"), UINT8_MAX));
+	merit = merit << 1 | (binding != STB_WEAK);
+	return merit << 32 | (uint32_t)strcspn(name, "@");
+}
+
+// Chooses among the symbols that start where `last` does and are at least `min_size` long.
+static const struct address_range *best_alias(const struct symbol_table *table, size_t last,
+                                              uint64_t min_size)
+{
+	const struct address_range *ranges = table->ranges.items, *best = NULL;
+	uint64_t best_merit = 0;
+	for (size_t i = last + 1; i-- && ranges[i].start == ranges[last].start;) {
+		if (ranges[i].size < min_size)
+			continue;
+		uint64_t merit = alias_merit(table, &ranges[i]);
+		if (merit >= best_merit) {
+			best = &ranges[i];
+			best_merit = merit;
+		}
+	}
+	return best;
+}
+
+static struct native_symbol describe(struct symbol_table *table, const struct address_range *range)
+{
+	GElf_Sym symbol = symbol_of(table, range);
+	const char *name = name_of(table, &symbol);
+	const char *version = strstr(name, "@@") ?: strstr(name, "@GLIBC");
+	if (version)
+		name = arena_strndup(&table->names, name, (size_t)(version - name));
+	return (struct native_symbol){range->start, range->size, name[0] ? name : NULL};
+}
+
+bool symbol_table_find(struct symbol_table *table, uint64_t address, struct native_symbol *out)
+{
+	size_t rank = range_table_rank(&table->ranges, address);
+	for (size_t i = rank; i-- && rank - i <= MAX_NESTED_SYMBOLS;) {
+		const struct address_range *range = &table->ranges.items[i];
+		if (range_holds(range->start, range->size, address)) {
+			*out = describe(table, best_alias(table, i, address - range->start + 1));
+			return true;
+		}
+	}
+	return false;
+}
+
+bool symbol_table_find_label(struct symbol_table *table, uint64_t address,
+                             struct native_symbol *out)
+{
+	size_t rank = range_table_rank(&table->ranges, address);
+	if (!rank || best_alias(table, rank - 1, 1))
+		return false;
+	const struct address_range *label = best_alias(table, rank - 1, 0);
+	const GElf_Shdr *section =
+		&elf_image_section(table->image, symbol_of(table, label).st_shndx)->header;
+	if (label->start < section->sh_addr ||
+	    !range_holds(section->sh_addr, section->sh_size, address))
+		return false;
+	*out = describe(table, label);
+	out->size = section->sh_size - (label->start - section->sh_addr);
+	if (rank < table->ranges.count)
+		out->size = MIN_OF(out->size, table->ranges.items[rank].start - label->start);
+	return true;
+}
