@@ -139,11 +139,11 @@ bool profile_sample_block(struct profile *profile, size_t index, struct buffer *
 void profile_each_sample(struct profile *profile, void (*visit)(const struct sample *, void *),
                          void *context);
 
-// The one with the most samples; on a tie, the latest.
-uint32_t profile_hottest_compilation(struct profile *profile, uint32_t function);
+// Of a function, the one with the most samples; on a tie, the latest.
+uint32_t profile_hottest_compilation(struct profile *profile, uint32_t id);
 // A function's or compilation's share of all self samples, or NAN.
-double profile_function_percent(struct profile *profile, uint32_t function);
-double profile_compilation_percent(struct profile *profile, uint32_t compilation);
+double profile_function_percent(struct profile *profile, uint32_t id);
+double profile_compilation_percent(struct profile *profile, uint32_t id);
 // The first value under that key, or NULL.
 const char *profile_setting(const struct profile *profile, const char *key);
 

@@ -1,0 +1,99 @@
+#include "base/text.h"
+#include "model/symbol_name.h"
+#include "support/testing.h"
+
+struct example {
+	const char *symbol;
+	enum runtime runtime;
+	const char *name, *tier, *module, *signature, *position;
+};
+
+static const struct example examples[] = {
+	{"int32[] [app] Grid::Row(int32[][],int32)[OptimizedTier1OSR]", RUNTIME_DOTNET, "Grid::Row",
+         "OptimizedTier1OSR", "app", "(int32[][],int32)"},
+	{"instance class [System.Runtime]System.Tuple`1<int32> [app] "
+         "A.B`1[System.__Canon]::.ctor()[PreJIT]",
+         RUNTIME_DOTNET, "A.B`1[System.__Canon]::.ctor", "PreJIT", "app", "()"},
+	{"void [app] P::<Main>$(method void *(int32))", RUNTIME_DOTNET, "P::<Main>$", NULL, "app",
+         "(method void *(int32))"},
+	{"stub<17> Make<Thunk>", RUNTIME_DOTNET, "stub Make<Thunk>"},
+	{"JS:*hot /srv/my app/a.js:2:13", RUNTIME_V8, "hot", "TurboFan", "/srv/my app/a.js", NULL,
+         "2:13"},
+	{"JS:o+'get size node:map:7:1", RUNTIME_V8, "get size", "Maglev OSR", "node:map", NULL,
+         "7:1"},
+	{"JS:~open file:///a.mjs:1:1", RUNTIME_V8, "open", "Ignition", "file:///a.mjs", NULL,
+         "1:1"},
+	{"JS:open a.js:1:1", RUNTIME_V8, "open", NULL, "a.js", NULL, "1:1"},
+	{"JS:^ /a.js:9:20", RUNTIME_V8, "(anonymous)", "Sparkplug", "/a.js", NULL, "9:20"},
+	{"JS:*made :3:4", RUNTIME_V8, "made", "TurboFan", NULL, NULL, "3:4"},
+	{"LazyCompile:~drop lib/list.js:15", RUNTIME_V8, "drop", "Ignition", "lib/list.js", NULL,
+         "15"},
+	{"JS:fib-3-liftoff", RUNTIME_V8, "fib-3", "Liftoff"},
+	{"Builtin:ArrayPush", RUNTIME_V8, "Builtin:ArrayPush"},
+	{"long a.B.sum(int[], int)", RUNTIME_HOTSPOT, "a.B.sum", NULL, NULL, "(int[], int)"},
+	{"void a.B.<init>()[C2 OSR]", RUNTIME_HOTSPOT, "a.B.<init>", "C2 OSR", NULL, "()"},
+	{"La/B;run(I)V", RUNTIME_HOTSPOT, "a.B.run", NULL, NULL, "(I)V"},
+	{"py::work:/a.py", RUNTIME_OTHER_JIT, "py::work:/a.py"},
+	{"x [", RUNTIME_OTHER_JIT, "x ["},
+	{"", RUNTIME_OTHER_JIT, "(unnamed)"},
+};
+
+static void assert_field(const char *symbol, const char *actual, const char *expected)
+{
+	if (!same_text(actual, expected))
+		fail_msg("%s: got %s, expected %s", symbol, actual ? actual : "none",
+		         expected ? expected : "none");
+}
+
+static void jit_symbols_split_into_function_and_tier(void **state)
+{
+	CLEANUP(arena_deinit) struct arena arena = {0};
+	for (const struct example *e = examples; e < examples + COUNT_OF(examples); e++) {
+		struct symbol_name parsed = symbol_name_parse(e->symbol, &arena);
+		assert_field(e->symbol, runtime_name(parsed.function.runtime),
+		             runtime_name(e->runtime));
+		assert_field(e->symbol, parsed.function.name, e->name);
+		assert_field(e->symbol, parsed.tier, e->tier);
+		assert_field(e->symbol, parsed.function.module, e->module);
+		assert_field(e->symbol, parsed.function.signature, e->signature);
+		assert_field(e->symbol, parsed.function.position, e->position);
+	}
+}
+
+static void native_symbols_lose_only_their_parameters(void **state)
+{
+	static const char *const cases[][3] = {
+		{"memcpy", "memcpy", NULL},
+		{"a::B::operator()(int) const", "a::B::operator()", "(int) const"},
+		{"(anonymous namespace)::run(void (*)(int))", "(anonymous namespace)::run",
+	         "(void (*)(int))"},
+		{"main.(*Server).Serve", "main.(*Server).Serve", NULL},
+		{"<(A, B) as Trait>::go", "<(A, B) as Trait>::go", NULL},
+	};
+	CLEANUP(arena_deinit) struct arena arena = {0};
+	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+		struct symbol_name parsed = symbol_name_native(cases[i][0], "/lib/x.so", &arena);
+		assert_field(cases[i][0], parsed.function.name, cases[i][1]);
+		assert_field(cases[i][0], parsed.function.signature, cases[i][2]);
+	}
+}
+
+static void any_cut_symbol_still_has_a_name(void **state)
+{
+	CLEANUP(arena_deinit) struct arena arena = {0};
+	for (const struct example *e = examples; e < examples + COUNT_OF(examples); e++)
+		for (size_t length = 0; e->symbol[length]; length++) {
+			AUTO_FREE char *cut = xstrndup(e->symbol, length);
+			assert_true(*symbol_name_parse(cut, &arena).function.name);
+		}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(jit_symbols_split_into_function_and_tier),
+		cmocka_unit_test(native_symbols_lose_only_their_parameters),
+		cmocka_unit_test(any_cut_symbol_still_has_a_name),
+	};
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
