@@ -18,6 +18,7 @@ struct instruction {
 	const char *target_signature;
 	int64_t samples, samples_inside, samples_beneath;
 	double percent; // Of the compilation's samples, `samples_inside` included.
+	bool jumps_inside; // Its destination is not the first byte of `jump`.
 	bool follows_gap; // The one before it in the array does not fall into it.
 };
 
@@ -28,6 +29,7 @@ struct disassembly {
 	uint64_t address; // Of offset 0; with `size`, tells addresses inside from those outside.
 	uint32_t size;
 	bool is_listing, is_fragment;
+	bool may_be_osr; // Its entry may lead into the middle of a loop nest.
 	int64_t samples;
 	int64_t samples_outside; // On bytes that belong to no instruction.
 	struct instruction *instructions; // In address order.

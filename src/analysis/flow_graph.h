@@ -13,6 +13,9 @@ enum edge_kind {
 struct flow_edge {
 	uint32_t from, to; // Blocks.
 	enum edge_kind kind;
+	// From a switch whose table is not in the bytes to code that nothing else reaches. The
+	// graph is then incomplete.
+	bool guessed;
 };
 
 enum block_exit {

@@ -1,0 +1,174 @@
+#include "analysis/disassembly.h"
+
+#include "analysis/code_finder.h"
+#include "isa/isa.h"
+
+#include <string.h>
+
+// The last instruction that starts at or before the offset, or NO_ID.
+static uint32_t find_at_or_before(const struct disassembly *disassembly, uint32_t offset)
+{
+	uint32_t low = 0, high = disassembly->count;
+	while (low < high) {
+		uint32_t middle = low + (high - low) / 2, known = middle;
+		while (known > low && disassembly->instructions[known].offset == NO_ID)
+			known--;
+		uint32_t start = disassembly->instructions[known].offset;
+		if (start == NO_ID || start <= offset)
+			low = middle + 1;
+		else
+			high = known;
+	}
+	while (low && disassembly->instructions[low - 1].offset == NO_ID)
+		low--;
+	return low - 1;
+}
+
+uint32_t disassembly_find(const struct disassembly *disassembly, uint32_t offset)
+{
+	uint32_t index = offset == NO_ID ? NO_ID : find_at_or_before(disassembly, offset);
+	if (index == NO_ID)
+		return NO_ID;
+	const struct instruction *found = &disassembly->instructions[index];
+	return offset - found->offset < MAX_OF(found->insn.size, 1u) ? index : NO_ID;
+}
+
+static void link_jumps(struct disassembly *disassembly)
+{
+	for (uint32_t i = 0; i < disassembly->count; i++) {
+		struct instruction *from = &disassembly->instructions[i];
+		uint64_t offset = from->insn.target - disassembly->address;
+		if (!from->insn.has_target || from->insn.flow == FLOW_CALL ||
+		    offset >= disassembly->size)
+			continue;
+		from->jump = disassembly_find(disassembly, (uint32_t)offset);
+		from->jumps_inside = from->jump != NO_ID &&
+		                     disassembly->instructions[from->jump].offset != offset;
+	}
+}
+
+static void add_hits(struct disassembly *disassembly, const struct code *code)
+{
+	for (size_t i = 0; i < code->hit_count; i++) {
+		const struct hit *hit = &code->hits[i];
+		uint32_t index = disassembly_find(disassembly, hit->offset);
+		int64_t *total = &disassembly->samples_outside;
+		if (index != NO_ID) {
+			struct instruction *sampled = &disassembly->instructions[index];
+			total = sampled->offset == hit->offset ? &sampled->samples
+			                                       : &sampled->samples_inside;
+		}
+		*total = count_add(*total, hit->samples);
+	}
+	for (uint32_t i = 0; i < disassembly->count; i++) {
+		struct instruction *at = &disassembly->instructions[i];
+		at->percent = percent_of(count_add(at->samples, at->samples_inside),
+		                         disassembly->samples);
+	}
+}
+
+static void add_time_beneath(struct disassembly *disassembly, const struct code *code,
+                             bool has_stacks)
+{
+	for (uint32_t i = 0; i < disassembly->count; i++) {
+		struct instruction *at = &disassembly->instructions[i];
+		at->samples_beneath = has_stacks && at->insn.flow == FLOW_CALL ? 0 : UNKNOWN_COUNT;
+	}
+	for (size_t i = 0; i < code->callee_count; i++) {
+		uint32_t index = disassembly_find(disassembly, code->callees[i].offset);
+		if (index == NO_ID)
+			continue;
+		int64_t *beneath = &disassembly->instructions[index].samples_beneath;
+		*beneath = count_add(*beneath, code->callees[i].samples);
+	}
+}
+
+static void read_row(const struct disassembly *disassembly, const struct listing_row *row,
+                     struct instruction *out)
+{
+	*out = (struct instruction){
+		.text = row->text,
+		.offset = row->offset,
+		.jump = NO_ID,
+		.target = row->target,
+		.samples = row->samples,
+		// perf gives such a sample to no row, so a listing cannot tell.
+		.samples_inside = UNKNOWN_COUNT,
+		.samples_beneath = UNKNOWN_COUNT,
+		.percent = row->percent,
+		.follows_gap = row->follows_gap,
+	};
+	if (!isa_parse(disassembly->arch, row->text, &out->insn)) {
+		out->insn = (struct insn){.traits = INSN_UNKNOWN, .condition = COND_NONE};
+		size_t length = MIN_OF(strcspn(row->text, " \t"), sizeof(out->insn.mnemonic) - 1);
+		memcpy(out->insn.mnemonic, row->text, length);
+	}
+	bool jumps = out->insn.flow == FLOW_JUMP || out->insn.flow == FLOW_BRANCH;
+	if (jumps && row->jump_row < disassembly->count)
+		out->jump = row->jump_row;
+}
+
+static void read_listing(struct disassembly *disassembly, const struct code *code)
+{
+	disassembly->is_listing = true;
+	disassembly->is_fragment = code->is_fragment;
+	disassembly->count = (uint32_t)code->row_count;
+	disassembly->instructions =
+		arena_new(&disassembly->arena, struct instruction, code->row_count);
+	for (uint32_t i = 0; i < disassembly->count; i++)
+		read_row(disassembly, &code->rows[i], &disassembly->instructions[i]);
+}
+
+static bool may_be_osr(const char *tier, enum runtime runtime)
+{
+	if (tier)
+		return strstr(tier, "OSR");
+	return runtime != RUNTIME_NATIVE && runtime != RUNTIME_KERNEL;
+}
+
+static struct error *disassemble(struct disassembly *disassembly,
+                                 const struct compilation *compilation, enum runtime runtime,
+                                 const struct code *code, enum syntax syntax, bool has_stacks)
+{
+	*disassembly = (struct disassembly){
+		.arch = compilation->arch,
+		.runtime = runtime,
+		.address = compilation->address,
+		.size = compilation->size,
+		.may_be_osr = may_be_osr(compilation->tier, runtime),
+		.samples = compilation->samples,
+	};
+	if (code->row_count) {
+		read_listing(disassembly, code);
+		return NULL;
+	}
+	if (code->bytes && compilation->size) {
+		TRY(isa_prepare(compilation->arch));
+		code_finder_run(disassembly, code, syntax);
+		link_jumps(disassembly);
+	}
+	add_hits(disassembly, code);
+	add_time_beneath(disassembly, code, has_stacks);
+	return NULL;
+}
+
+struct error *disassembly_init_code(struct disassembly *disassembly,
+                                    const struct compilation *compilation, enum runtime runtime,
+                                    const struct code *code, enum syntax syntax)
+{
+	return disassemble(disassembly, compilation, runtime, code, syntax, code->callee_count > 0);
+}
+
+struct error *disassembly_init(struct disassembly *disassembly, struct profile *profile,
+                               uint32_t compilation, enum syntax syntax)
+{
+	const struct compilation *row = profile_compilation(profile, compilation);
+	return disassemble(disassembly, row, profile_function(profile, row->function)->id.runtime,
+	                   profile_code(profile, compilation), syntax, profile->has_stacks);
+}
+
+void disassembly_deinit(struct disassembly *disassembly)
+{
+	arena_deinit(&disassembly->arena);
+	*disassembly = (struct disassembly){0};
+}
