@@ -1,0 +1,137 @@
+#include "ingest/bodies.h"
+
+#include "base/text.h"
+#include "symbols/native_file.h"
+
+struct body body_blank(const struct ingest *ingest, enum body_kind kind)
+{
+	return (struct body){.kind = kind,
+	                     .arch = ingest->arch,
+	                     .code_index = UNKNOWN_COUNT,
+	                     .space = NO_ID,
+	                     .file = NO_ID,
+	                     .compilation = NO_ID};
+}
+
+uint32_t body_add(struct ingest *ingest, const struct body *body)
+{
+	vec_push(&ingest->bodies, *body);
+	return (uint32_t)ingest->bodies.count - 1;
+}
+
+uint32_t body_add_named(struct ingest *ingest, struct body body, struct symbol_name name)
+{
+	body.name = arena_copy(&ingest->arena, &name, sizeof(name));
+	if (!body.symbol)
+		body.symbol = name.function.name;
+	body.symbol_length = (uint32_t)strlen(body.symbol);
+	return body_add(ingest, &body);
+}
+
+uint32_t body_unknown(struct ingest *ingest, uint32_t *id, const char *name, enum runtime runtime)
+{
+	if (*id == NO_ID)
+		*id = body_add_named(ingest, body_blank(ingest, BODY_UNKNOWN),
+		                     (struct symbol_name){{.name = name, .runtime = runtime}});
+	return *id;
+}
+
+bool body_same_symbol(const struct body *a, const struct body *b)
+{
+	return a->symbol_length == b->symbol_length &&
+	       !memcmp(a->symbol, b->symbol, a->symbol_length);
+}
+
+const struct symbol_name *body_name(struct ingest *ingest, uint32_t id)
+{
+	struct body *body = body_at(ingest, id);
+	if (body->name)
+		return body->name;
+	struct arena *arena = &ingest->arena;
+	struct symbol_name name;
+	if (body->kind == BODY_NATIVE) {
+		name = symbol_name_native(demangle(body->symbol, arena),
+		                          ingest->files.items[body->file].path, arena);
+		name.tier = "native";
+	} else {
+		body->symbol = arena_strndup(arena, body->symbol, body->symbol_length);
+		name = symbol_name_parse(body->symbol, arena);
+	}
+	body->is_dotnet_osr =
+		name.function.runtime == RUNTIME_DOTNET && name.tier && ends_with(name.tier, "OSR");
+	return body->name = arena_copy(arena, &name, sizeof(name));
+}
+
+uint32_t body_compilation(struct ingest *ingest, uint32_t id)
+{
+	struct body *body = body_at(ingest, id);
+	if (body->compilation != NO_ID)
+		return body->compilation;
+	const struct symbol_name *name = body_name(ingest, id);
+	struct compilation compilation = compilation_unknown(
+		profile_builder_function(&ingest->builder, &name->function), body->symbol);
+	compilation.tier = name->tier;
+	compilation.arch = body->arch;
+	compilation.pid = body->pid;
+	compilation.address = body->address;
+	compilation.size = (uint32_t)body->size;
+	compilation.code_index = body->code_index;
+	compilation.load_ns = body->load_ns;
+	compilation.origin = id;
+	return body->compilation = profile_builder_compilation(&ingest->builder, &compilation);
+}
+
+static bool is_same_code(const struct ingest *ingest, const struct timed_range *range,
+                         const struct body *body)
+{
+	return range && range->value != NO_ID && range->start == body->address &&
+	       body_at(ingest, range->value) != body &&
+	       body_same_symbol(body_at(ingest, range->value), body);
+}
+
+// Whether a perf map's line only repeats a dump's record, or a later line.
+static bool is_repeat(const struct ingest *ingest, const struct body *body)
+{
+	if (body->origin != CODE_FROM_PERF_MAP)
+		return false;
+	const struct range_index *layers = ingest->spaces.all.items[body->space].layers;
+	if (is_same_code(
+		    ingest,
+		    range_index_find(&layers[LAYER_UNTIMED], body->address, END_OF_TIME).current,
+		    body))
+		return true;
+	// The dump has its own record of any code that was at this address before the dump ended.
+	struct range_match match = range_index_find(&layers[LAYER_DUMP], body->address, 0);
+	for (int tries = 0; tries < 64; tries++) {
+		if (is_same_code(ingest, match.current, body))
+			return true;
+		if (!match.next)
+			return false;
+		match = range_index_find(&layers[LAYER_DUMP], body->address, match.next->time);
+	}
+	return true;
+}
+
+static bool is_wanted(struct ingest *ingest, const struct body *body, struct arena *scratch)
+{
+	const char *symbol = arena_strndup(scratch, body->symbol, body->symbol_length);
+	struct symbol_name name = symbol_name_parse(symbol, scratch);
+	const char *asked = ingest->options.function;
+	return profile_builder_find_function(&ingest->builder, &name.function) != NO_ID ||
+	       (asked && (strcasestr(symbol, asked) || strcasestr(name.function.name, asked)));
+}
+
+void bodies_keep_unsampled(struct ingest *ingest)
+{
+	bool keeps_all = !ingest->profile->events.count;
+	struct arena scratch = {0};
+	for (uint32_t id = 0; id < ingest->load_count; id++) {
+		const struct body *body = body_at(ingest, id);
+		if (body->compilation == NO_ID && !is_repeat(ingest, body) &&
+		    (keeps_all || is_wanted(ingest, body, &scratch)))
+			body_compilation(ingest, id);
+		if (id % 256 == 255)
+			arena_deinit(&scratch);
+	}
+	arena_deinit(&scratch);
+}

@@ -1,0 +1,7 @@
+// A compilation's bytes, source positions and call targets, worked out when first asked for.
+#pragma once
+
+#include "ingest/state.h"
+
+void code_detail_fill(struct ingest *ingest, const struct compilation *compilation,
+                      struct code *code);

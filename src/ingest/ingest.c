@@ -1,0 +1,231 @@
+#include "ingest/ingest.h"
+
+#include "base/text.h"
+#include "ingest/bodies.h"
+#include "ingest/code_detail.h"
+#include "ingest/native_code.h"
+#include "ingest/placement.h"
+#include "ingest/stacks.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+
+static void on_machine(struct event_sink *sink, enum arch arch)
+{
+	ingest_of(sink, sink)->arch = arch;
+}
+
+static void on_counter(struct event_sink *sink, const struct counter_event *counter)
+{
+	struct profile *profile = ingest_of(sink, sink)->profile;
+	profile->has_stacks |= counter->has_stacks;
+	vec_push(&profile->events,
+	         (struct sampled_event){profile_intern(profile, counter->name), counter->precision,
+	                                counter->frequency_hz});
+}
+
+static void on_task(struct event_sink *sink, const struct task_event *task)
+{
+	struct ingest *ingest = ingest_of(sink, sink);
+	if (task->change == TASK_EXIT)
+		return;
+	struct task_event copy = *task;
+	copy.name = task->change == TASK_FORK ? NULL : arena_strdup(&ingest->arena, task->name);
+	vec_push(&ingest->tasks, copy);
+}
+
+static void on_mapping(struct event_sink *sink, const struct mapping_event *event)
+{
+	struct ingest *ingest = ingest_of(sink, sink);
+	if (event->pid != KERNEL_PID) {
+		uint32_t file = native_file_id(ingest, event);
+		vec_push(&ingest->mappings,
+		         (struct mapping){event->time_ns, event->address, event->size,
+		                          event->file_offset, event->pid, file});
+	} else if (starts_with(event->path, "[kernel.kallsyms]")) {
+		ingest->kernel.text_address = event->address;
+		if (event->build_id.size)
+			native_path_facts(ingest, "[kernel.kallsyms]")->build_id = event->build_id;
+	}
+}
+
+static void on_build_id(struct event_sink *sink, const char *path, const struct build_id *id)
+{
+	native_path_facts(ingest_of(sink, sink), path)->build_id = *id;
+}
+
+static void on_code_load(struct event_sink *sink, const struct code_load_event *load)
+{
+	struct ingest *ingest = ingest_of(sink, sink);
+	struct body body = body_blank(ingest, BODY_JIT);
+	body.address = load->address;
+	body.size = MIN_OF(load->size, UINT32_MAX);
+	body.load_ns = load->time_ns;
+	body.code_index = load->code_index;
+	body.symbol = load->symbol_length ? load->symbol : "[unnamed JIT code]";
+	body.symbol_length =
+		(uint32_t)(load->symbol_length ? load->symbol_length : strlen(body.symbol));
+	body.bytes = load->bytes;
+	body.lines = load->lines;
+	body.pid = load->pid;
+	body.origin = load->origin;
+	body.arch = load->arch;
+	body_add(ingest, &body);
+}
+
+static void on_code_move(struct event_sink *sink, const struct code_move_event *move)
+{
+	vec_push(&ingest_of(sink, sink)->moves, *move);
+}
+
+static void on_memory(struct event_sink *sink, const struct memory_event *memory)
+{
+}
+
+static void on_sample(struct event_sink *sink, const struct sample_event *sample)
+{
+	struct ingest *ingest = ingest_of(sink, sink);
+	if (!ingest->is_placed)
+		placement_build(ingest);
+	if (sample->event < ingest->profile->events.count)
+		stacks_add_sample(ingest, sample);
+	else
+		ingest->profile->lost = count_add(ingest->profile->lost, 1);
+}
+
+static void on_loss(struct event_sink *sink, uint64_t samples)
+{
+	struct profile *profile = ingest_of(sink, sink)->profile;
+	profile->lost = count_add(profile->lost, (int64_t)samples);
+}
+
+static void on_setting(struct event_sink *sink, const char *key, const char *value)
+{
+	profile_add_setting(ingest_of(sink, sink)->profile, key, value);
+}
+
+static void on_warning(struct event_sink *sink, const char *text)
+{
+	profile_warn(ingest_of(sink, sink)->profile, "%s", text);
+}
+
+static void on_keep_file(struct event_sink *sink, struct input_file *file)
+{
+	vec_push(&ingest_of(sink, sink)->kept_files, *file);
+	*file = (struct input_file){0};
+}
+
+static struct error *load_code(struct profile *profile, uint32_t compilation, struct code *code)
+{
+	code_detail_fill(ingest_of(profile->source, source), &profile->compilations[compilation],
+	                 code);
+	return NULL;
+}
+
+static void destroy_source(struct profile_source *source)
+{
+	ingest_destroy(ingest_of(source, source));
+}
+
+struct ingest *ingest_create(const char *name, const struct open_options *options)
+{
+	struct ingest *ingest = xmalloc(sizeof(*ingest));
+	*ingest = (struct ingest){
+		.sink = {on_machine, on_counter, on_task, on_mapping, on_build_id, on_code_load,
+	                 on_code_move, on_memory, on_sample, on_loss, on_setting, on_warning,
+	                 on_keep_file},
+		.source = {.load_code = load_code, .destroy = destroy_source},
+		.kernel.unknown_body = NO_ID,
+		.unmapped_body = NO_ID,
+		.anonymous_body = NO_ID,
+		.stacks = stacks_create(),
+	};
+	if (options) {
+		ingest->options.symfs = arena_strdup(&ingest->arena, options->symfs);
+		ingest->options.function = arena_strdup(&ingest->arena, options->function);
+	}
+	profile_builder_init(&ingest->builder, name);
+	ingest->profile = ingest->builder.profile;
+	return ingest;
+}
+
+struct event_sink *ingest_sink(struct ingest *ingest)
+{
+	return &ingest->sink;
+}
+
+void ingest_alias_file(struct ingest *ingest, const char *path, const char *alias)
+{
+	native_path_facts(ingest, path)->alias = arena_strdup(&ingest->arena, alias);
+}
+
+void ingest_mark_local(struct ingest *ingest, const char *directory)
+{
+	int fd = ingest->is_local ? -1 : open(directory, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+	if (fd >= 0)
+		sample_log_spill_to(&ingest->profile->sample_log, fd);
+	ingest->is_local = true;
+}
+
+static void warn_of_mixed_events(struct profile *profile)
+{
+	AUTO_BUFFER struct buffer names = {0};
+	size_t sampled = 0;
+	vec_each(event, &profile->events)
+		if (event->samples)
+			buffer_printf(&names, "%s%s", sampled++ ? ", " : "",
+			              event->name ? event->name : "unnamed");
+	if (sampled > 1)
+		profile_warn(profile,
+		             "the samples of %zu events (%s) are added together; --event picks one",
+		             sampled, names.data);
+}
+
+// Code that still ran after a part of it was overwritten did not end then.
+static void set_ends(struct ingest *ingest)
+{
+	vec_each(compilation, &ingest->builder.compilations) {
+		uint64_t end_ns = body_at(ingest, compilation->origin)->end_ns;
+		compilation->end_ns = end_ns >= compilation->last_sample_ns ? end_ns : 0;
+	}
+}
+
+struct profile *ingest_finish(struct ingest *ingest)
+{
+	if (!ingest->is_placed)
+		placement_build(ingest);
+	stacks_destroy(ingest->stacks);
+	ingest->stacks = NULL;
+	bodies_keep_unsampled(ingest);
+	set_ends(ingest);
+	placement_name_threads(ingest);
+	warn_of_mixed_events(ingest->profile);
+	native_warn(ingest);
+	if (ingest->ambiguous_samples)
+		profile_warn(ingest->profile,
+		             "%" PRId64
+		             " sample%s ambiguous: several functions had the same address "
+		             "and no times tell them apart, so the last one listed was taken",
+		             ingest->ambiguous_samples,
+		             ingest->ambiguous_samples == 1 ? " is" : "s are");
+	return profile_builder_finish(&ingest->builder, &ingest->source);
+}
+
+void ingest_destroy(struct ingest *ingest)
+{
+	if (!ingest)
+		return;
+	profile_builder_deinit(&ingest->builder);
+	stacks_destroy(ingest->stacks);
+	native_deinit(ingest);
+	spaces_deinit(&ingest->spaces);
+	vec_each(file, &ingest->kept_files)
+		input_file_deinit(file);
+	vec_deinit(&ingest->kept_files);
+	vec_deinit(&ingest->tasks);
+	vec_deinit(&ingest->moves);
+	vec_deinit(&ingest->mappings);
+	vec_deinit(&ingest->bodies);
+	arena_deinit(&ingest->arena);
+	free(ingest);
+}

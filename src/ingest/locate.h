@@ -1,0 +1,22 @@
+// Which code was at an address at a given time? docs/attribution.md gives the order of evidence.
+#pragma once
+
+#include "ingest/state.h"
+
+// An address in one process image at one time.
+struct spot {
+	uint32_t space;
+	uint64_t address, time_ns;
+};
+
+struct location {
+	uint32_t body, offset;
+	struct span valid; // The times at which the answer is the same.
+	bool is_ambiguous; // Other code was there too, and no times tell them apart.
+};
+
+// Never fails: an address that nothing names gives a BODY_UNKNOWN.
+struct location locate(struct ingest *ingest, struct spot spot);
+// NULL if no executable mapping holds it.
+const struct mapping *locate_mapping(const struct ingest *ingest, struct spot spot,
+                                     struct span *valid);

@@ -1,0 +1,264 @@
+#include "ingest/native_code.h"
+
+#include "base/text.h"
+#include "ingest/bodies.h"
+#include "symbols/native_file.h"
+
+#include <inttypes.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+
+enum {
+	MAX_FILES_NAMED = 3
+};
+
+struct path_facts *native_path_facts(struct ingest *ingest, const char *path)
+{
+	uint32_t *slot = string_map_slot(&ingest->facts_by_path, path, strlen(path));
+	if (*slot == NO_ID) {
+		*slot = (uint32_t)ingest->paths.count;
+		vec_push(&ingest->paths, (struct path_facts){0});
+	}
+	return &ingest->paths.items[*slot];
+}
+
+static enum file_kind kind_of(const char *path)
+{
+	static const char *const anonymous[] = {"//anon", "/memfd:", "/dev/zero", "/anon_hugepage",
+	                                        "/SYSV"};
+	if (!strcmp(path, "[vdso]"))
+		return FILE_VDSO;
+	for (size_t i = 0; i < COUNT_OF(anonymous); i++)
+		if (starts_with(path, anonymous[i]))
+			return FILE_ANONYMOUS;
+	return !*path || *path == '[' ? FILE_ANONYMOUS : FILE_ON_DISK;
+}
+
+uint32_t native_file_id(struct ingest *ingest, const struct mapping_event *mapping)
+{
+	AUTO_BUFFER struct buffer key = {0};
+	buffer_append(&key, mapping->path, strlen(mapping->path) + 1);
+	buffer_append(&key, mapping->build_id.bytes, mapping->build_id.size);
+	uint32_t *slot = string_map_slot(&ingest->file_by_identity, key.data, key.size);
+	if (*slot == NO_ID) {
+		*slot = (uint32_t)ingest->files.count;
+		vec_push(&ingest->files,
+		         (struct mapped_file){.path = arena_strdup(&ingest->arena, mapping->path),
+		                              .build_id = mapping->build_id,
+		                              .kind = kind_of(mapping->path),
+		                              .unknown_body = NO_ID,
+		                              .first_mapping = (uint32_t)ingest->mappings.count});
+	}
+	return *slot;
+}
+
+bool native_is_library(struct ingest *ingest, uint32_t id)
+{
+	const struct mapped_file *file = &ingest->files.items[id];
+	const char *name = path_base_name(file->path);
+	return file->kind == FILE_ON_DISK && !starts_with(name, "jitted-") &&
+	       (file->build_id.size || ends_with(name, ".so") || strstr(name, ".so."));
+}
+
+static bool is_this_host(const struct ingest *ingest)
+{
+	struct utsname here;
+	const char *kernel = profile_setting(ingest->profile, "kernel");
+	return !uname(&here) &&
+	       same_text(profile_setting(ingest->profile, "host"), here.nodename) &&
+	       (!kernel || strstr(kernel, here.release));
+}
+
+// Without a build id, a file is the recorded one if it is on the same host and has not changed.
+static bool is_unchanged_here(const struct ingest *ingest, const char *path)
+{
+	struct stat input, file;
+	if (!is_this_host(ingest) || stat(path, &file))
+		return false;
+	return stat(ingest->profile->name, &input) || file.st_ctime <= input.st_mtime;
+}
+
+static void open_file(struct ingest *ingest, struct mapped_file *file)
+{
+	file->was_opened = true;
+	if (file->kind == FILE_ANONYMOUS)
+		return;
+	if (file->kind == FILE_VDSO && (ingest->is_local || is_this_host(ingest))) {
+		file->native = native_file_open_vdso();
+		return;
+	}
+	const struct path_facts *facts = native_path_facts(ingest, file->path);
+	struct native_request request = {
+		.path = file->path,
+		.alias = facts->alias,
+		.symfs = ingest->options.symfs,
+		.build_id = file->build_id.size ? file->build_id : facts->build_id,
+		.trust_path = ingest->is_local || is_unchanged_here(ingest, file->path),
+	};
+	struct error *err = native_file_open(&request, &file->native);
+	if (err) {
+		file->native = NULL;
+		file->problem = arena_strdup(&ingest->arena, error_message(err));
+		error_destroy(err);
+	}
+}
+
+struct native_file *native_address(struct ingest *ingest, const struct mapping *mapping,
+                                   uint64_t address, uint64_t *file_address)
+{
+	struct mapped_file *file = &ingest->files.items[mapping->file];
+	if (!file->was_opened)
+		open_file(ingest, file);
+	uint64_t offset = address - mapping->address + mapping->file_offset;
+	return file->native && native_file_address_of(file->native, offset, file_address)
+	               ? file->native
+	               : NULL;
+}
+
+static struct body symbol_body(const struct ingest *ingest, enum body_kind kind,
+                               const struct native_symbol *symbol)
+{
+	struct body body = body_blank(ingest, kind);
+	body.address = symbol->address;
+	body.size = MIN_OF(symbol->size, UINT32_MAX);
+	body.symbol = symbol->raw_name;
+	return body;
+}
+
+uint32_t native_body(struct ingest *ingest, const struct mapping *mapping, uint64_t address,
+                     uint32_t *offset)
+{
+	uint64_t file_address;
+	struct native_symbol symbol;
+	struct native_file *native = native_address(ingest, mapping, address, &file_address);
+	if (!native || !native_file_symbol_at(native, file_address, &symbol))
+		return NO_ID;
+	*offset = (uint32_t)(file_address - symbol.address);
+	struct mapped_file *file = &ingest->files.items[mapping->file];
+	uint32_t *slot = id_map_slot(&file->body_by_address, symbol.address);
+	if (*slot != NO_ID)
+		return *slot;
+
+	struct body body = symbol_body(ingest, BODY_NATIVE, &symbol);
+	body.arch = native_file_arch(native);
+	body.file = mapping->file;
+	body.space = mapping->space;
+	body.seen_at = address - *offset;
+	if (!body.symbol)
+		body.symbol = arena_printf(&ingest->arena, "%s!sub_%" PRIx64,
+		                           path_base_name(file->path), symbol.address);
+	return *slot = body_add(ingest, &body);
+}
+
+uint32_t native_unknown_body(struct ingest *ingest, uint32_t id)
+{
+	struct mapped_file *file = &ingest->files.items[id];
+	if (file->unknown_body == NO_ID) {
+		struct body body = body_blank(ingest, BODY_UNKNOWN);
+		body.file = id;
+		struct function_name name = {
+			.name = arena_printf(&ingest->arena, "[unknown in %s]",
+		                             path_base_name(file->path)),
+			.module = file->path,
+		};
+		file->unknown_body = body_add_named(ingest, body, (struct symbol_name){name});
+	}
+	return file->unknown_body;
+}
+
+// The running kernel's symbols fit if it is the same build, loaded at the same address.
+static struct kernel_symbols *open_kernel(struct ingest *ingest)
+{
+	if (ingest->is_local)
+		return kernel_symbols_create();
+	struct build_id running,
+		recorded = native_path_facts(ingest, "[kernel.kallsyms]")->build_id;
+	uint64_t text = ingest->kernel.text_address;
+	if (!text || !recorded.size || !kernel_build_id(&running) ||
+	    running.size != recorded.size ||
+	    memcmp(running.bytes, recorded.bytes, running.size) != 0)
+		return NULL;
+	struct kernel_symbols *symbols = kernel_symbols_create();
+	struct native_symbol first;
+	if (symbols && kernel_symbols_find(symbols, text, &first) && first.address == text &&
+	    !kernel_symbols_find(symbols, text - 1, &first))
+		return symbols;
+	kernel_symbols_destroy(symbols);
+	return NULL;
+}
+
+uint32_t kernel_body(struct ingest *ingest, uint64_t address, uint32_t *offset)
+{
+	struct kernel_code *kernel = &ingest->kernel;
+	if (!kernel->was_opened)
+		kernel->symbols = open_kernel(ingest);
+	kernel->was_opened = true;
+	struct native_symbol symbol;
+	*offset = 0;
+	if (!kernel->symbols || !kernel_symbols_find(kernel->symbols, address, &symbol))
+		return body_unknown(ingest, &kernel->unknown_body, "[kernel]", RUNTIME_KERNEL);
+	*offset = (uint32_t)(address - symbol.address);
+	uint32_t *slot = id_map_slot(&kernel->body_by_address, symbol.address);
+	struct function_name name = {
+		.name = symbol.raw_name, .module = "[kernel]", .runtime = RUNTIME_KERNEL};
+	if (*slot == NO_ID)
+		*slot = body_add_named(ingest, symbol_body(ingest, BODY_KERNEL, &symbol),
+		                       (struct symbol_name){name, "native"});
+	return *slot;
+}
+
+struct unusable_file {
+	const struct mapped_file *file;
+	int64_t samples;
+};
+
+static int compare_unusable(const void *left, const void *right)
+{
+	const struct unusable_file *a = left, *b = right;
+	return a->samples != b->samples ? COMPARE(b->samples, a->samples)
+	                                : COMPARE(a->file, b->file);
+}
+
+void native_warn(struct ingest *ingest)
+{
+	AUTO_VEC VEC(struct unusable_file) unusable = {0};
+	int64_t total = 0;
+	vec_each(file, &ingest->files) {
+		// .NET maps its assemblies as code, but they never have ELF symbols.
+		if (!file->problem || file->unknown_body == NO_ID || ends_with(file->path, ".dll"))
+			continue;
+		uint32_t compilation = body_at(ingest, file->unknown_body)->compilation;
+		int64_t samples = compilation == NO_ID
+		                          ? 0
+		                          : ingest->builder.compilations.items[compilation].samples;
+		if (samples)
+			vec_push(&unusable, (struct unusable_file){file, samples});
+		total += samples;
+	}
+	if (!unusable.count)
+		return;
+	vec_sort(&unusable, compare_unusable);
+	AUTO_BUFFER struct buffer others = {0};
+	for (size_t i = 1; i < MIN_OF(unusable.count, MAX_FILES_NAMED); i++)
+		buffer_printf(&others, "%s%s", i == 1 ? " (also unusable: " : ", ",
+		              path_base_name(unusable.items[i].file->path));
+	if (unusable.count > MAX_FILES_NAMED)
+		buffer_printf(&others, " and %zu more", unusable.count - MAX_FILES_NAMED);
+	profile_warn(ingest->profile, "no names for %" PRId64 " sample%s in native code: %s%s%s",
+	             total, plural(total), unusable.items[0].file->problem, buffer_text(&others),
+	             others.size ? ")" : "");
+}
+
+void native_deinit(struct ingest *ingest)
+{
+	vec_each(file, &ingest->files) {
+		native_file_destroy(file->native);
+		id_map_deinit(&file->body_by_address);
+	}
+	vec_deinit(&ingest->files);
+	vec_deinit(&ingest->paths);
+	string_map_deinit(&ingest->file_by_identity);
+	string_map_deinit(&ingest->facts_by_path);
+	kernel_symbols_destroy(ingest->kernel.symbols);
+	id_map_deinit(&ingest->kernel.body_by_address);
+}

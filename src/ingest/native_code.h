@@ -1,0 +1,24 @@
+// The files behind mappings, and the kernel: each is opened when an address in it is first needed.
+#pragma once
+
+#include "ingest/state.h"
+
+// Finds or adds. Valid until the next call.
+struct path_facts *native_path_facts(struct ingest *ingest, const char *path);
+uint32_t native_file_id(struct ingest *ingest, const struct mapping_event *mapping);
+// Whether a mapping of it must be a program's or library's code, and not a JIT's own heap.
+bool native_is_library(struct ingest *ingest, uint32_t file);
+
+// The mapping's file, and the file's own address for that one. NULL if either is unknown.
+struct native_file *native_address(struct ingest *ingest, const struct mapping *mapping,
+                                   uint64_t address, uint64_t *file_address);
+// The function at that address, or NO_ID.
+uint32_t native_body(struct ingest *ingest, const struct mapping *mapping, uint64_t address,
+                     uint32_t *offset);
+uint32_t native_unknown_body(struct ingest *ingest, uint32_t file);
+// Never NO_ID.
+uint32_t kernel_body(struct ingest *ingest, uint64_t address, uint32_t *offset);
+
+// Warns of the sampled files that could not be used.
+void native_warn(struct ingest *ingest);
+void native_deinit(struct ingest *ingest);

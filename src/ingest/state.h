@@ -1,0 +1,112 @@
+// What the parts of an ingest share. Nothing outside this folder includes it.
+#pragma once
+
+#include "base/input_file.h"
+#include "ingest/ingest.h"
+#include "ingest/spaces.h"
+#include "model/profile_builder.h"
+
+enum body_kind {
+	BODY_JIT, // From a jitdump or a perf map.
+	BODY_NATIVE,
+	BODY_KERNEL,
+	BODY_UNKNOWN, // Stands for many addresses, all at offset 0.
+};
+
+// A piece of machine code. It becomes a compilation once it proves to be wanted.
+struct body {
+	uint64_t address, size; // A native one's address is its file's own.
+	uint64_t load_ns, end_ns; // 0 if unknown.
+	int64_t code_index;
+	const char *symbol; // Not NUL-terminated before it is named.
+	const uint8_t *bytes; // The dump's, or NULL.
+	const struct symbol_name *name; // NULL until body_name.
+	struct raw_line_table lines;
+	uint32_t symbol_length;
+	uint32_t pid;
+	uint32_t space; // For native code, the first that it was seen in.
+	uint32_t file; // Of native code, or of the mapping that unknown code lies in; or NO_ID.
+	uint64_t seen_at; // Where native code lay in `space`.
+	uint32_t compilation; // The builder's, or NO_ID.
+	uint8_t kind; // enum body_kind.
+	uint8_t origin; // enum code_origin.
+	uint8_t arch; // enum arch.
+	bool is_dotnet_osr;
+};
+
+enum file_kind {
+	FILE_ANONYMOUS,
+	FILE_ON_DISK,
+	FILE_VDSO,
+};
+
+struct mapped_file {
+	const char *path;
+	struct build_id build_id;
+	enum file_kind kind;
+	bool was_opened;
+	struct native_file *native; // NULL if it can't be used...
+	const char *problem; // ...for this reason.
+	struct id_map body_by_address;
+	uint32_t unknown_body;
+	uint32_t first_mapping;
+};
+
+struct mapping {
+	uint64_t time_ns, address, size, file_offset;
+	uint32_t pid, file;
+	uint32_t space;
+};
+
+// What is known of a path, whichever mappings name it.
+struct path_facts {
+	const char *alias;
+	struct build_id build_id;
+};
+
+struct kernel_code {
+	uint64_t text_address; // As recorded; 0 if unknown.
+	bool was_opened;
+	struct kernel_symbols *symbols;
+	struct id_map body_by_address;
+	uint32_t unknown_body;
+};
+
+struct ingest {
+	struct event_sink sink;
+	struct profile_source source;
+	struct profile_builder builder;
+	struct profile *profile;
+	struct open_options options;
+	struct arena arena;
+	enum arch arch;
+	bool is_local;
+	bool is_placed; // Everything but samples has come, and the spaces are built.
+
+	VEC(struct input_file) kept_files;
+	VEC(struct task_event) tasks;
+	VEC(struct code_move_event) moves;
+	VEC(struct mapping) mappings;
+	VEC(struct body) bodies; // Those of load events come first.
+	size_t load_count;
+	struct spaces spaces;
+
+	VEC(struct mapped_file) files;
+	struct string_map file_by_identity;
+	VEC(struct path_facts) paths;
+	struct string_map facts_by_path;
+	struct kernel_code kernel;
+	uint32_t unmapped_body, anonymous_body;
+
+	struct stacks *stacks;
+	int64_t ambiguous_samples;
+};
+
+#define ingest_of(pointer, member) \
+	((struct ingest *)((char *)(pointer)-offsetof(struct ingest, member)))
+
+// Adding a body moves them all.
+static inline struct body *body_at(const struct ingest *ingest, uint32_t id)
+{
+	return &ingest->bodies.items[id];
+}
