@@ -1,7 +1,7 @@
 #include "ingest/native_code.h"
 
-#include "base/text.h"
 #include "ingest/bodies.h"
+#include "model/mapping_path.h"
 #include "symbols/native_file.h"
 
 #include <inttypes.h>
@@ -24,14 +24,9 @@ struct path_facts *native_path_facts(struct ingest *ingest, const char *path)
 
 static enum file_kind kind_of(const char *path)
 {
-	static const char *const anonymous[] = {"//anon", "/memfd:", "/dev/zero", "/anon_hugepage",
-	                                        "/SYSV"};
-	if (!strcmp(path, "[vdso]"))
-		return FILE_VDSO;
-	for (size_t i = 0; i < COUNT_OF(anonymous); i++)
-		if (starts_with(path, anonymous[i]))
-			return FILE_ANONYMOUS;
-	return !*path || *path == '[' ? FILE_ANONYMOUS : FILE_ON_DISK;
+	if (mapping_is_anonymous(path))
+		return FILE_ANONYMOUS;
+	return strcmp(path, "[vdso]") != 0 ? FILE_ON_DISK : FILE_VDSO;
 }
 
 uint32_t native_file_id(struct ingest *ingest, const struct mapping_event *mapping)
@@ -224,8 +219,7 @@ void native_warn(struct ingest *ingest)
 	AUTO_VEC VEC(struct unusable_file) unusable = {0};
 	int64_t total = 0;
 	vec_each(file, &ingest->files) {
-		// .NET maps its assemblies as code, but they never have ELF symbols.
-		if (!file->problem || file->unknown_body == NO_ID || ends_with(file->path, ".dll"))
+		if (!file->problem || file->unknown_body == NO_ID || mapping_is_assembly(file->path))
 			continue;
 		uint32_t compilation = body_at(ingest, file->unknown_body)->compilation;
 		int64_t samples = compilation == NO_ID

@@ -77,7 +77,13 @@ struct code_move_event {
 	uint64_t old_address, new_address, size;
 };
 
-// Bytes read from the running process: code, or a cell that code calls through.
+enum {
+	MEMORY_PAGE = 4096
+};
+
+// Bytes read from the running process: code, or a cell that code calls through. Memory is read by
+// the MEMORY_PAGE, and a page's events come in time order. The first gives all of it; each later
+// one says that the whole page was read again, and that nothing outside these bytes had changed.
 struct memory_event {
 	uint64_t time_ns;
 	uint32_t pid;
