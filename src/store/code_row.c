@@ -1,0 +1,315 @@
+#include "store/code_row.h"
+
+// The `detail` blob is a run of sections: one of these tags, a 32-bit size, then the content.
+enum section {
+	SECTION_BYTES = 1,
+	SECTION_LISTING = 2,
+	SECTION_TARGETS = 3,
+	SECTION_POSITIONS = 4,
+	SECTION_SOURCE_FRAMES = 5,
+	SECTION_COUNTS = 6,
+	SECTION_BLOCKS = 7,
+	SECTION_EDGES = 8,
+	SECTION_LIMIT
+};
+
+_Static_assert(BYTES_NONE == 0 && BYTES_JITDUMP == 1 && BYTES_FILE == 2 && BYTES_LIVE == 3,
+               "saved profiles hold these numbers");
+
+static const struct field listing_fields[] = {
+	FIELD(struct listing_row, offset, FIELD_ID),
+	FIELD(struct listing_row, text, FIELD_TEXT, FIELD_REQUIRED),
+	FIELD(struct listing_row, jump_row, FIELD_ID),
+	FIELD(struct listing_row, target, FIELD_TEXT),
+	FIELD(struct listing_row, samples, FIELD_COUNT),
+	FIELD(struct listing_row, percent, FIELD_REAL),
+	FIELD(struct listing_row, source, FIELD_TEXT),
+	FIELD(struct listing_row, follows_gap, FIELD_BOOL),
+};
+
+static const struct field target_fields[] = {
+	FIELD(struct call_target, offset, FIELD_U32),
+	FIELD(struct call_target, name, FIELD_TEXT, FIELD_REQUIRED),
+	FIELD(struct call_target, signature, FIELD_TEXT),
+};
+
+static const struct field position_fields[] = {
+	FIELD(struct source_position, offset, FIELD_U32),
+	FIELD(struct source_position, frame_count, FIELD_U32),
+};
+
+static const struct field source_frame_fields[] = {
+	FIELD(struct source_frame, function, FIELD_TEXT),
+	FIELD(struct source_frame, file, FIELD_TEXT),
+	FIELD(struct source_frame, line, FIELD_U32),
+	FIELD(struct source_frame, bytecode, FIELD_SIGNED),
+};
+
+static const struct field counts_fields[] = {
+	FIELD(struct execution_counts, minimal, FIELD_BOOL),
+	FIELD(struct execution_counts, exact, FIELD_BOOL),
+	FIELD(struct execution_counts, entries, FIELD_COUNT),
+	FIELD(struct execution_counts, hits, FIELD_COUNT),
+	FIELD(struct execution_counts, ns_per_execution, FIELD_REAL),
+	FIELD(struct execution_counts, timed_block, FIELD_ID),
+	FIELD(struct execution_counts, caveat, FIELD_TEXT),
+};
+
+static const struct field block_fields[] = {
+	FIELD(struct block_count, offset, FIELD_U32),
+	FIELD(struct block_count, count, FIELD_COUNT),
+	FIELD(struct block_count, error, FIELD_REAL),
+};
+
+static const struct field edge_fields[] = {
+	FIELD(struct edge_count, from, FIELD_U32),     FIELD(struct edge_count, to, FIELD_ID),
+	FIELD(struct edge_count, count, FIELD_COUNT),  FIELD(struct edge_count, error, FIELD_REAL),
+	FIELD(struct edge_count, assumed, FIELD_BOOL), FIELD(struct edge_count, probed, FIELD_BOOL),
+};
+
+static const struct layout sections[SECTION_LIMIT] = {
+	[SECTION_LISTING] = LAYOUT("listing rows", struct listing_row, listing_fields),
+	[SECTION_TARGETS] = LAYOUT("call targets", struct call_target, target_fields),
+	[SECTION_POSITIONS] = LAYOUT("source positions", struct source_position, position_fields),
+	[SECTION_SOURCE_FRAMES] = LAYOUT("source frames", struct source_frame, source_frame_fields),
+	[SECTION_COUNTS] = LAYOUT("counts", struct execution_counts, counts_fields),
+	[SECTION_BLOCKS] = LAYOUT("block counts", struct block_count, block_fields),
+	[SECTION_EDGES] = LAYOUT("edge counts", struct edge_count, edge_fields),
+};
+
+static void write_section(struct buffer *out, enum section section, const void *items, size_t count)
+{
+	if (!items || !count)
+		return;
+	buffer_putc(out, (char)section);
+	buffer_extend(out, sizeof(uint32_t));
+	size_t start = out->size;
+	if (section == SECTION_BYTES)
+		buffer_append(out, items, count);
+	else
+		pack_records(out, &sections[section], items, count);
+	uint32_t size = (uint32_t)(out->size - start);
+	memcpy(out->data + start - sizeof(size), &size, sizeof(size));
+}
+
+static struct span encode_detail(struct blob_codec *codec, const struct code *code, uint32_t size)
+{
+	AUTO_VEC VEC(struct source_frame) frames = {0};
+	for (size_t i = 0; i < code->position_count; i++)
+		for (uint32_t depth = 0; depth < code->positions[i].frame_count; depth++)
+			vec_push(&frames, code->positions[i].frames[depth]);
+
+	struct buffer *out = blob_begin(codec);
+	write_section(out, SECTION_BYTES, code->bytes, size);
+	write_section(out, SECTION_LISTING, code->rows, code->row_count);
+	write_section(out, SECTION_TARGETS, code->targets, code->target_count);
+	write_section(out, SECTION_POSITIONS, code->positions, code->position_count);
+	write_section(out, SECTION_SOURCE_FRAMES, frames.items, frames.count);
+	if (code->counts) {
+		write_section(out, SECTION_COUNTS, code->counts, 1);
+		write_section(out, SECTION_BLOCKS, code->counts->blocks, code->counts->block_count);
+		write_section(out, SECTION_EDGES, code->counts->edges, code->counts->edge_count);
+	}
+	return blob_finish(codec);
+}
+
+// Hits are JSON arrays of tuples, "[[4,100],[9,2]]": SQL can read them, and they cost a tenth of
+// what rows would.
+enum {
+	MAX_DIGITS = 18,
+	MAX_TUPLE = 3
+};
+
+static void write_tuple(struct buffer *out, const uint64_t *numbers, size_t count)
+{
+	char text[MAX_TUPLE * 21 + 2], *start = text + sizeof(text);
+	*--start = ']';
+	while (count--) {
+		uint64_t number = numbers[count];
+		do
+			*--start = (char)('0' + number % 10);
+		while (number /= 10);
+		*--start = count ? ',' : '[';
+	}
+	*--start = out->size ? ',' : '[';
+	buffer_append(out, start, (size_t)(text + sizeof(text) - start));
+}
+
+static struct span finish_tuples(struct buffer *out)
+{
+	if (out->size)
+		buffer_putc(out, ']');
+	return (struct span){out->data, out->size};
+}
+
+struct code_row code_row_encode(struct code_encoder *encoder, const struct code *code,
+                                uint32_t code_size)
+{
+	buffer_truncate(&encoder->hits, 0);
+	buffer_truncate(&encoder->callees, 0);
+	for (size_t i = 0; i < code->hit_count; i++) {
+		const struct hit *hit = &code->hits[i];
+		write_tuple(&encoder->hits, (uint64_t[]){hit->offset, (uint64_t)hit->samples}, 2);
+	}
+	for (size_t i = 0; i < code->callee_count; i++) {
+		const struct callee_hit *hit = &code->callees[i];
+		write_tuple(&encoder->callees,
+		            (uint64_t[]){hit->offset, hit->callee, (uint64_t)hit->samples}, 3);
+	}
+	return (struct code_row){
+		.byte_source = code->bytes && code_size ? code->source : BYTES_NONE,
+		.patched_bytes = code->patched_bytes,
+		.changed_while_sampled = code->changed_while_sampled,
+		.is_fragment = code->is_fragment,
+		.why_no_bytes = code->why_no_bytes,
+		.hits = finish_tuples(&encoder->hits),
+		.callees = finish_tuples(&encoder->callees),
+		.detail = encode_detail(&encoder->codec, code, code_size),
+	};
+}
+
+void code_encoder_deinit(struct code_encoder *encoder)
+{
+	blob_codec_deinit(&encoder->codec);
+	buffer_deinit(&encoder->hits);
+	buffer_deinit(&encoder->callees);
+}
+
+static void expect(struct cursor *in, char expected)
+{
+	if (cursor_u8(in) != expected)
+		in->overrun = true;
+}
+
+static uint64_t read_decimal(struct cursor *in, uint64_t limit)
+{
+	uint64_t number = 0;
+	size_t digits = 0;
+	for (; digits < MAX_DIGITS && cursor_left(in) && in->data[in->pos] - (unsigned)'0' < 10;
+	     digits++)
+		number = number * 10 + (in->data[in->pos++] - (unsigned)'0');
+	in->overrun |= !digits || number > limit;
+	return number;
+}
+
+// The last number of a tuple is a count of samples; the others have 32 bits.
+static void read_tuple(struct cursor *in, uint64_t *numbers, size_t count)
+{
+	expect(in, in->pos ? ',' : '[');
+	for (size_t i = 0; i < count; i++) {
+		expect(in, i ? ',' : '[');
+		numbers[i] = read_decimal(in, i + 1 < count ? UINT32_MAX : INT64_MAX);
+	}
+	expect(in, ']');
+}
+
+static size_t count_tuples(struct span json)
+{
+	const char *text = json.data;
+	size_t count = 0;
+	for (size_t i = 1; i < json.size; i++)
+		count += text[i] == '[' && text[i - 1] != text[i];
+	return json.size ? count + 1 : 0;
+}
+
+static bool ends_well(struct cursor *in)
+{
+	if (in->size)
+		expect(in, ']');
+	return !in->overrun && !cursor_left(in);
+}
+
+static struct error *decode_hits(const struct code_row *row, struct code *code)
+{
+	uint64_t tuple[MAX_TUPLE];
+	struct cursor hits = {row->hits.data, row->hits.size};
+	code->hit_count = count_tuples(row->hits);
+	code->hits = arena_new(&code->arena, struct hit, code->hit_count);
+	for (size_t i = 0; i < code->hit_count; i++) {
+		read_tuple(&hits, tuple, 2);
+		code->hits[i] = (struct hit){(uint32_t)tuple[0], (int64_t)tuple[1]};
+	}
+	struct cursor callees = {row->callees.data, row->callees.size};
+	code->callee_count = count_tuples(row->callees);
+	code->callees = arena_new(&code->arena, struct callee_hit, code->callee_count);
+	for (size_t i = 0; i < code->callee_count; i++) {
+		read_tuple(&callees, tuple, 3);
+		code->callees[i] = (struct callee_hit){(uint32_t)tuple[0], (uint32_t)tuple[1],
+		                                       (int64_t)tuple[2]};
+	}
+	return ends_well(&hits) && ends_well(&callees) ? NULL : error_new("malformed hits");
+}
+
+struct section_items {
+	void *items;
+	size_t count;
+};
+
+static struct error *read_sections(struct cursor *in, struct arena *arena,
+                                   struct section_items found[SECTION_LIMIT])
+{
+	for (uint8_t previous = 0, tag; cursor_left(in); previous = tag) {
+		tag = cursor_u8(in);
+		struct cursor content = cursor_slice(in, cursor_u32(in));
+		if (in->overrun || tag <= previous)
+			return error_new("malformed detail");
+		// Higher tags are a later release's additions.
+		if (tag == SECTION_BYTES)
+			found[tag] = (struct section_items){(void *)content.data, content.size};
+		else if (tag < SECTION_LIMIT)
+			TRY(unpack_records(&content, &sections[tag], arena, &found[tag].items,
+			                   &found[tag].count));
+	}
+	return NULL;
+}
+
+static struct error *attach_source_frames(struct code *code, struct section_items all)
+{
+	const struct source_frame *frames = all.items;
+	size_t used = 0;
+	for (size_t i = 0; i < code->position_count && used <= all.count; i++) {
+		struct source_position *position = &code->positions[i];
+		if (position->frame_count && frames)
+			position->frames = frames + used;
+		used += position->frame_count;
+	}
+	return used == all.count ? NULL : error_new("its source positions and frames disagree");
+}
+
+struct error *code_row_decode(struct blob_codec *codec, const struct code_row *row,
+                              uint32_t code_size, struct code *code)
+{
+	struct cursor detail;
+	struct section_items found[SECTION_LIMIT] = {0};
+	TRY(blob_open(codec, row->detail, &code->arena, &detail));
+	TRY(read_sections(&detail, &code->arena, found));
+	if (row->byte_source > BYTES_LIVE)
+		return error_new("invalid byte_source");
+	if (found[SECTION_BYTES].items ? found[SECTION_BYTES].count != code_size
+	                               : row->byte_source != BYTES_NONE)
+		return error_new("its bytes and its size disagree");
+	if (found[SECTION_COUNTS].count > 1)
+		return error_new("malformed counts");
+
+	code->bytes = found[SECTION_BYTES].items;
+	code->source = (enum byte_source)row->byte_source;
+	code->patched_bytes = row->patched_bytes;
+	code->changed_while_sampled = row->changed_while_sampled;
+	code->why_no_bytes = arena_strdup(&code->arena, row->why_no_bytes);
+	code->rows = found[SECTION_LISTING].items;
+	code->row_count = found[SECTION_LISTING].count;
+	code->is_fragment = row->is_fragment;
+	code->targets = found[SECTION_TARGETS].items;
+	code->target_count = found[SECTION_TARGETS].count;
+	code->positions = found[SECTION_POSITIONS].items;
+	code->position_count = found[SECTION_POSITIONS].count;
+	if (found[SECTION_COUNTS].count) {
+		code->counts = found[SECTION_COUNTS].items;
+		code->counts->blocks = found[SECTION_BLOCKS].items;
+		code->counts->block_count = found[SECTION_BLOCKS].count;
+		code->counts->edges = found[SECTION_EDGES].items;
+		code->counts->edge_count = found[SECTION_EDGES].count;
+	}
+	TRY(attach_source_frames(code, found[SECTION_SOURCE_FRAMES]));
+	return decode_hits(row, code);
+}

@@ -1,0 +1,79 @@
+// Describes the members of a struct, so that one description serves for writing a row or a packed
+// record and for reading it back with its ranges checked.
+#pragma once
+
+#include "base/attributes.h"
+
+enum field_kind {
+	FIELD_BOOL,
+	FIELD_U32,
+	FIELD_ADDRESS, // uint64_t, stored as the signed number with the same bits.
+	FIELD_ID, // uint32_t; NO_ID is null.
+	FIELD_TIME, // uint64_t; 0 is null.
+	FIELD_COUNT, // int64_t, not negative; UNKNOWN_COUNT is null.
+	FIELD_SIGNED, // int64_t; -1 is null.
+	FIELD_INT, // int; -1 is null.
+	FIELD_REAL, // double; NAN is null.
+	FIELD_TEXT,
+	FIELD_ARCH,
+	FIELD_RUNTIME,
+	FIELD_JSON, // struct span; empty is null.
+	FIELD_BLOB, // The same.
+};
+
+enum field_flag {
+	FIELD_REQUIRED = 1, // Never null.
+	FIELD_DISTINCT = 2, // A text that other rows seldom repeat.
+};
+
+struct field {
+	const char *name;
+	size_t offset;
+	enum field_kind kind;
+	unsigned flags;
+};
+
+struct layout {
+	const char *name;
+	size_t record_size;
+	const struct field *fields;
+	size_t field_count;
+};
+
+#define FIELD(type, member, ...) \
+	{ \
+#member, offsetof(type, member), __VA_ARGS__ \
+	}
+#define LAYOUT(name, type, fields) \
+	{ \
+		(name), sizeof(type), (fields), COUNT_OF(fields) \
+	}
+
+struct span {
+	const void *data;
+	size_t size;
+};
+
+// These numbers are part of every row's checksum.
+enum value_type {
+	VALUE_NULL = 0,
+	VALUE_INTEGER = 1,
+	VALUE_REAL = 2,
+	VALUE_TEXT = 3,
+	VALUE_BLOB = 4,
+};
+
+struct value {
+	enum value_type type;
+	union {
+		int64_t integer;
+		double real;
+		struct span span; // Borrowed. A NUL follows a text.
+	};
+};
+
+// The type of the field's values, other than null.
+enum value_type field_value_type(const struct field *field);
+struct value field_get(const struct field *field, const void *record);
+// False if the value is of another type or out of range. The record borrows texts and blobs.
+MUST_CHECK bool field_set(const struct field *field, void *record, const struct value *value);

@@ -1,0 +1,212 @@
+// A saved profile as a source, which fetches and validates each part on first use.
+#include "model/profile_source.h"
+#include "store/code_row.h"
+#include "store/row_reader.h"
+#include "store/store.h"
+#include "store/validate.h"
+
+enum {
+	FUNCTIONS_PER_PAGE = 32
+};
+
+struct stored_source {
+	struct profile_source source;
+	struct row_reader reader;
+	struct blob_codec codec;
+	uint32_t decision_count, frame_count, sample_block_count;
+	int64_t function_samples; // Of those fetched so far.
+};
+
+static struct stored_source *stored(const struct profile *profile)
+{
+	return (struct stored_source *)profile->source;
+}
+
+static struct error *blame(const struct profile *profile, enum table table, uint32_t id,
+                           struct error *cause)
+{
+	return row_reader_blame(&stored(profile)->reader, table, id, cause);
+}
+
+static struct error *copy_rows(struct profile *profile, enum table table, uint32_t first,
+                               uint32_t count, void *records)
+{
+	return row_reader_copy(&stored(profile)->reader, table, first, count, &profile->strings,
+	                       records);
+}
+
+#define COPY_TABLE(profile, table, vec, rows) \
+	({ \
+		vec_reserve((vec), (rows)); \
+		struct error *copy_error = copy_rows((profile), (table), 0, (rows), (vec)->items); \
+		(vec)->count = copy_error ? 0 : (rows); \
+		copy_error; \
+	})
+
+// Rows enter the profile only once they have passed every check.
+static struct error *publish_function(struct profile *profile, uint32_t id,
+                                      const struct function *function)
+{
+	uint32_t first = function->first_compilation, count = function->compilation_count;
+	AUTO_FREE struct compilation *compilations = xcalloc(count, sizeof(*compilations));
+	TRY(copy_rows(profile, TABLE_COMPILATIONS, first, count, compilations));
+	TRY(blame(profile, TABLE_FUNCTIONS, id,
+	          validate_compilations(profile, id, function, compilations)));
+	for (uint32_t i = 0; i < count; i++) {
+		compilations[i].origin = first + i;
+		profile->compilations[first + i] = compilations[i];
+	}
+	profile->functions[id] = *function;
+	return NULL;
+}
+
+// Fetches from `id` to the end of its page, or to the next function that is there already.
+static struct error *load_function(struct profile *profile, uint32_t id)
+{
+	TRY(profile_check(profile));
+	do {
+		const struct function *previous = id && profile->functions[id - 1].id.name
+		                                          ? &profile->functions[id - 1]
+		                                          : NULL;
+		struct function function = {0};
+		TRY(copy_rows(profile, TABLE_FUNCTIONS, id, 1, &function));
+		TRY(blame(profile, TABLE_FUNCTIONS, id,
+		          validate_function(profile, id, &function, previous,
+		                            &stored(profile)->function_samples)));
+		TRY(publish_function(profile, id, &function));
+	} while (++id % FUNCTIONS_PER_PAGE && id < profile->function_count &&
+	         !profile->functions[id].id.name);
+	return NULL;
+}
+
+static struct error *load_compilation(struct profile *profile, uint32_t id)
+{
+	TRY(profile_check(profile));
+	struct compilation row = {0};
+	TRY(row_reader_borrow(&stored(profile)->reader, TABLE_COMPILATIONS, id, &row));
+	if (row.function < profile->function_count && !profile->functions[row.function].id.name)
+		TRY(load_function(profile, row.function));
+	if (!profile->compilations[id].symbol)
+		return blame(profile, TABLE_COMPILATIONS, id, error_new("it has no function"));
+	return NULL;
+}
+
+static struct error *load_code(struct profile *profile, uint32_t id, struct code *code)
+{
+	const struct compilation *compilation = profile_compilation(profile, id);
+	TRY(profile_check(profile));
+	struct code_row row = {0};
+	TRY(row_reader_borrow(&stored(profile)->reader, TABLE_CODE, id, &row));
+	struct error *cause =
+		code_row_decode(&stored(profile)->codec, &row, compilation->size, code);
+	return blame(profile, TABLE_CODE, id,
+	             cause ? cause : validate_code(profile, compilation, code));
+}
+
+static struct error *append_frames(struct profile *profile, struct span blob, size_t *capacity)
+{
+	CLEANUP(arena_deinit) struct arena arena = {0};
+	struct frame_table *frames = &profile->frames;
+	struct cursor content;
+	void *records;
+	size_t count;
+	TRY(blob_open(&stored(profile)->codec, blob, &arena, &content));
+	TRY(unpack_records(&content, frame_layout(), &arena, &records, &count));
+	if (count != MIN_OF(stored(profile)->frame_count - frames->count, FRAMES_PER_BLOCK))
+		return error_new("wrong number of frames");
+	if (frames->count + count > *capacity)
+		frames->items = vec_grown(frames->items, capacity, frames->count + count,
+		                          sizeof(struct frame));
+	memcpy(frames->items + frames->count, records, count * sizeof(struct frame));
+	frames->count += count;
+	return NULL;
+}
+
+static struct error *load_frames(struct profile *profile)
+{
+	size_t capacity = 0;
+	for (uint32_t id = 0; profile->frames.count < stored(profile)->frame_count; id++) {
+		struct span blob = {0};
+		TRY(row_reader_borrow(&stored(profile)->reader, TABLE_FRAME_BLOCKS, id, &blob));
+		TRY(blame(profile, TABLE_FRAME_BLOCKS, id,
+		          append_frames(profile, blob, &capacity)));
+	}
+	// The frames name nearly every compilation, and in order is the quick way to fetch them.
+	for (uint32_t id = 0; id < profile->function_count; id++)
+		profile_function(profile, id);
+	TRY(blame(profile, TABLE_FRAME_BLOCKS, NO_ID, validate_frames(profile)));
+	return profile_check(profile);
+}
+
+static struct error *load_decisions(struct profile *profile)
+{
+	TRY(COPY_TABLE(profile, TABLE_DECISIONS, &profile->decisions,
+	               stored(profile)->decision_count));
+	for (uint32_t id = 0; id < profile->decisions.count; id++)
+		TRY(blame(profile, TABLE_DECISIONS, id,
+		          validate_decision(profile, &profile->decisions.items[id])));
+	return profile_check(profile);
+}
+
+static struct error *load_sample_block(struct profile *profile, size_t index, struct buffer *out)
+{
+	if (index >= stored(profile)->sample_block_count)
+		return NULL;
+	struct span blob = {0};
+	TRY(row_reader_borrow(&stored(profile)->reader, TABLE_SAMPLE_BLOCKS, (uint32_t)index,
+	                      &blob));
+	buffer_append(out, blob.data, blob.size);
+	return NULL;
+}
+
+static void destroy(struct profile_source *source)
+{
+	struct stored_source *store = (struct stored_source *)source;
+	row_reader_deinit(&store->reader);
+	blob_codec_deinit(&store->codec);
+	free(store);
+}
+
+static struct error *load_summary(struct profile *profile)
+{
+	struct stored_source *store = stored(profile);
+	struct summary_row summary = {0};
+	TRY(row_reader_borrow(&store->reader, TABLE_PROFILE, 0, &summary));
+	TRY(blame(profile, TABLE_PROFILE, 0, validate_summary(&summary, store->reader.file.size)));
+	profile->samples = summary.samples;
+	profile->lost = summary.lost;
+	profile->has_stacks = summary.has_stacks;
+	profile->is_listing = summary.is_listing;
+	profile->start_ns = summary.start_ns;
+	profile->end_ns = summary.end_ns;
+	store->decision_count = summary.decisions;
+	store->frame_count = summary.frames;
+	store->sample_block_count = summary.sample_blocks;
+	profile_allocate(profile, summary.functions, summary.compilations);
+	TRY(COPY_TABLE(profile, TABLE_EVENTS, &profile->events, summary.events));
+	TRY(COPY_TABLE(profile, TABLE_THREADS, &profile->threads, summary.threads));
+	TRY(COPY_TABLE(profile, TABLE_SETTINGS, &profile->settings, summary.settings));
+	TRY(COPY_TABLE(profile, TABLE_WARNINGS, &profile->warnings, summary.warnings));
+	return blame(profile, TABLE_PROFILE, 0, validate_threads_and_events(profile));
+}
+
+struct error *store_open(struct input_file *file, struct profile **out)
+{
+	struct stored_source *store = xcalloc(1, sizeof(*store));
+	store->source = (struct profile_source){
+		.load_function = load_function,
+		.load_compilation = load_compilation,
+		.load_code = load_code,
+		.load_frames = load_frames,
+		.load_decisions = load_decisions,
+		.load_sample_block = load_sample_block,
+		.destroy = destroy,
+	};
+	AUTO_PROFILE struct profile *profile = profile_create(file->name);
+	profile->source = &store->source;
+	TRY(row_reader_init(&store->reader, file));
+	TRY(load_summary(profile));
+	*out = profile;
+	profile = NULL;
+	return NULL;
+}

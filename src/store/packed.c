@@ -1,0 +1,184 @@
+#include "store/packed.h"
+
+#include "base/map.h"
+#include "base/vec.h"
+
+#include <math.h>
+
+// A text is one of these, or the number of an earlier text of the array plus FIRST_EARLIER_TEXT.
+enum {
+	NO_TEXT,
+	NEW_TEXT,
+	FIRST_EARLIER_TEXT
+};
+
+enum {
+	STORED_PLAIN,
+	STORED_ZSTD
+};
+
+enum {
+	// These two keep what a crafted blob can expand to in proportion to its size.
+	LONGEST_REPEATED_TEXT = 4096,
+	MAX_COMPRESSION_RATIO = 32,
+	// Below this, zstd's cost per call outweighs what it saves.
+	SMALLEST_COMPRESSED = 4096,
+	RECENT_TEXTS = 32,
+};
+
+struct recent_texts {
+	struct {
+		const char *text;
+		uint32_t number;
+	} slots[RECENT_TEXTS];
+	uint32_t count;
+};
+
+static void pack_text(struct buffer *out, struct recent_texts *recent, struct span text)
+{
+	__auto_type slot = &recent->slots[hash_bytes(text.data, text.size) % RECENT_TEXTS];
+	if (slot->text && text.size <= LONGEST_REPEATED_TEXT && !strcmp(slot->text, text.data)) {
+		buffer_varint(out, (uint64_t)slot->number + FIRST_EARLIER_TEXT);
+		return;
+	}
+	slot->text = text.data;
+	slot->number = recent->count++;
+	buffer_varint(out, NEW_TEXT);
+	buffer_append(out, text.data, text.size + 1);
+}
+
+static void pack_field(struct buffer *out, struct recent_texts *recent, const struct field *field,
+                       const void *record)
+{
+	struct value value = field_get(field, record);
+	if (value.type == VALUE_INTEGER)
+		buffer_varint(out, (uint64_t)value.integer + 1);
+	else if (value.type == VALUE_TEXT)
+		pack_text(out, recent, value.span);
+	else if (field->kind == FIELD_REAL)
+		buffer_append(out, &value.real, sizeof(value.real));
+	else
+		buffer_varint(out, 0);
+}
+
+void pack_records(struct buffer *out, const struct layout *layout, const void *records,
+                  size_t count)
+{
+	struct recent_texts recent = {0};
+	buffer_varint(out, count);
+	for (const char *record = records; count--; record += layout->record_size)
+		for (size_t i = 0; i < layout->field_count; i++)
+			pack_field(out, &recent, &layout->fields[i], record);
+}
+
+typedef VEC(struct span) text_list;
+
+static struct value unpack_text(struct cursor *in, text_list *earlier)
+{
+	uint64_t code = cursor_varint(in);
+	if (code == NEW_TEXT) {
+		const char *text = cursor_string(in);
+		vec_push(earlier, (struct span){text, strlen(text)});
+		return (struct value){.type = VALUE_TEXT, .span = *vec_last(earlier)};
+	}
+	uint64_t number = code - FIRST_EARLIER_TEXT;
+	if (number < earlier->count && earlier->items[number].size <= LONGEST_REPEATED_TEXT)
+		return (struct value){.type = VALUE_TEXT, .span = earlier->items[number]};
+	in->overrun |= code != NO_TEXT;
+	return (struct value){.type = VALUE_NULL};
+}
+
+static struct value unpack_value(struct cursor *in, text_list *earlier, enum value_type type)
+{
+	if (type == VALUE_TEXT)
+		return unpack_text(in, earlier);
+	if (type == VALUE_REAL) {
+		struct value value = {.integer = (int64_t)cursor_u64(in)};
+		value.type = isnan(value.real) ? VALUE_NULL : VALUE_REAL;
+		return value;
+	}
+	uint64_t code = cursor_varint(in);
+	return (struct value){.type = code ? VALUE_INTEGER : VALUE_NULL,
+	                      .integer = (int64_t)(code - 1)};
+}
+
+struct error *unpack_records(struct cursor *in, const struct layout *layout, struct arena *arena,
+                             void **records, size_t *count)
+{
+	uint64_t claimed = cursor_varint(in);
+	if (claimed > cursor_left(in) / layout->field_count)
+		return error_new("more %s than there is room for", layout->name);
+	*count = claimed;
+	*records = arena_array(arena, claimed, layout->record_size);
+
+	AUTO_VEC text_list earlier = {0};
+	for (char *record = *records; claimed-- && !in->overrun; record += layout->record_size) {
+		for (size_t i = 0; i < layout->field_count; i++) {
+			const struct field *field = &layout->fields[i];
+			struct value value = unpack_value(in, &earlier, field_value_type(field));
+			if (!field_set(field, record, &value))
+				return error_new("invalid %s in its %s", field->name, layout->name);
+		}
+	}
+	return in->overrun || cursor_left(in) ? error_new("malformed %s", layout->name) : NULL;
+}
+
+struct buffer *blob_begin(struct blob_codec *codec)
+{
+	buffer_truncate(&codec->plain, 0);
+	buffer_putc(&codec->plain, STORED_PLAIN);
+	return &codec->plain;
+}
+
+struct span blob_finish(struct blob_codec *codec)
+{
+	struct span plain = {codec->plain.data, codec->plain.size};
+	size_t content_size = plain.size - 1;
+	if (content_size < SMALLEST_COMPRESSED)
+		return content_size ? plain : (struct span){0};
+	if (!codec->compressor && !(codec->compressor = ZSTD_createCCtx()))
+		exit_out_of_memory();
+	buffer_truncate(&codec->compressed, 0);
+	char *out = buffer_extend(&codec->compressed, plain.size);
+	out[0] = STORED_ZSTD;
+	// With no more room than the content takes, zstd fails where it would not pay.
+	size_t size = ZSTD_compressCCtx(codec->compressor, out + 1, content_size,
+	                                codec->plain.data + 1, content_size, 1);
+	return ZSTD_isError(size) || content_size > size * MAX_COMPRESSION_RATIO
+	               ? plain
+	               : (struct span){out, size + 1};
+}
+
+struct error *blob_open(struct blob_codec *codec, struct span blob, struct arena *arena,
+                        struct cursor *content)
+{
+	struct cursor in = {.data = blob.data, .size = blob.size};
+	uint8_t method = cursor_u8(&in);
+	size_t stored_size = cursor_left(&in);
+	const uint8_t *stored = cursor_take(&in, stored_size);
+	if (method == STORED_PLAIN) {
+		*content = (struct cursor){arena_copy(arena, stored, stored_size), stored_size};
+		return NULL;
+	}
+	if (method != STORED_ZSTD)
+		return error_new("unknown compression");
+	// zstd's answers for "unknown" and "error" are huge too.
+	unsigned long long size = ZSTD_getFrameContentSize(stored, stored_size);
+	if (size > stored_size * MAX_COMPRESSION_RATIO)
+		return error_new("compressed data of an impossible size");
+	if (!codec->decompressor && !(codec->decompressor = ZSTD_createDCtx()))
+		exit_out_of_memory();
+	uint8_t *data = arena_array(arena, size, 1);
+	*content = (struct cursor){data, size};
+	if (ZSTD_decompressDCtx(codec->decompressor, data, size, stored, stored_size) != size)
+		return error_new("malformed compressed data");
+	return NULL;
+}
+
+void blob_codec_deinit(struct blob_codec *codec)
+{
+	ZSTD_freeCCtx(codec->compressor);
+	ZSTD_freeDCtx(codec->decompressor);
+	buffer_deinit(&codec->plain);
+	buffer_deinit(&codec->compressed);
+}

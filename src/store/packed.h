@@ -1,0 +1,32 @@
+// What the blobs are made of: arrays of records as varints, and optional compression.
+#pragma once
+
+#include "base/arena.h"
+#include "base/buffer.h"
+#include "base/cursor.h"
+#include "base/error.h"
+#include "store/field.h"
+
+#include <zstd.h>
+
+void pack_records(struct buffer *out, const struct layout *layout, const void *records,
+                  size_t count);
+// Reads all of the cursor. The records are in the arena, and their texts in the cursor's data.
+MUST_CHECK struct error *unpack_records(struct cursor *in, const struct layout *layout,
+                                        struct arena *arena, void **records, size_t *count);
+
+// Keeps its memory from blob to blob. A zeroed one is ready.
+struct blob_codec {
+	ZSTD_CCtx *compressor;
+	ZSTD_DCtx *decompressor;
+	struct buffer plain, compressed;
+};
+
+// Returns the buffer to append a new blob's content to.
+struct buffer *blob_begin(struct blob_codec *codec);
+// The blob, valid until the next blob_begin. It is empty if its content is.
+struct span blob_finish(struct blob_codec *codec);
+// Puts a blob's content in the arena.
+MUST_CHECK struct error *blob_open(struct blob_codec *codec, struct span blob, struct arena *arena,
+                                   struct cursor *content);
+void blob_codec_deinit(struct blob_codec *codec);

@@ -1,0 +1,96 @@
+#include "store/code_row.h"
+#include "store/row_writer.h"
+#include "store/store.h"
+
+static struct error *save_functions(struct row_writer *writer, struct profile *profile)
+{
+	for (uint32_t id = 0; id < profile->function_count; id++)
+		TRY(row_writer_add(writer, TABLE_FUNCTIONS, profile_function(profile, id), 1));
+	return profile_check(profile);
+}
+
+// Fetching code can complete its compilation's row, so that is written second.
+static struct error *save_compilations(struct row_writer *writer, struct profile *profile)
+{
+	CLEANUP(code_encoder_deinit) struct code_encoder encoder = {0};
+	for (uint32_t id = 0; id < profile->compilation_count; id++) {
+		uint32_t slot = id_map_get(&profile->code_by_compilation, id);
+		bool was_fetched = slot != NO_ID && profile->codes.items[slot];
+		const struct code *code = profile_code(profile, id);
+		const struct compilation *compilation = profile_compilation(profile, id);
+		TRY(profile_check(profile));
+		struct code_row row = code_row_encode(&encoder, code, compilation->size);
+		TRY(row_writer_add(writer, TABLE_CODE, &row, 1));
+		TRY(row_writer_add(writer, TABLE_COMPILATIONS, compilation, 1));
+		if (!was_fetched)
+			profile_forget_code(profile, id);
+	}
+	return NULL;
+}
+
+static struct error *save_frames(struct row_writer *writer, const struct frame_table *frames)
+{
+	CLEANUP(blob_codec_deinit) struct blob_codec codec = {0};
+	for (size_t first = 0; first < frames->count; first += FRAMES_PER_BLOCK) {
+		pack_records(blob_begin(&codec), frame_layout(), &frames->items[first],
+		             MIN_OF(frames->count - first, FRAMES_PER_BLOCK));
+		struct span blob = blob_finish(&codec);
+		TRY(row_writer_add(writer, TABLE_FRAME_BLOCKS, &blob, 1));
+	}
+	return NULL;
+}
+
+static struct error *save_samples(struct row_writer *writer, struct profile *profile)
+{
+	AUTO_BUFFER struct buffer block = {0};
+	for (size_t index = 0; profile_sample_block(profile, index, &block); index++)
+		TRY(row_writer_add(writer, TABLE_SAMPLE_BLOCKS,
+		                   &(struct span){block.data, block.size}, 1));
+	return NULL;
+}
+
+static struct error *save_summary(struct row_writer *writer, const struct profile *profile)
+{
+	TRY(row_writer_add(writer, TABLE_EVENTS, profile->events.items, profile->events.count));
+	TRY(row_writer_add(writer, TABLE_THREADS, profile->threads.items, profile->threads.count));
+	TRY(row_writer_add(writer, TABLE_SETTINGS, profile->settings.items,
+	                   profile->settings.count));
+	TRY(row_writer_add(writer, TABLE_WARNINGS, profile->warnings.items,
+	                   profile->warnings.count));
+	struct summary_row summary = {
+		.written_by = "jitscope " JITSCOPE_RELEASE,
+		.samples = profile->samples,
+		.lost = profile->lost,
+		.has_stacks = profile->has_stacks,
+		.is_listing = profile->is_listing,
+		.start_ns = profile->start_ns,
+		.end_ns = profile->end_ns,
+		.events = writer->row_counts[TABLE_EVENTS],
+		.threads = writer->row_counts[TABLE_THREADS],
+		.settings = writer->row_counts[TABLE_SETTINGS],
+		.warnings = writer->row_counts[TABLE_WARNINGS],
+		.functions = writer->row_counts[TABLE_FUNCTIONS],
+		.compilations = writer->row_counts[TABLE_COMPILATIONS],
+		.decisions = writer->row_counts[TABLE_DECISIONS],
+		.frames = (uint32_t)profile->frames.count,
+		.sample_blocks = writer->row_counts[TABLE_SAMPLE_BLOCKS],
+	};
+	return row_writer_add(writer, TABLE_PROFILE, &summary, 1);
+}
+
+struct error *store_save(struct profile *profile, const char *path)
+{
+	CLEANUP(row_writer_deinit) struct row_writer writer = {0};
+	TRY(row_writer_init(&writer, path));
+	TRY(save_functions(&writer, profile));
+	TRY(save_compilations(&writer, profile));
+	TRY(save_frames(&writer, profile_frames(profile)));
+	TRY(save_samples(&writer, profile));
+	profile_load_decisions(profile);
+	TRY(row_writer_add(&writer, TABLE_DECISIONS, profile->decisions.items,
+	                   profile->decisions.count));
+	// Last, since fetching can add warnings.
+	TRY(save_summary(&writer, profile));
+	TRY(profile_check(profile));
+	return row_writer_commit(&writer);
+}

@@ -1,0 +1,58 @@
+// The tables of format 1. Released columns never change: docs/profile-format.md says how to extend.
+//
+// Every table has an `id` that counts from 0 without gaps, then its fields, then a `checksum`.
+#pragma once
+
+#include "base/buffer.h"
+#include "model/profile.h"
+#include "store/field.h"
+
+enum {
+	APPLICATION_ID = 0x4a495453, // "JITS"
+	FORMAT_VERSION = 1,
+	MAX_FIELDS = 20,
+	FRAMES_PER_BLOCK = 1 << 15,
+};
+
+enum table {
+	TABLE_PROFILE, // struct summary_row
+	TABLE_EVENTS,
+	TABLE_THREADS,
+	TABLE_SETTINGS,
+	TABLE_WARNINGS,
+	TABLE_FUNCTIONS,
+	TABLE_COMPILATIONS,
+	TABLE_CODE, // struct code_row
+	TABLE_DECISIONS,
+	TABLE_FRAME_BLOCKS, // struct span
+	TABLE_SAMPLE_BLOCKS, // struct span
+	TABLE_COUNT
+};
+
+struct summary_row {
+	const char *written_by;
+	int64_t samples, lost;
+	bool has_stacks, is_listing;
+	uint64_t start_ns, end_ns;
+	uint32_t events, threads, settings, warnings, functions, compilations, decisions;
+	uint32_t frames, sample_blocks;
+};
+
+struct code_row {
+	uint32_t byte_source, patched_bytes;
+	bool changed_while_sampled, is_fragment;
+	const char *why_no_bytes;
+	struct span hits, callees, detail;
+};
+
+const struct layout *table_layout(enum table table);
+// For the records in a block of frames.
+const struct layout *frame_layout(void);
+
+// Appends its CREATE TABLE statement, less the closing parenthesis.
+void table_definition(enum table table, struct buffer *out);
+// The statements that make the views, which are for users: jitscope never reads through one.
+const char *view_definitions(void);
+
+// `values` has one item for each of the table's fields.
+int64_t row_checksum(enum table table, uint32_t id, const struct value *values);
