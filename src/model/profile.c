@@ -120,6 +120,12 @@ struct code *profile_code(struct profile *profile, uint32_t compilation)
 	return code;
 }
 
+bool profile_holds_code(const struct profile *profile, uint32_t compilation)
+{
+	uint32_t slot = id_map_get(&profile->code_by_compilation, compilation);
+	return slot != NO_ID && profile->codes.items[slot];
+}
+
 void profile_forget_code(struct profile *profile, uint32_t compilation)
 {
 	uint32_t slot = id_map_get(&profile->code_by_compilation, compilation);
@@ -155,10 +161,19 @@ bool profile_sample_block(struct profile *profile, size_t index, struct buffer *
 	return !err;
 }
 
+static bool is_in_profile(const struct sample *sample, const struct profile *profile)
+{
+	return sample->frame < profile->frames.count && sample->thread < profile->threads.count &&
+	       sample->event < profile->events.count &&
+	       (!sample->time_ns ||
+	        (sample->time_ns >= profile->start_ns && sample->time_ns <= profile->end_ns));
+}
+
 void profile_each_sample(struct profile *profile, void (*visit)(const struct sample *, void *),
                          void *context)
 {
-	size_t frame_count = profile_frames(profile)->count;
+	profile_frames(profile);
+	int64_t left = profile->samples == UNKNOWN_COUNT ? INT64_MAX : profile->samples;
 	AUTO_BUFFER struct buffer block = {0};
 	AUTO_FREE struct sample *samples = xcalloc(SAMPLES_PER_BLOCK, sizeof(*samples));
 	for (size_t index = 0; profile_sample_block(profile, index, &block); index++) {
@@ -166,12 +181,11 @@ void profile_each_sample(struct profile *profile, void (*visit)(const struct sam
 		struct error *err = sample_block_decode(block.data, block.size, samples, &count);
 		for (const struct sample *sample = samples; !err && sample < samples + count;
 		     sample++) {
-			if (sample->frame < frame_count &&
-			    sample->thread < profile->threads.count &&
-			    sample->event < profile->events.count)
+			if (is_in_profile(sample, profile) && left-- > 0)
 				visit(sample, context);
 			else
-				err = error_new("a sample names a missing stack, thread or event");
+				err = error_new(
+					"damaged: a sample does not belong to this profile");
 		}
 		if (err) {
 			profile_fail(profile,

@@ -80,6 +80,7 @@ struct sampled_event {
 // How the profile came about. Keys are dotted and may repeat:
 //   command, host, kernel, cpu, sampler, input   facts about the run
 //   wall_seconds, cpu_seconds, exit_status
+//   narrowed.time|thread|pid|event               the filter that made this profile
 //   runtime.NAME                                 a runtime's version
 //   added.NAME                                   a variable or flag that we added, with its value
 //   user.NAME                                    one of the user's that steers code generation
@@ -127,6 +128,8 @@ struct function *profile_function(struct profile *profile, uint32_t id);
 struct compilation *profile_compilation(struct profile *profile, uint32_t id);
 struct code *profile_code(struct profile *profile, uint32_t compilation);
 const struct frame_table *profile_frames(struct profile *profile);
+// True if profile_code has fetched it already, so that it may have been changed.
+bool profile_holds_code(const struct profile *profile, uint32_t compilation);
 // Frees what profile_code returned, for a pass over many compilations. Changes to it are lost.
 void profile_forget_code(struct profile *profile, uint32_t compilation);
 

@@ -14,8 +14,7 @@ static struct error *save_compilations(struct row_writer *writer, struct profile
 {
 	CLEANUP(code_encoder_deinit) struct code_encoder encoder = {0};
 	for (uint32_t id = 0; id < profile->compilation_count; id++) {
-		uint32_t slot = id_map_get(&profile->code_by_compilation, id);
-		bool was_fetched = slot != NO_ID && profile->codes.items[slot];
+		bool was_fetched = profile_holds_code(profile, id);
 		const struct code *code = profile_code(profile, id);
 		const struct compilation *compilation = profile_compilation(profile, id);
 		TRY(profile_check(profile));
