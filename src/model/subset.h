@@ -6,7 +6,7 @@
 // A zeroed filter keeps everything.
 struct sample_filter {
 	bool has_time;
-	double from_seconds, to_seconds; // From the first sample; `to` may be INFINITY.
+	double from_seconds, to_seconds; // From the first sample; `to` is excluded, or INFINITY.
 	const char *thread; // A thread's number or name.
 	uint32_t pid;
 	const char *event;
@@ -16,6 +16,6 @@ struct sample_filter {
 // leaves *profile as it was.
 MUST_CHECK struct error *profile_narrow(struct profile **profile,
                                         const struct sample_filter *filter);
-// Takes all the profiles over, also on failure.
+// See docs/profile-format.md for what unites. Takes all the profiles over, also on failure.
 MUST_CHECK struct error *profile_merge(struct profile **profiles, size_t count,
                                        struct profile **out);

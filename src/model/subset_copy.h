@@ -1,0 +1,44 @@
+// Copies parts of existing profiles into a new one, which fetches its code from them on demand.
+// For narrowing and merging.
+#pragma once
+
+#include "model/profile_builder.h"
+
+struct code_owner {
+	struct profile *profile;
+	uint32_t compilation;
+};
+
+struct profile_copy {
+	struct profile_builder builder;
+	VEC(struct code_owner) owners; // By the builder's number for a compilation.
+	bool drops_stacks;
+	const char *counts_caveat; // A constant to add to every execution count, or NULL.
+
+	// The profile being copied from, and the builder's numbers for its rows: NO_ID until
+	// copied.
+	struct profile *input;
+	uint32_t *compilations, *frames, *threads, *events;
+	VEC(uint32_t) path;
+};
+
+void profile_copy_init(struct profile_copy *copy, const char *name);
+// Safe after profile_copy_finish too.
+void profile_copy_deinit(struct profile_copy *copy);
+
+// Turns to the next input, which is borrowed.
+void profile_copy_from(struct profile_copy *copy, struct profile *input);
+// Without its samples. Returns the builder's number.
+uint32_t profile_copy_compilation(struct profile_copy *copy, uint32_t id);
+// Copies all of the function's compilations, so that they keep their numbers.
+void profile_copy_function(struct profile_copy *copy, uint32_t id);
+// Finds or adds by name. Returns the new event.
+struct sampled_event *profile_copy_event(struct profile_copy *copy, uint32_t id);
+// Copies whatever the sample refers to as well.
+void profile_copy_sample(struct profile_copy *copy, const struct sample *sample);
+// Settings, warnings and decisions. The run's timings are kept only if they still hold.
+void profile_copy_notes(struct profile_copy *copy, bool keeps_timings);
+
+// The result takes the inputs over.
+struct profile *profile_copy_finish(struct profile_copy *copy, struct profile **inputs,
+                                    size_t count);
