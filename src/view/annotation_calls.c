@@ -1,0 +1,83 @@
+// What stacks and the JIT's log say about each call.
+#include "view/annotation_parts.h"
+
+// A call is named from stacks when one function has this share of the samples beneath it. The rest
+// are stubs on the way, or callees of a frame that the stack skipped.
+static const double NAMING_PERCENT = 95;
+
+static int by_function(const void *left, const void *right)
+{
+	const struct annotation_callee *a = left, *b = right;
+	return a->function != b->function ? COMPARE(a->function, b->function)
+	                                  : COMPARE(b->samples, a->samples);
+}
+
+static int by_samples(const void *left, const void *right)
+{
+	const struct annotation_callee *a = left, *b = right;
+	return a->samples != b->samples ? COMPARE(b->samples, a->samples)
+	                                : COMPARE(a->function, b->function);
+}
+
+static void add_callees(struct annotation *annotation, uint32_t call, const struct callee_hit *hits,
+                        size_t hit_count)
+{
+	struct annotation_callee *callees =
+		arena_new(&annotation->arena, struct annotation_callee, hit_count);
+	for (size_t i = 0; i < hit_count; i++) {
+		uint32_t function =
+			profile_compilation(annotation->profile, hits[i].callee)->function;
+		callees[i] = (struct annotation_callee){
+			function, hits[i].callee,
+			profile_function(annotation->profile, function)->id.name, hits[i].samples};
+	}
+	sort_items(callees, hit_count, sizeof(*callees), by_function);
+	uint32_t count = 0;
+	for (size_t i = 0; i < hit_count; i++) {
+		if (count && callees[count - 1].function == callees[i].function)
+			callees[count - 1].samples =
+				count_add(callees[count - 1].samples, callees[i].samples);
+		else
+			callees[count++] = callees[i];
+	}
+	sort_items(callees, count, sizeof(*callees), by_samples);
+
+	struct annotation_line *line = &annotation->lines[call];
+	line->callees = callees;
+	line->callee_count = count;
+	enum runtime runtime = profile_function(annotation->profile, callees->function)->id.runtime;
+	int64_t beneath = annotation->disassembly.instructions[call].samples_beneath;
+	if (!line->target && runtime != RUNTIME_UNKNOWN && runtime != RUNTIME_KERNEL &&
+	    percent_of(callees->samples, beneath) >= NAMING_PERCENT) {
+		line->target = callees->name;
+		line->target_from_stacks = true;
+	}
+}
+
+static void add_decisions(struct annotation *annotation)
+{
+	profile_load_decisions(annotation->profile);
+	vec_each(decision, &annotation->profile->decisions) {
+		if (decision->inlined || decision->compilation != annotation->compilation_id)
+			continue;
+		uint32_t call = disassembly_find(&annotation->disassembly, decision->offset);
+		if (call != NO_ID)
+			annotation->lines[call].not_inlined =
+				arena_copy(&annotation->arena, decision, sizeof(*decision));
+	}
+}
+
+void annotation_add_calls(struct annotation *annotation)
+{
+	const struct disassembly *disassembly = &annotation->disassembly;
+	const struct code *code = annotation->code;
+	for (size_t first = 0, end = 0; first < code->callee_count; first = end) {
+		uint32_t call = disassembly_find(disassembly, code->callees[first].offset);
+		while (end < code->callee_count &&
+		       disassembly_find(disassembly, code->callees[end].offset) == call)
+			end++;
+		if (call != NO_ID && disassembly->instructions[call].insn.flow == FLOW_CALL)
+			add_callees(annotation, call, code->callees + first, end - first);
+	}
+	add_decisions(annotation);
+}
