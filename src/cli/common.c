@@ -78,6 +78,7 @@ struct error *cli_open(const struct arguments *arguments, const char *path, stru
 		.jit_dir = arguments_text(arguments, "jit-dir", NULL),
 		.symfs = arguments_text(arguments, "symfs", NULL),
 		.function = arguments_text(arguments, "function", NULL),
+		.event = filter.event,
 	};
 	AUTO_PROFILE struct profile *profile = NULL;
 	TRY(profile_open(path, &options, &profile));

@@ -276,7 +276,7 @@ struct error *jitdump_init(struct jitdump *dump, const struct input_file *file)
 static uint64_t entry_time(const struct jitdump_entry *entry, const struct jitdump_binding *binding)
 {
 	if (binding->clock == JITDUMP_UNTIMED)
-		return binding->untimed_ns;
+		return 0;
 	return binding->clock == JITDUMP_TSC ? tsc_to_ns(&binding->tsc, entry->time) : entry->time;
 }
 

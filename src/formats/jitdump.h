@@ -45,7 +45,6 @@ struct jitdump_binding {
 	uint32_t pid;
 	enum jitdump_clock clock;
 	struct tsc_conversion tsc;
-	uint64_t untimed_ns; // The time to give entries with JITDUMP_UNTIMED.
 	// Other processes that may write to this file, having inherited it. May be NULL.
 	const struct id_map *other_pids;
 };

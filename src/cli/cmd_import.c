@@ -1,0 +1,100 @@
+#include "base/output_file.h"
+#include "base/text.h"
+#include "cli/common.h"
+#include "model/subset.h"
+#include "store/store.h"
+
+#include <inttypes.h>
+#include <sys/stat.h>
+
+#pragma weak profile_merge
+#pragma weak store_save
+
+static bool is_same_file(const char *a, const char *b)
+{
+	struct stat first, second;
+	return !stat(a, &first) && !stat(b, &second) && first.st_dev == second.st_dev &&
+	       first.st_ino == second.st_ino;
+}
+
+static struct error *check_paths(const struct arguments *arguments, const char *output)
+{
+	for (int i = 0; i < arguments->operand_count; i++) {
+		const char *input = arguments->operands[i];
+		if (is_same_file(input, output))
+			return error_new("%s: is an input too; name another file with -o", output);
+		for (int earlier = 0; earlier < i; earlier++)
+			if (is_same_file(input, arguments->operands[earlier]))
+				return error_new(
+					"%s: given twice, so its samples would count double",
+					input);
+	}
+	return output_file_check(output);
+}
+
+static struct error *open_all(const struct arguments *arguments, struct profile **out)
+{
+	size_t count = (size_t)arguments->operand_count;
+	if (count == 1)
+		return cli_open(arguments, arguments->operands[0], out);
+	AUTO_FREE struct profile **profiles = xcalloc(count, sizeof(struct profile *));
+	for (size_t i = 0; i < count; i++) {
+		struct error *err = cli_open(arguments, arguments->operands[i], &profiles[i]);
+		if (!err)
+			continue;
+		while (i)
+			profile_destroy(profiles[--i]);
+		return err;
+	}
+	return profile_merge(profiles, count, out);
+}
+
+static void say_saved(const struct profile *profile, const char *output)
+{
+	AUTO_BUFFER struct buffer content = {0};
+	if (profile->samples > 0)
+		buffer_printf(&content, "%" PRId64 " sample%s in ", profile->samples,
+		              plural(profile->samples));
+	buffer_printf(&content, "%" PRIu32 " function%s", profile->function_count,
+	              plural(profile->function_count));
+	cli_say("saved %s to %s", content.data, strcmp(output, "-") ? output : "standard output");
+}
+
+static struct error *run_import(const struct arguments *arguments, int *status)
+{
+	const char *output = arguments_text(arguments, "output", DEFAULT_PROFILE);
+	TRY(check_paths(arguments, output));
+	AUTO_PROFILE struct profile *profile = NULL;
+	TRY(open_all(arguments, &profile));
+	TRY(store_save(profile, output));
+	TRY(cli_finish_profile(profile));
+	say_saved(profile, output);
+	return NULL;
+}
+
+const struct command import_command = {
+	.name = "import",
+	.summary = "save a perf.data, jitdump, perf map or listing as a profile",
+	.usage = "[-o FILE] INPUT...",
+	.description =
+		"Saves any input as one self-contained profile, with the bytes of the sampled "
+                "code,\n"
+		"so that it opens at once and on another machine. Several inputs are added\n"
+		"together. A perf.data's jitdumps and perf maps are found without being named.",
+	.examples = "# keep a perf recording, with the JIT code that it needs\n"
+		    "jitscope import -o before.profile perf.data\n"
+		    "# the dumps were copied out of a container\n"
+		    "jitscope import --jit-dir dumps/ perf.data\n"
+		    "# straight from perf\n"
+		    "perf record -k mono -o - -- node --perf-prof app.js | jitscope import -",
+	.options =
+		(const struct cli_option[]){
+			{"output", 'o', "FILE",
+                         "the profile to write (default: " DEFAULT_PROFILE ")"},
+			{0},
+		},
+	.shared_options = OPTIONS_INPUT | OPTIONS_FILTER,
+	.min_operands = 1,
+	.max_operands = MANY_OPERANDS,
+	.run = run_import,
+};

@@ -1,0 +1,143 @@
+#include "formats/perf_map.h"
+
+#include "base/alloc.h"
+#include "base/text.h"
+#include "formats/pasted_text.h"
+#include "formats/reading.h"
+
+enum {
+	LINES_TO_RECOGNISE = 50,
+	LOWEST_CODE_ADDRESS = 0x1000,
+	ENCODING_PROBE = 64,
+};
+
+struct span {
+	const char *at, *end;
+};
+
+static bool is_blank(char c)
+{
+	return c == ' ' || c == '\t' || c == '\r';
+}
+
+static int hex_value(char c)
+{
+	if (c >= '0' && c <= '9')
+		return c - '0';
+	c |= 'a' - 'A';
+	return c >= 'a' && c <= 'f' ? c - 'a' + 10 : -1;
+}
+
+// A number and the blanks that must follow it.
+static bool take_hex(struct span *text, uint64_t *out)
+{
+	if (text->end - text->at > 2 && text->at[0] == '0' &&
+	    (text->at[1] == 'x' || text->at[1] == 'X'))
+		text->at += 2;
+	const char *start = text->at;
+	uint64_t value = 0;
+	for (int digit; text->at < text->end && (digit = hex_value(*text->at)) >= 0; text->at++) {
+		if (value >> 60)
+			return false;
+		value = value << 4 | (uint64_t)digit;
+	}
+	if (text->at == start || text->at == text->end || !is_blank(*text->at))
+		return false;
+	while (text->at < text->end && is_blank(*text->at))
+		text->at++;
+	*out = value;
+	return true;
+}
+
+// Without indentation, quote marks and trailing blanks. A code fence counts as empty.
+static struct span content_of(const struct line_reader *line)
+{
+	struct span text = {line->text, line->text + line->length};
+	while (text.at < text.end && (is_blank(*text.at) || *text.at == '>' || !*text.at))
+		text.at++;
+	while (text.at < text.end && (is_blank(text.end[-1]) || text.end[-1] == '\x1a'))
+		text.end--;
+	if (text.end - text.at >= 3 && (!memcmp(text.at, "```", 3) || !memcmp(text.at, "~~~", 3)))
+		text.at = text.end;
+	return text;
+}
+
+static bool parse_entry(struct span text, struct code_load_event *load)
+{
+	if (!take_hex(&text, &load->address) || !take_hex(&text, &load->size))
+		return false;
+	load->symbol = text.at;
+	load->symbol_length = strnlen(text.at, (size_t)(text.end - text.at));
+	return load->symbol_length && load->symbol_length <= MAX_SYMBOL_BYTES &&
+	       load->size <= UINT32_MAX && load->address <= UINT64_MAX - load->size;
+}
+
+bool perf_map_recognise(const char *text, size_t size)
+{
+	size_t lines = 0, entries = 0;
+	struct line_reader line = {.rest = text, .end = text + size};
+	while (lines < LINES_TO_RECOGNISE && line_next(&line)) {
+		struct span content = content_of(&line);
+		struct code_load_event load;
+		lines += content.at < content.end;
+		entries += parse_entry(content, &load) && load.address >= LOWEST_CODE_ADDRESS;
+	}
+	return entries && 2 * entries >= lines;
+}
+
+// A runtime writes plain bytes, but the file may have passed through an editor on Windows.
+static void convert_encoding(struct input_file *file)
+{
+	size_t probe = MIN_OF(file->size, (size_t)ENCODING_PROBE);
+	if (!probe || (file->data[0] < 0x80 && !memchr(file->data, 0, probe) &&
+	               memchr(file->data, '\n', file->size)))
+		return;
+	struct buffer text = {0};
+	pasted_text_clean(file->data, file->size, &text);
+	struct input_file converted = {
+		.name = xstrdup(file->name), .data = (const uint8_t *)text.data, .size = text.size};
+	input_file_deinit(file);
+	*file = converted;
+}
+
+static void emit_entries(const struct input_file *file, const struct perf_map_binding *binding,
+                         struct event_sink *sink)
+{
+	struct code_load_event load = {.pid = binding->pid,
+	                               .origin = CODE_FROM_PERF_MAP,
+	                               .arch = binding->arch,
+	                               .code_index = -1};
+	const char *text = (const char *)file->data;
+	size_t entries = 0, bad_lines = 0, first_bad = 0, released = 0;
+	struct line_reader line = {.rest = text, .end = text + file->size};
+	bool ends_in_entry = false;
+	while (line_next(&line)) {
+		struct span content = content_of(&line);
+		ends_in_entry = parse_entry(content, &load);
+		if (ends_in_entry) {
+			sink->code_load(sink, &load);
+			entries++;
+		} else if (content.at < content.end && !bad_lines++) {
+			first_bad = line.number;
+		}
+		release_behind(file, &released, (size_t)(line.text - text));
+	}
+	if (bad_lines)
+		sink_warn(sink,
+		          "%s, line %zu: skipped %zu line%s not of the form 'START SIZE NAME'%s",
+		          file->name, first_bad, bad_lines, plural((int64_t)bad_lines),
+		          entries ? "" : "; the perf map has no entries");
+	if (ends_in_entry && !binding->is_pasted && text[file->size - 1] != '\n')
+		sink_warn(sink,
+		          "%s, line %zu: the perf map stops in mid-line, so it may be truncated",
+		          file->name, line.number);
+}
+
+void perf_map_emit(struct input_file *file, const struct perf_map_binding *binding,
+                   struct event_sink *sink)
+{
+	convert_encoding(file);
+	if (file->size)
+		emit_entries(file, binding, sink);
+	sink->keep_file(sink, file);
+}

@@ -1,0 +1,206 @@
+#include "ingest/open.h"
+
+#include "base/text.h"
+#include "formats/jitdump.h"
+#include "formats/listing.h"
+#include "formats/pasted_text.h"
+#include "formats/perf_data.h"
+#include "formats/perf_map.h"
+#include "ingest/recording.h"
+#include "store/store.h"
+
+#include <sys/stat.h>
+
+#pragma weak store_recognise
+#pragma weak store_open
+#pragma weak listing_recognise
+#pragma weak listing_read
+#pragma weak listing_read_pair
+
+enum {
+	// Text of unknown kind is looked at this far, so that refusing a huge file is quick.
+	MAX_TEXT_MIB = 256,
+	HEAD_BYTES = 1 << 16,
+};
+
+struct input {
+	const char *path;
+	const struct open_options *options;
+	struct input_file file;
+	struct buffer text; // The file through pasted_text_clean, once a kind has needed it.
+};
+
+// One of the two tests is set: of the raw bytes, or of the cleaned text.
+struct input_kind {
+	const char *name;
+	bool (*has_bytes)(const uint8_t *data, size_t size);
+	bool (*has_text)(const char *text, size_t size);
+	struct error *(*open)(struct input *input, struct profile **out);
+};
+
+static struct error *open_store(struct input *input, struct profile **out)
+{
+	return store_open(&input->file, out);
+}
+
+static struct error *open_perf_data(struct input *input, struct profile **out)
+{
+	return recording_open(&input->file, input->path, input->options, out);
+}
+
+static struct error *open_jitdump(struct input *input, struct profile **out)
+{
+	return recording_open_jitdump(&input->file, input->options, out);
+}
+
+static struct error *open_listing(struct input *input, struct profile **out)
+{
+	return listing_read(input->file.name, buffer_text(&input->text), input->text.size, out);
+}
+
+static struct error *open_perf_map(struct input *input, struct profile **out)
+{
+	buffer_deinit(&input->text);
+	return recording_open_perf_map(&input->file, input->options, out);
+}
+
+// The first that matches is taken.
+static const struct input_kind kinds[] = {
+	{"profile", .has_bytes = store_recognise, .open = open_store},
+	{"perf.data", .has_bytes = perf_data_recognise, .open = open_perf_data},
+	{"jitdump", .has_bytes = jitdump_recognise, .open = open_jitdump},
+	{"listing", .has_text = listing_recognise, .open = open_listing},
+	{"perf map", .has_text = perf_map_recognise, .open = open_perf_map},
+};
+
+// Things that users try, and what to do instead.
+static const struct {
+	const char *magic, *advice;
+} foreign_kinds[] = {
+	{"\x1f\x8b", "is compressed with gzip; unpack it first"},
+	{"\x28\xb5\x2f\xfd", "is compressed with zstd; unpack it first"},
+	{"\xfd"
+         "7zXZ",
+         "is compressed with xz; unpack it first"},
+	{"BZh9", "is compressed with bzip2; unpack it first"},
+	{"PK\x03\x04", "is a zip archive; unpack it first"},
+	{"\x7f"
+         "ELF",
+         "is a program; to profile it, run 'jitscope record -- PROGRAM'"},
+	{"version https://git-lfs", "is a Git LFS pointer; run 'git lfs pull'"},
+};
+
+static const char *advice_for(const struct input_file *file)
+{
+	for (size_t i = 0; i < COUNT_OF(foreign_kinds); i++) {
+		size_t length = strlen(foreign_kinds[i].magic);
+		if (file->size >= length && !memcmp(file->data, foreign_kinds[i].magic, length))
+			return foreign_kinds[i].advice;
+	}
+	return NULL;
+}
+
+static struct error *refuse(const struct input_file *file)
+{
+	const char *advice = advice_for(file);
+	if (advice)
+		return error_new("%s: %s", file->name, advice);
+	AUTO_BUFFER struct buffer names = {0};
+	for (size_t i = 0; i < COUNT_OF(kinds); i++)
+		buffer_printf(&names, "%s%s",
+		              !i                        ? ""
+		              : i + 1 < COUNT_OF(kinds) ? ", "
+		                                        : " or ",
+		              kinds[i].name);
+	return error_new("%s: not a jitscope %s", file->name, names.data);
+}
+
+static bool is_too_long(const struct input *input)
+{
+	return input->file.size > (size_t)MAX_TEXT_MIB << 20;
+}
+
+static void clean_text(struct input *input)
+{
+	if (!input->text.data)
+		pasted_text_clean(input->file.data,
+		                  is_too_long(input) ? HEAD_BYTES : input->file.size, &input->text);
+}
+
+static const struct input_kind *kind_of(struct input *input)
+{
+	for (const struct input_kind *kind = kinds; kind < kinds + COUNT_OF(kinds); kind++) {
+		if (kind->has_bytes && kind->has_bytes(input->file.data, input->file.size))
+			return kind;
+		if (!kind->has_text || advice_for(&input->file))
+			continue;
+		clean_text(input);
+		if (kind->has_text(buffer_text(&input->text), input->text.size))
+			return kind;
+	}
+	return NULL;
+}
+
+static struct error *load(struct input *input, const struct input_kind **kind)
+{
+	TRY(input_file_init(&input->file, input->path));
+	const char *name = input->file.name;
+	if (!input->file.size)
+		return error_new("%s: is empty", name);
+	*kind = kind_of(input);
+	if (!*kind)
+		return refuse(&input->file);
+	if ((*kind)->has_text && is_too_long(input))
+		return error_new("%s: a %s of more than %d MiB is too long", name, (*kind)->name,
+		                 MAX_TEXT_MIB);
+	return NULL;
+}
+
+static void input_deinit(struct input *input)
+{
+	input_file_deinit(&input->file);
+	buffer_deinit(&input->text);
+}
+
+static bool is_directory(const char *path)
+{
+	struct stat status;
+	return !stat(path, &status) && S_ISDIR(status.st_mode);
+}
+
+struct error *profile_open(const char *path, const struct open_options *options,
+                           struct profile **out)
+{
+	if (options->jit_dir && !is_directory(options->jit_dir))
+		return error_new("--jit-dir %s: no such directory", options->jit_dir);
+	AUTO_FREE char *inner_path = NULL;
+	if (strcmp(path, "-") && is_directory(path)) {
+		inner_path = recording_in_directory(path);
+		if (!inner_path)
+			return error_new(
+				"%s: is a directory, and not one of 'perf record --threads'; "
+				"name a file in it",
+				path);
+	}
+	CLEANUP(input_deinit)
+	struct input input = {.path = inner_path ? inner_path : path, .options = options};
+	const struct input_kind *kind = NULL;
+	TRY(load(&input, &kind));
+	return kind->open(&input, out);
+}
+
+struct error *profile_open_pair(const char *path, struct profile **base, struct profile **new_side)
+{
+	CLEANUP(input_deinit) struct input input = {.path = path};
+	TRY(input_file_init(&input.file, path));
+	const char *name = input.file.name;
+	if (!input.file.size)
+		return error_new("%s: is empty", name);
+	const struct input_kind *kind = kind_of(&input);
+	if (kind && kind->has_bytes)
+		return error_new("%s: a %s holds one run; name a second input to compare it with",
+		                 name, kind->name);
+	if (advice_for(&input.file) || is_too_long(&input))
+		return refuse(&input.file);
+	return listing_read_pair(name, buffer_text(&input.text), input.text.size, base, new_side);
+}
