@@ -7,9 +7,6 @@
 #include <inttypes.h>
 #include <sys/stat.h>
 
-#pragma weak profile_merge
-#pragma weak store_save
-
 static bool is_same_file(const char *a, const char *b)
 {
 	struct stat first, second;
@@ -78,7 +75,7 @@ const struct command import_command = {
 	.usage = "[-o FILE] INPUT...",
 	.description =
 		"Saves any input as one self-contained profile, with the bytes of the sampled "
-                "code,\n"
+		"code,\n"
 		"so that it opens at once and on another machine. Several inputs are added\n"
 		"together. A perf.data's jitdumps and perf maps are found without being named.",
 	.examples = "# keep a perf recording, with the JIT code that it needs\n"

@@ -10,9 +10,6 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#pragma weak profile_open
-#pragma weak profile_narrow
-
 void cli_say(const char *format, ...)
 {
 	va_list arguments;

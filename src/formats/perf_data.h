@@ -45,7 +45,7 @@ struct perf_data {
 	struct id_map process_by_pid;
 	VEC(struct perf_mention) dumps; // Runtimes map their jitdump to announce it.
 	VEC(struct perf_mention)
-		injected; // perf inject's jitted-PID-N.so. The sink has not seen them.
+	injected; // perf inject's jitted-PID-N.so. The sink has not seen them.
 	VEC(struct perf_mention) spool_files;
 	VEC(struct perf_alias) spool_aliases;
 };

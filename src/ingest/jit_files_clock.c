@@ -41,7 +41,7 @@ static struct clock_verdict judge_tsc(const struct jitdump *dump, const struct p
 		clock->tsc.multiplier
 			? "its TSC timestamps do not fit the samples' clock" BY_ADDRESS_ONLY
 			: "the recording cannot convert its TSC timestamps to the samples' "
-	                  "clock" BY_ADDRESS_ONLY};
+			  "clock" BY_ADDRESS_ONLY};
 }
 
 struct clock_verdict jit_clock_judge(const struct jitdump *dump, const struct perf_clock *clock,

@@ -11,8 +11,6 @@
 
 #include <sys/stat.h>
 
-#pragma weak store_recognise
-#pragma weak store_open
 #pragma weak listing_recognise
 #pragma weak listing_read
 #pragma weak listing_read_pair

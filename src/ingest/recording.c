@@ -13,13 +13,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#pragma weak ingest_create
-#pragma weak ingest_sink
-#pragma weak ingest_alias_file
-#pragma weak ingest_mark_local
-#pragma weak ingest_finish
-#pragma weak ingest_destroy
-
 #define THREADS_DATA_NAME "data"
 
 struct recording {
