@@ -5,13 +5,6 @@
 
 #include <string.h>
 
-#pragma weak arm64_abi
-#pragma weak arm64_prepare
-#pragma weak arm64_decode
-#pragma weak arm64_parse
-#pragma weak arm64_register_name
-#pragma weak arm64_register_from_name
-
 struct error *isa_prepare(enum arch arch)
 {
 	if (arch == ARCH_UNKNOWN)
