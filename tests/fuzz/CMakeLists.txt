@@ -1,0 +1,13 @@
+# Each fuzz_*.c is a libFuzzer target. scripts/fuzz builds and runs them.
+
+add_library(fuzz_support STATIC fuzzing.c)
+target_include_directories(fuzz_support PUBLIC ..)
+target_link_libraries(fuzz_support PUBLIC jitscope_core)
+
+file(GLOB targets CONFIGURE_DEPENDS fuzz_*.c)
+foreach(source ${targets})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE fuzz_support)
+  target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+endforeach()
