@@ -2,7 +2,6 @@
 
 struct frame_links {
 	uint32_t first_child, next_sibling;
-	uint32_t next_in_compilation;
 	bool is_recursive; // Its compilation is also among its callers.
 	int64_t subtree_samples;
 };
@@ -10,13 +9,27 @@ struct frame_links {
 struct frame_index {
 	const struct frame *frames;
 	struct frame_links *links;
-	uint32_t *first_in_compilation;
+	// Frames grouped by compilation, and where each group starts. Unlike a linked list's, their
+	// cache misses can overlap.
+	uint32_t *grouped, *group_starts;
 };
+
+enum {
+	PREFETCH_DISTANCE = 8
+};
+
+static void group_frames(struct frame_index *index, const struct profile *profile)
+{
+	for (size_t id = 0; id < profile->frames.count; id++)
+		index->group_starts[index->frames[id].compilation]++;
+	for (uint32_t id = 0; id < profile->compilation_count; id++)
+		index->group_starts[id + 1] += index->group_starts[id];
+	for (uint32_t id = 0; id < profile->frames.count; id++)
+		index->grouped[--index->group_starts[index->frames[id].compilation]] = id;
+}
 
 static void link_frames(struct frame_index *index, const struct profile *profile)
 {
-	for (uint32_t id = 0; id < profile->compilation_count; id++)
-		index->first_in_compilation[id] = NO_ID;
 	for (size_t id = 0; id < profile->frames.count; id++)
 		index->links[id].first_child = index->links[id].next_sibling = NO_ID;
 	// Children have higher numbers, so a backward pass finishes each subtree before its parent.
@@ -24,8 +37,6 @@ static void link_frames(struct frame_index *index, const struct profile *profile
 		const struct frame *frame = &index->frames[id];
 		struct frame_links *links = &index->links[id];
 		links->subtree_samples += frame->samples;
-		links->next_in_compilation = index->first_in_compilation[frame->compilation];
-		index->first_in_compilation[frame->compilation] = id;
 		if (frame->parent != NO_ID) {
 			struct frame_links *parent = &index->links[frame->parent];
 			links->next_sibling = parent->first_child;
@@ -73,8 +84,10 @@ struct frame_index *frame_index_create(struct profile *profile)
 	*index = (struct frame_index){
 		.frames = profile->frames.items,
 		.links = xcalloc(profile->frames.count, sizeof(*index->links)),
-		.first_in_compilation = xcalloc(profile->compilation_count, sizeof(uint32_t)),
+		.grouped = xcalloc(profile->frames.count + PREFETCH_DISTANCE, sizeof(uint32_t)),
+		.group_starts = xcalloc((size_t)profile->compilation_count + 1, sizeof(uint32_t)),
 	};
+	group_frames(index, profile);
 	link_frames(index, profile);
 
 	int64_t initial = profile->has_stacks ? 0 : UNKNOWN_COUNT;
@@ -117,8 +130,11 @@ void frame_index_fill_hits(const struct frame_index *index, uint32_t compilation
 	// A callee of NO_ID stands for self samples, so that one sort serves both lists.
 	AUTO_VEC VEC(struct callee_hit) found = {0};
 	size_t self_count = 0;
-	for (uint32_t id = index->first_in_compilation[compilation]; id != NO_ID;
-	     id = index->links[id].next_in_compilation) {
+	for (size_t at = index->group_starts[compilation];
+	     at < index->group_starts[compilation + 1]; at++) {
+		uint32_t id = index->grouped[at], ahead = index->grouped[at + PREFETCH_DISTANCE];
+		__builtin_prefetch(&index->frames[ahead]);
+		__builtin_prefetch(&index->links[ahead]);
 		const struct frame *frame = &index->frames[id];
 		if (frame->samples) {
 			vec_push(&found, (struct callee_hit){frame->offset, NO_ID, frame->samples});
@@ -157,6 +173,7 @@ void frame_index_destroy(struct frame_index *index)
 	if (!index)
 		return;
 	free(index->links);
-	free(index->first_in_compilation);
+	free(index->grouped);
+	free(index->group_starts);
 	free(index);
 }
