@@ -42,6 +42,7 @@ static int compare_thread_heat(const void *left, const void *right)
 static char *list_choices(const struct profile *profile, uint32_t pid, bool by_process)
 {
 	AUTO_VEC VEC(struct thread) choices = {0};
+	vec_reserve(&choices, profile->threads.count);
 	CLEANUP(id_map_deinit) struct id_map choice_by_id = {0};
 	vec_each(thread, &profile->threads) {
 		if (!thread->samples || (pid && thread->pid != pid))

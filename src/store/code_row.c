@@ -175,7 +175,7 @@ void code_encoder_deinit(struct code_encoder *encoder)
 	buffer_deinit(&encoder->callees);
 }
 
-static void expect(struct cursor *in, char expected)
+static void expect(struct cursor *in, uint8_t expected)
 {
 	if (cursor_u8(in) != expected)
 		in->overrun = true;

@@ -95,7 +95,7 @@ static struct profile *large_profile(uint32_t compilations)
 
 static void many_pages_and_blocks_come_back(void **state)
 {
-	assert_round_trip(large_profile(500));
+	assert_round_trip(large_profile(5000));
 }
 
 static void only_what_is_asked_for_is_fetched_or_kept(void **state)
@@ -172,7 +172,7 @@ static void assert_no_litter(void)
 
 static void a_failed_save_leaves_the_old_file_and_nothing_else(void **state)
 {
-	AUTO_PROFILE struct profile *old = example_profile(0), *large = large_profile(500);
+	AUTO_PROFILE struct profile *old = example_profile(0), *large = large_profile(5000);
 	assert_ok(store_save(old, path));
 	struct rlimit limit;
 	getrlimit(RLIMIT_FSIZE, &limit);
