@@ -12,6 +12,7 @@ set(JITSCOPE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address
 include(GNUInstallDirs)
 include(cmake/Compiler.cmake)
 include(cmake/Tool.cmake)
+include(cmake/Preload.cmake)
 
 if(JITSCOPE_TESTS)
   enable_testing()

@@ -1,0 +1,27 @@
+// What to record, and how.
+#pragma once
+
+#include "base/attributes.h"
+
+#include <sys/types.h>
+
+enum sampler_kind {
+	SAMPLER_AUTO, // perf events, or ptrace where they are refused.
+	SAMPLER_PERF,
+	SAMPLER_PTRACE
+};
+
+// Zero means the default throughout. Pointers must outlive the recorder.
+struct record_options {
+	char *const *argv; // The command to launch, or NULL to attach to `pid`.
+	pid_t pid;
+	enum sampler_kind sampler;
+	const char *event;
+	int64_t frequency_hz;
+	bool stacks;
+	bool inlining; // Have the runtimes log their inlining decisions.
+	double delay_seconds, duration_seconds; // The duration starts after the delay.
+	bool paused; // Take no samples until recorder_set_sampling.
+	bool hold_at_exec; // See recorder_start.
+	int stdio[3]; // Descriptors above 2 to give the command instead of ours.
+};

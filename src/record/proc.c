@@ -1,0 +1,259 @@
+#include "record/proc.h"
+
+#include "base/map.h"
+#include "base/text.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#define FORMAT_PATH(path, format) \
+	char path[PATH_MAX]; \
+	va_list arguments; \
+	va_start(arguments, format); \
+	vsnprintf(path, sizeof(path), format, arguments); \
+	va_end(arguments)
+
+bool pid_list_has(const struct pid_list *list, pid_t pid)
+{
+	vec_each(item, list)
+		if (*item == pid)
+			return true;
+	return false;
+}
+
+bool pid_list_remove(struct pid_list *list, pid_t pid)
+{
+	vec_each(item, list) {
+		if (*item == pid) {
+			*item = list->items[--list->count];
+			return true;
+		}
+	}
+	return false;
+}
+
+bool proc_read(struct buffer *out, const char *path_format, ...)
+{
+	FORMAT_PATH(path, path_format);
+	buffer_truncate(out, 0);
+	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	if (fd < 0)
+		return false;
+	char block[4096];
+	ssize_t size;
+	while ((size = read(fd, block, sizeof(block))) > 0)
+		buffer_append(out, block, (size_t)size);
+	close(fd);
+	return size == 0;
+}
+
+bool proc_read_number(int64_t *out, const char *path_format, ...)
+{
+	FORMAT_PATH(path, path_format);
+	AUTO_BUFFER struct buffer text = {0};
+	if (!proc_read(&text, "%s", path) || !text.size)
+		return false;
+	*out = strtoll(text.data, NULL, 10);
+	return true;
+}
+
+char *proc_read_link(const char *path_format, ...)
+{
+	FORMAT_PATH(path, path_format);
+	char target[PATH_MAX];
+	ssize_t length = readlink(path, target, sizeof(target));
+	return length > 0 ? xstrndup(target, (size_t)length) : NULL;
+}
+
+bool proc_task_stat(pid_t pid, pid_t tid, struct task_stat *out)
+{
+	// Numbered as in proc(5).
+	enum {
+		PARENT = 4,
+		START_TIME = 22,
+		START_CODE = 26,
+		END_CODE,
+		START_STACK
+	};
+	AUTO_BUFFER struct buffer text = {0};
+	if (!proc_read(&text, "/proc/%d/task/%d/stat", pid, tid) || !text.size)
+		return false;
+	char *name = strchr(text.data, '('), *next = strrchr(text.data, ')');
+	if (!name || !next || strlen(next) < 4)
+		return false;
+	*out = (struct task_stat){.state = next[2]};
+	snprintf(out->name, sizeof(out->name), "%.*s", (int)(next - name - 1), name + 1);
+	next += 3;
+	uint64_t fields[START_STACK + 1];
+	for (int i = PARENT; i <= START_STACK; i++)
+		fields[i] = strtoull(next, &next, 10);
+	out->parent = (pid_t)fields[PARENT];
+	out->start_ticks = fields[START_TIME];
+	if (fields[START_STACK] && fields[END_CODE])
+		out->image = hash_bytes(&fields[START_CODE], 3 * sizeof(fields[0]));
+	return true;
+}
+
+bool proc_is_alive(pid_t pid, uint64_t start_ticks)
+{
+	struct task_stat stat;
+	if (!proc_task_stat(pid, pid, &stat) || (start_ticks && stat.start_ticks != start_ticks))
+		return false;
+	if (stat.state != 'Z' && stat.state != 'X')
+		return true;
+	// The first thread can end before the others.
+	AUTO_VEC struct pid_list threads = {0};
+	proc_threads(pid, &threads);
+	return threads.count > 1;
+}
+
+static int64_t last_number_of_line(const char *text, const char *label, int64_t fallback)
+{
+	const char *line = strstr(text, label);
+	if (!line)
+		return fallback;
+	const char *end = strchrnul(line + 1, '\n');
+	const char *tab = memrchr(line, '\t', (size_t)(end - line));
+	return tab ? strtoll(tab, NULL, 10) : fallback;
+}
+
+bool proc_identity(pid_t pid, struct process_identity *out)
+{
+	AUTO_BUFFER struct buffer text = {0};
+	if (!proc_read(&text, "/proc/%d/status", pid) || !text.size)
+		return false;
+	out->pid = (pid_t)last_number_of_line(text.data, "\nTgid:", pid);
+	out->inner_pid = (pid_t)last_number_of_line(text.data, "\nNStgid:", out->pid);
+	out->uid = (uid_t)last_number_of_line(text.data, "\nUid:", geteuid());
+	return true;
+}
+
+static void list_numbered_entries(const char *path, struct pid_list *out)
+{
+	DIR *directory = opendir(path);
+	if (!directory)
+		return;
+	for (struct dirent *entry; (entry = readdir(directory));)
+		if (entry->d_name[0] >= '0' && entry->d_name[0] <= '9')
+			vec_push(out, (pid_t)strtol(entry->d_name, NULL, 10));
+	closedir(directory);
+}
+
+void proc_threads(pid_t pid, struct pid_list *out)
+{
+	AUTO_FREE char *path = xasprintf("/proc/%d/task", pid);
+	list_numbered_entries(path, out);
+}
+
+// For kernels built without the `children` files.
+static void search_for_children(pid_t pid, struct pid_list *out)
+{
+	AUTO_VEC struct pid_list all = {0};
+	list_numbered_entries("/proc", &all);
+	vec_each(other, &all) {
+		struct task_stat stat;
+		if (proc_task_stat(*other, *other, &stat) && stat.parent == pid)
+			vec_push(out, *other);
+	}
+}
+
+void proc_thread_children(pid_t pid, pid_t tid, struct pid_list *out)
+{
+	AUTO_BUFFER struct buffer text = {0};
+	if (!proc_read(&text, "/proc/%d/task/%d/children", pid, tid)) {
+		if (pid == tid && access("/proc/thread-self/children", F_OK))
+			search_for_children(pid, out);
+		return;
+	}
+	long child;
+	for (char *next = text.data; next && (child = strtol(next, &next, 10)) > 0;)
+		vec_push(out, (pid_t)child);
+}
+
+void proc_family(pid_t pid, struct pid_list *out)
+{
+	AUTO_VEC struct pid_list queue = {0};
+	vec_push(&queue, pid);
+	for (size_t i = 0; i < queue.count; i++) {
+		pid_t member = queue.items[i];
+		if (member == getpid())
+			continue;
+		vec_push(out, member);
+		AUTO_VEC struct pid_list threads = {0};
+		proc_threads(member, &threads);
+		vec_each(tid, &threads)
+			proc_thread_children(member, *tid, &queue);
+	}
+}
+
+// "START-END rwxp OFFSET MAJOR:MINOR INODE PATH". False unless it is executable.
+static bool parse_mapping(char *line, struct proc_mapping *out)
+{
+	const char *permissions = strchr(line, ' ');
+	if (!permissions || strlen(permissions) < 20 || permissions[3] != 'x')
+		return false;
+	out->start = strtoull(line, &line, 16);
+	out->end = strtoull(line + 1, &line, 16);
+	out->file_offset = strtoull(line + strlen(" rwxp"), &line, 16);
+	out->major = (uint32_t)strtoul(line, &line, 16);
+	out->minor = (uint32_t)strtoul(line + 1, &line, 16);
+	out->inode = strtoull(line, &line, 10);
+	line += strspn(line, " ");
+	out->path = *line && !starts_with(line, "[anon:") ? line : "//anon";
+	return true;
+}
+
+bool proc_each_mapping(pid_t pid, void (*visit)(const struct proc_mapping *, void *), void *context)
+{
+	AUTO_BUFFER struct buffer text = {0};
+	if (!proc_read(&text, "/proc/%d/maps", pid))
+		return false;
+	char *rest = text.data;
+	for (char *line; (line = strsep(&rest, "\n"));) {
+		struct proc_mapping mapping;
+		if (parse_mapping(line, &mapping))
+			visit(&mapping, context);
+	}
+	return true;
+}
+
+int proc_open_path(pid_t pid, const char *path)
+{
+	const int flags = O_PATH | O_NOFOLLOW | O_CLOEXEC;
+	AUTO_FREE char *root = xasprintf("/proc/%d/root", pid);
+	AUTO_FREE char *inside = xasprintf("%s%s", root, path);
+	int fd = open(inside, flags);
+	if (fd >= 0)
+		return fd;
+	// Under chroot, /proc/PID/maps gives paths as we see them.
+	AUTO_FREE char *root_path = proc_read_link("%s", root);
+	return same_text(root_path, "/") ? -1 : open(path, flags);
+}
+
+int proc_find_descriptor(pid_t pid, const char *path)
+{
+	AUTO_FREE char *directory = xasprintf("/proc/%d/fd", pid);
+	AUTO_VEC struct pid_list descriptors = {0};
+	list_numbered_entries(directory, &descriptors);
+	vec_each(fd, &descriptors) {
+		AUTO_FREE char *target = proc_read_link("%s/%d", directory, *fd);
+		if (target && starts_with(target, path) &&
+		    (!target[strlen(path)] || !strcmp(target + strlen(path), " (deleted)")))
+			return *fd;
+	}
+	return -1;
+}
+
+size_t proc_read_memory(pid_t pid, uint64_t address, void *out, size_t size)
+{
+	struct iovec local = {out, size};
+	struct iovec remote = {(void *)(uintptr_t)address,
+	                       size}; // NOLINT(performance-no-int-to-ptr)
+	ssize_t got = process_vm_readv(pid, &local, 1, &remote, 1, 0);
+	return got > 0 ? (size_t)got : 0;
+}

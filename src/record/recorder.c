@@ -1,0 +1,362 @@
+#include "record/recorder.h"
+
+#include "base/clock.h"
+#include "base/progress.h"
+#include "base/text.h"
+#include "record/run_facts.h"
+#include "record/sampler.h"
+#include "record/tracker.h"
+
+#include <fcntl.h>
+#include <math.h>
+#include <poll.h>
+#include <sys/ptrace.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+enum {
+	STEP_MS = 10
+};
+
+// How long a command gets to end after a signal before we save without waiting for it.
+#define SHUTDOWN_NS (1000 * NS_PER_MS)
+// How long a runtime may take from its exec to making the files that we have to remove.
+#define STARTUP_NS (300 * NS_PER_MS)
+
+struct recorder {
+	struct record_options options;
+	struct record_status status;
+	struct signal_relay signals;
+	struct spool_writer spool;
+	struct launch launch;
+	struct tracker tracker;
+	struct sampler *sampler;
+	struct buffer records;
+	struct rlimit open_files;
+	char *fallback;
+	uint64_t start_ticks; // Of a process that we attach to.
+	uint64_t start_ns, begin_ns, end_ns; // Sampling lasts from begin to end.
+	bool paused, finished;
+};
+
+static uint64_t to_ns(double seconds)
+{
+	return (uint64_t)(seconds * (double)NS_PER_SECOND);
+}
+
+// Otherwise a file of ours could take the place of a closed stream, and get our messages. The
+// command still finds it closed.
+static void occupy_standard_descriptors(void)
+{
+	int fd;
+	do
+		fd = open("/dev/null", O_RDONLY | O_CLOEXEC);
+	while (fd >= 0 && fd <= STDERR_FILENO);
+	if (fd >= 0)
+		close(fd);
+}
+
+static struct error *find_process(struct recorder *recorder)
+{
+	pid_t pid = recorder->options.pid;
+	struct process_identity identity;
+	struct task_stat stat;
+	if (!proc_identity(pid, &identity) || !proc_is_alive(identity.pid, 0) ||
+	    !proc_task_stat(identity.pid, identity.pid, &stat))
+		return error_new("process %d: no such process", pid);
+	if (identity.pid == getpid())
+		return error_new("process %d is jitscope itself", pid);
+	recorder->status.pid = identity.pid;
+	recorder->start_ticks = stat.start_ticks;
+	return NULL;
+}
+
+static struct error *fork_command(struct recorder *recorder)
+{
+	launch_init(&recorder->launch, recorder->options.argv);
+	runtimes_call(&recorder->tracker.runtimes, prepare, &recorder->launch);
+	TRY(launch_fork(&recorder->launch, &recorder->signals, recorder->options.stdio));
+	recorder->status.pid = recorder->launch.pid;
+	return NULL;
+}
+
+static struct error *open_sampler(struct recorder *recorder)
+{
+	const struct record_options *options = &recorder->options;
+	pid_t pid = recorder->status.pid;
+	bool sampling = recorder->status.sampling, refused = false;
+	if (options->sampler == SAMPLER_PTRACE)
+		return ptrace_sampler_create(options, pid, sampling, &recorder->sampler);
+	struct error *err =
+		perf_sampler_create(options, pid, sampling, &refused, &recorder->sampler);
+	if (!refused)
+		return err;
+	if (options->sampler == SAMPLER_PERF)
+		return error_wrap(err, "perf events are refused");
+	recorder->status.fallback = recorder->fallback = xstrdup(error_message(err));
+	error_destroy(err);
+	err = ptrace_sampler_create(options, pid, sampling, &recorder->sampler);
+	return err ? error_wrap(err, "perf events are refused (%s)", recorder->fallback) : NULL;
+}
+
+static struct error *set_up(struct recorder *recorder)
+{
+	const struct record_options *options = &recorder->options;
+	occupy_standard_descriptors();
+	TRY(signal_relay_init(&recorder->signals, options->argv));
+	TRY(spool_writer_init(&recorder->spool));
+	tracker_init(&recorder->tracker, options, &recorder->spool);
+	TRY(options->argv ? fork_command(recorder) : find_process(recorder));
+	// After the fork, so that the command keeps its own limit.
+	rlim_t most = recorder->open_files.rlim_max;
+	setrlimit(RLIMIT_NOFILE, &(struct rlimit){most, most});
+	TRY(open_sampler(recorder));
+
+	const struct sampler *sampler = recorder->sampler;
+	if (sampler->takes_sigchld)
+		signal_relay_leave_sigchld(&recorder->signals);
+	spool_add_event(&recorder->spool, sampler->event, &sampler->attr);
+	spool_add_setting(&recorder->spool, "sampler", "%s", sampler->name);
+	run_facts_write(&recorder->spool, options);
+	spool_flush(&recorder->spool);
+	return NULL;
+}
+
+struct error *recorder_create(const struct record_options *options, struct recorder **out)
+{
+	struct recorder *recorder = xcalloc(1, sizeof(*recorder));
+	recorder->options = *options;
+	recorder->paused = options->paused;
+	recorder->status.cpu_seconds = NAN;
+	recorder->status.sampling = !options->paused && !options->delay_seconds;
+	getrlimit(RLIMIT_NOFILE, &recorder->open_files);
+	struct error *err = set_up(recorder);
+	if (err)
+		recorder_destroy(recorder);
+	else
+		*out = recorder;
+	return err;
+}
+
+struct error *recorder_start(struct recorder *recorder)
+{
+	const struct record_options *options = &recorder->options;
+	recorder->start_ns = monotonic_ns();
+	recorder->begin_ns = recorder->start_ns + to_ns(options->delay_seconds);
+	recorder->end_ns = options->duration_seconds
+	                           ? recorder->begin_ns + to_ns(options->duration_seconds)
+	                           : UINT64_MAX;
+	struct error *err =
+		options->argv ? launch_exec(&recorder->launch, options->hold_at_exec) : NULL;
+	if (err) {
+		recorder->status.ended = true;
+		recorder->status.exit_status = recorder->launch.exit_status;
+		return err;
+	}
+	recorder->sampler->start(recorder->sampler);
+	return NULL;
+}
+
+void recorder_release(struct recorder *recorder)
+{
+	ptrace(PTRACE_DETACH, recorder->status.pid, 0L, 0L);
+}
+
+static void update_sampling(struct recorder *recorder)
+{
+	uint64_t now = monotonic_ns();
+	bool wanted = !recorder->paused && now >= recorder->begin_ns && now < recorder->end_ns &&
+	              !recorder->status.ended && !recorder->spool.failure;
+	if (wanted != recorder->status.sampling)
+		recorder->sampler->set_sampling(recorder->sampler, wanted);
+	recorder->status.sampling = wanted;
+}
+
+void recorder_set_sampling(struct recorder *recorder, bool on)
+{
+	recorder->paused = !on;
+	update_sampling(recorder);
+}
+
+static void take_signals(struct recorder *recorder)
+{
+	struct record_status *status = &recorder->status;
+	pid_t command = status->ended ? 0 : recorder->launch.pid;
+	int signal = signal_relay_poll(&recorder->signals, command);
+	if (!signal)
+		return;
+	uint64_t end_ns = monotonic_ns() + (command && !status->interrupt ? SHUTDOWN_NS : 0);
+	recorder->end_ns = MIN_OF(recorder->end_ns, end_ns);
+	if (!status->interrupt)
+		status->interrupt = signal;
+}
+
+static void watch_program(struct recorder *recorder)
+{
+	struct record_status *status = &recorder->status;
+	if (status->ended)
+		return;
+	status->ended = recorder->options.argv ? launch_poll(&recorder->launch)
+	                                       : !proc_is_alive(status->pid, recorder->start_ticks);
+	status->wall_seconds = (double)(monotonic_ns() - recorder->start_ns) / NS_PER_SECOND;
+	if (status->ended && recorder->options.argv) {
+		status->exit_status = recorder->launch.exit_status;
+		status->cpu_seconds = recorder->launch.cpu_seconds;
+	}
+}
+
+static void take_records(struct recorder *recorder)
+{
+	buffer_truncate(&recorder->records, 0);
+	recorder->sampler->read(recorder->sampler, &recorder->records);
+	buffer_append(&recorder->spool.pending, recorder->records.data, recorder->records.size);
+	tracker_take(&recorder->tracker, &recorder->records);
+	if (recorder->finished) {
+		buffer_truncate(&recorder->spool.pending, 0);
+		return;
+	}
+	spool_flush(&recorder->spool);
+	recorder->status.samples = recorder->tracker.samples;
+	recorder->status.lost = recorder->tracker.lost;
+}
+
+bool recorder_step(struct recorder *recorder)
+{
+	struct pollfd ready[] = {{.fd = recorder->signals.fd, .events = POLLIN},
+	                         {.fd = recorder->sampler->ready_fd, .events = POLLIN}};
+	poll(ready, COUNT_OF(ready), STEP_MS);
+	take_signals(recorder);
+	watch_program(recorder);
+	update_sampling(recorder);
+	take_records(recorder);
+	return !recorder->status.ended && !recorder->spool.failure &&
+	       monotonic_ns() < recorder->end_ns;
+}
+
+void recorder_run(struct recorder *recorder)
+{
+	const struct record_status *status = &recorder->status;
+	struct progress progress = {0};
+	while (recorder_step(recorder)) {
+		if (status->sampling)
+			progress_update(&progress, "jitscope: recording, %.1f s, %lld samples%s",
+			                status->wall_seconds, (long long)status->samples,
+			                status->lost ? ", some lost" : "");
+		else
+			progress_update(&progress, "jitscope: not sampling yet, %.1f s",
+			                status->wall_seconds);
+	}
+	progress_clear(&progress);
+}
+
+const struct record_status *recorder_status(const struct recorder *recorder)
+{
+	return &recorder->status;
+}
+
+void recorder_processes(const struct recorder *recorder, struct pid_list *out)
+{
+	vec_each(process, &recorder->tracker.processes.live)
+		if (proc_is_alive(process->pid, process->start_ticks))
+			vec_push(out, process->pid);
+}
+
+static struct error *read_spool(struct recorder *recorder, bool final,
+                                const struct open_options *options, struct profile **out)
+{
+	struct spool_writer *spool = &recorder->spool;
+	tracker_collect(&recorder->tracker, final);
+	spool_flush(spool);
+	recorder->finished = final;
+	TRY(profile_open(spool->directory, options ? options : &(struct open_options){0}, out));
+	if (spool->failure)
+		profile_warn(*out,
+		             "the recording stopped early: %s: %s; set TMPDIR to a place with room",
+		             spool->directory, strerror(spool->failure));
+	runtimes_call(&recorder->tracker.runtimes, enrich, *out);
+	return NULL;
+}
+
+struct error *recorder_snapshot(struct recorder *recorder, const struct open_options *options,
+                                struct profile **out)
+{
+	take_records(recorder);
+	return read_spool(recorder, false, options, out);
+}
+
+static void note_outcome(struct recorder *recorder)
+{
+	struct spool_writer *spool = &recorder->spool;
+	const struct record_status *status = &recorder->status;
+	spool_add_setting(spool, "wall_seconds", "%.6f", status->wall_seconds);
+	if (recorder->tracker.throttles)
+		spool_add_warning(spool,
+		                  "the kernel throttled sampling, so some stretches have too few "
+		                  "samples; record with a lower -F");
+	if (!recorder->launch.ended)
+		return;
+	spool_add_setting(spool, "cpu_seconds", "%.6f", status->cpu_seconds);
+	spool_add_setting(spool, "exit_status", "%d", status->exit_status);
+	AUTO_VEC struct pid_list survivors = {0};
+	recorder_processes(recorder, &survivors);
+	if (survivors.count)
+		spool_add_warning(
+			spool,
+			"the command left %zu process%s running, recorded only until it ended",
+			survivors.count, survivors.count == 1 ? "" : "es");
+}
+
+struct error *recorder_finish(struct recorder *recorder, const struct open_options *options,
+                              struct profile **out)
+{
+	recorder->end_ns = 0;
+	update_sampling(recorder);
+	take_records(recorder);
+	note_outcome(recorder);
+	return read_spool(recorder, true, options, out);
+}
+
+static bool has_starting_survivor(const struct recorder *recorder)
+{
+	AUTO_VEC struct pid_list survivors = {0};
+	recorder_processes(recorder, &survivors);
+	return survivors.count && monotonic_ns() < recorder->tracker.newest_image_ns + STARTUP_NS;
+}
+
+void recorder_wait(struct recorder *recorder)
+{
+	if (!recorder->launch.released)
+		return;
+	while (!recorder->status.ended)
+		recorder_step(recorder);
+	uint64_t limit_ns = monotonic_ns() + 2 * STARTUP_NS;
+	while (has_starting_survivor(recorder) && monotonic_ns() < limit_ns)
+		recorder_step(recorder);
+}
+
+const char *recorder_keep_spool(struct recorder *recorder)
+{
+	recorder->spool.keep = true;
+	return recorder->spool.directory;
+}
+
+void recorder_destroy(struct recorder *recorder)
+{
+	if (!recorder)
+		return;
+	if (recorder->sampler)
+		recorder->sampler->destroy(recorder->sampler);
+	tracker_deinit(&recorder->tracker);
+	launch_deinit(&recorder->launch);
+	spool_writer_deinit(&recorder->spool);
+	signal_relay_deinit(&recorder->signals);
+	setrlimit(RLIMIT_NOFILE, &recorder->open_files);
+	buffer_deinit(&recorder->records);
+	free(recorder->fallback);
+	free(recorder);
+}
+
+void recorder_destroy_at(struct recorder **recorder)
+{
+	recorder_destroy(*recorder);
+}

@@ -1,0 +1,130 @@
+// .NET writes a jitdump and a perf map when variables tell it to. W^X stays as it is.
+#include "base/text.h"
+#include "record/runtime.h"
+
+struct dotnet {
+	bool switched_on; // By us, so that its files are ours to remove.
+	const char *directory; // Where it writes them, unless a script says otherwise.
+	struct pid_list processes;
+};
+
+static const char *const prefixes[] = {"DOTNET_", "COMPlus_"};
+
+// The user's value for a runtime setting, under either prefix.
+static const char *their_setting(const struct launch *launch, const char *name)
+{
+	for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
+		AUTO_FREE char *variable = xasprintf("%s%s", prefixes[i], name);
+		const char *value = launch_variable(launch, variable);
+		if (value && *value)
+			return value;
+	}
+	return NULL;
+}
+
+static bool steers_code_generation(const char *assignment)
+{
+	const char *families[] = {"Tiered", "TC_",     "OSR_",    "Jit",       "AltJit",
+	                          "Enable", "ReadyTo", "ZapDis",  "Preferred", "MaxVector",
+	                          "gc",     "GC",      "PerfMap", "UseGCWrite"};
+	for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+		for (size_t j = 0; starts_with(assignment, prefixes[i]) && j < COUNT_OF(families);
+		     j++)
+			if (starts_with(assignment + strlen(prefixes[i]), families[j]))
+				return true;
+	return false;
+}
+
+static void prepare(struct runtime_context *runtime, struct launch *launch)
+{
+	struct dotnet *dotnet = runtime->state;
+	vec_each(assignment, &launch->environment) {
+		AUTO_FREE char *name = xstrndup(*assignment, strcspn(*assignment, "="));
+		if (steers_code_generation(name))
+			runtime_note_user_variable(runtime, launch, name);
+	}
+	// With stubs logged in blocks, .NET 10's dump stops at its second record.
+	if (!their_setting(launch, "PerfMapStubGranularity"))
+		runtime_set_variable(runtime, launch, "DOTNET_PerfMapStubGranularity", "2");
+	dotnet->switched_on = !their_setting(launch, "PerfMapEnabled");
+	if (dotnet->switched_on)
+		runtime_set_variable(runtime, launch, "DOTNET_PerfMapEnabled", "1");
+	if (dotnet->switched_on && !their_setting(launch, "PerfMapJitDumpPath"))
+		runtime_set_variable(runtime, launch, "DOTNET_PerfMapJitDumpPath",
+		                     runtime->directory);
+	dotnet->directory = their_setting(launch, "PerfMapJitDumpPath");
+}
+
+// The path ends in Microsoft.NETCore.App/VERSION/libcoreclr.so, unless the app carries its own.
+static void note_version(struct runtime_context *runtime, const char *path)
+{
+	const char *framework = "/Microsoft.NETCore.App/", *version = strstr(path, framework);
+	if (!version)
+		return;
+	version += strlen(framework);
+	spool_add_setting(runtime->spool, "runtime.dotnet", "%.*s", (int)strcspn(version, "/"),
+	                  version);
+}
+
+static void mapping(struct runtime_context *runtime, const struct process *process,
+                    const char *path)
+{
+	struct dotnet *dotnet = runtime->state;
+	if (strcmp(path_base_name(path), "libcoreclr.so") != 0)
+		return;
+	note_version(runtime, path);
+	if (!pid_list_has(&dotnet->processes, process->pid))
+		vec_push(&dotnet->processes, process->pid);
+}
+
+// The map lies beside the dump, and is all there is with PerfMapEnabled=3.
+static void poll(struct runtime_context *runtime, const struct process *process)
+{
+	struct dotnet *dotnet = runtime->state;
+	if (!dotnet->directory || !pid_list_has(&dotnet->processes, process->pid))
+		return;
+	AUTO_FREE char *map =
+		xasprintf("%s/perf-%d.map", dotnet->directory, process->identity.inner_pid);
+	jit_copies_follow(runtime->files, process, map, 0);
+}
+
+static void remove_files(const struct dotnet *dotnet, const struct process *process)
+{
+	const char *names[] = {"%s/jit-%d.dump", "%s/perf-%d.map", "%s/perfinfo-%d.map"};
+	for (size_t i = 0; i < COUNT_OF(names); i++) {
+		AUTO_FREE char *path =
+			xasprintf(names[i], dotnet->directory, process->identity.inner_pid);
+		runtime_remove_file(process, path);
+	}
+}
+
+static void leave(struct runtime_context *runtime, const struct process *process)
+{
+	struct dotnet *dotnet = runtime->state;
+	if (pid_list_remove(&dotnet->processes, process->pid) && dotnet->switched_on)
+		remove_files(dotnet, process);
+}
+
+static void explain_missing_names(struct runtime_context *runtime, const struct process *process)
+{
+	struct dotnet *dotnet = runtime->state;
+	if (pid_list_has(&dotnet->processes, process->pid))
+		spool_add_warning(runtime->spool,
+		                  "a .NET process wrote no jitdump, so its methods have no names; "
+		                  "start it with DOTNET_PerfMapEnabled=1 and "
+		                  "DOTNET_PerfMapStubGranularity=2");
+}
+
+static void deinit(struct runtime_context *runtime)
+{
+	struct dotnet *dotnet = runtime->state;
+	vec_deinit(&dotnet->processes);
+}
+
+const struct runtime_adapter dotnet_adapter = {.state_size = sizeof(struct dotnet),
+                                               .prepare = prepare,
+                                               .mapping = mapping,
+                                               .poll = poll,
+                                               .explain_missing_names = explain_missing_names,
+                                               .leave = leave,
+                                               .deinit = deinit};

@@ -1,0 +1,29 @@
+// Takes the signals that would end us, so that the profile is saved and the command gets each of
+// them exactly once, whether it was sent to us alone or to our whole process group.
+#pragma once
+
+#include "base/error.h"
+
+#include <signal.h>
+
+struct signal_relay {
+	bool active;
+	int fd; // Readable when a signal is waiting.
+	sigset_t original_mask;
+	struct sigaction original_sigchld;
+	// A process in our group that does nothing but tell whether it got a signal too.
+	pid_t witness;
+	int witness_socket;
+};
+
+// `for_command` is false when attaching, where nothing is passed on.
+MUST_CHECK struct error *signal_relay_init(struct signal_relay *relay, bool for_command);
+// Passes the waiting signals on to `command`, unless that is 0. Returns one that asks us to stop
+// recording, or 0.
+int signal_relay_poll(struct signal_relay *relay, pid_t command);
+// Stops reading SIGCHLD, for another thread to wait on.
+void signal_relay_leave_sigchld(struct signal_relay *relay);
+// Puts the mask and dispositions back as they were; safe between fork and exec.
+void signal_relay_restore(const struct signal_relay *relay);
+// Accepts a zeroed struct.
+void signal_relay_deinit(struct signal_relay *relay);

@@ -1,0 +1,284 @@
+#include "record/tracker.h"
+
+#include "base/clock.h"
+#include "record/live_memory.h"
+
+#include <string.h>
+
+#define POLL_NS (50 * NS_PER_MS)
+
+enum {
+	MAX_CALLERS = 256,
+	NOTABLE_SAMPLES = 20, // A process with fewer is not worth a warning.
+};
+
+static void write_memory(void *context, const struct memory_event *event)
+{
+	struct spool_memory memory = {event->time_ns, event->address, event->pid, event->size};
+	spool_add_memory(context, memory, event->bytes);
+}
+
+void tracker_init(struct tracker *tracker, const struct record_options *options,
+                  struct spool_writer *spool)
+{
+	*tracker = (struct tracker){.spool = spool,
+	                            .jit_copies.spool = spool,
+	                            .live = live_memory_create(write_memory, spool),
+	                            .has_stacks = options->stacks};
+	runtimes_init(&tracker->runtimes, (struct runtime_context){.options = options,
+	                                                           .spool = spool,
+	                                                           .files = &tracker->jit_copies});
+}
+
+static void check_names(struct tracker *tracker, const struct process *process)
+{
+	if (process->samples >= NOTABLE_SAMPLES &&
+	    !jit_copies_has_any(&tracker->jit_copies, process->pid))
+		runtimes_call(&tracker->runtimes, explain_missing_names, process);
+}
+
+static void leave_image(struct tracker *tracker, struct process *process)
+{
+	// A map may have been written whole at the exit, over an earlier one.
+	jit_copies_copy(&tracker->jit_copies);
+	jit_copies_look_for_map(&tracker->jit_copies, process);
+	runtimes_call(&tracker->runtimes, poll, process);
+	check_names(tracker, process);
+	runtimes_call(&tracker->runtimes, leave, process);
+	jit_copies_finish(&tracker->jit_copies, process->pid);
+}
+
+static void end_process(struct tracker *tracker, struct process *process)
+{
+	leave_image(tracker, process);
+	process_remove(&tracker->processes, process);
+}
+
+static struct process *process_of(struct tracker *tracker, uint32_t pid, uint64_t time_ns)
+{
+	struct process *process = process_find(&tracker->processes, (pid_t)pid);
+	if (!process) {
+		process = process_add(&tracker->processes, (pid_t)pid, 0);
+		process->was_attached = !time_ns;
+	}
+	process->seen_ns = MAX_OF(process->seen_ns, time_ns);
+	return process;
+}
+
+static void take_fork(struct tracker *tracker, const struct task_record *record)
+{
+	if (record->pid == record->parent_pid) {
+		process_of(tracker, record->pid, record->time_ns)->started_thread = true;
+		return;
+	}
+	// An earlier process with that pid is over; but the rings can also deliver this record
+	// late.
+	struct process *known = process_find(&tracker->processes, (pid_t)record->pid);
+	if (known && known->seen_ns >= record->time_ns)
+		return;
+	if (known)
+		end_process(tracker, known);
+	process_add(&tracker->processes, (pid_t)record->pid, record->time_ns);
+	tracker->newest_image_ns = record->time_ns;
+}
+
+static void take_task(struct tracker *tracker, const struct task_record *record)
+{
+	bool is_fork = record->header.type == PERF_RECORD_FORK;
+	live_memory_note_task(tracker->live,
+	                      &(struct task_event){.change = is_fork ? TASK_FORK : TASK_EXIT,
+	                                           .time_ns = record->time_ns,
+	                                           .pid = record->pid,
+	                                           .tid = record->tid,
+	                                           .parent_pid = record->parent_pid,
+	                                           .parent_tid = record->parent_tid});
+	struct process *process = process_find(&tracker->processes, (pid_t)record->pid);
+	if (is_fork)
+		take_fork(tracker, record);
+	else if (process && record->tid == record->pid)
+		process->main_thread_ended = true;
+}
+
+static void take_name(struct tracker *tracker, const struct comm_record *record)
+{
+	if (!(record->header.misc & PERF_RECORD_MISC_COMM_EXEC))
+		return;
+	uint64_t time_ns = record_trailer(&record->header)->time_ns;
+	live_memory_note_task(tracker->live, &(struct task_event){.change = TASK_EXEC,
+	                                                          .time_ns = time_ns,
+	                                                          .pid = record->pid,
+	                                                          .tid = record->tid,
+	                                                          .name = record->name});
+	struct process *process = process_find(&tracker->processes, (pid_t)record->pid);
+	// A map that is there by now is the new image's, if the old one had none.
+	if (process) {
+		runtimes_call(&tracker->runtimes, leave, process);
+		jit_copies_finish(&tracker->jit_copies, process->pid);
+	} else {
+		process = process_add(&tracker->processes, (pid_t)record->pid, time_ns);
+	}
+	process->image_ns = process->seen_ns = tracker->newest_image_ns = time_ns;
+	process->was_attached = process->main_thread_ended = false;
+	process->samples = 0;
+}
+
+static void take_mapping(struct tracker *tracker, const struct mmap2_record *record)
+{
+	uint64_t time_ns = record_trailer(&record->header)->time_ns;
+	live_memory_note_mapping(tracker->live,
+	                         &(struct mapping_event){.time_ns = time_ns,
+	                                                 .pid = record->pid,
+	                                                 .address = record->address,
+	                                                 .size = record->size,
+	                                                 .file_offset = record->file_offset,
+	                                                 .path = record->path});
+	struct process *process = process_of(tracker, record->pid, time_ns);
+	if (record->path[0] != '/' || record->path[1] == '/')
+		return;
+	if (is_jitdump_marker(record->path))
+		jit_copies_follow(&tracker->jit_copies, process, record->path, 0);
+	else
+		mapped_files_note(&tracker->mapped_files, record);
+	runtimes_call(&tracker->runtimes, mapping, process, record->path);
+}
+
+// Fills in the callers from the chain that follows the fixed part.
+static void read_callers(const struct sample_record *record, uint64_t *callers,
+                         struct sample_event *sample)
+{
+	const uint64_t *chain = (const uint64_t *)(record + 1);
+	bool in_user = false, is_leaf = true;
+	for (uint64_t i = 1; i <= chain[0] && sample->caller_count < MAX_CALLERS; i++) {
+		if (chain[i] >= (uint64_t)PERF_CONTEXT_MAX) {
+			in_user = chain[i] == (uint64_t)PERF_CONTEXT_USER;
+			continue;
+		}
+		if (in_user && !is_leaf)
+			callers[sample->caller_count++] = chain[i];
+		is_leaf = false;
+	}
+	sample->callers = callers;
+}
+
+static void take_sample(struct tracker *tracker, const struct sample_record *record)
+{
+	uint16_t mode = record->header.misc & PERF_RECORD_MISC_CPUMODE_MASK;
+	struct sample_event sample = {.time_ns = record->time_ns,
+	                              .period = record->period,
+	                              .pid = record->pid,
+	                              .tid = record->tid,
+	                              .ip = record->ip,
+	                              .in_kernel = mode != PERF_RECORD_MISC_USER};
+	uint64_t callers[MAX_CALLERS];
+	if (tracker->has_stacks)
+		read_callers(record, callers, &sample);
+	live_memory_note_sample(tracker->live, &sample);
+	tracker->samples++;
+	struct process *process = process_find(&tracker->processes, (pid_t)record->pid);
+	if (process && record->time_ns >= process->image_ns) {
+		process->samples++;
+		process->seen_ns = MAX_OF(process->seen_ns, record->time_ns);
+	}
+}
+
+static void take_change(struct tracker *tracker, const struct perf_event_header *record)
+{
+	switch (record->type) {
+	case PERF_RECORD_FORK:
+	case PERF_RECORD_EXIT:
+		take_task(tracker, (const struct task_record *)record);
+		break;
+	case PERF_RECORD_COMM:
+		take_name(tracker, (const struct comm_record *)record);
+		break;
+	case PERF_RECORD_MMAP2:
+		take_mapping(tracker, (const struct mmap2_record *)record);
+		break;
+	case PERF_RECORD_LOST:
+		tracker->lost += (int64_t)((const struct lost_record *)record)->count;
+		break;
+	case PERF_RECORD_THROTTLE:
+		tracker->throttles++;
+		break;
+	default:
+		break;
+	}
+}
+
+static int compare_times(const void *left, const void *right)
+{
+	const struct perf_event_header *const *a = left, *const *b = right;
+	int by_time = COMPARE(record_trailer(*a)->time_ns, record_trailer(*b)->time_ns);
+	return by_time ? by_time : COMPARE(*a, *b);
+}
+
+static void poll_processes(struct tracker *tracker, bool is_due)
+{
+	if (is_due)
+		jit_copies_copy(&tracker->jit_copies);
+	for (size_t i = tracker->processes.live.count; i--;) {
+		struct process *process = &tracker->processes.live.items[i];
+		// Its exit may be among lost records.
+		bool may_have_ended = process->main_thread_ended || (is_due && tracker->lost);
+		if (may_have_ended && !proc_is_alive(process->pid, process->start_ticks)) {
+			end_process(tracker, process);
+			continue;
+		}
+		if (is_due && process->samples)
+			jit_copies_look_for_map(&tracker->jit_copies, process);
+		if (is_due || process->started_thread)
+			runtimes_call(&tracker->runtimes, poll, process);
+		process->started_thread = false;
+	}
+}
+
+void tracker_take(struct tracker *tracker, const struct buffer *records)
+{
+	// Each CPU has its own ring, so only the times give the order.
+	AUTO_VEC VEC(const struct perf_event_header *) changes = {0};
+	const struct perf_event_header *record;
+	for (size_t offset = 0; (record = records_next(records, &offset));)
+		if (record->type != PERF_RECORD_SAMPLE)
+			vec_push(&changes, record);
+	vec_sort(&changes, compare_times);
+	vec_each(change, &changes)
+		take_change(tracker, *change);
+	for (size_t offset = 0; (record = records_next(records, &offset));)
+		if (record->type == PERF_RECORD_SAMPLE)
+			take_sample(tracker, (const struct sample_record *)record);
+
+	uint64_t now = monotonic_ns();
+	live_memory_poll(tracker->live, now);
+	bool is_due = now >= tracker->next_poll_ns;
+	if (is_due)
+		tracker->next_poll_ns = now + POLL_NS;
+	poll_processes(tracker, is_due);
+}
+
+void tracker_collect(struct tracker *tracker, bool final)
+{
+	live_memory_flush(tracker->live, monotonic_ns());
+	poll_processes(tracker, true);
+	vec_each(process, &tracker->processes.live) {
+		jit_copies_look_for_map(&tracker->jit_copies, process);
+		check_names(tracker, process);
+	}
+	jit_copies_copy(&tracker->jit_copies);
+	runtimes_call(&tracker->runtimes, collect, final);
+	mapped_files_write_aliases(&tracker->mapped_files, tracker->spool);
+	const char *warning = live_memory_warning(tracker->live);
+	if (warning)
+		spool_add_warning(tracker->spool, "%s", warning);
+}
+
+void tracker_deinit(struct tracker *tracker)
+{
+	vec_each(process, &tracker->processes.live)
+		leave_image(tracker, process);
+	runtimes_deinit(&tracker->runtimes);
+	live_memory_destroy(tracker->live);
+	jit_copies_deinit(&tracker->jit_copies);
+	mapped_files_deinit(&tracker->mapped_files);
+	process_table_deinit(&tracker->processes);
+	*tracker = (struct tracker){0};
+}
