@@ -22,7 +22,9 @@ bool isa_decode(enum arch arch, const uint8_t *bytes, size_t size, uint64_t addr
 
 bool isa_parse(enum arch arch, const char *text, struct insn *out)
 {
-	return arch == ARCH_ARM64 && arm64_parse(text, out);
+	if (arch == ARCH_ARM64)
+		return arm64_parse(text, out);
+	return arch == ARCH_X86_64 && x86_parse(text, out);
 }
 
 static bool operand_equal(const struct operand *a, const struct operand *b)

@@ -246,6 +246,22 @@ static void add_flag_effects(const ZydisAccessedFlags *flags, struct insn *out)
 		out->writes |= REG_BIT(REG_FLAGS);
 }
 
+// An AVX-512 test for equality has two encodings, which printers spell alike.
+static void fold_equality_predicate(struct x86_decoded *decoded)
+{
+	static const ZydisMnemonic pairs[][2] = {{ZYDIS_MNEMONIC_VPCMPB, ZYDIS_MNEMONIC_VPCMPEQB},
+	                                         {ZYDIS_MNEMONIC_VPCMPW, ZYDIS_MNEMONIC_VPCMPEQW},
+	                                         {ZYDIS_MNEMONIC_VPCMPD, ZYDIS_MNEMONIC_VPCMPEQD},
+	                                         {ZYDIS_MNEMONIC_VPCMPQ, ZYDIS_MNEMONIC_VPCMPEQQ}};
+	ZydisDecodedInstruction *instruction = &decoded->instruction;
+	for (size_t i = 0; i < COUNT_OF(pairs); i++) {
+		if (instruction->mnemonic == pairs[i][0] && !instruction->raw.imm[0].value.u) {
+			instruction->mnemonic = pairs[i][1];
+			instruction->operand_count_visible--;
+		}
+	}
+}
+
 bool x86_decode_with_detail(const uint8_t *bytes, size_t size, uint64_t address,
                             struct x86_decoded *decoded, struct insn *out)
 {
@@ -261,6 +277,7 @@ bool x86_decode_with_detail(const uint8_t *bytes, size_t size, uint64_t address,
 	    instruction->meta.isa_ext == ZYDIS_ISA_EXT_KNCV)
 		return false;
 
+	fold_equality_predicate(decoded);
 	*out = (struct insn){
 		.size = instruction->length,
 		.flow = flow_of(instruction),

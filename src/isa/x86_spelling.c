@@ -20,6 +20,23 @@ const char *x86_att_name(const char *intel_name)
 	return intel_name;
 }
 
+const char *x86_intel_name(const char *name)
+{
+	static const struct synonym others[] = {
+		{"mov", "movabs"},      {"shl", "sal"},         {"fwait", "wait"},
+		{"pushfq", "pushf"},    {"popfq", "popf"},      {"ud2", "ud2a"},
+		{"fcomip", "fcompi"},   {"fucomip", "fucompi"}, {"int1", "icebp"},
+		{"iretd", "iret"},      {"loope", "loopz"},     {"loopne", "loopnz"},
+		{"fcmovnbe", "fcmova"}, {"fcmovnb", "fcmovae"}};
+	for (size_t i = 0; i < COUNT_OF(att_names); i++)
+		if (!strcmp(name, att_names[i].other))
+			return att_names[i].intel;
+	for (size_t i = 0; i < COUNT_OF(others); i++)
+		if (!strcmp(name, others[i].other))
+			return others[i].intel;
+	return name;
+}
+
 const char *x86_x87_suffix(const char *name, unsigned bytes)
 {
 	if (starts_with(name, "fi"))

@@ -5,6 +5,8 @@
 
 // "cltq" for "cdqe"; the name itself if AT&T has no other.
 const char *x86_att_name(const char *intel_name);
+// The reverse, also for synonyms such as "movabs" and "sal".
+const char *x86_intel_name(const char *name);
 // AT&T's suffix for an x87 instruction with a memory operand of that size, or "".
 const char *x86_x87_suffix(const char *name, unsigned bytes);
 // AT&T swaps fsub with fsubr, and fdiv with fdivr, when the destination is st(i). False for any
