@@ -1,0 +1,149 @@
+// Separates an instruction's text from the symbols, comments and remarks around it.
+#include "formats/listing_block.h"
+
+#include "base/text.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+
+size_t symbol_split_offset(const char *symbol, uint64_t *offset)
+{
+	size_t length = strlen(symbol), digits = length;
+	while (digits && isxdigit((unsigned char)symbol[digits - 1]))
+		digits--;
+	*offset = 0;
+	if (digits < 3 || digits == length || !strchr("+-", symbol[digits - 3]) ||
+	    !starts_with(symbol + digits - 2, "0x"))
+		return length;
+	*offset = strtoull(symbol + digits - 3, NULL, 16);
+	return digits - 3;
+}
+
+static bool is_relative_to(const char *symbol, const char *origin, uint64_t *offset)
+{
+	uint64_t origin_offset;
+	size_t length = symbol_split_offset(symbol, offset);
+	if (!origin || symbol_split_offset(origin, &origin_offset) != length ||
+	    strncmp(symbol, origin, length) != 0)
+		return false;
+	*offset -= origin_offset;
+	return true;
+}
+
+bool block_owns_symbol(const struct listing_block *block, const char *symbol, uint64_t *offset)
+{
+	return is_relative_to(symbol, block->symbol, offset) ||
+	       is_relative_to(symbol, block->alias, offset);
+}
+
+const char *block_name_target(const struct listing_block *block, const char *symbol, enum flow flow,
+                              struct arena *arena)
+{
+	enum {
+		PLAUSIBLE_OFFSET = 0x1000
+	};
+	uint64_t offset;
+	if (block_owns_symbol(block, symbol, &offset))
+		return !offset && flow == FLOW_CALL ? block->name.function.name : NULL;
+	// objdump counts from the nearest symbol, however far that is.
+	symbol_split_offset(symbol, &offset);
+	if (offset)
+		return flow != FLOW_CALL && offset < PLAUSIBLE_OFFSET ? symbol : NULL;
+	if (starts_with(symbol, "*ABS*") || !*symbol)
+		return NULL;
+	struct symbol_name name = symbol_name_parse(symbol, arena);
+	if (name.function.runtime == RUNTIME_DOTNET || name.function.runtime == RUNTIME_V8)
+		return name.function.name;
+	symbol = arena_strndup(arena, symbol, MAX_OF(strcspn(symbol, "@"), 1));
+	return symbol_name_native(symbol, NULL, arena).function.name;
+}
+
+static bool starts_remark(const char *at)
+{
+	return starts_with(at, "<-") || starts_with(at, "<=") || starts_with(at, "<<") ||
+	       starts_with(at, "//") || starts_with(at, "/*") || starts_with(at, "--") ||
+	       starts_with(at, "**") || starts_with(at, "!!") || (uint8_t)*at >= 0x80;
+}
+
+// arm64's immediates are "#1", and x86's comments "# 1".
+static char *end_of_instruction(char *text)
+{
+	char *at = text;
+	for (; *at && *at != ';'; at++) {
+		if (at == text || at[-1] != ' ')
+			continue;
+		bool follows_address = at - text > 1 && isxdigit((unsigned char)at[-2]);
+		bool is_comment = *at == '#' && (!at[1] || at[1] == ' ' ||
+		                                 (isalpha((unsigned char)at[1]) && at[-2] != ','));
+		if (is_comment || starts_remark(at) || (*at == '<' && follows_address))
+			break;
+	}
+	return at;
+}
+
+// Names hold angle brackets of their own. One that a narrow window cut off is no name.
+static const char *read_bracketed(const char *open, struct arena *arena)
+{
+	int depth = 0;
+	for (const char *at = open; *at; at++) {
+		depth += (*at == '<') - (*at == '>');
+		if (!depth && (!at[1] || at[1] == ' '))
+			return arena_strndup(arena, open + 1, (size_t)(at - open - 1));
+	}
+	return ends_with(open, ">") ? arena_strndup(arena, open + 1, strlen(open) - 2) : NULL;
+}
+
+static char *with_single_spaces(const char *text, struct arena *arena)
+{
+	char *copy = arena_strdup(arena, text), *to = copy;
+	for (const char *at = copy; *at; at++)
+		if (!isblank((unsigned char)*at) || !isblank((unsigned char)at[1]))
+			*to++ = isblank((unsigned char)*at) ? ' ' : *at;
+	*to = '\0';
+	return copy;
+}
+
+// Where it has no better name, --stdio2 spells any address as the function's own name plus an
+// offset. That says nothing but the offset, and the name can hold any character.
+static char *without_own_name(char *text, const struct listing_block *block, struct arena *arena)
+{
+	char *operands = strchr(text, ' ');
+	const char *origins[] = {block->symbol, block->alias};
+	for (size_t i = 0; operands && i < COUNT_OF(origins); i++) {
+		if (!origins[i])
+			continue;
+		uint64_t origin_offset;
+		const char *name = arena_strndup(arena, origins[i],
+		                                 symbol_split_offset(origins[i], &origin_offset));
+		char *at = *name ? strstr(operands, name) : NULL, *end;
+		if (!at || !strchr(" ,*", at[-1]) || !starts_with(at + strlen(name), "+0x"))
+			continue;
+		uint64_t offset = strtoull(at + strlen(name), &end, 16) - origin_offset;
+		bool is_data =
+			at[-1] == '*' || strpbrk(end, "%$") || text + strcspn(text, "%$") < at;
+		return arena_printf(
+			arena, is_data ? "%.*sstart+0x%" PRIx64 "(%%rip)%s" : "%.*s0x%" PRIx64 "%s",
+			(int)(at - text), text, offset, end);
+	}
+	return text;
+}
+
+struct instruction_text instruction_text_split(const char *body, const struct listing_block *block,
+                                               struct arena *arena)
+{
+	struct instruction_text parts = {.text = with_single_spaces(body, arena)};
+	if (!block->is_addressed)
+		parts.text = without_own_name(parts.text, block, arena);
+	char *end = end_of_instruction(parts.text);
+	const char *open = *end == '<' && !starts_remark(end) ? end
+	                   : *end == '#'                      ? strchr(end, '<')
+	                                                      : NULL;
+	parts.symbol = open ? read_bracketed(open, arena) : NULL;
+	parts.symbol_is_in_comment = *end == '#';
+	const char *comment = block->is_perfasm ? strchr(end, ';') : NULL;
+	parts.comment = comment ? arena_strdup(arena, comment) : NULL;
+	while (end > parts.text && end[-1] == ' ')
+		end--;
+	*end = '\0';
+	return parts;
+}

@@ -1,0 +1,77 @@
+// Tells the lines of a listing apart by their shape alone, whatever the layout.
+//
+// Every layout's row is a selection from, in this order: numbers, a separator, jump art, an address
+// or label, an arrow, raw bytes, the instruction. Indentation is never relied on.
+#pragma once
+
+#include "base/arena.h"
+#include "base/buffer.h"
+#include "base/vec.h"
+
+enum line_kind {
+	LINE_TEXT, // A row, source or prose: its block decides.
+	LINE_STDIO_HEADER, // "Percent | Source code & Disassembly of ..."
+	LINE_RUN_HEADER, // "Samples: 6K of event ..."
+	LINE_COLUMNS, // "Percent"
+	LINE_SYMBOL, // "0000000000000080 <name>:"
+	LINE_REGION, // perfasm's "....[Hottest Region 1]...."
+	LINE_REGION_END, // Its total.
+	LINE_TABLE, // The title of one of its tables.
+	LINE_FENCE,
+	LINE_GAP,
+	LINE_KIND_COUNT
+};
+
+enum arrow {
+	ARROW_NONE,
+	ARROW_INSIDE,
+	ARROW_OUT
+};
+
+struct listing_line {
+	const char *whole; // Without the spaces around it.
+	const char *body; // What follows the address, art and bytes. For LINE_SYMBOL, the name.
+	const char *after_separator; // NULL if there is no colon or bar after the numbers.
+	uint32_t number;
+	enum line_kind kind;
+	enum arrow arrow;
+	double value; // The first of its numbers.
+	uint32_t value_count;
+	uint32_t value_end; // The column at which the first one ends.
+	bool value_is_whole, value_has_percent_sign;
+	bool has_colon; // The separator is that of --stdio.
+	bool has_address, address_has_0x, has_raw_bytes;
+	uint64_t address;
+};
+
+typedef VEC(struct listing_line) listing_lines;
+
+enum {
+	MAX_LISTING_BYTES = 256 << 20,
+	MAX_LISTING_LINES = 2000000,
+	MAX_LISTING_LINE_BYTES = 60000,
+};
+
+// `text` is one line. It is changed, and the result points into it.
+struct listing_line listing_line_read(char *text);
+// Leaves blank lines out. Texts go to the arena.
+void listing_lines_read(const char *text, size_t size, struct arena *arena, listing_lines *out);
+
+// Whether it carries an absolute address, as every row of --stdio and perfasm does.
+static inline bool line_is_addressed(const struct listing_line *line)
+{
+	return line->kind == LINE_TEXT && line->has_address &&
+	       ((line->has_colon && line->value_count) || line->address_has_0x);
+}
+
+// Whether more than its words make it a row.
+static inline bool line_is_marked_row(const struct listing_line *line)
+{
+	return line_is_addressed(line) ||
+	       (line->kind == LINE_TEXT && *line->body &&
+	        (line->arrow || (line->value_count && !line->value_is_whole)));
+}
+
+// Removes what mail, chat and web pages wrap around text: quote and comment marks, tags, entities.
+// Lines keep their numbers.
+void listing_unwrap(const char *text, size_t size, struct buffer *out);

@@ -1,0 +1,224 @@
+// Deals a web diff's alternating lines back to their two listings, by a beam search for the dealing
+// that keeps each side's addresses in order and departs least from taking turns.
+#include "formats/listing_split.h"
+
+#include "base/text.h"
+#include "formats/pasted_text.h"
+#include "isa/isa.h"
+
+enum {
+	BEAM_WIDTH = 24,
+	MAX_DEALT_ROWS = 200000,
+	OUT_OF_TURN_COST = 2,
+	UNLIKE_PAIR_COST = 3,
+	SKIP_COST = 30,
+	DISORDER_COST = 1000,
+};
+
+enum {
+	TO_BASE = 1,
+	TO_NEW = 2,
+	TO_BOTH = 3
+};
+
+struct dealing {
+	uint64_t last[2]; // Each side's last address plus one; 0 at a function's start.
+	int64_t cost;
+	uint8_t sides; // Where the latest row went.
+	uint8_t parent; // Its place in the beam before.
+};
+
+struct beam {
+	struct dealing items[BEAM_WIDTH];
+	size_t count;
+};
+
+struct step {
+	uint32_t line;
+	uint8_t sides[BEAM_WIDTH], parents[BEAM_WIDTH];
+};
+
+static bool is_heading(const struct listing_line *line)
+{
+	return line->kind >= LINE_STDIO_HEADER && line->kind <= LINE_REGION;
+}
+
+static bool is_row(const struct listing_line *line, bool addressed)
+{
+	struct insn insn;
+	if (addressed || line->kind != LINE_TEXT)
+		return line_is_addressed(line);
+	return line_is_marked_row(line) ||
+	       (!ends_with(line->body, ";") && (isa_parse(ARCH_X86_64, line->body, &insn) ||
+	                                        isa_parse(ARCH_ARM64, line->body, &insn)));
+}
+
+// Two headings before any row, or most addresses twice over.
+static bool has_two_panes(const listing_lines *lines)
+{
+	size_t headings[LINE_KIND_COUNT] = {0}, rows = 0, repeats = 0;
+	const struct listing_line *previous = NULL;
+	bool seen_row = false, seen_symbol = false;
+	vec_each(line, lines) {
+		seen_row |= line_is_marked_row(line);
+		if (!seen_row && is_heading(line) && !(seen_symbol && line->kind != LINE_SYMBOL) &&
+		    ++headings[line->kind] == 2 && line[-1].kind == line->kind)
+			return true;
+		seen_symbol |= line->kind == LINE_SYMBOL;
+		if (line_is_addressed(line)) {
+			rows++;
+			repeats += previous && line->address <= previous->address;
+			previous = line;
+		}
+	}
+	return repeats >= 3 && repeats * 4 >= rows;
+}
+
+static int64_t address_cost(uint64_t last, const struct listing_line *line, uint64_t longest)
+{
+	if (!last || !line->has_address)
+		return 0;
+	if (line->address < last)
+		return DISORDER_COST;
+	return line_is_addressed(line) && line->address - last >= longest ? SKIP_COST : 0;
+}
+
+static bool are_alike(const struct listing_line *a, const struct listing_line *b)
+{
+	size_t length = strcspn(a->body, " \t");
+	return strcspn(b->body, " \t") == length && !strncmp(a->body, b->body, length);
+}
+
+static void offer(struct beam *beam, struct dealing dealing)
+{
+	size_t worst = 0;
+	for (size_t i = 0; i < beam->count; i++) {
+		struct dealing *held = &beam->items[i];
+		if (held->sides == dealing.sides && held->last[0] == dealing.last[0] &&
+		    held->last[1] == dealing.last[1]) {
+			*held = dealing.cost < held->cost ? dealing : *held;
+			return;
+		}
+		worst = held->cost > beam->items[worst].cost ? i : worst;
+	}
+	if (beam->count < BEAM_WIDTH)
+		beam->items[beam->count++] = dealing;
+	else if (dealing.cost < beam->items[worst].cost)
+		beam->items[worst] = dealing;
+}
+
+struct dealer {
+	enum pane_order order;
+	uint64_t longest; // Instruction.
+	const struct listing_line *previous_row;
+	struct beam beam;
+};
+
+static int64_t turn_cost(const struct dealer *dealer, uint8_t before, uint8_t now,
+                         const struct listing_line *line)
+{
+	if (now == TO_BOTH || (before == TO_BASE) == (now == TO_BASE))
+		return OUT_OF_TURN_COST;
+	bool completes_pair = now == TO_NEW && dealer->order == PANES_ALIGNED_BY_CONTENT;
+	return completes_pair && !are_alike(dealer->previous_row, line) ? UNLIKE_PAIR_COST : 0;
+}
+
+static struct step deal_row(struct dealer *dealer, const struct listing_line *line)
+{
+	struct beam next = {0};
+	// A view with one pane shows an unchanged line once.
+	uint8_t last_choice = line_is_addressed(line) ? TO_BOTH : TO_NEW;
+	for (size_t i = 0; i < dealer->beam.count; i++) {
+		for (uint8_t sides = TO_BASE; sides <= last_choice; sides++) {
+			struct dealing dealing = dealer->beam.items[i];
+			dealing.cost += turn_cost(dealer, dealing.sides, sides, line);
+			for (int side = 0; side < 2; side++) {
+				if (!(sides >> side & 1))
+					continue;
+				dealing.cost +=
+					address_cost(dealing.last[side], line, dealer->longest);
+				dealing.last[side] =
+					line->has_address ? line->address + 1 : dealing.last[side];
+			}
+			dealing.sides = sides;
+			dealing.parent = (uint8_t)i;
+			offer(&next, dealing);
+		}
+	}
+	dealer->beam = next;
+	dealer->previous_row = line;
+	struct step step = {0};
+	for (size_t i = 0; i < next.count; i++) {
+		step.sides[i] = next.items[i].sides;
+		step.parents[i] = next.items[i].parent;
+	}
+	return step;
+}
+
+static uint64_t longest_instruction(const listing_lines *lines)
+{
+	vec_each(line, lines)
+		if (line_is_addressed(line) && line->address % 4)
+			return 15;
+	return 4;
+}
+
+// Headings and titles take turns among their own kind. Fills in the sides of each line.
+static void deal(const listing_lines *lines, enum pane_order order, uint8_t *sides)
+{
+	size_t totals[LINE_KIND_COUNT] = {0}, turns[LINE_KIND_COUNT] = {0};
+	bool addressed = false, in_heading = false;
+	vec_each(line, lines) {
+		totals[line->kind]++;
+		addressed |= line_is_addressed(line);
+	}
+	struct dealer dealer = {order, longest_instruction(lines),
+	                        .beam = {.items = {{.sides = TO_NEW}}, .count = 1}};
+	AUTO_VEC VEC(struct step) steps = {0};
+	for (size_t i = 0; i < lines->count; i++) {
+		const struct listing_line *line = &lines->items[i];
+		if (is_row(line, addressed)) {
+			vec_push(&steps, deal_row(&dealer, line));
+			vec_last(&steps)->line = (uint32_t)i;
+		} else if (is_heading(line) || (in_heading && line->kind == LINE_TEXT)) {
+			bool is_shared = is_heading(line) && totals[line->kind] == 1;
+			sides[i] = is_shared ? TO_BOTH : turns[line->kind]++ % 2 ? TO_NEW : TO_BASE;
+			for (size_t k = 0; is_heading(line) && !is_shared && k < dealer.beam.count;
+			     k++)
+				dealer.beam.items[k].last[sides[i] - 1] = 0;
+		}
+		if (line->kind != LINE_TEXT)
+			in_heading = line->kind == LINE_RUN_HEADER || line->kind == LINE_REGION;
+	}
+	size_t best = 0;
+	for (size_t i = 1; i < dealer.beam.count; i++)
+		best = dealer.beam.items[i].cost < dealer.beam.items[best].cost ? i : best;
+	for (size_t i = steps.count; i--;) {
+		sides[steps.items[i].line] = steps.items[i].sides[best];
+		best = steps.items[i].parents[best];
+	}
+}
+
+bool listing_split_panes(const char *text, size_t size, enum pane_order order,
+                         struct buffer sides[2])
+{
+	CLEANUP(arena_deinit) struct arena arena = {0};
+	AUTO_VEC listing_lines lines = {0};
+	listing_lines_read(text, size, &arena, &lines);
+	if (lines.count > MAX_DEALT_ROWS || !has_two_panes(&lines))
+		return false;
+	uint8_t *owners = arena_new(&arena, uint8_t, lines.count);
+	deal(&lines, order, owners);
+	size_t next = 0;
+	for (struct line_reader line = {.rest = text, .end = text + size}; line_next(&line);) {
+		uint8_t owner = next < lines.count && lines.items[next].number == line.number
+		                        ? owners[next++]
+		                        : 0;
+		for (int side = 0; side < 2; side++) {
+			if (owner >> side & 1)
+				buffer_append(&sides[side], line.text, line.length);
+			buffer_putc(&sides[side], '\n');
+		}
+	}
+	return true;
+}
