@@ -29,6 +29,7 @@ struct finder {
 	enum syntax syntax;
 	uint8_t *roles; // enum byte_role, by offset.
 	uint32_t *found_at; // For the bytes of an instruction, its place in `found`.
+	bool *address_taken; // By offset: a handler or a table may begin there.
 	VEC(struct instruction) found; // Their tables hold offsets until the end.
 	offset_list certain, after_calls, indirect_jumps;
 	uint64_t table_budget; // Entries, so that jumps that share one huge table stay linear.
@@ -68,8 +69,13 @@ static void mark_data(struct finder *finder, uint32_t offset, uint64_t size)
 			finder->roles[at] = BYTE_DATA;
 }
 
-static void mark_constants(struct finder *finder, const struct insn *insn)
+static void mark_references(struct finder *finder, const struct insn *insn)
 {
+	uint64_t address = !strcmp(insn->mnemonic, "lea")   ? insn->referenced
+	                   : !strcmp(insn->mnemonic, "adr") ? (uint64_t)insn->operands[1].value
+	                                                    : 0;
+	if (address && offset_of(finder, address) != NO_ID)
+		finder->address_taken[offset_of(finder, address)] = true;
 	for (size_t i = 0; i < insn->operand_count; i++) {
 		const struct operand *operand = &insn->operands[i];
 		if (operand->kind == OPERAND_MEMORY && operand->access && insn->referenced)
@@ -112,7 +118,7 @@ static const struct instruction *add_instruction(struct finder *finder, uint32_t
 		finder->roles[offset + i] = i ? BYTE_INSIDE : BYTE_START;
 		finder->found_at[offset + i] = (uint32_t)finder->found.count;
 	}
-	mark_constants(finder, &instruction.insn);
+	mark_references(finder, &instruction.insn);
 	vec_push(&finder->found, instruction);
 	return vec_last(&finder->found);
 }
@@ -165,8 +171,9 @@ static bool looks_like_data(const struct finder *finder, uint32_t offset, const 
 static bool reads_as_code(const struct finder *finder, uint32_t offset, uint32_t limit)
 {
 	for (uint32_t count = 0; count < limit; count++) {
+		// A record may stop short of its code's end, but a guess must prove itself.
 		if (offset >= finder->out->size)
-			return false;
+			return limit == RUN_AFTER_CALL;
 		if (finder->roles[offset] != BYTE_FREE)
 			return finder->roles[offset] == BYTE_START;
 		struct insn insn;
@@ -330,9 +337,12 @@ static uint64_t explore_gap(struct finder *finder, uint32_t offset)
 			return offset + insn.size;
 		}
 	}
-	// Any later byte of data could begin something that looks like code, so none is tried.
-	while (offset < finder->out->size && finder->roles[offset] == BYTE_FREE)
+	// Any later byte of data could begin something that looks like code, so only those are
+	// tried that the code points at.
+	do
 		offset++;
+	while (offset < finder->out->size && finder->roles[offset] == BYTE_FREE &&
+	       !finder->address_taken[offset]);
 	return offset;
 }
 
@@ -372,6 +382,7 @@ void code_finder_run(struct disassembly *disassembly, const struct code *code, e
 		.syntax = syntax,
 		.roles = xcalloc(disassembly->size, sizeof(uint8_t)),
 		.found_at = xcalloc(disassembly->size, sizeof(uint32_t)),
+		.address_taken = xcalloc(disassembly->size, sizeof(bool)),
 		.table_budget = 16 * (uint64_t)disassembly->size,
 	};
 	explore(&finder, 0);
@@ -383,6 +394,7 @@ void code_finder_run(struct disassembly *disassembly, const struct code *code, e
 	put_in_order(&finder);
 
 	free(finder.roles);
+	free(finder.address_taken);
 	free(finder.found_at);
 	vec_deinit(&finder.found);
 	vec_deinit(&finder.certain);

@@ -147,6 +147,10 @@ static const char *arrow_tip(const struct listing *listing, const struct annotat
 	uint32_t jump = listing->annotation->disassembly.instructions[row->instruction].jump;
 	if (row->kind != ROW_OF_INSTRUCTION || jump == NO_ID)
 		return "";
+	const struct flow_graph *graph = &listing->annotation->graph;
+	if (graph->blocks[graph->block_of[row->instruction]].is_guard &&
+	    graph->blocks[graph->block_of[jump]].throws)
+		return "";
 	if (jump <= row->instruction)
 		return unicode ? "↑" : "^";
 	return unicode ? "↓" : "v";

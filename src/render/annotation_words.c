@@ -113,13 +113,18 @@ static void describe_skid(struct buffer *out, size_t start, const struct annotat
 	const struct annotation_line *line = &annotation->lines[index];
 	if (line->cause.kind == SKID_CALLER)
 		buffer_puts(next_phrase(out, start), "probably the caller's call");
-	if (line->blamed_for == NO_ID ||
-	    annotation->lines[line->blamed_for].cause.kind == SKID_PREVIOUS)
+	if (line->blamed_for == NO_ID)
 		return;
-	buffer_printf(
-		next_phrase(out, start), "probable cause of the %s at %s",
-		format_percent(annotation->disassembly.instructions[line->blamed_for].percent).text,
-		annotation_place(annotation, line->blamed_for).text);
+	struct skid_cause cause = annotation->lines[line->blamed_for].cause;
+	if (cause.kind == SKID_PREVIOUS)
+		return;
+	double percent = annotation->disassembly.instructions[line->blamed_for].percent;
+	buffer_printf(next_phrase(out, start), "%s the %s ", cause.ambiguous ? "perhaps" : "probably",
+	              format_percent(percent).text);
+	if (cause.kind == SKID_CALL)
+		buffer_puts(out, "below");
+	else
+		buffer_printf(out, "at %s", annotation_place(annotation, line->blamed_for).text);
 }
 
 void annotation_describe_instruction(struct buffer *out, const struct annotation *annotation,
