@@ -33,6 +33,7 @@ struct finder {
 	VEC(struct loop) loops;
 	uint32_t *order, *low; // Tarjan's numbers. An order of NO_ID marks a finished block.
 	bool *in_inner;
+	bool *on_main_path; // Reached from block 0, and not only from a handler.
 	id_list stack;
 	VEC(struct visit) path;
 };
@@ -138,9 +139,13 @@ static bool is_entered_at(const struct finder *finder, uint32_t loop, uint32_t i
 	const struct block *block = &graph->blocks[id];
 	uint32_t parent = finder->loops.items[loop].parent;
 	for (uint32_t i = 0; i < block->in_edge_count; i++) {
+		uint32_t source = graph->edges[block->in_edges[i]].from;
+		// A handler comes back into the middle of a loop.
+		if (finder->on_main_path[id] && !finder->on_main_path[source])
+			continue;
 		// Loops are numbered as they are entered, so this loop's siblings follow the
 		// parent.
-		uint32_t from = graph->blocks[graph->edges[block->in_edges[i]].from].loop;
+		uint32_t from = graph->blocks[source].loop;
 		if (from != loop && (parent == NO_ID || (from != NO_ID && from >= parent)))
 			return true;
 	}
@@ -277,13 +282,36 @@ static void add_loops(struct finder *finder, struct components *components, uint
 		add_loop(finder, blocks + span->first, span->count, parent);
 }
 
+static bool *find_main_path(const struct flow_graph *graph)
+{
+	bool *reached = xcalloc(graph->block_count, sizeof(bool));
+	AUTO_VEC id_list pending = {0};
+	vec_push(&pending, 0);
+	reached[0] = true;
+	while (pending.count) {
+		const struct block *block = &graph->blocks[pending.items[--pending.count]];
+		for (uint32_t i = 0; i < block->edge_count; i++) {
+			uint32_t to = graph->edges[block->first_edge + i].to;
+			if (!reached[to])
+				vec_push(&pending, to);
+			reached[to] = true;
+		}
+	}
+	return reached;
+}
+
 void loops_find(struct flow_graph *graph)
 {
 	AUTO_FREE uint32_t *all = xcalloc(graph->block_count, sizeof(uint32_t));
 	AUTO_FREE uint32_t *order = xcalloc(graph->block_count, sizeof(uint32_t));
 	AUTO_FREE uint32_t *low = xcalloc(graph->block_count, sizeof(uint32_t));
 	AUTO_FREE bool *in_inner = xcalloc(graph->block_count, sizeof(bool));
-	struct finder finder = {.graph = graph, .order = order, .low = low, .in_inner = in_inner};
+	AUTO_FREE bool *on_main_path = find_main_path(graph);
+	struct finder finder = {.graph = graph,
+	                        .on_main_path = on_main_path,
+	                        .order = order,
+	                        .low = low,
+	                        .in_inner = in_inner};
 	for (uint32_t id = 0; id < graph->block_count; id++)
 		all[id] = id;
 	struct region whole = {NO_ID, NO_ID, all, graph->block_count};

@@ -1,6 +1,7 @@
 #include "analysis/throws.h"
 
 #include "base/text.h"
+#include "isa/isa.h"
 
 #include <fnmatch.h>
 
@@ -8,6 +9,7 @@ enum {
 	X86_RSI = REG_GENERAL + 6,
 	X86_R13 = REG_GENERAL + 13,
 	ARM64_X1 = REG_GENERAL + 1,
+	MAX_PROLOGUE = 40,
 	MAX_CALL_SETUP = 8, // Instructions that put a throw's arguments and address in place.
 };
 
@@ -275,6 +277,35 @@ static bool stops_by_shape(const struct disassembly *disassembly, const bool *is
 	return is_nameless(call) && is_uncommon_trap(disassembly, is_target, index);
 }
 
+// The slow path of the stack check in a V8 prologue, or NO_ID.
+static uint32_t find_stack_check_path(const struct disassembly *disassembly)
+{
+	register_set stack_pointer = REG_BIT(isa_abi(disassembly->arch)->stack_pointer);
+	for (uint32_t i = 1; i < MIN_OF(disassembly->count, MAX_PROLOGUE); i++) {
+		const struct instruction *branch = &disassembly->instructions[i];
+		const struct insn *compare = &branch[-1].insn;
+		if (branch->insn.flow == FLOW_BRANCH && !strcmp(compare->mnemonic, "cmp") &&
+		    compare->reads & stack_pointer)
+			return branch->insn.condition == COND_BELOW_OR_EQUAL ? branch->jump : NO_ID;
+	}
+	return NO_ID;
+}
+
+// After a throw, older TurboFan goes on to an empty last block. That is the first slow path, which
+// would lead back to the start and make a loop of the whole function.
+static void find_v8_throws(const struct disassembly *disassembly, const bool *is_target,
+                           bool *stops)
+{
+	uint32_t path = find_stack_check_path(disassembly);
+	for (uint32_t i = 1; path != NO_ID && i < disassembly->count; i++) {
+		const struct instruction *next = &disassembly->instructions[i];
+		bool jumps_there =
+			next->insn.flow == FLOW_JUMP && next->jump == path && !is_target[i];
+		if (next[-1].insn.flow == FLOW_CALL && (i == path || jumps_there))
+			stops[i - 1] = true;
+	}
+}
+
 void throws_find_calls(const struct disassembly *disassembly, const bool *is_target, bool *stops)
 {
 	// Backwards, since a deoptimisation exit is known by the one after it.
@@ -285,6 +316,8 @@ void throws_find_calls(const struct disassembly *disassembly, const bool *is_tar
 		           (stops_by_shape(disassembly, is_target, stops, i) ||
 		            name_never_returns(call->target));
 	}
+	if (disassembly->runtime == RUNTIME_V8)
+		find_v8_throws(disassembly, is_target, stops);
 	AUTO_FREE int32_t *checks = count_bounds_checks(disassembly);
 	for (uint32_t i = 0; i < disassembly->count; i++) {
 		const struct instruction *call = &disassembly->instructions[i];

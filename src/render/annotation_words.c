@@ -81,12 +81,16 @@ static struct buffer *next_phrase(struct buffer *out, size_t start)
 	return out;
 }
 
-static void append_share_of_run(struct buffer *out, const struct annotation *annotation,
-                                int64_t samples)
+static void describe_callee(struct buffer *out, const struct annotation *annotation,
+                            const struct annotation_line *line, uint32_t index)
 {
-	buffer_printf(out, "%s sample%s beneath, %s of the run", format_count(samples).text,
-	              plural(samples),
-	              format_percent(percent_of(samples, annotation->profile->samples)).text);
+	const struct annotation_callee *callee = &line->callees[index];
+	buffer_printf(
+		out, "%s of the run (%s sample%s) beneath",
+		format_percent(percent_of(callee->samples, annotation->profile->samples)).text,
+		format_count(callee->samples).text, plural(callee->samples));
+	if (line->callee_count > 1 || !same_text(callee->name, line->target))
+		buffer_printf(out, ", in %s", callee->name);
 }
 
 static const char *role_of(const struct annotation *annotation, uint32_t index)
@@ -119,8 +123,8 @@ static void describe_skid(struct buffer *out, size_t start, const struct annotat
 	if (cause.kind == SKID_PREVIOUS)
 		return;
 	double percent = annotation->disassembly.instructions[line->blamed_for].percent;
-	buffer_printf(next_phrase(out, start), "%s the %s ", cause.ambiguous ? "perhaps" : "probably",
-	              format_percent(percent).text);
+	buffer_printf(next_phrase(out, start), "%s the %s ",
+	              cause.ambiguous ? "perhaps" : "probably", format_percent(percent).text);
 	if (cause.kind == SKID_CALL)
 		buffer_puts(out, "below");
 	else
@@ -137,9 +141,6 @@ void annotation_describe_instruction(struct buffer *out, const struct annotation
 		buffer_puts(out, line->target);
 	if (line->target_from_stacks)
 		buffer_puts(out, out->size > start ? " (from stacks)" : "named from stacks");
-	if (instruction->samples_beneath > 0)
-		append_share_of_run(next_phrase(out, start), annotation,
-		                    instruction->samples_beneath);
 	if (instruction->samples_inside > 0)
 		buffer_printf(next_phrase(out, start), "%s inside it",
 		              format_count(instruction->samples_inside).text);
@@ -202,8 +203,7 @@ void annotation_describe_row(struct buffer *out, const struct annotation *annota
 		describe_gap(out, &annotation->disassembly, row->instruction);
 		break;
 	case ROW_OF_CALLEE:
-		buffer_printf(out, "%s: ", line->callees[row->index].name);
-		append_share_of_run(out, annotation, line->callees[row->index].samples);
+		describe_callee(out, annotation, line, row->index);
 		break;
 	case ROW_OF_DECISION:
 		buffer_printf(out, "not inlined: %s",

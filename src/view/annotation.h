@@ -87,7 +87,7 @@ enum annotation_row_kind {
 	ROW_OF_LOOP, // `index` is a loop that begins here.
 	ROW_OF_SOURCE, // `text` is a line of source.
 	ROW_OF_GAP, // Bytes that are no code, or rows missing from a listing, before `instruction`.
-	ROW_OF_CALLEE, // `index` is one of the several callees of `instruction`.
+	ROW_OF_CALLEE, // `index` is one of the callees of `instruction`.
 	ROW_OF_DECISION, // Why `instruction` was not inlined.
 };
 

@@ -130,7 +130,9 @@ static void add_source_rows(struct layout *layout, uint32_t instruction)
 		text += length;
 	}
 	uint32_t id = line->source_line;
-	if (id == NO_ID || !annotation->source_lines.items[id].text ||
+	bool is_padding =
+		annotation->disassembly.instructions[instruction].insn.traits & INSN_PADDING;
+	if (id == NO_ID || is_padding || !annotation->source_lines.items[id].text ||
 	    layout->shown_in_stretch[id] == layout->stretch)
 		return;
 	layout->shown_in_stretch[id] = layout->stretch;
@@ -164,7 +166,7 @@ static void add_instruction_rows(struct layout *layout, uint32_t index)
 	add_row(annotation, ROW_OF_INSTRUCTION, index, NO_ID)->new_position =
 		!same_place(line->position, layout->position);
 	layout->position = line->position;
-	for (uint32_t i = 0; !line->target && i < MIN_OF(line->callee_count, CALLEES_SHOWN); i++)
+	for (uint32_t i = 0; i < MIN_OF(line->callee_count, CALLEES_SHOWN); i++)
 		add_row(annotation, ROW_OF_CALLEE, index, i);
 	if (line->not_inlined)
 		add_row(annotation, ROW_OF_DECISION, index, NO_ID);

@@ -105,7 +105,8 @@ static void skid_blames_the_caller_the_branch_and_the_call(void **state)
 static void stacks_name_an_indirect_call(void **state)
 {
 	SUBJECT(.hex = calling_loop, .runtime = RUNTIME_V8, .hits = {{6, 25}}, .beneath = {5, 75});
-	assert_contains(draw(&it), "callee (from stacks); 75 samples beneath, 75.0% of the run");
+	assert_contains(draw(&it), "callee (from stacks)");
+	assert_contains(it.text.data, "75.0% of the run (75 samples) beneath\n");
 	assert_true(has_note(&it, NOTE_FEW_SAMPLES));
 	assert_int_equal(it.view.disassembly.instructions[1].samples_beneath, UNKNOWN_COUNT);
 }

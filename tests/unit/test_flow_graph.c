@@ -378,6 +378,50 @@ static void a_rotated_loop_with_two_ways_back_is_one_loop(void **state)
 	assert_string_equal(loops(&it), "4/1/6/0");
 }
 
+static void a_v8_throw_makes_no_loop(void **state)
+{
+	const char *hex = "493b65a0" // 0: cmp rsp, [r13-0x60]
+			  "760c" // 4: jbe 3f
+			  "85c0" // 6: 1: test eax, eax
+			  "7407" // 8: je 2f
+			  "e8f1ff0700" // a: call away
+			  "eb01" // f: jmp 3f
+			  "c3" // 11: 2: ret
+			  "e8e9ff0700" // 12: 3: call away
+			  "ebed" // 17: jmp 1b
+		;
+	ANALYSE(.hex = hex, .runtime = RUNTIME_V8);
+	assert_int_equal(it.graph.loop_count, 0);
+	assert_true(block_at(&it, 8)->is_guard);
+	assert_false(block_at(&it, 0)->is_guard);
+}
+
+static void a_handler_that_rejoins_a_loop_adds_no_level(void **state)
+{
+	const char *hex = "a801" // 0: 1: test al, 1
+			  "7402" // 2: je 3f
+			  "ffc0" // 4: 2: inc eax
+			  "ffc9" // 6: 3: dec ecx
+			  "75f6" // 8: jne 1b
+			  "c3" // a: ret
+			  "ebf7" // b: jmp 2b
+		;
+	ANALYSE(.hex = hex, .tier = "C2");
+	assert_string_equal(loops(&it), "0/1/5/0");
+}
+
+static void code_behind_data_is_found_by_its_address(void **state)
+{
+	const char *hex = "488d0505000000" // 0: lea rax, [rip+1f]
+			  "c3" // 7: ret
+			  "07000000" // 8: .long 7
+			  "ffc0" // c: 1: inc eax
+			  "c3" // e: ret
+		;
+	ANALYSE(.hex = hex);
+	assert_string_equal(offsets(&it), "0 7 c e");
+}
+
 static void huge_and_deep_code_needs_no_deep_stack(void **state)
 {
 	enum {
@@ -414,6 +458,9 @@ int main(void)
 		cmocka_unit_test(an_osr_entry_does_not_decide_the_nesting),
 		cmocka_unit_test(a_return_from_an_inner_loop_does_not_either),
 		cmocka_unit_test(a_rotated_loop_with_two_ways_back_is_one_loop),
+		cmocka_unit_test(a_v8_throw_makes_no_loop),
+		cmocka_unit_test(a_handler_that_rejoins_a_loop_adds_no_level),
+		cmocka_unit_test(code_behind_data_is_found_by_its_address),
 		cmocka_unit_test(huge_and_deep_code_needs_no_deep_stack),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
