@@ -38,7 +38,7 @@ static bool is_result(unsigned effects, const struct insn *insn, size_t index)
 static void add_register(unsigned effects, struct insn *insn, size_t index)
 {
 	struct operand *operand = &insn->operands[index];
-	operand->access = ACCESS_READ;
+	operand->access = ACCESS_READ | (operand->modifier[0] == '!' ? ACCESS_WRITE : 0);
 	if (is_result(effects, insn, index) || (!index && arm64_is(insn, "msr")))
 		operand->access =
 			ACCESS_WRITE | (keeps_part_of_result(effects, insn) ? ACCESS_READ : 0);
@@ -80,6 +80,8 @@ static bool writes_back(const struct operand *memory)
 // A literal's address stands for the memory there.
 static void add_memory(unsigned effects, struct insn *insn, struct operand *memory)
 {
+	if (effects & ARM64_FILLS_MEMORY)
+		effects |= memory == insn->operands ? ARM64_STORES : ARM64_LOADS;
 	insn->reads |= set_of(memory->reg) | set_of(memory->index);
 	insn->writes |= writes_back(memory) ? set_of(memory->reg) : 0;
 	memory->access = (effects & ARM64_LOADS ? ACCESS_READ : 0) |

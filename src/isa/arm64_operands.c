@@ -182,6 +182,8 @@ static bool read_register(struct reader *r, struct operand *out)
 	}
 	if (arm64_is_vector(out->reg) && !read_lane(&ahead, out, 1))
 		return false;
+	if (accept(&ahead, '!'))
+		add_modifier(out, "!");
 	*r = ahead;
 	return true;
 }
@@ -194,15 +196,14 @@ static bool is_shift(const char *word)
 
 static bool read_index(struct reader *r, const struct operand *index, struct operand *memory)
 {
-	memory->index = index->reg;
-	memory->scale = 1;
-	if (!accept(r, ','))
-		return true;
-	struct word shift = read_word(r);
+	struct word shift = accept(r, ',') ? read_word(r) : (struct word){"lsl"};
 	int64_t amount = 0;
 	read_integer(r, &amount);
 	if (!is_shift(shift.text) || amount < 0 || amount > 4)
 		return false;
+	if (index->reg == REG_ZERO) // Which LLVM leaves out in SVE.
+		return true;
+	memory->index = index->reg;
 	memory->scale = (uint8_t)(1 << amount);
 	if (strcmp(shift.text, "lsl") != 0)
 		add_modifier(memory, shift.text);

@@ -44,7 +44,8 @@ static const struct {
          " paciasp pacibsp autiasp autibsp paciaz pacibz autiaz autibz xpaclri "},
 	{{BARE | ARM64_SIGNS_X17}, " pacia1716 pacib1716 autia1716 autib1716 "},
 	{{ARM64_NO_RESULT | ARM64_TAKES_WORDS},
-         " msr prfm prfb prfh prfw prfd dc ic at tlbi sys svc hvc smc hint wfet wfit wrffr "},
+         " msr prfm prfb prfh prfw prfd dc ic at tlbi sys svc hvc smc hint wfet wfit wrffr "
+         "tcancel "},
 	{{ARM64_TAKES_WORDS}, " mrs sysl cntb cnth cntw cntd ptrue "},
 	{{0},
          " clz cls ctz rbit rev rev16 rev32 rev64 extr smaddl umaddl smsubl umsubl smnegl umnegl "
@@ -164,6 +165,8 @@ static unsigned family_effects(const char *mnemonic)
 		return ATOMIC | ARM64_MERGES;
 	if (is_atomic(mnemonic, (const char *const[]){"swp", NULL}))
 		return ATOMIC | ARM64_WRITES_SECOND;
+	if (starts_with(mnemonic, "cpy") || (starts_with(mnemonic, "set") && mnemonic[3]))
+		return ARM64_FILLS_MEMORY | ARM64_NO_RESULT | BOTH_FLAGS;
 	bool loads = starts_with(mnemonic, "ld");
 	if (!loads && !starts_with(mnemonic, "st"))
 		return ARM64_UNKNOWN;

@@ -21,6 +21,8 @@ static bool is_plausible(struct arm64_operation operation, const struct insn *in
 {
 	bool starts_with_register =
 		insn->operand_count && insn->operands[0].kind == OPERAND_REGISTER;
+	if (operation.effects & ARM64_FILLS_MEMORY)
+		return insn->operand_count == 3 && insn->operands[0].kind == OPERAND_MEMORY;
 	if (operation.effects & ARM64_UNKNOWN)
 		return starts_with_register && insn->operand_count > 1;
 	if (operation.effects & (ARM64_LOADS | ARM64_STORES))

@@ -27,7 +27,8 @@ enum arm64_effect {
 	ARM64_MAY_BE_BARE = 1 << 10, // Needs no operand.
 	ARM64_SIGNS_LR = 1 << 11,
 	ARM64_SIGNS_X17 = 1 << 12,
-	ARM64_UNKNOWN = 1 << 13,
+	ARM64_FILLS_MEMORY = 1 << 13, // Writes its first memory operand and reads any second.
+	ARM64_UNKNOWN = 1 << 14,
 };
 
 struct arm64_operation {
