@@ -1,6 +1,8 @@
 #include "base/text.h"
 #include "symbols/native_file.h"
 
+// Keeps out libiberty.h, which declares an xmalloc family of its own.
+#define LIBIBERTY_H
 #include <libiberty/demangle.h>
 #include <setjmp.h>
 

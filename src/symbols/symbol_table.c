@@ -132,7 +132,8 @@ bool symbol_table_find_label(struct symbol_table *table, uint64_t address,
                              struct native_symbol *out)
 {
 	size_t rank = range_table_rank(&table->ranges, address);
-	if (!rank || best_alias(table, rank - 1, 1))
+	// A label inside a function names nothing beyond it.
+	if (!rank || symbol_table_find(table, table->ranges.items[rank - 1].start, out))
 		return false;
 	const struct address_range *label = best_alias(table, rank - 1, 0);
 	const GElf_Shdr *section =

@@ -1,9 +1,9 @@
+#include "fuzz/fuzzing.h"
+
 #include "base/alloc.h"
 #include "isa/arm64.h"
 
 #include <string.h>
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,10 +1,10 @@
+#include "fuzz/fuzzing.h"
+
 #include "symbols/native_file.h"
 #include "symbols/range_table.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static void query(struct native_file *file, size_t size)
 {

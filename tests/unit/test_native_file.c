@@ -204,10 +204,10 @@ static void finds_only_the_recorded_build(void **state)
 	AUTO_FREE char *path = xasprintf("%s/other.so", (char *)*state);
 	struct native_request request = {.path = path, .build_id = library_id, .trust_path = true};
 	struct native_file *file;
-	build("gcc", "-Wl,--build-id=0xffff");
+	build("gcc", "-Wl,--build-id=0xffffffff");
 	shell_run("mv lib.so other.so");
 	build("gcc", "");
-	assert_error(native_file_open(&request, &file), "(recorded " BUILD_ID ", found ffff)");
+	assert_error(native_file_open(&request, &file), "(recorded " BUILD_ID ", found ffffffff)");
 	assert_error(native_file_open(&(struct native_request){.path = path}, &file),
 	             "no build id");
 
