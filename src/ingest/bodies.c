@@ -36,6 +36,13 @@ uint32_t body_unknown(struct ingest *ingest, uint32_t *id, const char *name, enu
 	return *id;
 }
 
+const uint8_t *body_recorded_bytes(const struct ingest *ingest, const struct body *body)
+{
+	if (body->kind != BODY_NATIVE)
+		return body->bytes;
+	return native_file_bytes(ingest->files.items[body->file].native, body->address, body->size);
+}
+
 bool body_same_symbol(const struct body *a, const struct body *b)
 {
 	return a->symbol_length == b->symbol_length &&
@@ -127,8 +134,8 @@ void bodies_keep_unsampled(struct ingest *ingest)
 	struct arena scratch = {0};
 	for (uint32_t id = 0; id < ingest->load_count; id++) {
 		const struct body *body = body_at(ingest, id);
-		if (body->compilation == NO_ID && !is_repeat(ingest, body) &&
-		    (keeps_all || is_wanted(ingest, body, &scratch)))
+		if (body->compilation == NO_ID && !body->is_superseded &&
+		    !is_repeat(ingest, body) && (keeps_all || is_wanted(ingest, body, &scratch)))
 			body_compilation(ingest, id);
 		if (id % 256 == 255)
 			arena_deinit(&scratch);

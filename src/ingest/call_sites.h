@@ -4,8 +4,7 @@
 // x86-64 a site is thus only a candidate: it holds if an instruction starts at that offset.
 #pragma once
 
-#include "base/attributes.h"
-#include "model/arch.h"
+#include "ingest/code_span.h"
 
 enum {
 	// No stub, and no sequence that makes up one call, is longer.
@@ -22,13 +21,6 @@ enum destination_kind {
 struct destination {
 	enum destination_kind kind;
 	uint64_t value;
-};
-
-struct code_span {
-	enum arch arch;
-	const uint8_t *bytes;
-	size_t size;
-	uint64_t address;
 };
 
 struct call_site {

@@ -1,7 +1,5 @@
 #include "ingest/call_sites.h"
 
-#include "isa/isa.h"
-
 #include <string.h>
 
 enum {
@@ -117,9 +115,8 @@ static void follow_register(const struct scan *scan, size_t at, int reg, struct 
 		return;
 	}
 	struct insn insn;
-	for (int steps = 0; steps < MAX_SETUP_INSTRUCTIONS && held.kind && at < code.size &&
-	                    isa_decode(ARCH_X86_64, code.bytes + at, code.size - at,
-	                               code.address + at, SYNTAX_INTEL, &insn, NULL);
+	for (int steps = 0;
+	     steps < MAX_SETUP_INSTRUCTIONS && held.kind && code_decode(code, at, &insn);
 	     steps++, at += insn.size) {
 		const struct operand *first = &insn.operands[0];
 		bool names_it = insn.operand_count && first->kind == OPERAND_REGISTER &&

@@ -1,13 +1,20 @@
 #include "ingest/code_detail.h"
 
-#include "base/text.h"
 #include "formats/jitdump.h"
 #include "ingest/bodies.h"
+#include "ingest/call_targets.h"
+#include "ingest/live_code.h"
+#include "ingest/live_readings.h"
+#include "model/mapping_path.h"
 #include "symbols/native_file.h"
 
 static const char *why_unknown(const struct ingest *ingest, uint32_t id)
 {
 	const struct body *body = body_at(ingest, id);
+	if (id == ingest->anonymous_body && ingest->is_local)
+		return "no jitdump or perf map covers these addresses, and the code was gone "
+		       "before it "
+		       "could be read from the process";
 	if (id == ingest->anonymous_body)
 		return "no jitdump or perf map covers these addresses; `jitscope record` reads "
 		       "such "
@@ -15,7 +22,7 @@ static const char *why_unknown(const struct ingest *ingest, uint32_t id)
 	if (body->file == NO_ID)
 		return "these addresses lie in no mapping that was recorded";
 	const struct mapped_file *file = &ingest->files.items[body->file];
-	if (ends_with(file->path, ".dll"))
+	if (mapping_is_assembly(file->path))
 		return "this is precompiled .NET code that the runtime did not announce; "
 		       "DOTNET_ReadyToRun=0 has it compiled and named";
 	return file->problem ? file->problem
@@ -27,6 +34,10 @@ static const char *why_no_bytes(const struct ingest *ingest, uint32_t id)
 	const struct body *body = body_at(ingest, id);
 	if (body->name->function.runtime == RUNTIME_KERNEL)
 		return "kernel code is not recorded; `perf annotate` can show it, given vmlinux";
+	if (body->live && body->live->is_torn)
+		return "the code was replaced at about the time of these samples, so they may "
+		       "belong "
+		       "to the compilation before this one or to the next";
 	if (body->kind == BODY_UNKNOWN)
 		return why_unknown(ingest, id);
 	if (body->kind == BODY_NATIVE)
@@ -43,21 +54,33 @@ static const char *why_no_bytes(const struct ingest *ingest, uint32_t id)
 	       "running process";
 }
 
+// A moment at which it was running, if it ever was.
+static uint64_t typical_time(const struct ingest *ingest, const struct compilation *compilation)
+{
+	const struct body *body = body_at(ingest, compilation->origin);
+	struct span life = ingest->spaces.all.items[body->space].life;
+	uint64_t first = compilation->first_sample_ns, last = compilation->last_sample_ns;
+	uint64_t time_ns = first                 ? first + (last - first) / 2
+	                   : body->first_seen_ns ? body->first_seen_ns
+	                   : body->load_ns       ? body->load_ns
+	                                         : END_OF_TIME;
+	return MIN_OF(MAX_OF(time_ns, life.from), life.until - 1);
+}
+
 void code_detail_fill(struct ingest *ingest, const struct compilation *compilation,
                       struct code *code)
 {
-	struct body body = *body_at(ingest, compilation->origin);
-	if (body.kind == BODY_NATIVE) {
-		struct native_file *file = ingest->files.items[body.file].native;
-		code->bytes = native_file_bytes(file, body.address, body.size);
-		code->source = code->bytes ? BYTES_FILE : BYTES_NONE;
-		native_file_positions(file, body.address, body.size, code);
-	} else if (body.bytes) {
-		code->bytes = body.bytes;
-		code->source = BYTES_JITDUMP;
-	}
-	if (body.lines.data)
-		jitdump_read_lines(&body.lines, body.address, body.size, code);
-	if (!code->bytes)
-		code->why_no_bytes = why_no_bytes(ingest, compilation->origin);
+	uint32_t id = compilation->origin;
+	struct body body = *body_at(ingest, id);
+	uint64_t time_ns = body.space == NO_ID ? 0 : typical_time(ingest, compilation);
+	live_fill_bytes(ingest, id, time_ns, code);
+	if (body.kind == BODY_NATIVE)
+		native_file_positions(ingest->files.items[body.file].native, body.address,
+		                      body.size, code);
+	else if (body.lines.data)
+		jitdump_read_lines(&body.lines, body.address, (uint32_t)body.size, code);
+	if (code->bytes)
+		call_targets_fill(ingest, id, time_ns, code);
+	else
+		code->why_no_bytes = why_no_bytes(ingest, id);
 }

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "ingest/bodies.h"
+#include "ingest/call_targets.h"
 #include "ingest/code_detail.h"
 #include "ingest/native_code.h"
 #include "ingest/placement.h"
@@ -80,6 +81,7 @@ static void on_code_move(struct event_sink *sink, const struct code_move_event *
 
 static void on_memory(struct event_sink *sink, const struct memory_event *memory)
 {
+	page_history_add(&ingest_of(sink, sink)->history, memory);
 }
 
 static void on_sample(struct event_sink *sink, const struct sample_event *sample)
@@ -217,6 +219,12 @@ void ingest_destroy(struct ingest *ingest)
 		return;
 	profile_builder_deinit(&ingest->builder);
 	stacks_destroy(ingest->stacks);
+	call_targets_destroy(ingest->target_cache);
+	page_history_deinit(&ingest->history);
+	buffer_deinit(&ingest->reading_bytes);
+	buffer_deinit(&ingest->reference_bytes);
+	vec_deinit(&ingest->routine_links);
+	string_map_deinit(&ingest->routines_by_page);
 	native_deinit(ingest);
 	spaces_deinit(&ingest->spaces);
 	vec_each(file, &ingest->kept_files)

@@ -98,6 +98,7 @@ static bool take_copy(struct ingest *ingest, struct spot spot, const struct mapp
 		copy.pid = mapping->pid;
 		copy.code_index = UNKNOWN_COUNT;
 		copy.compilation = NO_ID;
+		copy.live = NULL;
 		*slot = body_add(ingest, &copy);
 	}
 	out->body = *slot;
@@ -121,8 +122,10 @@ struct location locate(struct ingest *ingest, struct spot spot)
 	struct space_match dump = spaces_find(&ingest->spaces, spot.space, LAYER_DUMP, spot.address,
 	                                      spot.time_ns, &found.valid);
 	if (dump.current && !is_other_library(ingest, spot, mapping, dump.current) &&
-	    take_range(&found, dump.current, spot.address))
+	    take_range(&found, dump.current, spot.address)) {
+		found.successor = dump.next;
 		return found;
+	}
 
 	bool is_file = mapping && ingest->files.items[mapping->file].kind != FILE_ANONYMOUS;
 	found.body = is_file ? native_body(ingest, mapping, spot.address, &found.offset) : NO_ID;

@@ -7,11 +7,13 @@
 struct spot {
 	uint32_t space;
 	uint64_t address, time_ns;
+	bool is_call; // The address is the last byte of a call, not the first of an instruction.
 };
 
 struct location {
 	uint32_t body, offset;
 	struct span valid; // The times at which the answer is the same.
+	const struct timed_range *successor; // The dump's next record there, or NULL.
 	bool is_ambiguous; // Other code was there too, and no times tell them apart.
 };
 

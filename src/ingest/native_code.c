@@ -47,7 +47,7 @@ uint32_t native_file_id(struct ingest *ingest, const struct mapping_event *mappi
 	return *slot;
 }
 
-bool native_is_library(struct ingest *ingest, uint32_t id)
+bool native_is_library(const struct ingest *ingest, uint32_t id)
 {
 	const struct mapped_file *file = &ingest->files.items[id];
 	const char *name = path_base_name(file->path);
@@ -219,7 +219,8 @@ void native_warn(struct ingest *ingest)
 	AUTO_VEC VEC(struct unusable_file) unusable = {0};
 	int64_t total = 0;
 	vec_each(file, &ingest->files) {
-		if (!file->problem || file->unknown_body == NO_ID || mapping_is_assembly(file->path))
+		if (!file->problem || file->unknown_body == NO_ID ||
+		    mapping_is_assembly(file->path))
 			continue;
 		uint32_t compilation = body_at(ingest, file->unknown_body)->compilation;
 		int64_t samples = compilation == NO_ID

@@ -7,7 +7,7 @@
 struct path_facts *native_path_facts(struct ingest *ingest, const char *path);
 uint32_t native_file_id(struct ingest *ingest, const struct mapping_event *mapping);
 // Whether a mapping of it must be a program's or library's code, and not a JIT's own heap.
-bool native_is_library(struct ingest *ingest, uint32_t file);
+bool native_is_library(const struct ingest *ingest, uint32_t file);
 
 // The mapping's file, and the file's own address for that one. NULL if either is unknown.
 struct native_file *native_address(struct ingest *ingest, const struct mapping *mapping,

@@ -1,8 +1,9 @@
 #include "ingest/stacks.h"
 
 #include "ingest/bodies.h"
-#include "ingest/locate.h"
+#include "ingest/live_code.h"
 #include "ingest/native_code.h"
+#include "ingest/skipped_caller.h"
 
 enum {
 	ADDRESS_CACHE_BITS = 13
@@ -12,7 +13,8 @@ enum {
 struct resolved {
 	uint64_t address;
 	struct span valid; // Empty in an unused slot.
-	uint32_t space, compilation, offset;
+	uint32_t space, body, compilation, offset;
+	int8_t return_slot;
 	bool is_ambiguous, is_dotnet_osr;
 };
 
@@ -40,7 +42,7 @@ struct stacks *stacks_create(void)
 	return xcalloc(1, sizeof(struct stacks));
 }
 
-static const struct resolved *resolve(struct ingest *ingest, struct spot spot)
+static struct resolved *resolve(struct ingest *ingest, struct spot spot)
 {
 	uint64_t hash = (spot.address + ((uint64_t)spot.space << 32)) * 0x9e3779b97f4a7c15ULL;
 	struct resolved *slot = &ingest->stacks->cache[hash >> (64 - ADDRESS_CACHE_BITS)];
@@ -51,15 +53,20 @@ static const struct resolved *resolve(struct ingest *ingest, struct spot spot)
 	if (spot.space == KERNEL_SPACE)
 		found.body = kernel_body(ingest, spot.address, &found.offset);
 	else
-		found = locate(ingest, spot);
+		found = live_locate(ingest, spot);
 	uint32_t compilation = body_compilation(ingest, found.body);
+	struct body *body = body_at(ingest, found.body);
+	if (!body->first_seen_ns)
+		body->first_seen_ns = spot.time_ns;
 	*slot = (struct resolved){.address = spot.address,
 	                          .valid = found.valid,
 	                          .space = spot.space,
+	                          .body = found.body,
+	                          .return_slot = RETURN_SLOT_UNSEEN,
 	                          .compilation = compilation,
 	                          .offset = found.offset,
 	                          .is_ambiguous = found.is_ambiguous,
-	                          .is_dotnet_osr = body_at(ingest, found.body)->is_dotnet_osr};
+	                          .is_dotnet_osr = body->is_dotnet_osr};
 	return slot;
 }
 
@@ -115,8 +122,8 @@ static uint32_t push_user_callers(struct ingest *ingest, struct thread_state *th
 	if (kept < count)
 		thread->levels.count = kept;
 	for (size_t i = count - kept; i-- > 0;) {
-		const struct resolved *code =
-			resolve(ingest, (struct spot){thread->space, callers[i] - 1, time_ns});
+		const struct resolved *code = resolve(
+			ingest, (struct spot){thread->space, callers[i] - 1, time_ns, true});
 		level.return_address = callers[i];
 		level.frame = push_frame(ingest, level.frame, code);
 		span_narrow(&level.valid, code->valid.from, code->valid.until);
@@ -139,9 +146,16 @@ static uint32_t push_user_stack(struct ingest *ingest, struct thread_state *thre
 	if (first < sample->caller_count)
 		frame = push_user_callers(ingest, thread, sample->callers + first,
 		                          sample->caller_count - first, time_ns);
-	const struct resolved *code = resolve(ingest, top);
-	ingest->ambiguous_samples += code->is_ambiguous && !sample->in_kernel;
-	return push_frame(ingest, frame, code);
+	struct resolved *cached = resolve(ingest, top);
+	struct spot caller = {thread->space, 0, time_ns, true};
+	if (ingest->profile->has_stacks && (sample->stack_size || sample->lr))
+		caller.address = skipped_caller(ingest, sample, top, cached->body, cached->offset,
+		                                &cached->return_slot);
+	struct resolved code = *cached;
+	if (caller.address--)
+		frame = push_frame(ingest, frame, resolve(ingest, caller));
+	ingest->ambiguous_samples += code.is_ambiguous && !sample->in_kernel;
+	return push_frame(ingest, frame, &code);
 }
 
 static uint32_t push_kernel_stack(struct ingest *ingest, uint32_t frame,
@@ -154,8 +168,7 @@ static uint32_t push_kernel_stack(struct ingest *ingest, uint32_t frame,
 		// Without symbols, a run of kernel frames says no more than one does.
 		if (code->compilation != nameless)
 			frame = push_frame(ingest, frame, code);
-		uint32_t body = ingest->builder.compilations.items[code->compilation].origin;
-		nameless = body == ingest->kernel.unknown_body ? code->compilation : NO_ID;
+		nameless = code->body == ingest->kernel.unknown_body ? code->compilation : NO_ID;
 	}
 	return frame;
 }

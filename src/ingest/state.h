@@ -3,11 +3,13 @@
 
 #include "base/input_file.h"
 #include "ingest/ingest.h"
+#include "ingest/page_history.h"
 #include "ingest/spaces.h"
 #include "model/profile_builder.h"
 
 enum body_kind {
 	BODY_JIT, // From a jitdump or a perf map.
+	BODY_LIVE, // Found in memory that no record describes.
 	BODY_NATIVE,
 	BODY_KERNEL,
 	BODY_UNKNOWN, // Stands for many addresses, all at offset 0.
@@ -17,10 +19,12 @@ enum body_kind {
 struct body {
 	uint64_t address, size; // A native one's address is its file's own.
 	uint64_t load_ns, end_ns; // 0 if unknown.
+	uint64_t first_seen_ns; // In any stack, or 0.
 	int64_t code_index;
 	const char *symbol; // Not NUL-terminated before it is named.
 	const uint8_t *bytes; // The dump's, or NULL.
 	const struct symbol_name *name; // NULL until body_name.
+	struct live_state *live; // NULL until it is held against live bytes.
 	struct raw_line_table lines;
 	uint32_t symbol_length;
 	uint32_t pid;
@@ -32,6 +36,7 @@ struct body {
 	uint8_t origin; // enum code_origin.
 	uint8_t arch; // enum arch.
 	bool is_dotnet_osr;
+	bool is_superseded; // Unless it is sampled itself, other bodies stand for it.
 };
 
 enum file_kind {
@@ -72,6 +77,10 @@ struct kernel_code {
 	uint32_t unknown_body;
 };
 
+struct routine_link {
+	uint32_t body, older;
+};
+
 struct ingest {
 	struct event_sink sink;
 	struct profile_source source;
@@ -98,6 +107,12 @@ struct ingest {
 	struct kernel_code kernel;
 	uint32_t unmapped_body, anonymous_body;
 
+	struct page_history history;
+	struct buffer reading_bytes, reference_bytes; // Scratch.
+	VEC(struct routine_link) routine_links;
+	struct string_map routines_by_page;
+
+	struct target_cache *target_cache;
 	struct stacks *stacks;
 	int64_t ambiguous_samples;
 };

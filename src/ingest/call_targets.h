@@ -1,0 +1,9 @@
+// Names the final destination of each call, and of each jump that leaves a compilation.
+#pragma once
+
+#include "ingest/state.h"
+
+// Fills code->targets from code->bytes, with things as they were at that time.
+void call_targets_fill(struct ingest *ingest, uint32_t body, uint64_t time_ns, struct code *code);
+// Accepts NULL.
+void call_targets_destroy(struct target_cache *cache);

@@ -1,0 +1,69 @@
+#include "ingest/live_readings.h"
+
+#include "ingest/bodies.h"
+#include "ingest/code_shape.h"
+
+#include <string.h>
+
+enum {
+	// A larger range is a block of many routines, or a mistake.
+	MAX_LIVE_SIZE = 1 << 20
+};
+
+struct live_state *live_state_create(struct ingest *ingest, struct page_query reference)
+{
+	struct live_state *state = arena_new(&ingest->arena, struct live_state, 1);
+	*state = (struct live_state){.reference = reference, .next = NO_ID, .torn_body = NO_ID};
+	return state;
+}
+
+struct code_span live_reading(const struct ingest *ingest, const struct body *body,
+                              struct page_query query, struct buffer *out, size_t *live_bytes,
+                              struct span *valid)
+{
+	struct code_span code = {body->arch, body_recorded_bytes(ingest, body), body->size,
+	                         query.address};
+	size_t copied = 0;
+	if (query.time_ns && body->size <= MAX_LIVE_SIZE) {
+		buffer_truncate(out, 0);
+		uint8_t *bytes = buffer_extend(out, body->size);
+		if (code.bytes)
+			memcpy(bytes, code.bytes, body->size);
+		copied = page_history_read(&ingest->history, query, bytes, body->size, valid);
+		if (code.bytes || copied == body->size)
+			code.bytes = bytes;
+	}
+	if (live_bytes)
+		*live_bytes = code.bytes ? copied : 0;
+	return code;
+}
+
+bool live_matches(struct ingest *ingest, uint32_t id, struct code_span reading)
+{
+	const struct body *body = body_at(ingest, id);
+	struct live_state *state = body->live;
+	struct code_span known =
+		live_reading(ingest, body, state->reference, &ingest->reference_bytes, NULL, NULL);
+	if (!known.bytes || !reading.bytes)
+		return known.bytes == reading.bytes;
+	if (!memcmp(known.bytes, reading.bytes, known.size))
+		return true;
+	if (!code_is_same_stream(known, reading.bytes))
+		return false;
+	state->has_changed |= state->reference.time_ns != 0;
+	return true;
+}
+
+uint32_t live_torn_body(struct ingest *ingest, uint32_t id, uint64_t time_ns)
+{
+	struct body torn = *body_at(ingest, id);
+	struct live_state *state = torn.live;
+	if (state->torn_body == NO_ID) {
+		torn.live = live_state_create(ingest, state->reference);
+		torn.live->is_torn = true;
+		torn.compilation = NO_ID;
+		torn.load_ns = time_ns;
+		state->torn_body = body_add(ingest, &torn);
+	}
+	return state->torn_body;
+}

@@ -1,0 +1,124 @@
+#include "ingest/page_history.h"
+
+#include <string.h>
+
+enum {
+	MAX_CHANGES_PER_COPY = 64
+};
+
+struct page_key {
+	uint64_t pid, page;
+};
+
+static void copy_version(const struct page_version *version, size_t offset, uint8_t *out,
+                         size_t size)
+{
+	const struct page_version *step = version;
+	while (step->size != MEMORY_PAGE)
+		step--;
+	for (; step <= version; step++) {
+		size_t start = MAX_OF(offset, step->offset);
+		size_t end = MIN_OF(offset + size, (size_t)step->offset + step->size);
+		if (start < end)
+			memcpy(out + (start - offset), step->bytes + (start - step->offset),
+			       end - start);
+	}
+}
+
+static void add_version(struct page_history *history, struct page_versions *page,
+                        struct page_version version)
+{
+	uint8_t content[MEMORY_PAGE];
+	if (page->all.count) {
+		struct page_version *last = vec_last(&page->all);
+		version.first_ns = version.last_ns = MAX_OF(version.first_ns, last->last_ns);
+		copy_version(last, version.offset, content, version.size);
+		if (!memcmp(content, version.bytes, version.size)) {
+			last->last_ns = version.last_ns;
+			return;
+		}
+		if (page->all.count % MAX_CHANGES_PER_COPY == 0) {
+			copy_version(last, 0, content, MEMORY_PAGE);
+			memcpy(content + version.offset, version.bytes, version.size);
+			version.bytes = content;
+			version.offset = 0;
+			version.size = MEMORY_PAGE;
+		}
+	}
+	version.bytes = arena_copy(&history->bytes, version.bytes, version.size);
+	vec_push(&page->all, version);
+}
+
+void page_history_add(struct page_history *history, const struct memory_event *event)
+{
+	uint64_t time_ns = MIN_OF(event->time_ns, END_OF_TIME - 1);
+	for (uint32_t done = 0, size; done < event->size; done += size) {
+		uint64_t address = event->address + done;
+		uint32_t offset = address % MEMORY_PAGE;
+		size = MIN_OF(event->size - done, MEMORY_PAGE - offset);
+		struct page_key key = {event->pid, address / MEMORY_PAGE};
+		uint32_t *slot = string_map_slot(&history->page_by_place, &key, sizeof(key));
+		if (*slot == NO_ID && size != MEMORY_PAGE)
+			continue;
+		if (*slot == NO_ID) {
+			*slot = (uint32_t)history->pages.count;
+			vec_push(&history->pages, (struct page_versions){0});
+		}
+		add_version(history, &history->pages.items[*slot],
+		            (struct page_version){time_ns, time_ns, event->bytes + done,
+		                                  (uint16_t)offset, (uint16_t)size});
+	}
+}
+
+struct page_moment page_history_around(const struct page_history *history, struct page_query query)
+{
+	struct page_key key = {query.pid, query.address / MEMORY_PAGE};
+	uint32_t id = string_map_get(&history->page_by_place, &key, sizeof(key));
+	if (id == NO_ID || query.life.from >= query.life.until)
+		return (struct page_moment){0};
+	const struct page_version *versions = history->pages.items[id].all.items;
+	size_t count = history->pages.items[id].all.count, low = 0;
+	uint64_t time_ns = MIN_OF(MAX_OF(query.time_ns, query.life.from), query.life.until - 1);
+	for (size_t high = count; low < high;) {
+		size_t middle = low + (high - low) / 2;
+		if (versions[middle].first_ns <= time_ns)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	struct page_moment moment = {0};
+	if (low && versions[low - 1].last_ns >= query.life.from)
+		moment.before = &versions[low - 1];
+	if (low < count && versions[low].first_ns < query.life.until)
+		moment.after = &versions[low];
+	return moment;
+}
+
+size_t page_history_read(const struct page_history *history, struct page_query query, void *out,
+                         size_t size, struct span *valid)
+{
+	size_t copied = 0;
+	for (size_t done = 0, part; done < size; done += part, query.address += part) {
+		size_t offset = query.address % MEMORY_PAGE;
+		part = MIN_OF(size - done, MEMORY_PAGE - offset);
+		struct page_moment moment = page_history_around(history, query);
+		if (!moment.before && !moment.after)
+			continue;
+		if (valid)
+			span_narrow(valid, moment.before ? moment.before->first_ns : 0,
+			            moment.after ? moment.after->first_ns : END_OF_TIME);
+		copy_version(moment.before ? moment.before : moment.after, offset,
+		             (uint8_t *)out + done, part);
+		copied += part;
+	}
+	return copied;
+}
+
+void page_history_deinit(struct page_history *history)
+{
+	vec_each(page, &history->pages)
+		vec_deinit(&page->all);
+	vec_deinit(&history->pages);
+	string_map_deinit(&history->page_by_place);
+	arena_deinit(&history->bytes);
+}
