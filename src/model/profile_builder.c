@@ -214,7 +214,7 @@ static int compare_load_order(const void *left, const void *right)
 		return COMPARE(a->load_ns, b->load_ns);
 	if (a->code_index != b->code_index)
 		return COMPARE(a->code_index, b->code_index);
-	return COMPARE(a->index, b->index);
+	return a->origin != b->origin ? COMPARE(a->origin, b->origin) : COMPARE(a->index, b->index);
 }
 
 // Copies the compilations into the profile, grouped by function. Returns each one's new number.

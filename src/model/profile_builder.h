@@ -29,7 +29,7 @@ uint32_t profile_builder_find_function(struct profile_builder *builder,
 // A compilation in which everything optional is unknown, to fill in and add.
 struct compilation compilation_unknown(uint32_t function, const char *symbol);
 // `samples` stays as given, for listings, plus those added later. Compilations are put in order of
-// load_ns, then code_index, then arrival.
+// load_ns, then code_index, then origin, then arrival.
 uint32_t profile_builder_compilation(struct profile_builder *builder,
                                      const struct compilation *compilation);
 // Finds or adds.
