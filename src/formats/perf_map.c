@@ -8,6 +8,8 @@
 enum {
 	LINES_TO_RECOGNISE = 50,
 	LOWEST_CODE_ADDRESS = 0x1000,
+	// Other text starts with short numbers far more often than with long ones.
+	CONVINCING_ADDRESS = 0x1000000,
 	ENCODING_PROBE = 64,
 };
 
@@ -28,7 +30,7 @@ static int hex_value(char c)
 	return c >= 'a' && c <= 'f' ? c - 'a' + 10 : -1;
 }
 
-// A number and the blanks that must follow it.
+// A number and the blanks that must follow it. One that is too large gives UINT64_MAX.
 static bool take_hex(struct span *text, uint64_t *out)
 {
 	if (text->end - text->at > 2 && text->at[0] == '0' &&
@@ -37,9 +39,7 @@ static bool take_hex(struct span *text, uint64_t *out)
 	const char *start = text->at;
 	uint64_t value = 0;
 	for (int digit; text->at < text->end && (digit = hex_value(*text->at)) >= 0; text->at++) {
-		if (value >> 60)
-			return false;
-		value = value << 4 | (uint64_t)digit;
+		value = value >> 60 ? UINT64_MAX : value << 4 | (uint64_t)digit;
 	}
 	if (text->at == start || text->at == text->end || !is_blank(*text->at))
 		return false;
@@ -68,21 +68,26 @@ static bool parse_entry(struct span text, struct code_load_event *load)
 		return false;
 	load->symbol = text.at;
 	load->symbol_length = strnlen(text.at, (size_t)(text.end - text.at));
-	return load->symbol_length && load->symbol_length <= MAX_SYMBOL_BYTES &&
-	       load->size <= UINT32_MAX && load->address <= UINT64_MAX - load->size;
+	return load->symbol_length && load->symbol_length <= MAX_SYMBOL_BYTES;
+}
+
+static bool has_possible_range(const struct code_load_event *load)
+{
+	return load->size <= UINT32_MAX && load->address < UINT64_MAX - load->size;
 }
 
 bool perf_map_recognise(const char *text, size_t size)
 {
-	size_t lines = 0, entries = 0;
+	size_t lines = 0, evidence = 0;
 	struct line_reader line = {.rest = text, .end = text + size};
 	while (lines < LINES_TO_RECOGNISE && line_next(&line)) {
 		struct span content = content_of(&line);
 		struct code_load_event load;
 		lines += content.at < content.end;
-		entries += parse_entry(content, &load) && load.address >= LOWEST_CODE_ADDRESS;
+		if (parse_entry(content, &load) && load.address >= LOWEST_CODE_ADDRESS)
+			evidence += load.address >= CONVINCING_ADDRESS ? 5 : 2;
 	}
-	return entries && 2 * entries >= lines;
+	return evidence && evidence >= lines;
 }
 
 // A runtime writes plain bytes, but the file may have passed through an editor on Windows.
@@ -100,6 +105,24 @@ static void convert_encoding(struct input_file *file)
 	*file = converted;
 }
 
+struct skipped_lines {
+	size_t count, first;
+};
+
+static void skip_line(struct skipped_lines *skipped, const struct line_reader *line)
+{
+	if (!skipped->count++)
+		skipped->first = line->number;
+}
+
+static void report_skipped(struct event_sink *sink, const char *name, struct skipped_lines skipped,
+                           const char *cause)
+{
+	if (skipped.count)
+		sink_warn(sink, "%s, line %zu: skipped %zu line%s %s", name, skipped.first,
+		          skipped.count, plural((int64_t)skipped.count), cause);
+}
+
 static void emit_entries(const struct input_file *file, const struct perf_map_binding *binding,
                          struct event_sink *sink)
 {
@@ -108,26 +131,26 @@ static void emit_entries(const struct input_file *file, const struct perf_map_bi
 	                               .arch = binding->arch,
 	                               .code_index = -1};
 	const char *text = (const char *)file->data;
-	size_t entries = 0, bad_lines = 0, first_bad = 0, released = 0;
+	struct skipped_lines malformed = {0}, impossible = {0};
+	size_t entries = 0, released = 0;
 	struct line_reader line = {.rest = text, .end = text + file->size};
-	bool ends_in_entry = false;
+	bool is_entry = false;
 	while (line_next(&line)) {
 		struct span content = content_of(&line);
-		ends_in_entry = parse_entry(content, &load);
-		if (ends_in_entry) {
+		is_entry = parse_entry(content, &load);
+		if (is_entry && has_possible_range(&load)) {
 			sink->code_load(sink, &load);
 			entries++;
-		} else if (content.at < content.end && !bad_lines++) {
-			first_bad = line.number;
+		} else if (content.at < content.end) {
+			skip_line(is_entry ? &impossible : &malformed, &line);
 		}
 		release_behind(file, &released, (size_t)(line.text - text));
 	}
-	if (bad_lines)
-		sink_warn(sink,
-		          "%s, line %zu: skipped %zu line%s not of the form 'START SIZE NAME'%s",
-		          file->name, first_bad, bad_lines, plural((int64_t)bad_lines),
-		          entries ? "" : "; the perf map has no entries");
-	if (ends_in_entry && !binding->is_pasted && text[file->size - 1] != '\n')
+	report_skipped(sink, file->name, malformed, "not of the form 'START SIZE NAME'");
+	report_skipped(sink, file->name, impossible, "with a range that no code can have");
+	if (!entries)
+		sink_warn(sink, "%s: the perf map has no entries", file->name);
+	if (is_entry && !binding->is_pasted && text[file->size - 1] != '\n')
 		sink_warn(sink,
 		          "%s, line %zu: the perf map stops in mid-line, so it may be truncated",
 		          file->name, line.number);
