@@ -87,6 +87,9 @@ static void read_command_line(struct perf_data *data, struct cursor in)
 	bool is_past_options = false;
 	for (uint32_t count = cursor_u32(&in); count && cursor_left(&in); count--) {
 		const char *word = read_string(&in);
+		// perf inject puts its own command line in the place of the recording's.
+		if (!strcmp(word, "inject") && ends_with(buffer_text(&command), "perf"))
+			return;
 		if (!is_past_options && !strcmp(word, "--")) {
 			is_past_options = true;
 			buffer_truncate(&command, 0);

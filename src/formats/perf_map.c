@@ -91,18 +91,21 @@ bool perf_map_recognise(const char *text, size_t size)
 }
 
 // A runtime writes plain bytes, but the file may have passed through an editor on Windows.
-static void convert_encoding(struct input_file *file)
+static bool is_plain(const struct input_file *file)
 {
-	size_t probe = MIN_OF(file->size, (size_t)ENCODING_PROBE);
-	if (!probe || (file->data[0] < 0x80 && !memchr(file->data, 0, probe) &&
-	               memchr(file->data, '\n', file->size)))
-		return;
+	return file->data[0] < 0x80 &&
+	       !memchr(file->data, 0, MIN_OF(file->size, (size_t)ENCODING_PROBE)) &&
+	       memchr(file->data, '\n', file->size);
+}
+
+static void clean(struct input_file *file)
+{
 	struct buffer text = {0};
 	pasted_text_clean(file->data, file->size, &text);
-	struct input_file converted = {
+	struct input_file cleaned = {
 		.name = xstrdup(file->name), .data = (const uint8_t *)text.data, .size = text.size};
 	input_file_deinit(file);
-	*file = converted;
+	*file = cleaned;
 }
 
 struct skipped_lines {
@@ -159,7 +162,8 @@ static void emit_entries(const struct input_file *file, const struct perf_map_bi
 void perf_map_emit(struct input_file *file, const struct perf_map_binding *binding,
                    struct event_sink *sink)
 {
-	convert_encoding(file);
+	if (file->size && (binding->is_pasted || !is_plain(file)))
+		clean(file);
 	if (file->size)
 		emit_entries(file, binding, sink);
 	sink->keep_file(sink, file);

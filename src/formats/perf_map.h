@@ -10,8 +10,7 @@ bool perf_map_recognise(const char *text, size_t size);
 struct perf_map_binding {
 	uint32_t pid;
 	enum arch arch;
-	bool is_pasted; // Quoting, fences and a missing last line end are then no cause for
-	                // warning.
+	bool is_pasted; // Then a missing last line end is no sign of a cut.
 };
 
 // Gives the file to the sink's keep_file.

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "formats/jit_file_name.h"
 #include "formats/reading.h"
+#include "model/mapping_path.h"
 
 #include <inttypes.h>
 #include <linux/perf_event.h>
@@ -89,13 +90,6 @@ static bool count_sample(struct structure_reader *reader, struct cursor *body)
 	return true;
 }
 
-static bool is_jit_memory(const char *path)
-{
-	return starts_with(path, "//anon") || starts_with(path, "/memfd:") ||
-	       starts_with(path, "[anon") || starts_with(path, "/dev/zero") ||
-	       starts_with(path, "/anon_hugepage");
-}
-
 // True if the mapping is of a jitdump or of perf inject's making, rather than of code that ran.
 static bool note_jit_file(struct perf_data *data, const struct mapping_event *mapping)
 {
@@ -142,7 +136,7 @@ static bool read_mapping(struct perf_data *data, struct perf_record *record)
 	struct perf_process *process = process_of(data, mapping.pid);
 	if (note_jit_file(data, &mapping) || record->misc & PERF_RECORD_MISC_MMAP_DATA)
 		return true;
-	process->has_jit_memory |= is_jit_memory(mapping.path);
+	process->has_jit_memory |= mapping_is_anonymous(mapping.path) && *mapping.path == '/';
 	mapping.size = MIN_OF(mapping.size, UINT64_MAX - mapping.address);
 	data->sink->mapping(data->sink, &mapping);
 	return true;

@@ -1,11 +1,11 @@
 // Jitdumps and perf maps: finding them, binding them to a process and a clock, and the faults that
 // other profilers have had with them.
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
-import { ok, refuses, scratch } from '../support/jitscope.js';
+import { binary, ok, refuses, scratch } from '../support/jitscope.js';
 import { annotation, compilationsOf, namesIn, read } from '../support/reading.js';
 import { Jitdump, PID, PerfData, perfMap, saveFiles, saveRecording } from '../support/recordings.js';
 
@@ -81,7 +81,7 @@ test('TSC times are converted', () => {
 });
 
 test('times that only claim to be TSC are used as they are', () => {
-  for (const perf of [announced({}), announced().tscConversion({ shift: 10, multiplier: 300, zero: 900 * SECOND })]) {
+  for (const perf of [announced(), announced().tscConversion({ shift: 10, multiplier: 300, zero: 900 * SECOND })]) {
     const report = readFiles({ perf: reuseSamples(perf), dump: reuseDump(REUSE_TIMES, { tsc: true }) });
     assert.deepEqual(report.counts, { first: 1, second: 2 });
     assert.match(report.stderr, /claims TSC timestamps/);
@@ -133,7 +133,8 @@ test('a dump is found beside the input, where it was, in ~/.debug/jit or in --ji
   assert.deepEqual(readFiles({ perf: unmarked, dump: oneLoad() }).counts, { f: 1 });
   assert.deepEqual(readFiles({ perf: unmarked }, ['--jit-dir', elsewhere]).counts, { elsewhere: 1 });
   const HOME = scratch();
-  saveFiles({ [DUMP_NAME]: oneLoad() }, fs.mkdirSync(`${HOME}/.debug/jit/llvm-1`, { recursive: true }) && `${HOME}/.debug/jit/llvm-1`);
+  fs.mkdirSync(`${HOME}/.debug/jit/llvm-1`, { recursive: true });
+  saveFiles({ [DUMP_NAME]: oneLoad() }, `${HOME}/.debug/jit/llvm-1`);
   const fromHome = (perf) => read(saveRecording({ perf }), [], { env: { HOME } });
   assert.deepEqual(fromHome(unmarked).counts, { f: 1 });
 
@@ -154,6 +155,21 @@ test('a FIFO or a device in the place of a dump or map is not opened', () => {
   assert.deepEqual(report.counts, { [UNKNOWN]: 1 });
   assert.match(report.stderr, /\.dump: ignored, since it is not a regular file/);
   assert.match(report.stderr, /\.map: ignored, since it is not a regular file/);
+});
+
+const asRoot = { skip: process.getuid() !== 0 && "skipped: only root can make another user's file" };
+test("another user's dump is trusted only where the user points", asRoot, () => {
+  const elsewhere = saveFiles({ [DUMP_NAME]: oneLoad() });
+  const input = saveRecording({ perf: running().announce({ path: path.join(elsewhere, DUMP_NAME) }).sample({ ip: A }) });
+  const program = path.join(path.dirname(input), 'jitscope');
+  fs.copyFileSync(binary, program);
+  fs.chownSync(path.join(elsewhere, DUMP_NAME), 60_001, 60_001);
+  for (const directory of [elsewhere, path.dirname(input)]) fs.chmodSync(directory, 0o755);
+  const report = (...args) => spawnSync(program, ['report', input, ...args], { uid: 60_002, gid: 60_002, encoding: 'utf8' });
+  assert.match(report().stderr, /belongs to another user \(uid 60001\)/);
+  assert.match(report().stdout, /unknown JIT code/);
+  assert.match(report('--jit-dir', elsewhere).stdout, /100.0% +1 +f\b/);
+  assert.deepEqual(read(input).counts, { f: 1 });
 });
 
 test("a container's files go to the process that mapped the dump", () => {
@@ -238,7 +254,8 @@ test("a map's lines may be written in many ways, and bad ones are counted", () =
   const perf = running().sample({ ip: A }).sample({ ip: A + 0x89 }).sample({ ip: A + 0x200 }).sample({ ip: A + 0x100 });
   const report = readFiles({ perf, map });
   assert.deepEqual(report.counts, { 'with prefixes': 1, 'Grüße  [x] \\d': 1, 'bad \ufffd byte': 1, [UNKNOWN]: 1 });
-  assert.match(report.stderr, /line 2: skipped 3 lines/);
+  assert.match(report.stderr, /line 2: skipped 2 lines not of the form/);
+  assert.match(report.stderr, /line 5: skipped 1 line with a range/);
   assert.match(report.stderr, /line 8: .*truncated/);
   assert.match(readFiles({ perf, map: 'no\nentries\n' }).stderr, /has no entries/);
 });
@@ -257,7 +274,7 @@ test('a map reads the same as pasted, or as saved on Windows', () => {
 
 test('with only a map, annotate shows samples by offset and how to get the bytes', () => {
   const input = saveRecording({ perf: running().sample({ ip: A + 5, count: 2 }).sample({ ip: A + 9 }), map: perfMap([A, 64, 'f']) });
-  assert.deepEqual(annotation(input, 'f').instructions.map((row) => [row.offset, row.samples]), [[5, 2], [9, 1]]);
+  assert.deepEqual(annotation(input, 'f').samples_without_code.map((row) => [row.offset, row.samples]), [[5, 2], [9, 1]]);
   const { stdout, stderr } = ok(['annotate', input]);
   assert.match(stdout + stderr, /jitscope record/);
 });

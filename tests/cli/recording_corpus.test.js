@@ -38,7 +38,8 @@ for (const name of RECORDINGS) {
     for (const address of new Set(hits.map((hit) => hit.code_addr))) {
       const isThere = (entry) => entry.address === address && entry.samples;
       const owner = report.functions.find((entry) => entry.compilations.some(isThere));
-      const { instructions } = annotation(input, owner.name, '--compilation', String(owner.compilations.find(isThere).index));
+      const shown = annotation(input, owner.name, '--compilation', String(owner.compilations.find(isThere).index));
+      const instructions = fromMap ? shown.samples_without_code : shown.instructions;
       const here = hits.filter((hit) => hit.code_addr === address);
       const holder = (hit) => instructions.findLast((row) => row.offset <= Number(hit.offset)).offset;
       assert.deepEqual(
@@ -75,7 +76,8 @@ test("other projects' jitdumps and perf maps give their counts", needsCorpus, ()
   const rows = publicRows(/\.dump$|\.map$|perf-map/);
   assert.equal(rows.length, 13);
   for (const [file, , expected] of rows) {
-    const count = Number(expected.match(/(\d+) (LOAD|entries|parseable)/)[1]) - (expected.includes('wraps past') ? 1 : 0);
-    assert.equal(compilationsOf(read(corpus('public', file))).length, count, file);
+    const report = read(corpus('public', file));
+    const impossible = Number(report.stderr.match(/(\d+) lines? with a range/)?.[1] ?? 0);
+    assert.equal(compilationsOf(report).length + impossible, Number(expected.match(/(\d+) (LOAD|entries|parseable)/)[1]), file);
   }
 });

@@ -21,7 +21,7 @@ function record(options, { piped = false } = {}) {
   const cwd = saveFiles({ 'program.js': PROGRAM });
   const input = path.join(cwd, 'perf.data');
   const output = perf(cwd, 'record', '-N', '-F', '999', '-e', 'cpu-clock:u', '-o', piped ? '-' : input, ...options, '--',
-    process.execPath, '--perf-prof', '--no-turbo-inlining', 'program.js');
+    process.execPath, '--perf-prof', '--no-turbo-inlining', '--interpreted-frames-native-stack', 'program.js');
   if (piped) fs.writeFileSync(input, output);
   return { cwd, input };
 }
