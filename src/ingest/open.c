@@ -11,10 +11,6 @@
 
 #include <sys/stat.h>
 
-#pragma weak listing_recognise
-#pragma weak listing_read
-#pragma weak listing_read_pair
-
 enum {
 	// Text of unknown kind is looked at this far, so that refusing a huge file is quick.
 	MAX_TEXT_MIB = 256,
