@@ -5,8 +5,8 @@
 
 // What the lines since the last division held.
 struct division {
-	bool has_header, has_symbol, has_rows, is_addressed, is_region, is_table;
-	uint64_t last_address;
+	bool has_header, has_run_header, has_symbol, has_rows, is_addressed, is_region, is_table;
+	uint64_t last_address, last_symbol;
 };
 
 static bool starts_block(const struct division *seen, const struct listing_line *line)
@@ -21,6 +21,8 @@ static bool starts_block(const struct division *seen, const struct listing_line 
 	case LINE_COLUMNS:
 		return seen->has_rows || seen->has_symbol || !seen->has_header;
 	case LINE_SYMBOL: // Assembly code can have symbols inside a function.
+		if (seen->has_run_header && seen->has_symbol)
+			return line->address <= seen->last_symbol;
 		if (seen->has_header && seen->is_addressed)
 			return line->address <= seen->last_address;
 		return seen->has_rows || seen->has_symbol || !seen->has_header;
@@ -40,7 +42,11 @@ static void note_line(struct division *seen, const struct listing_line *line)
 	                    line->kind == LINE_COLUMNS || line->kind == LINE_REGION;
 	seen->is_region |= line->kind == LINE_REGION;
 	seen->is_table |= line->kind == LINE_REGION_END || line->kind == LINE_TABLE;
-	seen->has_symbol |= line->kind == LINE_SYMBOL;
+	seen->has_run_header |= line->kind == LINE_RUN_HEADER;
+	if (line->kind == LINE_SYMBOL) {
+		seen->has_symbol = true;
+		seen->last_symbol = line->address;
+	}
 	seen->has_rows |= line_is_marked_row(line);
 	if (line_is_addressed(line)) {
 		seen->is_addressed = true;

@@ -49,7 +49,8 @@ const char *block_name_target(const struct listing_block *block, const char *sym
 	symbol_split_offset(symbol, &offset);
 	if (offset)
 		return flow != FLOW_CALL && offset < PLAUSIBLE_OFFSET ? symbol : NULL;
-	if (starts_with(symbol, "*ABS*") || !*symbol)
+	// Some perfs take every entry of the PLT for the function that precedes it.
+	if (starts_with(symbol, "*ABS*") || !strcmp(symbol, "_init") || !*symbol)
 		return NULL;
 	struct symbol_name name = symbol_name_parse(symbol, arena);
 	if (name.function.runtime == RUNTIME_DOTNET || name.function.runtime == RUNTIME_V8)

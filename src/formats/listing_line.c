@@ -211,14 +211,41 @@ struct listing_line listing_line_read(char *text)
 	if (line.kind != LINE_TEXT)
 		return line;
 	char *rest = after_column_title(at);
-	if (rest && (!*rest || starts_with(rest, "IPC")))
+	if (rest && read_symbol(rest, &line))
+		return line;
+	// The title stands in for the numbers of the first row on the screen, if it has none.
+	bool has_bar = rest && memmem(at + 1, (size_t)(rest - at - 1), "│", strlen("│"));
+	if (rest && (!*rest || has_bar || starts_with(rest, "IPC") ||
+	             (isblank((unsigned char)rest[-1]) && isblank((unsigned char)rest[-2])))) {
 		line.kind = LINE_COLUMNS;
-	else if (!rest || !read_symbol(rest, &line))
-		read_row(text, at, &line);
+		line.body = starts_with(rest, "IPC") ? "" : rest;
+		return line;
+	}
+	read_row(text, at, &line);
 	// In "12 0000000000000080 <name>:" the source line's number looks like a count.
 	if (line.kind == LINE_TEXT && line.value_is_whole && read_symbol(at, &line))
 		line.value_count = 0;
 	return line;
+}
+
+// In the TUI's view of addresses, every row has one, and jumps keep their <symbol>.
+static void mark_full_addresses(listing_lines *lines)
+{
+	enum {
+		ENOUGH_ROWS = 4
+	};
+	for (size_t start = 0, end; start < lines->count; start = end + 1) {
+		size_t with = 0, without = 0;
+		for (end = start; end < lines->count && lines->items[end].kind != LINE_COLUMNS;
+		     end++) {
+			const struct listing_line *line = &lines->items[end];
+			with += line->has_address && line->after_separator && !line->has_colon;
+			without += !line->has_address && line_is_marked_row(line);
+		}
+		for (size_t i = start; i < end && with >= ENOUGH_ROWS && !without; i++)
+			lines->items[i].is_among_addresses =
+				lines->items[i].after_separator && !lines->items[i].has_colon;
+	}
 }
 
 void listing_lines_read(const char *text, size_t size, struct arena *arena, listing_lines *out)
@@ -231,5 +258,12 @@ void listing_lines_read(const char *text, size_t size, struct arena *arena, list
 		line.number = (uint32_t)reader.number;
 		if (*line.whole)
 			vec_push(out, line);
+		if (line.kind == LINE_COLUMNS && *line.body) {
+			struct listing_line first =
+				listing_line_read(arena_printf(arena, "│%s", line.body));
+			first.number = line.number;
+			vec_push(out, first);
+		}
 	}
+	mark_full_addresses(out);
 }

@@ -40,6 +40,8 @@ struct listing_line {
 	uint32_t value_end; // The column at which the first one ends.
 	bool value_is_whole, value_has_percent_sign;
 	bool has_colon; // The separator is that of --stdio.
+	bool is_among_addresses; // Set for the TUI's rows when it shows addresses rather than
+	                         // labels.
 	bool has_address, address_has_0x, has_raw_bytes;
 	uint64_t address;
 };
@@ -61,7 +63,8 @@ void listing_lines_read(const char *text, size_t size, struct arena *arena, list
 static inline bool line_is_addressed(const struct listing_line *line)
 {
 	return line->kind == LINE_TEXT && line->has_address &&
-	       ((line->has_colon && line->value_count) || line->address_has_0x);
+	       ((line->has_colon && line->value_count) || line->address_has_0x ||
+	        line->is_among_addresses);
 }
 
 // Whether more than its words make it a row.

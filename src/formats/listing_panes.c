@@ -211,9 +211,9 @@ bool listing_split_panes(const char *text, size_t size, enum pane_order order,
 	deal(&lines, order, owners);
 	size_t next = 0;
 	for (struct line_reader line = {.rest = text, .end = text + size}; line_next(&line);) {
-		uint8_t owner = next < lines.count && lines.items[next].number == line.number
-		                        ? owners[next++]
-		                        : 0;
+		uint8_t owner = 0;
+		for (; next < lines.count && lines.items[next].number == line.number; next++)
+			owner = owner ? owner : owners[next];
 		for (int side = 0; side < 2; side++) {
 			if (owner >> side & 1)
 				buffer_append(&sides[side], line.text, line.length);

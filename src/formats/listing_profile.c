@@ -58,6 +58,7 @@ static void add_compilation(struct profile_builder *builder, const struct listin
 	compilation.samples = block->samples;
 	compilation.run_percent = block->run_percent;
 	compilation.origin = origin;
+	compilation.listed_at = origin + 1;
 	uint32_t last = vec_last(&block->rows)->row.offset;
 	if (block->arch == ARCH_ARM64 && !block->is_fragment && last < NO_ID - 4)
 		compilation.size = last + 4;
@@ -130,7 +131,7 @@ struct profile *listing_to_profile(const char *name, const struct listing *listi
 			warn_about_block(profile, &blocks[i]);
 	}
 	profile->is_listing = true;
-	profile->samples = samples;
+
 	profile->lost = UNKNOWN_COUNT;
 	if (blocks->event)
 		vec_push(&profile->events,

@@ -8,17 +8,6 @@ enum {
 	MAX_X86_SIZE = 15
 };
 
-// The TUI can show addresses where it has labels by default.
-static void detect_full_addresses(struct listing_block *block)
-{
-	vec_each(row, &block->rows)
-		if (!row->has_address)
-			return;
-	uint64_t first = block->rows.items[0].address;
-	block->is_addressed |=
-		block->has_start ? first >= block->start && block->start : first > UINT16_MAX * 16;
-}
-
 static void mark_gaps(struct listing_block *block)
 {
 	for (size_t i = 1; i < block->rows.count; i++) {
@@ -157,8 +146,6 @@ static void set_shares(struct listing_block *block)
 void block_resolve(struct listing_block *block)
 {
 	bool claims_start = block->shows_start;
-	if (!block->is_addressed)
-		detect_full_addresses(block);
 	mark_gaps(block);
 	set_offsets(block);
 	bool has_gaps = block->is_fragment;

@@ -128,6 +128,12 @@ static void convert_memory(const ZydisDecodedInstruction *instruction,
 	to->index = x86_family(from->mem.index);
 	to->scale = to->index == REG_NONE ? 0 : MAX_OF(from->mem.scale, 1);
 	to->value = from->mem.disp.value;
+	if (to->reg == REG_NONE && to->scale == 1 && !x86_is_vector(to->index)) {
+		// LLVM prints a lone unscaled index as a base.
+		to->reg = to->index;
+		to->index = REG_NONE;
+		to->scale = 0;
+	}
 	if (to->access &&
 	    (from->mem.segment == ZYDIS_REGISTER_FS || from->mem.segment == ZYDIS_REGISTER_GS))
 		add_modifier(to, ZydisRegisterGetString(from->mem.segment));

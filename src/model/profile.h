@@ -36,18 +36,23 @@ struct compilation {
 	int64_t code_index; // The jitdump's.
 	int64_t samples, total_samples;
 	double run_percent; // Share of the whole run, for a listing that has no counts; else NAN.
+	uint32_t listed_at; // Its place in a listing, from 1, where perf puts the hottest first; or
+	                    // 0.
 	// On the samples' clock; 0 if unknown. It ends when it is given up or overwritten.
 	uint64_t load_ns, end_ns, first_sample_ns, last_sample_ns;
 	const char *end_reason, *end_place; // From the runtime's log.
 	uint32_t origin; // The source's own number for it.
 };
 
-// Positive if `a` is hotter. Falls back on shares of the run, then on the time in callees.
+// Positive if `a` is hotter. Falls back on shares of the run, a listing's order, then time in
+// callees.
 static inline int compilation_compare_heat(const struct compilation *a, const struct compilation *b)
 {
 	if (a->samples != b->samples)
 		return COMPARE(a->samples, b->samples);
 	int by_share = COMPARE(a->run_percent, b->run_percent);
+	if (!by_share && a->samples < 0)
+		by_share = COMPARE(b->listed_at, a->listed_at);
 	return by_share ? by_share : COMPARE(a->total_samples, b->total_samples);
 }
 

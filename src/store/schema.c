@@ -69,6 +69,7 @@ static const struct field compilation_fields[] = {
 	FIELD(struct compilation, samples, FIELD_COUNT),
 	FIELD(struct compilation, total_samples, FIELD_COUNT),
 	FIELD(struct compilation, run_percent, FIELD_REAL),
+	FIELD(struct compilation, listed_at, FIELD_U32),
 	FIELD(struct compilation, load_ns, FIELD_TIME),
 	FIELD(struct compilation, end_ns, FIELD_TIME),
 	FIELD(struct compilation, first_sample_ns, FIELD_TIME),
