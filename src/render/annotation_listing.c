@@ -7,6 +7,7 @@
 
 enum {
 	SHARE_WIDTH = 6,
+	MIN_OFFSET_WIDTH = 4,
 	BAR_WIDTH = 6,
 	MNEMONIC_WIDTH = 7,
 	MAX_CODE_WIDTH = 48, // Remarks line up after this at the latest.
@@ -105,6 +106,14 @@ static void put_bar(struct listing *listing, double percent)
 	skip_to(pen, end);
 }
 
+static struct short_text bare_place(const struct annotation *annotation, uint32_t index)
+{
+	struct short_text place = annotation_place(annotation, index);
+	if (starts_with(place.text, "0x"))
+		memmove(place.text, place.text + 2, sizeof(place.text) - 2);
+	return place;
+}
+
 static void put_figures(struct listing *listing, uint32_t index)
 {
 	const struct annotation *annotation = listing->annotation;
@@ -121,10 +130,7 @@ static void put_figures(struct listing *listing, uint32_t index)
 	         index == block->first ? format_share(block->percent).text : "");
 	put_cell(pen, columns->executions, STYLE_PLAIN,
 	         annotation_executions(&annotation->lines[index]).text);
-	char offset[16] = "";
-	if (instruction->offset != NO_ID)
-		snprintf(offset, sizeof(offset), "%x", instruction->offset);
-	put_cell(pen, columns->offset, STYLE_DIM, offset);
+	put_cell(pen, columns->offset, STYLE_DIM, bare_place(annotation, index).text);
 }
 
 static const char *cell_glyph(uint8_t cell, bool unicode)
@@ -258,7 +264,7 @@ static void put_other_row(struct listing *listing, const struct annotation_row *
 
 static struct columns measure(const struct annotation *annotation, size_t width)
 {
-	struct columns columns = {0};
+	struct columns columns = {.offset = MIN_OFFSET_WIDTH};
 	if (annotation->hottest_instruction != NO_ID) {
 		columns.share = SHARE_WIDTH;
 		columns.block = annotation->graph.block_count > 1 ? SHARE_WIDTH : 0;
@@ -273,10 +279,8 @@ static struct columns measure(const struct annotation *annotation, size_t width)
 		if (row->kind != ROW_OF_INSTRUCTION)
 			continue;
 		const struct annotation_line *line = &annotation->lines[row->instruction];
-		uint32_t offset = annotation->disassembly.instructions[row->instruction].offset;
-		if (offset != NO_ID)
-			columns.offset =
-				MAX_OF(columns.offset, (size_t)snprintf(NULL, 0, "%4x", offset));
+		struct short_text place = bare_place(annotation, row->instruction);
+		columns.offset = MAX_OF(columns.offset, strlen(place.text));
 		if (line->label)
 			columns.label = (size_t)snprintf(NULL, 0, "L%u: ", line->label);
 		if (annotation->code->counts)

@@ -137,7 +137,7 @@ static void append_instruction(struct buffer *out, const struct annotation *anno
 static void add_hottest(summary *points, const struct annotation *annotation)
 {
 	uint32_t loop = annotation->hottest_loop, index = annotation->hottest_instruction;
-	if (loop != NO_ID) {
+	if (loop != NO_ID && annotation->graph.loops[loop].percent >= HOT_LOOP_PERCENT) {
 		struct buffer *text = add_point(points, "hot loop", STYLE_ACCENT);
 		annotation_describe_loop(text, annotation, loop);
 		buffer_printf(text, "; from %s",

@@ -7,7 +7,7 @@
 
 struct short_text annotation_place(const struct annotation *annotation, uint32_t instruction)
 {
-	struct short_text place;
+	struct short_text place = {""};
 	uint32_t offset = annotation->disassembly.instructions[instruction].offset;
 	if (offset == NO_ID)
 		snprintf(place.text, sizeof(place.text), "#%u", instruction + 1);

@@ -6,6 +6,9 @@
 
 #include "analysis/skid.h"
 
+// From this share up a loop is called hot, and is not folded.
+#define HOT_LOOP_PERCENT 5.0
+
 // A function that stacks show beneath a call.
 struct annotation_callee {
 	uint32_t function, compilation; // The compilation is its hottest beneath this call.

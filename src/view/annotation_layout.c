@@ -9,7 +9,7 @@ enum {
 	MIN_FOLD = 6,
 	CALLEES_SHOWN = 4,
 };
-static const double WARM_PERCENT = 0.5, HOT_LOOP_PERCENT = 5;
+static const double WARM_PERCENT = 0.5;
 
 static void keep_around(bool *kept, uint32_t count, uint32_t index, uint32_t context)
 {
