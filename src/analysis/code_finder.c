@@ -47,11 +47,26 @@ static bool is_decoded(const struct finder *finder, uint32_t offset)
 	return finder->roles[offset] >= BYTE_START;
 }
 
+// glibc branches over a lock prefix while there is one thread, so the prefix stands alone.
+static bool is_optional_lock(const struct finder *finder, uint32_t offset)
+{
+	static const uint8_t je_over_lock[] = {0x74, 0x01, 0xf0};
+	return finder->out->arch == ARCH_X86_64 && offset >= 2 && offset < finder->out->size &&
+	       finder->roles[offset - 2] == BYTE_START &&
+	       !memcmp(finder->code->bytes + offset - 2, je_over_lock, sizeof(je_over_lock));
+}
+
 // False too if it would overlap an instruction already found.
 static bool decode(const struct finder *finder, uint32_t offset, struct insn *insn,
                    struct buffer *text)
 {
 	const struct disassembly *out = finder->out;
+	if (is_optional_lock(finder, offset)) {
+		*insn = (struct insn){.mnemonic = "lock", .size = 1, .condition = COND_NONE};
+		if (text)
+			buffer_puts(text, insn->mnemonic);
+		return true;
+	}
 	if (offset >= out->size || (out->arch == ARCH_ARM64 && offset % ARM64_INSN_SIZE) ||
 	    !isa_decode(out->arch, finder->code->bytes + offset, out->size - offset,
 	                out->address + offset, finder->syntax, insn, text))

@@ -149,7 +149,8 @@ bool name_never_returns(const char *name)
 
 static bool is_nameless(const struct instruction *call)
 {
-	return !call->target || *call->target == '[' || strstr(call->target, "+0x");
+	return !call->target || *call->target == '[' || strstr(call->target, "+0x") ||
+	       strstr(call->target, "!sub_");
 }
 
 // The next instruction that is no nop; `count` if the code or this stretch of it ends first.

@@ -422,6 +422,19 @@ static void code_behind_data_is_found_by_its_address(void **state)
 	assert_string_equal(offsets(&it), "0 7 c e");
 }
 
+static void a_lock_prefix_may_be_jumped_over(void **state)
+{
+	const char *hex = "7401" // 0: je 1f
+			  "f0" // 2: .byte 0xf0
+			  "0fb137" // 3: 1: cmpxchg [rdi], esi
+			  "c3" // 6: ret
+		;
+	ANALYSE(.hex = hex, .hits = {{3, 9}});
+	assert_string_equal(offsets(&it), "0 2 3 6");
+	assert_int_equal(it.code.instructions[2].samples, 9);
+	assert_null(it.graph.incomplete);
+}
+
 static void huge_and_deep_code_needs_no_deep_stack(void **state)
 {
 	enum {
@@ -461,6 +474,7 @@ int main(void)
 		cmocka_unit_test(a_v8_throw_makes_no_loop),
 		cmocka_unit_test(a_handler_that_rejoins_a_loop_adds_no_level),
 		cmocka_unit_test(code_behind_data_is_found_by_its_address),
+		cmocka_unit_test(a_lock_prefix_may_be_jumped_over),
 		cmocka_unit_test(huge_and_deep_code_needs_no_deep_stack),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
