@@ -55,10 +55,10 @@ struct skid_cause skid_find_cause(const struct flow_graph *graph, uint32_t instr
 		return (struct skid_cause){is_entry || is_start ? SKID_CALLER : SKID_UNKNOWN,
 		                           NO_ID};
 	}
-	const struct block *best = NULL;
-	for (uint32_t i = 0; i < block->in_edge_count; i++) {
+	const struct block *best = &graph->blocks[graph->edges[block->in_edges[0]].from];
+	for (uint32_t i = 1; i < block->in_edge_count; i++) {
 		const struct block *from = &graph->blocks[graph->edges[block->in_edges[i]].from];
-		if (!best || is_likelier(graph, block, from, best))
+		if (is_likelier(graph, block, from, best))
 			best = from;
 	}
 	struct skid_cause cause = caused_by(graph, best->first + best->count - 1, instruction);

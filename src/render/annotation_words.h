@@ -16,7 +16,7 @@ void annotation_describe_loop(struct buffer *out, const struct annotation *annot
 void annotation_describe_position(struct buffer *out, const struct source_position *position);
 // What to say beside an instruction, other than its position; may be nothing.
 void annotation_describe_instruction(struct buffer *out, const struct annotation *annotation,
-                                     uint32_t instruction);
+                                     uint32_t index);
 // Any row but an instruction's.
 void annotation_describe_row(struct buffer *out, const struct annotation *annotation,
                              const struct annotation_row *row);
