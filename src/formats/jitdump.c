@@ -196,7 +196,7 @@ static void note_damage(struct indexer *indexer, size_t pos)
 static size_t index_records(struct indexer *indexer, size_t pos)
 {
 	const struct input_file *file = indexer->file;
-	for (size_t released = 0; pos < file->size;) {
+	for (struct file_pass pass = {0}; pos < file->size;) {
 		struct cursor in = cursor_at(indexer, pos);
 		uint32_t id = cursor_u32(&in), size = cursor_u32(&in);
 		if (id == MAGIC && file->size - pos >= HEADER_SIZE) {
@@ -217,7 +217,7 @@ static size_t index_records(struct indexer *indexer, size_t pos)
 			}
 			pos += size;
 		}
-		release_behind(file, &released, pos);
+		file_pass_advance(&pass, file, pos);
 	}
 	input_file_release(file, 0, file->size);
 	return pos;

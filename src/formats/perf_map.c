@@ -135,7 +135,8 @@ static void emit_entries(const struct input_file *file, const struct perf_map_bi
 	                               .code_index = -1};
 	const char *text = (const char *)file->data;
 	struct skipped_lines malformed = {0}, impossible = {0};
-	size_t entries = 0, released = 0;
+	struct file_pass pass = {0};
+	size_t entries = 0;
 	struct line_reader line = {.rest = text, .end = text + file->size};
 	bool is_entry = false;
 	while (line_next(&line)) {
@@ -147,7 +148,7 @@ static void emit_entries(const struct input_file *file, const struct perf_map_bi
 		} else if (content.at < content.end) {
 			skip_line(is_entry ? &impossible : &malformed, &line);
 		}
-		release_behind(file, &released, (size_t)(line.text - text));
+		file_pass_advance(&pass, file, (size_t)(line.text - text));
 	}
 	report_skipped(sink, file->name, malformed, "not of the form 'START SIZE NAME'");
 	report_skipped(sink, file->name, impossible, "with a range that no code can have");

@@ -21,7 +21,7 @@ struct sample_reader {
 	struct frame_registers registers;
 	struct perf_readings readings;
 	unsigned __int128 *member_credit; // Per event.
-	uint64_t *callers;
+	uint64_t *callers; // Room for the leaf too.
 };
 
 static inline uint64_t optional_word(struct cursor *in, uint64_t present)
@@ -49,36 +49,61 @@ bool perf_read_sample_head(const struct perf_attr *attr, struct cursor *body,
 	return !in.overrun;
 }
 
+static inline bool is_address(uint64_t entry)
+{
+	return entry && entry < PERF_CONTEXT_MAX;
+}
+
+// Copies addresses up to the next mark or the end, and returns their number.
+static uint32_t copy_addresses(struct cursor *chain, uint64_t *out)
+{
+	const uint8_t *entries = chain->data + chain->pos;
+	bool big_endian = chain->big_endian;
+	uint32_t count = 0;
+	for (size_t limit = cursor_left(chain) / WORD; count < limit; count++) {
+		uint64_t entry;
+		memcpy(&entry, entries + (size_t)count * WORD, WORD);
+		entry = big_endian ? __builtin_bswap64(entry) : entry;
+		if (!is_address(entry))
+			break;
+		out[count] = entry;
+	}
+	chain->pos += (size_t)count * WORD;
+	return count;
+}
+
+static bool take_mark(struct cursor *chain, uint64_t mark)
+{
+	struct cursor rest = *chain;
+	if (cursor_u64(&rest) != mark)
+		return false;
+	*chain = rest;
+	return true;
+}
+
+// A chain has a kernel part, then a user part. What follows any other mark is not an address here.
 static void read_call_chain(struct sample_reader *reader, const struct perf_attr *attr,
                             struct cursor *body, struct sample_event *sample)
 {
 	uint64_t count = cursor_u64(body);
 	struct cursor chain = cursor_slice(body, MIN_OF(count, body->size) * WORD);
-	bool in_kernel = sample->in_kernel, is_first = true;
-	uint32_t callers = 0, kernel_callers = 0;
-	while (cursor_left(&chain)) {
-		uint64_t address = cursor_u64(&chain);
-		if (address == PERF_CONTEXT_KERNEL || address == PERF_CONTEXT_USER) {
-			in_kernel = address == PERF_CONTEXT_KERNEL;
-			continue;
-		}
-		// What follows any other mark is not this machine's addresses.
-		if (!address || address >= PERF_CONTEXT_MAX)
-			break;
-		// A precise sample's chain starts where the interrupt came, after the sampled
-		// instruction and perhaps in the kernel by then.
-		if (in_kernel && (!sample->in_kernel || callers > kernel_callers))
-			continue;
-		bool repeats_leaf = is_first && in_kernel == sample->in_kernel &&
-		                    (address == sample->ip || attr->precision);
-		is_first = false;
-		if (repeats_leaf)
-			continue;
-		reader->callers[callers++] = address;
-		kernel_callers += in_kernel;
-	}
-	sample->caller_count = callers;
-	sample->kernel_callers = kernel_callers;
+	if (!cursor_left(&chain))
+		return;
+	uint64_t *entries = reader->callers;
+	uint32_t in_kernel = 0;
+	if (take_mark(&chain, PERF_CONTEXT_KERNEL) || sample->in_kernel)
+		in_kernel = copy_addresses(&chain, entries);
+	// A precise sample's chain starts where the interrupt came: after the sampled instruction,
+	// and perhaps in the kernel by then.
+	if (!sample->in_kernel)
+		in_kernel = 0;
+	take_mark(&chain, PERF_CONTEXT_USER);
+	uint32_t total = in_kernel + copy_addresses(&chain, entries + in_kernel);
+	bool repeats_leaf = (sample->in_kernel ? in_kernel : total) &&
+	                    (entries[0] == sample->ip || attr->precision);
+	sample->callers = entries + repeats_leaf;
+	sample->caller_count = total - repeats_leaf;
+	sample->kernel_callers = in_kernel ? in_kernel - repeats_leaf : 0;
 }
 
 static void skip_raw_and_branches(const struct perf_attr *attr, struct cursor *body)
@@ -128,8 +153,9 @@ static uint64_t read_user_state(const struct sample_reader *reader, const struct
 static void walk_copied_stack(struct sample_reader *reader, uint64_t pc,
                               struct sample_event *sample)
 {
+	uint64_t *callers = reader->callers + (sample->callers - reader->callers);
 	if (sample->in_kernel && pc)
-		reader->callers[sample->caller_count++] = pc;
+		callers[sample->caller_count++] = pc;
 	for (uint64_t frame = sample->fp;
 	     frame >= sample->sp && sample->caller_count < MAX_CALLERS;) {
 		struct cursor stack = {.data = sample->stack, .size = sample->stack_size};
@@ -137,7 +163,7 @@ static void walk_copied_stack(struct sample_reader *reader, uint64_t pc,
 		uint64_t outer_frame = cursor_u64(&stack), return_address = cursor_u64(&stack);
 		if (!return_address)
 			return;
-		reader->callers[sample->caller_count++] = return_address;
+		callers[sample->caller_count++] = return_address;
 		if (outer_frame <= frame)
 			return;
 		frame = outer_frame;
@@ -205,7 +231,7 @@ void perf_data_read_samples(struct perf_data *data)
 		.data = data,
 		.registers = frame_registers_of(data->arch),
 		.member_credit = xcalloc(data->attrs.list.count, sizeof(*reader.member_credit)),
-		.callers = xcalloc(MAX_CALLERS, sizeof(*reader.callers))};
+		.callers = xcalloc(1 + MAX_CALLERS, sizeof(*reader.callers))};
 	vec_each(part, &data->parts) {
 		struct perf_walk walk;
 		perf_walk_init(&walk, part, "reading the samples of");

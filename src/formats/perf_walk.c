@@ -1,14 +1,12 @@
 #include "formats/perf_walk.h"
 
 #include "base/alloc.h"
-#include "formats/reading.h"
 
 enum {
 	HEADER_SIZE = 8,
 	WINDOW_SIZE = 256 << 10, // A record has under 64 KiB.
 	// Far above any type in use, and below any four letters of text.
 	MAX_RECORD_TYPE = 0xffff,
-	PREFETCH_DISTANCE = 2048,
 };
 
 void perf_walk_init(struct perf_walk *walk, const struct perf_part *part, const char *activity)
@@ -96,11 +94,9 @@ static bool next_in_file(struct perf_walk *walk, struct perf_record *record)
 	if (!cursor_left(in))
 		return stop(walk, cursor_left(&walk->inner) ? PERF_WALK_CUT : PERF_WALK_WHOLE);
 	walk->record_start = in->pos;
-	if (release_behind(walk->file, &walk->released, in->pos))
+	if (file_pass_advance(&walk->pass, walk->file, in->pos))
 		progress_update(&walk->progress, "%s %s: %zu%%", walk->activity, walk->file->name,
 		                100 * in->pos / in->size);
-	// Each header tells where the next is, so the processor cannot run ahead by itself.
-	__builtin_prefetch(in->data + MIN_OF(in->pos + PREFETCH_DISTANCE, in->size));
 	enum perf_walk_end end = take_record(in, record);
 	return end == PERF_WALK_WHOLE ? skip_payload(walk, record) : stop(walk, end);
 }

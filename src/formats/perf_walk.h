@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/cursor.h"
-#include "base/input_file.h"
 #include "base/progress.h"
+#include "formats/reading.h"
 
 #include <zstd.h>
 
@@ -53,7 +53,7 @@ struct perf_walk {
 	struct cursor outer;
 	enum perf_walk_end end;
 	size_t record_start; // Of the last record looked at in the file.
-	size_t released;
+	struct file_pass pass;
 	struct progress progress;
 
 	// All compressed records of a file form one stream, in which records straddle them.
