@@ -1,0 +1,196 @@
+#include "base/text.h"
+#include "support/scene.h"
+#include "support/testing.h"
+
+// L: add eax, edi; dec edi; jne L; ret
+#define ADDS "\x01\xf8\xff\xcf\x75\xfa\xc3"
+#define XORS "\x31\xf8\xff\xcf\x75\xfa\xc3"
+// mov [rdi], rsi; mov rax, CONSTANT; shr rdi, 11; ret
+#define BARRIER(constant) "\x48\x89\x37\x48\xb8" constant "\x48\xc1\xef\x0b\xc3"
+#define PLACEHOLDER "\xf0\xf0\xf0\xf0\xf0\xf0\xf0\xf0"
+#define POINTER "\x11\x22\x33\x44\x55\x7f\x00\x00"
+
+static void assert_code(const struct code *code, const uint8_t *bytes, size_t size)
+{
+	assert_non_null(code->bytes);
+	assert_memory_equal(code->bytes, bytes, size);
+}
+
+static void live_bytes_replace_a_template(void **state)
+{
+	struct scene s;
+	scene_init(&s, ARCH_X86_64);
+	scene_load(&s, 10, 0x1000, "f", CODE(BARRIER(PLACEHOLDER)));
+	scene_reading(&s, 30, 0x1000, CODE(BARRIER(POINTER)));
+	scene_sample(&s, 20, 0x1003);
+	scene_finish(&s);
+	const struct code *code = scene_code(&s, "f", 1);
+	assert_code(code, CODE(BARRIER(POINTER)));
+	assert_int_equal(code->source, BYTES_LIVE);
+	assert_int_equal(code->patched_bytes, 8);
+	assert_false(code->changed_while_sampled);
+	scene_deinit(&s);
+}
+
+static void readings_outside_a_compilations_life_are_ignored(void **state)
+{
+	struct scene s;
+	scene_init(&s, ARCH_X86_64);
+	scene_reading(&s, 5, 0x1000, CODE(XORS));
+	scene_load(&s, 10, 0x1000, "f", CODE(ADDS));
+	scene_load(&s, 30, 0x1000, "g", CODE(XORS));
+	scene_reading(&s, 40, 0x1000, CODE(XORS "\x90"));
+	scene_sample(&s, 20, 0x1000);
+	scene_finish(&s);
+	assert_code(scene_code(&s, "f", 1), CODE(ADDS));
+	assert_int_equal(scene_code(&s, "f", 1)->source, BYTES_JITDUMP);
+	scene_deinit(&s);
+}
+
+static void replaced_code_is_another_compilation_and_doubt_is_kept_apart(void **state)
+{
+	struct scene s;
+	scene_init(&s, ARCH_X86_64);
+	scene_map_line(&s, 0x1000, 7, "f");
+	scene_reading(&s, 10, 0x1000, CODE(ADDS));
+	scene_reading(&s, 30, 0x1000, CODE(ADDS));
+	scene_reading(&s, 40, 0x1000, CODE(XORS));
+	for (uint64_t time_ns = 5; time_ns < 60; time_ns += 10)
+		scene_sample(&s, time_ns, 0x1002);
+	scene_finish(&s);
+	assert_int_equal(scene_function(&s, "f")->compilation_count, 3);
+	assert_code(scene_code(&s, "f", 1), CODE(ADDS));
+	assert_int_equal(scene_compilation(&s, "f", 1)->samples, 3);
+	assert_contains(scene_code(&s, "f", 2)->why_no_bytes, "replaced");
+	assert_int_equal(scene_compilation(&s, "f", 2)->samples, 1);
+	assert_code(scene_code(&s, "f", 3), CODE(XORS));
+	assert_int_equal(scene_compilation(&s, "f", 3)->samples, 2);
+	scene_deinit(&s);
+}
+
+static void a_patched_call_is_the_same_compilation(void **state)
+{
+	struct scene s;
+	scene_init(&s, ARCH_X86_64);
+	scene_load(&s, 1, 0x1000, "f", CODE("\xe8\xfb\x0f\0\0" ADDS));
+	scene_load(&s, 1, 0x2000, "resolver", NULL, 8);
+	scene_load(&s, 1, 0x3000, "callee", NULL, 8);
+	scene_reading(&s, 10, 0x1000, CODE("\xe8\xfb\x0f\0\0" ADDS));
+	scene_reading(&s, 20, 0x1000, CODE("\xe8\xfb\x1f\0\0" ADDS));
+	for (uint64_t time_ns = 5; time_ns < 90; time_ns += 10)
+		scene_sample(&s, time_ns, 0x1005);
+	scene_finish(&s);
+	assert_int_equal(scene_function(&s, "f")->compilation_count, 1);
+	assert_true(scene_code(&s, "f", 1)->changed_while_sampled);
+	assert_string_equal(scene_target(&s, "f", 0), "callee");
+	scene_deinit(&s);
+}
+
+static void freed_and_not_yet_written_memory_takes_no_samples(void **state)
+{
+	struct scene s;
+	scene_init(&s, ARCH_X86_64);
+	scene_map_line(&s, 0x1000, 7, "f");
+	scene_reading(&s, 10, 0x1000, CODE(""));
+	scene_reading(&s, 20, 0x1000, CODE(ADDS));
+	scene_reading(&s, 30, 0x1000, CODE("\xcc\xcc\xcc\xcc\xcc\xcc\xcc\xcc\xcc"));
+	scene_sample(&s, 15, 0x1000);
+	scene_sample(&s, 25, 0x1000);
+	scene_finish(&s);
+	assert_int_equal(scene_function(&s, "f")->compilation_count, 1);
+	assert_code(scene_code(&s, "f", 1), CODE(ADDS));
+	scene_deinit(&s);
+}
+
+static void code_that_runs_before_its_record_is_known_by_its_bytes(void **state)
+{
+	struct scene s;
+	scene_init(&s, ARCH_X86_64);
+	scene_load(&s, 1, 0x1000, "old", CODE(ADDS));
+	scene_load(&s, 50, 0x1000, "new", CODE(XORS));
+	scene_reading(&s, 10, 0x1000, CODE(ADDS));
+	scene_reading(&s, 20, 0x1000, CODE(XORS));
+	scene_reading(&s, 60, 0x1000, CODE(XORS));
+	scene_sample(&s, 5, 0x1002);
+	scene_sample(&s, 30, 0x1002);
+	scene_sample(&s, 40, 0x1000);
+	scene_finish(&s);
+	assert_int_equal(scene_function(&s, "old")->samples, 1);
+	assert_int_equal(scene_function(&s, "new")->samples, 2);
+	scene_deinit(&s);
+}
+
+static void undescribed_memory_is_split_into_routines(void **state)
+{
+	struct scene s;
+	scene_init(&s, ARCH_X86_64);
+	scene_mapping(&s, 1, 0x1000, 0x1000, "//anon");
+	// The second has a return in its middle, which a branch skips.
+	scene_reading(&s, 10, 0x1103, CODE(ADDS "\x90\x90\x74\x01\xc3" XORS "\xcc\xcc" XORS));
+	scene_sample(&s, 5, 0x1103 + 14);
+	scene_sample(&s, 6, 0x1103 + 9);
+	scene_sample(&s, 7, 0x1103 + 2);
+	scene_sample(&s, 8, 0x1800);
+	struct profile *profile = scene_finish(&s);
+	assert_int_equal(profile->function_count, 3);
+	assert_true(starts_with(profile_function(profile, 0)->id.name, "jit_code_"));
+	assert_int_equal(profile_compilation(profile, 0)->address, 0x1103 + 9);
+	assert_int_equal(profile_compilation(profile, 0)->size, 10);
+	assert_code(profile_code(profile, 1), CODE(ADDS));
+	assert_int_equal(profile_compilation(profile, 1)->size, 7);
+	assert_int_equal(scene_function(&s, "[unknown JIT code]")->samples, 1);
+	scene_deinit(&s);
+}
+
+static void the_barrier_that_ran_is_cut_from_its_record(void **state)
+{
+	struct scene s;
+	scene_init(&s, ARCH_X86_64);
+	scene_load(&s, 1, 0x1000, "stub InitThreadManagerPerfMapData<JIT_CopiedWriteBarriers>",
+	           CODE("\xc3" BARRIER(PLACEHOLDER) BARRIER(PLACEHOLDER)));
+	scene_load(&s, 1, 0x2000, "store", CODE("\xe8\xfc\xef\xff\xff\xc3"));
+	scene_reading(&s, 10, 0x1000, CODE("\xc3" BARRIER(POINTER) BARRIER(PLACEHOLDER)));
+	scene_stack(&s, 5, 0x1004, CALLERS(0x2005));
+	scene_finish(&s);
+	assert_int_equal(s.profile->function_count, 2);
+	assert_int_equal(scene_compilation(&s, "JIT_WriteBarrier", 1)->size, 18);
+	assert_code(scene_code(&s, "JIT_WriteBarrier", 1), CODE(BARRIER(POINTER)));
+	assert_int_equal(scene_code(&s, "JIT_WriteBarrier", 1)->patched_bytes, 8);
+	assert_string_equal(scene_target(&s, "store", 0), "JIT_WriteBarrier");
+	scene_deinit(&s);
+}
+
+static void a_page_that_changes_often_is_rebuilt_exactly(void **state)
+{
+	struct scene s;
+	scene_init(&s, ARCH_X86_64);
+	scene_reading(&s, 1, 0x1000, CODE(""));
+	for (uint64_t i = 0; i < 200; i++) {
+		scene_map_line(&s, 0x1000 + 16 * i, 7, "f");
+		s.sink->memory(s.sink,
+		               &(struct memory_event){10 + i, SCENE_PID, 0x1000 + 16 * i, 7,
+		                                      (const uint8_t *)(i % 2 ? XORS : ADDS)});
+	}
+	for (uint64_t i = 0; i < 200; i++)
+		scene_sample(&s, 1000, 0x1000 + 16 * i);
+	scene_finish(&s);
+	for (uint32_t i = 0; i < 200; i++)
+		assert_memory_equal(scene_code(&s, "f", i + 1)->bytes, i % 2 ? XORS : ADDS, 7);
+	scene_deinit(&s);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(live_bytes_replace_a_template),
+		cmocka_unit_test(readings_outside_a_compilations_life_are_ignored),
+		cmocka_unit_test(replaced_code_is_another_compilation_and_doubt_is_kept_apart),
+		cmocka_unit_test(a_patched_call_is_the_same_compilation),
+		cmocka_unit_test(freed_and_not_yet_written_memory_takes_no_samples),
+		cmocka_unit_test(code_that_runs_before_its_record_is_known_by_its_bytes),
+		cmocka_unit_test(undescribed_memory_is_split_into_routines),
+		cmocka_unit_test(the_barrier_that_ran_is_cut_from_its_record),
+		cmocka_unit_test(a_page_that_changes_often_is_rebuilt_exactly),
+	};
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
