@@ -129,7 +129,10 @@ static const struct function_name *last_resort(const struct naming *naming, stru
 	if (body->kind == BODY_UNKNOWN || is_mere_entry(body) ||
 	    (body->kind == BODY_LIVE && found.offset))
 		return NULL;
-	return name_of(ingest, found.body);
+	// A name that we made up helps only if the profile has a function of that name.
+	const struct function_name *name = name_of(ingest, found.body);
+	return body->kind == BODY_LIVE && name->position && body->compilation == NO_ID ? NULL
+	                                                                               : name;
 }
 
 static struct known_target *cache_slot(const struct naming *naming, uint64_t address)

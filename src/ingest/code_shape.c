@@ -96,6 +96,37 @@ bool code_is_same_stream(struct code_span code, const uint8_t *other)
 	return true;
 }
 
+static uint32_t trace_stored_by(const struct insn *insn)
+{
+	// mov dword [DISPATCH + vmstate], number
+	const struct operand *to = &insn->operands[0], *from = &insn->operands[1];
+	bool is_store = !strcmp(insn->mnemonic, "mov") && to->kind == OPERAND_MEMORY &&
+	                to->size == 4 && to->reg == REG_GENERAL + 14 && to->value < 0 &&
+	                to->index == REG_NONE;
+	return is_store && from->kind == OPERAND_IMMEDIATE && from->value > 0 &&
+	                       from->value <= UINT16_MAX
+	               ? (uint32_t)from->value
+	               : 0;
+}
+
+// The first code at or after `at`.
+static size_t skip_filler(struct code_span code, size_t at)
+{
+	size_t step = alignment(code.arch);
+	while (is_run_of_filler(code, at, 4))
+		at += 4;
+	if (step > 1)
+		return at;
+	while (at >= 4 && is_run_of_filler(code, at - 4, 5))
+		at++;
+	// LuaJIT assembles backwards, and leaves a few stray bytes below its newest trace.
+	struct insn insn;
+	for (size_t stray = 1; stray <= 4 && at >= 4 && is_run_of_filler(code, at - 4, 4); stray++)
+		if (code_decode(code, at + stray, &insn) && trace_stored_by(&insn))
+			return at + stray;
+	return at;
+}
+
 // Decodes onwards from `at`, and cuts wherever control neither falls nor branches further.
 static bool sweep(struct code_span code, size_t at, size_t offset, bool is_call, struct extent *out)
 {
@@ -109,7 +140,7 @@ static bool sweep(struct code_span code, size_t at, size_t offset, bool is_call,
 		size_t next = at + (is_code ? insn.size : alignment(code.arch));
 		was_met |= is_code && (is_call ? next == offset + 1 : at == offset);
 		if (!is_code || (at == start && !was_met && insn.traits & INSN_PADDING)) {
-			start = reach = at = next;
+			start = reach = at = is_code ? next : MAX_OF(next, skip_filler(code, at));
 			continue;
 		}
 		uint64_t target = insn.has_target ? insn.target - code.address : 0;
@@ -136,10 +167,7 @@ bool code_find_routine(struct code_span code, size_t offset, bool is_call, struc
 	while (start && offset - start < MAX_LOOK_BACK &&
 	       !(start >= GAP_SIZE && is_run_of_filler(code, start - GAP_SIZE, GAP_SIZE)))
 		start -= step;
-	// Filler that ends within four bytes of code would be decoded together with it.
-	while (start < aligned && step == 1 && start && code.bytes[start] == code.bytes[start - 1])
-		start++;
-	if (sweep(code, start, offset, is_call, out))
+	if (sweep(code, skip_filler(code, start), offset, is_call, out))
 		return true;
 	// Data among the code put the sweep out of step. x86 falls back into step within a few
 	// instructions, so try ever nearer starts.
@@ -160,16 +188,12 @@ bool code_is_dotnet_barrier(struct code_span routine)
 
 uint32_t code_luajit_trace(struct code_span routine)
 {
-	// mov dword [DISPATCH + vmstate], number; after the stack adjustment of a side trace.
+	// A side trace may first restore some registers.
 	struct insn insn;
-	for (size_t at = 0, count = 0; count < 4 && code_decode(routine, at, &insn);
-	     at += insn.size, count++) {
-		const struct operand *to = &insn.operands[0], *from = &insn.operands[1];
-		if (!strcmp(insn.mnemonic, "mov") && to->kind == OPERAND_MEMORY && to->size == 4 &&
-		    (to->reg == REG_GENERAL + 14 || to->reg == REG_NONE) &&
-		    from->kind == OPERAND_IMMEDIATE && from->value > 0 && from->value <= UINT16_MAX)
-			return (uint32_t)from->value;
-	}
+	for (size_t at = 0, count = 0; count < 8 && code_decode(routine, at, &insn);
+	     at += insn.size, count++)
+		if (trace_stored_by(&insn))
+			return trace_stored_by(&insn);
 	return 0;
 }
 

@@ -155,8 +155,9 @@ static bool differs_from_record(const struct inquiry *inquiry, const struct vici
                                 uint32_t id, uint64_t offset)
 {
 	const struct body *body = body_at(inquiry->ingest, id);
-	return memcmp(body->bytes + offset, near->bytes + near->spot_offset,
-	              MIN_OF(near->size - near->spot_offset, body->size - offset));
+	size_t behind = MIN_OF(near->spot_offset, offset);
+	return memcmp(body->bytes + offset - behind, near->bytes + near->spot_offset - behind,
+	              behind + MIN_OF(near->size - near->spot_offset, body->size - offset));
 }
 
 // HotSpot announces code well after it starts to run. If that is at a reused address, only the

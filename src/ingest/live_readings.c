@@ -62,7 +62,8 @@ uint32_t live_torn_body(struct ingest *ingest, uint32_t id, uint64_t time_ns)
 		torn.live = live_state_create(ingest, state->reference);
 		torn.live->is_torn = true;
 		torn.compilation = NO_ID;
-		torn.load_ns = time_ns;
+		torn.load_ns =
+			time_ns - 1; // Just before the replacement, which that sample also met.
 		state->torn_body = body_add(ingest, &torn);
 	}
 	return state->torn_body;

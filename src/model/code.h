@@ -91,7 +91,9 @@ struct code {
 	const uint8_t *bytes; // compilation.size of them; NULL with BYTES_NONE.
 	enum byte_source source;
 	uint32_t patched_bytes; // How many live bytes differ from the dump's or the disk's.
-	bool changed_while_sampled; // Live reads of it disagreed with each other.
+	// Calls, jumps or loaded constants in it were patched between live reads. Code that was
+	// replaced is another compilation instead.
+	bool changed_while_sampled;
 	const char *why_no_bytes; // With BYTES_NONE and no rows: the cause and the cure, or NULL.
 
 	struct listing_row *rows;

@@ -142,6 +142,19 @@ static void undescribed_memory_is_split_into_routines(void **state)
 	scene_deinit(&s);
 }
 
+static void a_luajit_trace_is_named_by_the_number_that_it_stores(void **state)
+{
+	struct scene s;
+	scene_init(&s, ARCH_X86_64);
+	scene_mapping(&s, 1, 0x1000, 0x1000, "//anon");
+	// Two stray bytes, then mov dword [r14 - 0xec8], 7
+	scene_reading(&s, 10, 0x1801, CODE("\xfe\0\x41\xc7\x86\x38\xf1\xff\xff\7\0\0\0" ADDS));
+	scene_sample(&s, 5, 0x1801 + 15);
+	scene_finish(&s);
+	assert_int_equal(scene_compilation(&s, "TRACE_7", 1)->address, 0x1803);
+	scene_deinit(&s);
+}
+
 static void the_barrier_that_ran_is_cut_from_its_record(void **state)
 {
 	struct scene s;
@@ -189,6 +202,7 @@ int main(void)
 		cmocka_unit_test(freed_and_not_yet_written_memory_takes_no_samples),
 		cmocka_unit_test(code_that_runs_before_its_record_is_known_by_its_bytes),
 		cmocka_unit_test(undescribed_memory_is_split_into_routines),
+		cmocka_unit_test(a_luajit_trace_is_named_by_the_number_that_it_stores),
 		cmocka_unit_test(the_barrier_that_ran_is_cut_from_its_record),
 		cmocka_unit_test(a_page_that_changes_often_is_rebuilt_exactly),
 	};
