@@ -151,6 +151,8 @@ static void read_dumps(struct binder *binder)
 static void claim_announced_dumps(struct binder *binder)
 {
 	struct perf_data *data = binder->data;
+	const struct perf_mention *first_missing = NULL;
+	size_t missing = 0;
 	vec_each(marker, &data->dumps) {
 		if (!is_first_mention(binder, marker->pid, marker->path))
 			continue;
@@ -159,13 +161,16 @@ static void claim_announced_dumps(struct binder *binder)
 		                      .time_ns = marker->time_ns};
 		if (claim.file.path)
 			vec_push(&binder->claims, claim);
-		else if (process_of(data, marker->pid)->is_sampled)
-			sink_warn(data->sink,
-			          "%s: process %" PRIu32
-			          " wrote the jitdump %s, which was not found; "
-			          "put it beside the input or name its directory with --jit-dir",
-			          data->name, marker->pid, marker->path);
+		else if (process_of(data, marker->pid)->is_sampled && !missing++)
+			first_missing = marker;
 	}
+	if (!first_missing)
+		return;
+	AUTO_FREE char *others = xasprintf(" (nor were %zu more)", missing - 1);
+	sink_warn(data->sink,
+	          "%s: process %" PRIu32 " wrote the jitdump %s, which was not found%s; put it "
+	          "beside the input or name its directory with --jit-dir",
+	          data->name, first_missing->pid, first_missing->path, missing > 1 ? others : "");
 }
 
 // perf inject removes the dump's mapping, but writes its objects beside the dump.

@@ -12,9 +12,9 @@
 #include <sys/stat.h>
 
 enum {
-	// Text of unknown kind is looked at this far, so that refusing a huge file is quick.
 	MAX_TEXT_MIB = 256,
-	HEAD_BYTES = 1 << 16,
+	HEAD_BYTES = 1 << 16, // Longer text is judged by this much, so that refusing it is quick.
+	TEXT_BYTES_PER_CONTROL = 16,
 };
 
 struct input {
@@ -109,6 +109,18 @@ static struct error *refuse(const struct input_file *file)
 	return error_new("%s: not a jitscope %s", file->name, names.data);
 }
 
+// Spares a large binary file from being cleaned as text. UTF-16 may hold any byte.
+static bool may_be_text(const struct input_file *file)
+{
+	size_t size = MIN_OF(file->size, (size_t)HEAD_BYTES), controls = 0;
+	if (size >= 2 && (!memcmp(file->data, "\xff\xfe", 2) || !memcmp(file->data, "\xfe\xff", 2)))
+		return true;
+	for (size_t i = 0; i < size; i++)
+		controls += file->data[i] && file->data[i] < ' ' &&
+		            !strchr("\t\n\r\f\x1b", file->data[i]);
+	return !advice_for(file) && controls <= size / TEXT_BYTES_PER_CONTROL + 1;
+}
+
 static bool is_too_long(const struct input *input)
 {
 	return input->file.size > (size_t)MAX_TEXT_MIB << 20;
@@ -126,7 +138,7 @@ static const struct input_kind *kind_of(struct input *input)
 	for (const struct input_kind *kind = kinds; kind < kinds + COUNT_OF(kinds); kind++) {
 		if (kind->has_bytes && kind->has_bytes(input->file.data, input->file.size))
 			return kind;
-		if (!kind->has_text || advice_for(&input->file))
+		if (!kind->has_text || !may_be_text(&input->file))
 			continue;
 		clean_text(input);
 		if (kind->has_text(buffer_text(&input->text), input->text.size))
@@ -194,7 +206,7 @@ struct error *profile_open_pair(const char *path, struct profile **base, struct 
 	if (kind && kind->has_bytes)
 		return error_new("%s: a %s holds one run; name a second input to compare it with",
 		                 name, kind->name);
-	if (advice_for(&input.file) || is_too_long(&input))
+	if (!may_be_text(&input.file) || is_too_long(&input))
 		return refuse(&input.file);
 	return listing_read_pair(name, buffer_text(&input.text), input.text.size, base, new_side);
 }

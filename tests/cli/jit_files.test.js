@@ -144,7 +144,10 @@ test('a dump is found beside the input, where it was, in ~/.debug/jit or in --ji
 });
 
 test('a missing dump is named, with the cure', () => {
-  assert.match(readFiles({ perf: announced().sample({ ip: A }) }).stderr, /\/nowhere\/jit-\d+\.dump, which was not found.*--jit-dir/);
+  assert.match(readFiles({ perf: announced().sample({ ip: A }) }).stderr, /\/nowhere\/jit-\d+\.dump, which was not found;.*--jit-dir/);
+  const many = announced().sample({ ip: A });
+  for (const pid of [PID + 1, PID + 2]) many.announce({ pid }).sample({ pid, ip: A });
+  assert.match(readFiles({ perf: many }).stderr, /^[^\n]*nor were 2 more[^\n]*\n$/);
 });
 
 test('a FIFO or a device in the place of a dump or map is not opened', () => {
