@@ -242,6 +242,16 @@ static summary summarise(const struct annotation *annotation)
 	return points;
 }
 
+// With the spaces before it. A number such as "4:" stays with what it numbers.
+static size_t word_length(const char *text)
+{
+	size_t length = strspn(text, " ");
+	size_t digits = strspn(text + length, "0123456789");
+	if (digits && starts_with(text + length + digits, ": "))
+		length += digits + 2;
+	return length + strcspn(text + length, " ");
+}
+
 // Breaks at spaces; further lines begin at `indent`, where the first is taken to begin too.
 static void append_wrapped(struct buffer *out, const struct render_options *options,
                            enum style style, const char *text, size_t indent)
@@ -251,8 +261,7 @@ static void append_wrapped(struct buffer *out, const struct render_options *opti
 	for (bool first = true; *text; first = false) {
 		size_t length = 0, width = 0;
 		while (text[length]) {
-			size_t word = strspn(text + length, " ");
-			word += strcspn(text + length + word, " ");
+			size_t word = word_length(text + length);
 			AUTO_FREE char *piece = xstrndup(text + length, word);
 			width += text_width(piece);
 			if (length && width > room)

@@ -89,7 +89,7 @@ static void describe_callee(struct buffer *out, const struct annotation *annotat
 		out, "%s of the run (%s sample%s) beneath",
 		format_percent(percent_of(callee->samples, annotation->profile->samples)).text,
 		format_count(callee->samples).text, plural(callee->samples));
-	if (line->callee_count > 1 || !same_text(callee->name, line->target))
+	if (!same_text(callee->name, line->target))
 		buffer_printf(out, ", in %s", callee->name);
 }
 

@@ -9,7 +9,7 @@ enum {
 	MIN_FOLD = 6,
 	CALLEES_SHOWN = 4,
 };
-static const double WARM_PERCENT = 0.5;
+static const double WARM_PERCENT = 0.5, MIN_CALLEE_PERCENT = 2;
 
 static void keep_around(bool *kept, uint32_t count, uint32_t index, uint32_t context)
 {
@@ -166,8 +166,10 @@ static void add_instruction_rows(struct layout *layout, uint32_t index)
 	add_row(annotation, ROW_OF_INSTRUCTION, index, NO_ID)->new_position =
 		!same_place(line->position, layout->position);
 	layout->position = line->position;
+	int64_t beneath = annotation->disassembly.instructions[index].samples_beneath;
 	for (uint32_t i = 0; i < MIN_OF(line->callee_count, CALLEES_SHOWN); i++)
-		add_row(annotation, ROW_OF_CALLEE, index, i);
+		if (!i || percent_of(line->callees[i].samples, beneath) >= MIN_CALLEE_PERCENT)
+			add_row(annotation, ROW_OF_CALLEE, index, i);
 	if (line->not_inlined)
 		add_row(annotation, ROW_OF_DECISION, index, NO_ID);
 }
