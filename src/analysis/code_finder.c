@@ -16,6 +16,8 @@ enum byte_role {
 
 enum {
 	RUN_AFTER_CALL = 4, // How many instructions after a call must look like code.
+	MAX_ENTRY_OFFSET = 128,
+	X86_JMP = 0xe9,
 	X86_HLT = 0xf4,
 	X86_RBX = REG_GENERAL + 3,
 	ARM64_INSN_SIZE = 4,
@@ -334,12 +336,29 @@ static uint32_t skip_zeros(const struct finder *finder, uint32_t offset)
 	return (finder->out->address + end) % 8 == 0 ? end : offset;
 }
 
+// HotSpot retires a method by writing a five-byte jump over its first instruction, which has seven:
+// a stack probe or a subtraction. The body follows what is left of their 32-bit constant.
+static uint32_t skip_overwritten_entry(const struct finder *finder, uint32_t offset)
+{
+	const struct disassembly *out = finder->out;
+	if (out->runtime != RUNTIME_HOTSPOT || out->arch != ARCH_X86_64 || offset < 5 ||
+	    offset > MAX_ENTRY_OFFSET || out->size - offset < 2)
+		return offset;
+	const uint8_t *rest = finder->code->bytes + offset;
+	bool follows_jump = finder->roles[offset - 5] == BYTE_START && rest[-5] == X86_JMP &&
+	                    (out->address + offset - 5) % 8 == 0;
+	bool ends_constant = (rest[0] >= 0xfc && rest[1] == 0xff) || (!rest[0] && !rest[1]);
+	return follows_jump && ends_constant ? offset + 2 : offset;
+}
+
 // Returns the next offset worth a look.
 static uint64_t explore_gap(struct finder *finder, uint32_t offset)
 {
-	uint32_t after_zeros = skip_zeros(finder, offset);
-	if (after_zeros > offset)
-		return after_zeros;
+	uint32_t after_filler = skip_overwritten_entry(finder, offset);
+	if (after_filler == offset)
+		after_filler = skip_zeros(finder, offset);
+	if (after_filler > offset)
+		return after_filler;
 	struct insn insn;
 	if (decode(finder, offset, &insn, NULL)) {
 		uint64_t data_size = known_data_size(finder, offset, &insn);

@@ -24,6 +24,20 @@ static void add_siblings(struct annotation *annotation)
 	}
 }
 
+// Where a jump or a nameless call leads within the compilation, or NO_ID.
+static uint32_t destination_of(const struct disassembly *disassembly, uint32_t index)
+{
+	const struct instruction *from = &disassembly->instructions[index];
+	if (from->insn.flow != FLOW_CALL)
+		return from->jumps_inside ? NO_ID : from->jump;
+	uint64_t offset = from->insn.target - disassembly->address;
+	if (from->target || !from->insn.has_target || disassembly->is_listing ||
+	    offset >= disassembly->size)
+		return NO_ID;
+	uint32_t to = disassembly_find(disassembly, (uint32_t)offset);
+	return to != NO_ID && disassembly->instructions[to].offset == offset ? to : NO_ID;
+}
+
 static void add_labels(struct annotation *annotation)
 {
 	const struct flow_graph *graph = &annotation->graph;
@@ -31,6 +45,11 @@ static void add_labels(struct annotation *annotation)
 	for (uint32_t i = 0; i < graph->edge_count; i++)
 		if (graph->edges[i].kind != EDGE_FALL_THROUGH)
 			annotation->lines[graph->blocks[graph->edges[i].to].first].label = 1;
+	for (uint32_t i = 0; i < annotation->disassembly.count; i++) {
+		uint32_t to = destination_of(&annotation->disassembly, i);
+		if (to != NO_ID)
+			annotation->lines[to].label = 1;
+	}
 	for (uint32_t i = 0; i < annotation->disassembly.count; i++)
 		if (annotation->lines[i].label)
 			annotation->lines[i].label = ++labels;
@@ -81,9 +100,9 @@ static void spell_line(struct annotation *annotation, uint32_t index)
 	line->mnemonic = arena_strndup(arena, instruction->text, end);
 	line->operands = instruction->text + start;
 	const char *destination = NULL;
-	if (instruction->jump != NO_ID && !instruction->jumps_inside) {
-		destination =
-			arena_printf(arena, "L%u", annotation->lines[instruction->jump].label);
+	uint32_t to = destination_of(&annotation->disassembly, index);
+	if (to != NO_ID) {
+		destination = arena_printf(arena, "L%u", annotation->lines[to].label);
 	} else if (line->target && is_direct(&instruction->insn)) {
 		destination = line->target;
 		line->target_in_operands = true;

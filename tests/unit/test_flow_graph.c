@@ -435,6 +435,19 @@ static void a_lock_prefix_may_be_jumped_over(void **state)
 	assert_null(it.graph.incomplete);
 }
 
+static void a_retired_hotspot_method_keeps_its_body(void **state)
+{
+	const char *hex = "e9fbff0700" // 0: jmp away
+			  "feff" // 5: .byte 0xfe, 0xff
+			  "55" // 7: push rbp
+			  "ffc8" // 8: 1: dec eax
+			  "75fc" // a: jne 1b
+			  "c3" // c: ret
+		;
+	ANALYSE(.hex = hex, .runtime = RUNTIME_HOTSPOT, .hits = {{0xa, 1}});
+	assert_string_equal(offsets(&it), "0 7 8 a c");
+}
+
 static void huge_and_deep_code_needs_no_deep_stack(void **state)
 {
 	enum {
@@ -475,6 +488,7 @@ int main(void)
 		cmocka_unit_test(a_handler_that_rejoins_a_loop_adds_no_level),
 		cmocka_unit_test(code_behind_data_is_found_by_its_address),
 		cmocka_unit_test(a_lock_prefix_may_be_jumped_over),
+		cmocka_unit_test(a_retired_hotspot_method_keeps_its_body),
 		cmocka_unit_test(huge_and_deep_code_needs_no_deep_stack),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
