@@ -113,15 +113,13 @@ static void note_patched(struct annotation *annotation, int64_t inside)
 			"Shown as read from the running process: %u of its %u bytes differ from "
 			"what was logged or is on disk.",
 			code->patched_bytes, annotation->compilation->size);
-	if (code->changed_while_sampled || inside) {
-		buffer_printf(&text, "%sThe code changed while it was sampled",
+	if (code->changed_while_sampled)
+		buffer_printf(&text, "%sSome calls, jumps or constants were patched while it ran.",
 		              text.size ? " " : "");
-		if (inside) {
-			buffer_puts(&text, " (");
-			append_inside(&text, annotation, inside);
-			buffer_putc(&text, ')');
-		}
-		buffer_puts(&text, ", so some samples belong to other instructions.");
+	if (inside) {
+		buffer_puts(&text, text.size ? " " : "");
+		append_inside(&text, annotation, inside);
+		buffer_puts(&text, ", so other code lay here for part of the run.");
 	}
 	if (text.size)
 		add_note(annotation, NOTE_PATCHED, &text);
