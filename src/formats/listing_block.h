@@ -73,6 +73,7 @@ void block_read_heading(struct listing_block *block, const struct listing_line *
                         struct arena *arena);
 // Sets block->name from its symbol and DSO.
 void block_parse_name(struct listing_block *block, struct arena *arena);
+enum arch listing_vote_on_arch(const struct listing_line *lines, size_t count);
 void block_read_rows(struct listing_block *block, struct listing *listing);
 void block_resolve(struct listing_block *block);
 

@@ -3,11 +3,12 @@
 #include "formats/listing_split.h"
 
 #include "base/text.h"
+#include "formats/listing_block.h"
 #include "formats/pasted_text.h"
 #include "isa/isa.h"
 
 enum {
-	BEAM_WIDTH = 24,
+	BEAM_WIDTH = 48,
 	MAX_DEALT_ROWS = 200000,
 	OUT_OF_TURN_COST = 2,
 	UNLIKE_PAIR_COST = 3,
@@ -21,10 +22,17 @@ enum {
 	TO_BOTH = 3
 };
 
+struct pane {
+	uint64_t next, reach; // The addresses between which its next row should lie; 0 if any.
+	double percent;
+	bool can_end; // Its latest row can be a function's last.
+};
+
 struct dealing {
-	uint64_t last[2]; // Each side's last address plus one; 0 at a function's start.
+	struct pane panes[2];
 	int64_t cost;
 	uint8_t sides; // Where the latest row went.
+	bool is_tail; // The other side has ended.
 	uint8_t parent; // Its place in the beam before.
 };
 
@@ -74,13 +82,37 @@ static bool has_two_panes(const listing_lines *lines)
 	return repeats >= 3 && repeats * 4 >= rows;
 }
 
-static int64_t address_cost(uint64_t last, const struct listing_line *line, uint64_t longest)
+// What a pane would be like after this row, but for its running sum.
+static struct pane pane_after(const struct listing_line *line, enum arch arch)
 {
-	if (!last || !line->has_address)
-		return 0;
-	if (line->address < last)
-		return DISORDER_COST;
-	return line_is_addressed(line) && line->address - last >= longest ? SKIP_COST : 0;
+	struct insn insn;
+	bool known = isa_parse(arch, line->body, &insn);
+	bool is_one_byte =
+		known && (!strcmp(insn.mnemonic, "int3") || starts_with(line->body, "ret"));
+	uint64_t longest = arch == ARCH_ARM64 ? 4 : is_one_byte && !insn.operand_count ? 1 : 15;
+	return (struct pane){
+		.next = line->has_address ? line->address + 1 : 0,
+		.reach = line_is_addressed(line) ? line->address + longest : 0,
+		.percent = line->value_is_whole ? 0 : line->value,
+		.can_end = !known || (insn.flow != FLOW_NEXT && insn.flow != FLOW_BRANCH) ||
+	                   (insn.traits & INSN_PADDING),
+	};
+}
+
+// Returns the cost.
+static int64_t extend_pane(struct pane *pane, const struct listing_line *line, struct pane after)
+{
+	int64_t cost = 0;
+	if (line->has_address && line->address < pane->next)
+		cost = DISORDER_COST;
+	else if (line->has_address && pane->reach && line->address > pane->reach)
+		cost = SKIP_COST;
+	if (after.percent > 0 && pane->percent + after.percent > 100.6)
+		cost += SKIP_COST;
+	after.percent += pane->percent;
+	after.next = after.next ? after.next : pane->next;
+	*pane = after;
+	return cost;
 }
 
 static bool are_alike(const struct listing_line *a, const struct listing_line *b)
@@ -89,13 +121,22 @@ static bool are_alike(const struct listing_line *a, const struct listing_line *b
 	return strcspn(b->body, " \t") == length && !strncmp(a->body, b->body, length);
 }
 
+static bool is_same_state(const struct dealing *a, const struct dealing *b)
+{
+	for (int side = 0; side < 2; side++)
+		if (a->panes[side].next != b->panes[side].next ||
+		    a->panes[side].can_end != b->panes[side].can_end ||
+		    fabs(a->panes[side].percent - b->panes[side].percent) > 0.001)
+			return false;
+	return a->sides == b->sides && a->is_tail == b->is_tail;
+}
+
 static void offer(struct beam *beam, struct dealing dealing)
 {
 	size_t worst = 0;
 	for (size_t i = 0; i < beam->count; i++) {
 		struct dealing *held = &beam->items[i];
-		if (held->sides == dealing.sides && held->last[0] == dealing.last[0] &&
-		    held->last[1] == dealing.last[1]) {
+		if (is_same_state(held, &dealing)) {
 			*held = dealing.cost < held->cost ? dealing : *held;
 			return;
 		}
@@ -109,7 +150,7 @@ static void offer(struct beam *beam, struct dealing dealing)
 
 struct dealer {
 	enum pane_order order;
-	uint64_t longest; // Instruction.
+	enum arch arch;
 	const struct listing_line *previous_row;
 	struct beam beam;
 };
@@ -123,28 +164,42 @@ static int64_t turn_cost(const struct dealer *dealer, uint8_t before, uint8_t no
 	return completes_pair && !are_alike(dealer->previous_row, line) ? UNLIKE_PAIR_COST : 0;
 }
 
+static void offer_choices(const struct dealer *dealer, size_t parent,
+                          const struct listing_line *line, struct pane after, struct beam *next)
+{
+	const struct dealing *before = &dealer->beam.items[parent];
+	// A view with one pane shows an unchanged line once.
+	int last_choice = line_is_addressed(line) ? TO_BOTH : TO_NEW;
+	for (int sides = TO_BASE; sides <= last_choice; sides++) {
+		if (before->is_tail && sides != before->sides)
+			continue;
+		struct dealing dealing = *before;
+		dealing.sides = (uint8_t)sides;
+		dealing.parent = (uint8_t)parent;
+		for (int side = 0; side < 2; side++)
+			if (sides >> side & 1)
+				dealing.cost += extend_pane(&dealing.panes[side], line, after);
+		if (!before->is_tail)
+			dealing.cost += turn_cost(dealer, before->sides, dealing.sides, line);
+		offer(next, dealing);
+		dealing.is_tail = true;
+		if (!before->is_tail && sides != TO_BOTH && dealing.panes[sides == TO_BASE].can_end)
+			offer(next, dealing);
+	}
+}
+
+static int64_t final_cost(const struct dealing *dealing)
+{
+	return dealing->cost +
+	       (int64_t)SKIP_COST * (!dealing->panes[0].can_end + !dealing->panes[1].can_end);
+}
+
 static struct step deal_row(struct dealer *dealer, const struct listing_line *line)
 {
 	struct beam next = {0};
-	// A view with one pane shows an unchanged line once.
-	uint8_t last_choice = line_is_addressed(line) ? TO_BOTH : TO_NEW;
-	for (size_t i = 0; i < dealer->beam.count; i++) {
-		for (uint8_t sides = TO_BASE; sides <= last_choice; sides++) {
-			struct dealing dealing = dealer->beam.items[i];
-			dealing.cost += turn_cost(dealer, dealing.sides, sides, line);
-			for (int side = 0; side < 2; side++) {
-				if (!(sides >> side & 1))
-					continue;
-				dealing.cost +=
-					address_cost(dealing.last[side], line, dealer->longest);
-				dealing.last[side] =
-					line->has_address ? line->address + 1 : dealing.last[side];
-			}
-			dealing.sides = sides;
-			dealing.parent = (uint8_t)i;
-			offer(&next, dealing);
-		}
-	}
+	struct pane after = pane_after(line, dealer->arch);
+	for (size_t i = 0; i < dealer->beam.count; i++)
+		offer_choices(dealer, i, line, after, &next);
 	dealer->beam = next;
 	dealer->previous_row = line;
 	struct step step = {0};
@@ -153,14 +208,6 @@ static struct step deal_row(struct dealer *dealer, const struct listing_line *li
 		step.parents[i] = next.items[i].parent;
 	}
 	return step;
-}
-
-static uint64_t longest_instruction(const listing_lines *lines)
-{
-	vec_each(line, lines)
-		if (line_is_addressed(line) && line->address % 4)
-			return 15;
-	return 4;
 }
 
 // Headings and titles take turns among their own kind. Fills in the sides of each line.
@@ -172,7 +219,7 @@ static void deal(const listing_lines *lines, enum pane_order order, uint8_t *sid
 		totals[line->kind]++;
 		addressed |= line_is_addressed(line);
 	}
-	struct dealer dealer = {order, longest_instruction(lines),
+	struct dealer dealer = {order, listing_vote_on_arch(lines->items, lines->count),
 	                        .beam = {.items = {{.sides = TO_NEW}}, .count = 1}};
 	AUTO_VEC VEC(struct step) steps = {0};
 	for (size_t i = 0; i < lines->count; i++) {
@@ -185,14 +232,16 @@ static void deal(const listing_lines *lines, enum pane_order order, uint8_t *sid
 			sides[i] = is_shared ? TO_BOTH : turns[line->kind]++ % 2 ? TO_NEW : TO_BASE;
 			for (size_t k = 0; is_heading(line) && !is_shared && k < dealer.beam.count;
 			     k++)
-				dealer.beam.items[k].last[sides[i] - 1] = 0;
+				dealer.beam.items[k].panes[sides[i] - 1] = (struct pane){0};
 		}
 		if (line->kind != LINE_TEXT)
 			in_heading = line->kind == LINE_RUN_HEADER || line->kind == LINE_REGION;
 	}
 	size_t best = 0;
 	for (size_t i = 1; i < dealer.beam.count; i++)
-		best = dealer.beam.items[i].cost < dealer.beam.items[best].cost ? i : best;
+		best = final_cost(&dealer.beam.items[i]) < final_cost(&dealer.beam.items[best])
+		               ? i
+		               : best;
 	for (size_t i = steps.count; i--;) {
 		sides[steps.items[i].line] = steps.items[i].sides[best];
 		best = steps.items[i].parents[best];

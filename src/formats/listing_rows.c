@@ -31,16 +31,18 @@ static bool may_be_row(const struct listing_block *block, const struct listing_l
 	                           : line_is_marked_row(line) || !ends_with(line->body, ";");
 }
 
-static enum arch vote_on_arch(const struct listing_block *block, struct arena *arena)
+enum arch listing_vote_on_arch(const struct listing_line *lines, size_t count)
 {
 	enum {
 		CLEAR_LEAD = 8
 	};
+	CLEANUP(arena_deinit) struct arena arena = {0};
+	const struct listing_block nameless = {0};
 	int lead = 0;
-	for (size_t i = 0; i < block->line_count && abs(lead) < CLEAR_LEAD; i++) {
-		if (!may_be_row(block, &block->lines[i]))
+	for (size_t i = 0; i < count && abs(lead) < CLEAR_LEAD; i++) {
+		if (!lines[i].has_address && !may_be_row(&nameless, &lines[i]))
 			continue;
-		const char *text = instruction_text_split(block->lines[i].body, block, arena).text;
+		const char *text = instruction_text_split(lines[i].body, &nameless, &arena).text;
 		struct insn insn;
 		lead += isa_parse(ARCH_X86_64, text, &insn) && !(insn.traits & INSN_UNKNOWN);
 		lead -= isa_parse(ARCH_ARM64, text, &insn) && !(insn.traits & INSN_UNKNOWN);
@@ -267,6 +269,24 @@ static void add_row(struct row_reader *reader, const struct listing_line *line,
 	reader->after_gap = reader->at_entry = false;
 }
 
+// A number in front proves little: sentences start with them too.
+static bool is_unreadable_row(const struct row_reader *reader, const struct listing_line *line,
+                              const char *text)
+{
+	const struct listing_block *block = reader->block;
+	if (block->is_addressed)
+		return line_is_addressed(line);
+	if (resembles_instruction(block->arch, text))
+		return true;
+	bool valued = has_value(block, line);
+	if (line->arrow || (valued && line->after_separator))
+		return reader->in_code;
+	const char *space = strchr(text, ' ');
+	bool is_sentence = space && strchr(space + 1, ' ');
+	return (valued || line->has_address) && reader->in_code &&
+	       islower((unsigned char)text[0]) && !is_sentence && !strpbrk(text, "={}");
+}
+
 static bool read_row(struct row_reader *reader, const struct listing_line *line)
 {
 	const struct listing_block *block = reader->block;
@@ -279,15 +299,7 @@ static bool read_row(struct row_reader *reader, const struct listing_line *line)
 		add_row(reader, line, &parts, &insn);
 		return true;
 	}
-	bool starts_like_one =
-		islower((unsigned char)parts.text[0]) &&
-		(reader->in_code &&
-	         (line->after_separator || !line->value_is_whole || !strpbrk(parts.text, "={}")));
-	bool is_marked = line->arrow || has_value(block, line) || line->has_address;
-	bool is_prose_sized = strlen(parts.text) > 24 && !strpbrk(parts.text, ",[(%");
-	if (block->is_addressed ? !line_is_addressed(line)
-	                        : !(is_marked && starts_like_one && !is_prose_sized) &&
-	                                  !resembles_instruction(block->arch, parts.text))
+	if (!is_unreadable_row(reader, line, parts.text))
 		return false;
 	add_row(reader, line, &parts, NULL);
 	return true;
@@ -337,7 +349,7 @@ static void read_other_line(struct row_reader *reader, const struct listing_line
 void block_read_rows(struct listing_block *block, struct listing *listing)
 {
 	struct row_reader reader = {.block = block, .listing = listing, .arena = &listing->arena};
-	block->arch = vote_on_arch(block, reader.arena);
+	block->arch = listing_vote_on_arch(block->lines, block->line_count);
 	if (block->is_addressed && !block->has_start && !block->is_perfasm)
 		name_from_branches(block, reader.arena);
 	measure_columns(&reader);
