@@ -67,30 +67,60 @@ static size_t read_sides(struct listing *listing, const struct two_texts *texts)
 	return boundary;
 }
 
-// Rows dealt to the wrong side show in sums that miss 100%, and in broken runs of addresses.
+// Rows dealt to the wrong side show in sums that miss 100%, and in jumps that lead nowhere.
 static double implausibility(const struct listing *listing)
 {
 	double score = 0;
 	vec_each(block, &listing->blocks) {
-		double rounding = 0.01 * sqrt((double)block->rows.count),
-		       miss = fabs(block->percent_shown - 100);
+		double rounding =
+			block->unit == UNIT_SAMPLES ? 1e-9 : 0.01 * sqrt((double)block->rows.count);
+		double miss = fabs(block->percent_shown - 100);
 		score += block->shows_start && miss > rounding ? miss : 0;
-		score += block->is_cut + !block->has_header;
+		score += block->is_fragment + !block->has_header + block->exceeds_header;
+		vec_each(row, &block->rows) {
+			bool is_inside = row->arrow == ARROW_INSIDE ||
+			                 (block->is_addressed &&
+			                  row->destination >= block->rows.items[0].address &&
+			                  row->destination <= vec_last(&block->rows)->address);
+			score += row->has_destination && is_inside && row->row.jump_row == NO_ID &&
+			         !block->is_fragment;
+		}
 	}
 	return score;
 }
 
+static bool have_same_code(const struct listing *a, const struct listing *b)
+{
+	if (a->blocks.count != b->blocks.count)
+		return false;
+	for (size_t i = 0; i < a->blocks.count; i++) {
+		const struct listing_block *left = &a->blocks.items[i],
+					   *right = &b->blocks.items[i];
+		if (left->rows.count != right->rows.count)
+			return false;
+		for (size_t k = 0; k < left->rows.count; k++)
+			if (strcmp(left->rows.items[k].row.text, right->rows.items[k].row.text) !=
+			    0)
+				return false;
+	}
+	return true;
+}
+
+// Takes the most plausible dealing, and is sure of it only if it has no flaw and no rival.
 static bool read_panes(struct listing *listing, const struct buffer *text, size_t *boundary)
 {
 	double best = INFINITY;
-	for (int order = PANES_LINE_BY_LINE; order <= PANES_ALIGNED_BY_CONTENT && best > 0;
-	     order++) {
+	bool has_rival = false;
+	for (int order = PANES_LINE_BY_LINE; order < PANE_ORDER_COUNT; order++) {
 		CLEANUP(two_texts_deinit) struct two_texts texts = {0};
 		if (!listing_split_panes(buffer_text(text), text->size, order, texts.sides))
 			return false;
 		AUTO_LISTING struct listing candidate = {0};
 		size_t first_new = read_sides(&candidate, &texts);
 		double score = implausibility(&candidate);
+		has_rival = score < best ? false
+		                         : has_rival || (score == best &&
+		                                         !have_same_code(listing, &candidate));
 		if (score < best) {
 			struct listing worse = *listing;
 			*listing = candidate;
@@ -99,7 +129,8 @@ static bool read_panes(struct listing *listing, const struct buffer *text, size_
 			best = score;
 		}
 	}
-	if (best > 0)
+	if (best > 0 || has_rival ||
+	    (listing->blocks.count && !listing->blocks.items[0].is_addressed))
 		vec_push(&listing->warnings,
 		         "the lines of two listings alternate here, and some may have gone to the "
 		         "wrong side; save each listing in a file of its own to be sure");
@@ -118,7 +149,7 @@ static struct error *read_text(const char *name, const char *text, size_t size,
 	const char *start = buffer_text(&plain);
 	*boundary = 0;
 	if (listing_split_unified(start, plain.size, texts.sides) ||
-	    listing_split_columns(start, plain.size, texts.sides))
+	    listing_split_cells(start, plain.size, texts.sides) || listing_split_columns(start, plain.size, texts.sides))
 		*boundary = read_sides(listing, &texts);
 	else if (!read_panes(listing, &plain, boundary))
 		listing_read_blocks(listing, start, plain.size);

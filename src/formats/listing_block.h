@@ -52,6 +52,7 @@ struct listing_block {
 	double percent_shown; // What the rows add up to.
 	bool is_fragment, is_cut; // Cut: it begins like a whole function, and is not one.
 	bool has_doubtful_columns, lacks_total;
+	bool exceeds_header; // Its rows have more samples than its header claims.
 };
 
 // Everything read from one text.

@@ -12,6 +12,7 @@ enum {
 	MAX_DEALT_ROWS = 200000,
 	OUT_OF_TURN_COST = 2,
 	UNLIKE_PAIR_COST = 3,
+	UNREACHABLE_COST = 3,
 	SKIP_COST = 30,
 	DISORDER_COST = 1000,
 };
@@ -24,7 +25,10 @@ enum {
 
 struct pane {
 	uint64_t next, reach; // The addresses between which its next row should lie; 0 if any.
+	uint64_t furthest_label; // That its jumps lead to.
 	double percent;
+	const struct listing_line *latest;
+	bool falls_through, is_filler;
 	bool can_end; // Its latest row can be a function's last.
 };
 
@@ -93,6 +97,11 @@ static struct pane pane_after(const struct listing_line *line, enum arch arch)
 	return (struct pane){
 		.next = line->has_address ? line->address + 1 : 0,
 		.reach = line_is_addressed(line) ? line->address + longest : 0,
+		.furthest_label = known && line->arrow == ARROW_INSIDE ? insn.target : 0,
+		.latest = line,
+		.falls_through = !known || insn.flow == FLOW_NEXT || insn.flow == FLOW_BRANCH ||
+	                         insn.flow == FLOW_CALL,
+		.is_filler = !known || insn.flow == FLOW_TRAP || (insn.traits & INSN_PADDING),
 		.percent = line->value_is_whole ? 0 : line->value,
 		.can_end = !known || (insn.flow != FLOW_NEXT && insn.flow != FLOW_BRANCH) ||
 	                   (insn.traits & INSN_PADDING),
@@ -109,6 +118,9 @@ static int64_t extend_pane(struct pane *pane, const struct listing_line *line, s
 		cost = SKIP_COST;
 	if (after.percent > 0 && pane->percent + after.percent > 100.6)
 		cost += SKIP_COST;
+	if (pane->latest && !pane->falls_through && !line->has_address && !after.is_filler)
+		cost += UNREACHABLE_COST;
+	after.furthest_label = MAX_OF(after.furthest_label, pane->furthest_label);
 	after.percent += pane->percent;
 	after.next = after.next ? after.next : pane->next;
 	*pane = after;
@@ -125,7 +137,8 @@ static bool is_same_state(const struct dealing *a, const struct dealing *b)
 {
 	for (int side = 0; side < 2; side++)
 		if (a->panes[side].next != b->panes[side].next ||
-		    a->panes[side].can_end != b->panes[side].can_end ||
+		    a->panes[side].latest != b->panes[side].latest ||
+		    a->panes[side].furthest_label != b->panes[side].furthest_label ||
 		    fabs(a->panes[side].percent - b->panes[side].percent) > 0.001)
 			return false;
 	return a->sides == b->sides && a->is_tail == b->is_tail;
@@ -158,10 +171,17 @@ struct dealer {
 static int64_t turn_cost(const struct dealer *dealer, uint8_t before, uint8_t now,
                          const struct listing_line *line)
 {
+	if (dealer->order == PANES_MERGED)
+		return now == TO_BOTH                       ? -1
+		       : before == TO_NEW && now == TO_BASE ? SKIP_COST / 2
+		                                            : before == TO_BOTH && now == TO_NEW;
 	if (now == TO_BOTH || (before == TO_BASE) == (now == TO_BASE))
 		return OUT_OF_TURN_COST;
-	bool completes_pair = now == TO_NEW && dealer->order == PANES_ALIGNED_BY_CONTENT;
-	return completes_pair && !are_alike(dealer->previous_row, line) ? UNLIKE_PAIR_COST : 0;
+	if (now != TO_NEW || dealer->order == PANES_LINE_BY_LINE)
+		return 0;
+	if (dealer->order == PANES_ALIGNED_BY_LINE)
+		return strcmp(dealer->previous_row->whole, line->whole) ? 0 : -SKIP_COST / 2;
+	return are_alike(dealer->previous_row, line) ? 0 : UNLIKE_PAIR_COST;
 }
 
 static void offer_choices(const struct dealer *dealer, size_t parent,
@@ -190,8 +210,14 @@ static void offer_choices(const struct dealer *dealer, size_t parent,
 
 static int64_t final_cost(const struct dealing *dealing)
 {
-	return dealing->cost +
-	       (int64_t)SKIP_COST * (!dealing->panes[0].can_end + !dealing->panes[1].can_end);
+	const struct pane *panes = dealing->panes;
+	int64_t cost = dealing->cost;
+	for (int side = 0; side < 2; side++)
+		if (!panes[side].can_end || panes[side].furthest_label > panes[side].next)
+			cost += SKIP_COST;
+	bool end_alike =
+		panes[0].latest && panes[1].latest && are_alike(panes[0].latest, panes[1].latest);
+	return cost + (end_alike ? 0 : UNLIKE_PAIR_COST);
 }
 
 static struct step deal_row(struct dealer *dealer, const struct listing_line *line)
@@ -208,6 +234,15 @@ static struct step deal_row(struct dealer *dealer, const struct listing_line *li
 		step.parents[i] = next.items[i].parent;
 	}
 	return step;
+}
+
+static void restart_panes(struct beam *beam, uint8_t sides, uint64_t address)
+{
+	for (size_t i = 0; i < beam->count; i++)
+		for (int side = 0; side < 2; side++)
+			if (sides >> side & 1)
+				beam->items[i].panes[side] =
+					(struct pane){.next = address, .reach = address};
 }
 
 // Headings and titles take turns among their own kind. Fills in the sides of each line.
@@ -230,9 +265,10 @@ static void deal(const listing_lines *lines, enum pane_order order, uint8_t *sid
 		} else if (is_heading(line) || (in_heading && line->kind == LINE_TEXT)) {
 			bool is_shared = is_heading(line) && totals[line->kind] == 1;
 			sides[i] = is_shared ? TO_BOTH : turns[line->kind]++ % 2 ? TO_NEW : TO_BASE;
-			for (size_t k = 0; is_heading(line) && !is_shared && k < dealer.beam.count;
-			     k++)
-				dealer.beam.items[k].panes[sides[i] - 1] = (struct pane){0};
+			if (is_heading(line))
+				restart_panes(&dealer.beam, sides[i],
+				              line->kind == LINE_SYMBOL && addressed ? line->address
+				                                                     : 0);
 		}
 		if (line->kind != LINE_TEXT)
 			in_heading = line->kind == LINE_RUN_HEADER || line->kind == LINE_REGION;

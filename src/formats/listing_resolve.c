@@ -104,8 +104,9 @@ static bool link_jumps(struct listing_block *block)
 static double settle_total(struct listing_block *block, double sum)
 {
 	// The header of a group can claim no samples above rows that have some.
-	if ((!block->samples && sum > 0) ||
-	    (block->unit == UNIT_SAMPLES && (double)block->samples < sum))
+	block->exceeds_header =
+		block->unit == UNIT_SAMPLES && block->samples > 0 && (double)block->samples < sum;
+	if ((!block->samples && sum > 0) || block->exceeds_header)
 		block->samples = UNKNOWN_COUNT;
 	switch (block->unit) {
 	case UNIT_RUN_PERCENT:

@@ -62,6 +62,53 @@ bool listing_split_unified(const char *text, size_t size, struct buffer sides[2]
 	return true;
 }
 
+// The line's only tab, apart from the one in --stdio's header; or NULL.
+static const char *find_cell_border(const struct line_reader *line)
+{
+	const char *border = NULL;
+	for (const char *at = line->text; at < line->text + line->length; at++) {
+		if (*at != '\t' || (at > line->text && at[-1] == '|'))
+			continue;
+		if (border)
+			return NULL;
+		border = at;
+	}
+	return border;
+}
+
+static bool is_table(const char *text, size_t size)
+{
+	size_t doubles = 0, others = 0;
+	for (struct line_reader line = {.rest = text, .end = text + size}; line_next(&line) && line.number < 2000;) {
+		char copy[256];
+		struct listing_line left = read_start(line.text, line.length, copy);
+		if (!left.value_count || !islower((unsigned char)*left.body))
+			continue;
+		const char *border = find_cell_border(&line);
+		others += !border;
+		if (border) {
+			struct listing_line right = read_start(border, (size_t)(line.text + line.length - border), copy);
+			doubles += right.value_count && islower((unsigned char)*right.body);
+		}
+	}
+	return doubles >= 2 && others * 10 <= doubles;
+}
+
+bool listing_split_cells(const char *text, size_t size, struct buffer sides[2])
+{
+	if (!is_table(text, size))
+		return false;
+	for (struct line_reader line = {.rest = text, .end = text + size}; line_next(&line);) {
+		const char *border = find_cell_border(&line);
+		size_t left = border ? (size_t)(border - line.text) : line.length;
+		buffer_append(&sides[0], line.text, left);
+		buffer_append(&sides[1], line.text + left, line.length - left);
+		buffer_putc(&sides[0], '\n');
+		buffer_putc(&sides[1], '\n');
+	}
+	return true;
+}
+
 static void expand_tabs(const struct line_reader *line, struct buffer *out)
 {
 	buffer_truncate(out, 0);

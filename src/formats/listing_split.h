@@ -6,13 +6,17 @@
 
 // These return false, and leave `sides` alone, if the text is not of their kind.
 bool listing_split_unified(const char *text, size_t size, struct buffer sides[2]);
+bool listing_split_cells(const char *text, size_t size, struct buffer sides[2]);
 bool listing_split_columns(const char *text, size_t size, struct buffer sides[2]);
 
 // A web diff's page gives the lines of its two panes in turn, unmarked. Where one pane has lines
 // that the other lacks, addresses tell whose they are, or else the likeness of neighbours.
 enum pane_order {
 	PANES_LINE_BY_LINE,
-	PANES_ALIGNED_BY_CONTENT
+	PANES_ALIGNED_BY_LINE,
+	PANES_ALIGNED_BY_MNEMONIC,
+	PANES_MERGED, // Unchanged lines once; removed lines, then added ones.
+	PANE_ORDER_COUNT
 };
 
 bool listing_split_panes(const char *text, size_t size, enum pane_order order,

@@ -83,10 +83,19 @@ static const char *after_mark(const char *at, const char *end, const char *mark)
 	return first + has_prefix(first, end, " ");
 }
 
+// A '>' far to the right is the gutter of two columns.
 static const char *after_quotes(const char *at, const char *end)
 {
-	for (const char *next; (next = after_mark(at, end, ">")) != at;)
-		at = next;
+	enum {
+		DEEPEST_QUOTE = 24
+	};
+	for (const char *next; (next = after_mark(at, end, ">")) != at; at = next) {
+		size_t column = 0;
+		for (const char *blank = at; *blank != '>'; blank++)
+			column += *blank == '\t' ? 8 : 1;
+		if (column > DEEPEST_QUOTE)
+			break;
+	}
 	return at;
 }
 

@@ -190,16 +190,39 @@ test("Zing's raw bytes and relative jumps", () => {
 });
 
 test('two listings in one text come apart as they were', () => {
-  const { alternate, sideBySide, unified } = listings;
-  const aligned = (base, changed) => alternate(base.replace(/^.*add /m, '\n\n\n$&'), changed);
+  const { alternate, cells, sideBySide, unified } = listings;
+  const withInsertion = (base, changed) => alternate(base.replace(/^.*add /m, '\n\n\n$&'), changed);
   for (const print of [stdio, stdio2]) {
     const [base, changed] = [print(arm64), print(longerArm64)];
     const expected = [base, changed].map((text) => essence(annotate(text)).rows);
-    for (const mix of [alternate, aligned, sideBySide, unified]) {
-      const { compilations } = annotate(mix(base, changed), '--compilation', 'all');
+    for (const mix of [alternate, cells, sideBySide, unified, ...(print === stdio ? [withInsertion] : [])]) {
+      const { compilations, stderr } = annotate(mix(base, changed), '--compilation', 'all');
       assert.deepEqual(compilations.map((side) => essence(side).rows), expected, `${print.name} ${mix.name}`);
+      assert.equal(/wrong side/.test(stderr), print === stdio2 && mix === alternate);
     }
   }
+});
+
+test('diff takes a pair in any of its forms, and nothing else', () => {
+  const [base, changed] = [stdio(arm64), stdio(longerArm64)];
+  for (const input of [listings.alternate(base, changed), `before:\n${base}after:\n${changed}`]) {
+    const [{ rows }] = json(['diff', '-'], { input }).functions;
+    const added = rows.filter((row) => row.kind === 'added').map((row) => row.new.text.split(' ')[0]);
+    assert.deepEqual(added, ['mul', 'eor', 'lsl']);
+  }
+  for (const input of [base, base + stdio({ ...x86, symbol: 'other' }), base.repeat(3)])
+    refuses(['diff', '-'], /does not divide into two listings/, { input });
+});
+
+test('the layouts of one recording diff to no change', needsCorpus, () => {
+  const layouts = ['stdio.att', 'stdio.intel.n', 'stdio2.att', 'stdio2.intel.n'];
+  const inputs = layouts.map((layout) => corpus('listings', `dotnet10-array2-base.${layout}.txt`));
+  inputs.push(corpus('recordings/dotnet10-array2-base/perf.data'));
+  for (const [index, base] of inputs.entries())
+    for (const other of inputs.slice(index + 1)) {
+      const [{ rows }] = json(['diff', base, other, '-f', 'Array2']).functions;
+      assert.deepEqual(rows.map((row) => row.kind), Array(77).fill('same'), `${base} ${other}`);
+    }
 });
 
 test('every listing of the corpus reads with all its instructions', needsCorpus, () => {

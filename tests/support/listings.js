@@ -119,6 +119,8 @@ export const alternate = (base, changed) => zip(base, changed, (...pair) => pair
 export const sideBySide = (base, changed) =>
   zip(base.replaceAll('\t', ' '), changed, (left = '', right = '') => `${left.padEnd(125)} | ${right}`);
 
+export const cells = (base, changed) => zip(base, changed, (left = '', right = '') => `${left}\t${right}`);
+
 export const unified = (base, changed) =>
   `--- a.txt\n+++ b.txt\n@@ -1,13 +1,16 @@\n${zip(base, changed, (left, right) =>
     left === right ? ` ${left}` : [left && `-${left}`, right && `+${right}`].filter(Boolean),
