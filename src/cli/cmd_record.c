@@ -141,11 +141,11 @@ const struct command record_command = {
 		"L1-icache-load-misses, LLC-load-misses, dTLB-load-misses, iTLB-load-misses,\n"
 		"stalled-cycles-frontend, stalled-cycles-backend, and rNNNN for a raw event.\n"
 		"Add :u for user code only, or :k for the kernel only.",
-	.examples = "# Record a Node program with call stacks\n"
+	.examples = "# record a Node program with call stacks\n"
 		    "jitscope record -g -- node app.js\n"
-		    "# Leave out five seconds of warm-up\n"
+		    "# leave out five seconds of warm-up\n"
 		    "jitscope record --delay 5 -o base.profile -- dotnet bench.dll\n"
-		    "# Record a running server for ten seconds\n"
+		    "# record a running server for ten seconds\n"
 		    "jitscope record -p 4242 --duration 10",
 	.options = options,
 	.max_operands = MANY_OPERANDS,

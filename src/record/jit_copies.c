@@ -194,8 +194,9 @@ static bool copy_unflushed(struct followed_file *file)
 
 static void copy_file(struct jit_copies *files, struct followed_file *file)
 {
-	if (!file->was_rewritten && !copy_unflushed(file) && !files->spool->failure)
-		files->spool->failure = errno;
+	struct spool_writer *spool = files->spool;
+	if (!spool->is_complete && !file->was_rewritten && !copy_unflushed(file) && !spool->failure)
+		spool->failure = errno;
 }
 
 void jit_copies_copy(struct jit_copies *files)

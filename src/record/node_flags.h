@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <string.h>
 
+#define NODE_PRELOAD_NAME "libjitscope-node.so"
 // Added to NODE_OPTIONS as one run, by which it can be told from the user's own flags.
 #define NODE_FLAGS "--interpreted-frames-native-stack --perf-prof"
 // Our mount namespace as /proc/self/ns/mnt names it, then the directory for dumps.

@@ -72,5 +72,5 @@ void process_refresh(struct process *process)
 bool process_could_have_written(const struct process *process, struct timespec stamp)
 {
 	return to_monotonic(CLOCK_REALTIME, nanoseconds(stamp)) + STAMP_SLACK_NS >=
-	       process->born_ns;
+	       MAX_OF(process->born_ns, process->image_ns);
 }

@@ -32,5 +32,5 @@ void process_table_deinit(struct process_table *table);
 
 // Rereads its identity, which a change of user alters.
 void process_refresh(struct process *process);
-// Whether a file's time stamp is no older than the process.
+// Whether a file's time stamp is no older than the image.
 bool process_could_have_written(const struct process *process, struct timespec stamp);

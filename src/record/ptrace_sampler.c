@@ -26,12 +26,14 @@ enum {
 
 // The kernel adds up a running thread's time only at each tick.
 #define MAX_OWED_NS (10 * NS_PER_MS)
+#define RETRY_NS (NS_PER_MS / 4)
 #define IDLE_PERIOD_NS (5 * NS_PER_MS)
 // How long a thread that we have interrupted may take to stop, once we are leaving.
 #define LEAVING_NS (1000 * NS_PER_MS)
 
 struct tracee {
 	pid_t pid, tid;
+	uint64_t turns; // Before we interrupted it.
 	struct unfinished_call call;
 };
 
@@ -79,12 +81,27 @@ static void interrupt(pid_t pid, struct scanned_thread *thread, void *context)
 	thread->owed_ns = MIN_OF(thread->owed_ns, self->period_ns + MAX_OWED_NS);
 	if (!self->sampling)
 		thread->owed_ns = 0;
-	if (thread->owed_ns < self->period_ns || find_tracee(self, thread->tid) ||
+	if (thread->owed_ns < self->period_ns || thread->cpu_ns < thread->retry_cpu_ns ||
+	    find_tracee(self, thread->tid) ||
 	    ptrace(PTRACE_SEIZE, thread->tid, 0L, (long)PTRACE_O_TRACESYSGOOD))
 		return;
 	ptrace(PTRACE_INTERRUPT, thread->tid, 0L, 0L);
 	thread->owed_ns -= self->period_ns;
-	vec_push(&self->tracees, (struct tracee){.pid = pid, .tid = thread->tid});
+	vec_push(&self->tracees,
+	         (struct tracee){.pid = pid, .tid = thread->tid, .turns = thread->turns});
+}
+
+// Threads tend to wait for a CPU just after a system call, which says nothing of where they spend
+// their time. Such a sample is put off until the thread has moved on.
+static bool put_off_if_waiting(struct ptrace_sampler *self, const struct tracee *tracee)
+{
+	struct scanned_thread *thread =
+		task_scan_refresh_thread(&self->scan, tracee->pid, tracee->tid);
+	if (!thread || thread->turns == tracee->turns)
+		return false;
+	thread->owed_ns += self->period_ns;
+	thread->retry_cpu_ns = thread->cpu_ns + RETRY_NS;
+	return true;
 }
 
 static void take_sample(struct ptrace_sampler *self, struct tracee *tracee)
@@ -93,6 +110,8 @@ static void take_sample(struct ptrace_sampler *self, struct tracee *tracee)
 	if (!thread_get_registers(tracee->tid, &registers))
 		return;
 	syscall_repair(&tracee->call, tracee->tid, &registers);
+	if (thread_is_in_syscall(tracee->tid, &registers) && put_off_if_waiting(self, tracee))
+		return;
 	task_scan_cover(&self->scan, tracee->pid, registers_ip(&registers));
 	struct record_trailer thread = {(uint32_t)tracee->pid, (uint32_t)tracee->tid,
 	                                monotonic_ns()};
@@ -248,7 +267,7 @@ struct error *ptrace_sampler_create(const struct record_options *options, pid_t 
 	                                       .freq = 1,
 	                                       .exclude_kernel = 1},
 	                              .ready_fd = -1,
-	                              .takes_sigchld = true,
+	                              .polls = true,
 	                              .start = start,
 	                              .set_sampling = set_sampling,
 	                              .read = read_records,

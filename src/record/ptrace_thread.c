@@ -72,6 +72,19 @@ uint64_t registers_ip(const thread_registers *registers)
 	return registers->IP;
 }
 
+bool thread_is_in_syscall(pid_t tid, const thread_registers *registers)
+{
+#if defined(__x86_64__)
+	return (int64_t)registers->orig_rax >= 0;
+#else
+	// A call that will be restarted has been wound back to its instruction.
+	const uint32_t svc = 0xd4000001;
+	uint32_t around[2] = {0};
+	proc_read_memory(tid, registers->pc - sizeof(svc), around, sizeof(around));
+	return around[0] == svc || around[1] == svc;
+#endif
+}
+
 // A stretch of the stack, so that one read serves many frames.
 struct stack_window {
 	pid_t tid;

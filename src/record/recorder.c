@@ -12,6 +12,7 @@
 #include <poll.h>
 #include <sys/ptrace.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum {
@@ -36,7 +37,8 @@ struct recorder {
 	char *fallback;
 	uint64_t start_ticks; // Of a process that we attach to.
 	uint64_t start_ns, begin_ns, end_ns; // Sampling lasts from begin to end.
-	bool paused, finished;
+	bool paused, was_ever_paused;
+	int exit_fd; // Readable once the program has ended; or -1.
 };
 
 static uint64_t to_ns(double seconds)
@@ -107,13 +109,14 @@ static struct error *set_up(struct recorder *recorder)
 	TRY(spool_writer_init(&recorder->spool));
 	tracker_init(&recorder->tracker, options, &recorder->spool);
 	TRY(options->argv ? fork_command(recorder) : find_process(recorder));
+	recorder->exit_fd = (int)syscall(SYS_pidfd_open, recorder->status.pid, 0);
 	// After the fork, so that the command keeps its own limit.
 	rlim_t most = recorder->open_files.rlim_max;
 	setrlimit(RLIMIT_NOFILE, &(struct rlimit){most, most});
 	TRY(open_sampler(recorder));
 
 	const struct sampler *sampler = recorder->sampler;
-	if (sampler->takes_sigchld)
+	if (sampler->polls)
 		signal_relay_leave_sigchld(&recorder->signals);
 	spool_add_event(&recorder->spool, sampler->event, &sampler->attr);
 	spool_add_setting(&recorder->spool, "sampler", "%s", sampler->name);
@@ -126,7 +129,8 @@ struct error *recorder_create(const struct record_options *options, struct recor
 {
 	struct recorder *recorder = xcalloc(1, sizeof(*recorder));
 	recorder->options = *options;
-	recorder->paused = options->paused;
+	recorder->exit_fd = -1;
+	recorder->paused = recorder->was_ever_paused = options->paused;
 	recorder->status.cpu_seconds = NAN;
 	recorder->status.sampling = !options->paused && !options->delay_seconds;
 	getrlimit(RLIMIT_NOFILE, &recorder->open_files);
@@ -175,6 +179,7 @@ static void update_sampling(struct recorder *recorder)
 void recorder_set_sampling(struct recorder *recorder, bool on)
 {
 	recorder->paused = !on;
+	recorder->was_ever_paused |= !on;
 	update_sampling(recorder);
 }
 
@@ -211,10 +216,6 @@ static void take_records(struct recorder *recorder)
 	recorder->sampler->read(recorder->sampler, &recorder->records);
 	buffer_append(&recorder->spool.pending, recorder->records.data, recorder->records.size);
 	tracker_take(&recorder->tracker, &recorder->records);
-	if (recorder->finished) {
-		buffer_truncate(&recorder->spool.pending, 0);
-		return;
-	}
 	spool_flush(&recorder->spool);
 	recorder->status.samples = recorder->tracker.samples;
 	recorder->status.lost = recorder->tracker.lost;
@@ -222,8 +223,10 @@ static void take_records(struct recorder *recorder)
 
 bool recorder_step(struct recorder *recorder)
 {
-	struct pollfd ready[] = {{.fd = recorder->signals.fd, .events = POLLIN},
-	                         {.fd = recorder->sampler->ready_fd, .events = POLLIN}};
+	struct pollfd ready[] = {
+		{.fd = recorder->signals.fd, .events = POLLIN},
+		{.fd = recorder->sampler->ready_fd, .events = POLLIN},
+		{.fd = recorder->status.ended ? -1 : recorder->exit_fd, .events = POLLIN}};
 	poll(ready, COUNT_OF(ready), STEP_MS);
 	take_signals(recorder);
 	watch_program(recorder);
@@ -267,7 +270,7 @@ static struct error *read_spool(struct recorder *recorder, bool final,
 	struct spool_writer *spool = &recorder->spool;
 	tracker_collect(&recorder->tracker, final);
 	spool_flush(spool);
-	recorder->finished = final;
+	spool->is_complete = final;
 	TRY(profile_open(spool->directory, options ? options : &(struct open_options){0}, out));
 	if (spool->failure)
 		profile_warn(*out,
@@ -284,6 +287,23 @@ struct error *recorder_snapshot(struct recorder *recorder, const struct open_opt
 	return read_spool(recorder, false, options, out);
 }
 
+// Polling misses brief threads and processes, and falls behind on a busy machine.
+static void check_coverage(struct recorder *recorder)
+{
+	const struct record_options *options = &recorder->options;
+	const struct record_status *status = &recorder->status;
+	if (!recorder->sampler->polls || options->delay_seconds || options->duration_seconds ||
+	    recorder->was_ever_paused || recorder->spool.failure)
+		return;
+	double seen_seconds = (double)status->samples / (double)recorder->sampler->attr.sample_freq;
+	if (status->cpu_seconds > 0.2 && seen_seconds < status->cpu_seconds / 2)
+		spool_add_warning(
+			&recorder->spool,
+			"the ptrace sampler saw only %.0f%% of the CPU time, so shares may be "
+			"off; it misses brief processes and threads, and needs a free CPU",
+			100 * seen_seconds / status->cpu_seconds);
+}
+
 static void note_outcome(struct recorder *recorder)
 {
 	struct spool_writer *spool = &recorder->spool;
@@ -297,6 +317,7 @@ static void note_outcome(struct recorder *recorder)
 		return;
 	spool_add_setting(spool, "cpu_seconds", "%.6f", status->cpu_seconds);
 	spool_add_setting(spool, "exit_status", "%d", status->exit_status);
+	check_coverage(recorder);
 	AUTO_VEC struct pid_list survivors = {0};
 	recorder_processes(recorder, &survivors);
 	if (survivors.count)
@@ -346,6 +367,8 @@ void recorder_destroy(struct recorder *recorder)
 		return;
 	if (recorder->sampler)
 		recorder->sampler->destroy(recorder->sampler);
+	if (recorder->exit_fd >= 0)
+		close(recorder->exit_fd);
 	tracker_deinit(&recorder->tracker);
 	launch_deinit(&recorder->launch);
 	spool_writer_deinit(&recorder->spool);

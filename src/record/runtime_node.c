@@ -11,12 +11,10 @@
 #include <glob.h>
 #include <unistd.h>
 
-#define PRELOAD_NAME "libjitscope-node.so"
-
 struct node_process {
 	pid_t pid;
 	struct node_wishes wishes;
-	char *directory; // Where it last worked.
+	char *directory; // Where it last worked; NULL until it has a dump that we caused.
 };
 
 struct node {
@@ -61,7 +59,7 @@ static bool is_likely_to_run_node(const char *command)
 
 static bool preload(struct runtime_context *runtime, struct launch *launch)
 {
-	AUTO_FREE char *library = runtime_support_file(PRELOAD_NAME);
+	AUTO_FREE char *library = runtime_support_file(NODE_PRELOAD_NAME);
 	AUTO_FREE char *namespace = proc_read_link("/proc/self/ns/mnt");
 	// LD_PRELOAD has no quoting.
 	if (!library || strpbrk(library, " :") || !namespace)
@@ -71,7 +69,7 @@ static bool preload(struct runtime_context *runtime, struct launch *launch)
 	AUTO_FREE char *place = xasprintf("%s%s", namespace, runtime->directory);
 	launch_set_variable(launch, "LD_PRELOAD", list);
 	launch_set_variable(launch, NODE_DIRECTORY_VARIABLE, place);
-	runtime_note_addition(runtime, "LD_PRELOAD", PRELOAD_NAME);
+	runtime_note_addition(runtime, "LD_PRELOAD", NODE_PRELOAD_NAME);
 	runtime_note_addition(runtime, NODE_DIRECTORY_VARIABLE, runtime->directory);
 	// A program built with AddressSanitizer would refuse to start after any preloaded library.
 	runtime_extend_variable(runtime, launch, "ASAN_OPTIONS", ":", "verify_asan_link_order=0");
@@ -203,7 +201,7 @@ static void poll(struct runtime_context *runtime, const struct process *process)
 	struct node *node = runtime->state;
 	struct node_process *own = find(node, process->pid);
 	// The library asks for a map where V8 has nowhere to put a dump.
-	if (own && node->switched_on && !own->wishes.map) {
+	if (own && node->switched_on && !own->directory && !own->wishes.dump && !own->wishes.map) {
 		AUTO_FREE char *map = xasprintf("/tmp/perf-%d.map", process->identity.inner_pid);
 		if (jit_copies_follow(runtime->files, process, map, 0))
 			runtime_remove_file(process, map);

@@ -10,7 +10,7 @@ struct sampler {
 	const char *event;
 	struct perf_event_attr attr; // Describes the samples.
 	int ready_fd; // Readable when `read` is urgent; or -1.
-	bool takes_sigchld; // It waits for that signal, which must stay blocked.
+	bool polls; // From a thread of its own, which waits for SIGCHLD: keep that blocked.
 
 	// Called once a launched command has done its exec.
 	void (*start)(struct sampler *);

@@ -99,9 +99,10 @@ void spool_writer_deinit(struct spool_writer *spool)
 
 void spool_flush(struct spool_writer *spool)
 {
-	if (!spool->failure && write_all(spool->fd, spool->pending.data, spool->pending.size)) {
+	bool is_open = !spool->failure && !spool->is_complete;
+	if (is_open && write_all(spool->fd, spool->pending.data, spool->pending.size)) {
 		spool->written += spool->pending.size;
-	} else if (!spool->failure) {
+	} else if (is_open) {
 		spool->failure = errno;
 		if (ftruncate(spool->fd, (off_t)spool->written))
 			spool->failure = errno;

@@ -17,6 +17,7 @@ struct spool_writer {
 	struct buffer pending;
 	struct string_map notes; // Settings and warnings so far.
 	int failure; // The errno of the first failed write.
+	bool is_complete; // Whatever is added from now on is dropped.
 	bool keep;
 };
 

@@ -182,14 +182,16 @@ static void list_threads(struct task_scan *scan, struct scanned_process *process
 // Whether it has run since the last look. True also where the kernel keeps no such figure.
 static bool update_cpu_time(pid_t pid, struct scanned_thread *thread)
 {
-	int64_t cpu_ns = 0;
-	proc_read_number(&cpu_ns, "/proc/%d/task/%d/schedstat", pid, thread->tid);
+	AUTO_BUFFER struct buffer text = {0};
+	proc_read(&text, "/proc/%d/task/%d/schedstat", pid, thread->tid);
+	uint64_t cpu_ns = strtoull(buffer_text(&text), NULL, 10);
 	if (!cpu_ns) {
 		thread->owed_ns = UINT32_MAX;
 		return true;
 	}
-	uint64_t used = (uint64_t)cpu_ns - MIN_OF(thread->cpu_ns, (uint64_t)cpu_ns);
-	thread->cpu_ns = (uint64_t)cpu_ns;
+	uint64_t used = cpu_ns - MIN_OF(thread->cpu_ns, cpu_ns);
+	thread->cpu_ns = cpu_ns;
+	thread->turns = strtoull(strrchr(text.data, ' ') ?: "", NULL, 10);
 	thread->owed_ns += used;
 	return used;
 }
@@ -274,6 +276,18 @@ void task_scan_update(struct task_scan *scan,
 	// With many threads, leave most of the time for sampling.
 	uint64_t end = monotonic_ns();
 	scan->next_full_scan_ns = end + MIN_OF(MAX_OF(FULL_SCAN_NS, 4 * (end - now)), ACTIVE_NS);
+}
+
+struct scanned_thread *task_scan_refresh_thread(struct task_scan *scan, pid_t pid, pid_t tid)
+{
+	struct scanned_process *process = find_process(scan, pid);
+	struct scanned_thread *thread =
+		process ? bsearch(&tid, process->threads.items, process->threads.count,
+	                          sizeof(*thread), compare_threads)
+			: NULL;
+	if (thread)
+		update_cpu_time(pid, thread);
+	return thread;
 }
 
 void task_scan_cover(struct task_scan *scan, pid_t pid, uint64_t address)

@@ -1,0 +1,137 @@
+// Runs `jitscope record` in directories of its own, so that tests can see what it leaves.
+import assert from 'node:assert/strict';
+import { execFileSync, spawn, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
+import fs from 'node:fs';
+import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+
+import { binary, buildDir, json, program, scratch } from './jitscope.js';
+import { needs } from './runtimes.js';
+
+export const isRoot = process.getuid() === 0;
+const NOBODY = 65534;
+
+const works = (id) => json(['doctor']).checks.find((check) => check.id === id).works;
+export const needsPerf = needs(works('perf'), 'perf_event_open');
+/** Each sampler's name, the `Session` options that select it as a user would meet it, and its test options. */
+export const samplers = [
+  ['perf', {}, needsPerf],
+  ['ptrace', { without: 'perf' }, needs(works('ptrace'), 'ptrace')],
+];
+
+export async function until(condition, what) {
+  for (let tries = 0; !condition(); tries++) {
+    assert.ok(tries < 6000, `gave up waiting for ${what}`);
+    await sleep(10);
+  }
+}
+
+/** A background process whose output so far is in `stdout` and `stderr`. */
+export function background([command, ...args], options) {
+  const child = spawn(command, args, { timeout: 170_000, killSignal: 'SIGKILL', ...options });
+  const job = { child, stdout: '', stderr: '' };
+  for (const stream of ['stdout', 'stderr']) child[stream].on('data', (data) => (job[stream] += data));
+  child.stdin.on('error', () => {});
+  job.ended = once(child, 'close').then(([status]) => {
+    assert.doesNotMatch(job.stderr, /Sanitizer|runtime error:/);
+    return status;
+  });
+  job.says = (pattern) => until(() => pattern.test(job.stdout + job.stderr), pattern);
+  return job;
+}
+
+export class Session {
+  /** `without` names the calls that a seccomp filter refuses; `ordinary` gives up root. */
+  constructor({ without, ordinary = false, name = 'work' } = {}) {
+    this.root = scratch();
+    this.cwd = path.join(this.root, name);
+    this.tmp = path.join(this.root, `${name}-tmp`);
+    this.profile = path.join(this.cwd, 'jitscope.profile');
+    for (const directory of [this.cwd, this.tmp]) fs.mkdirSync(directory);
+    this.user = {};
+    // The leak checker needs ptrace.
+    this.env = { TMPDIR: this.tmp, ...(without?.includes('ptrace') && { ASAN_OPTIONS: 'detect_leaks=0' }) };
+    this.prefix = [...(without ? [program('without'), without] : []), binary];
+    if (!ordinary || !isRoot) return;
+    this.user = { uid: NOBODY, gid: NOBODY };
+    for (const directory of [this.root, this.cwd, this.tmp]) fs.chownSync(directory, NOBODY, NOBODY);
+    this.reachable(path.join(buildDir, 'libjitscope-node.so'));
+    this.prefix = this.prefix.map((word) => (path.isAbsolute(word) ? this.reachable(word) : word));
+  }
+
+  /** A copy of the file or directory that the session's user can reach. */
+  reachable(source) {
+    const copy = path.join(this.root, path.basename(source));
+    // Hard links, where the file system allows.
+    if (spawnSync('cp', ['-alL', source, copy]).status) execFileSync('cp', ['-afLT', source, copy]);
+    return copy;
+  }
+
+  #options(options) {
+    return { cwd: this.cwd, ...this.user, ...options, env: { ...process.env, ...this.env, ...options.env } };
+  }
+
+  /** `through` is a command to run jitscope under; other options are spawnSync's. */
+  run(args, { through = [], ...options } = {}) {
+    const [command, ...rest] = [...through, ...this.prefix, ...args];
+    const limits = { encoding: 'utf8', timeout: 170_000, killSignal: 'SIGKILL' };
+    const result = spawnSync(command, rest, { ...limits, ...this.#options(options) });
+    assert.ifError(result.error);
+    assert.doesNotMatch(result.stderr, /Sanitizer|runtime error:/);
+    return result;
+  }
+
+  /** Records, and checks the exit status and that no temporary file is left. */
+  record(args, { status = 0, ...options } = {}) {
+    const result = this.run(['record', ...args], options);
+    assert.equal(result.status, status, result.stderr);
+    assert.deepEqual(this.spools(), []);
+    return result;
+  }
+
+  start(args, options = {}) {
+    return background([...this.prefix, 'record', ...args], this.#options(options));
+  }
+
+  spools() {
+    return fs.readdirSync(this.tmp).filter((name) => name.startsWith('jitscope'));
+  }
+
+  /** Waits until a recording in progress has written that many bytes. */
+  hasSpooled(bytes) {
+    const size = (name) => fs.statSync(path.join(this.tmp, name, 'jitscope.spool'), { throwIfNoEntry: false })?.size;
+    return until(() => this.spools().some((name) => size(name) >= bytes), 'the recording');
+  }
+
+  files() {
+    return fs.readdirSync(this.cwd, { recursive: true }).sort();
+  }
+
+  report(profile = this.profile) {
+    return json(['report', profile]);
+  }
+
+  hottest(profile) {
+    return this.report(profile).functions[0];
+  }
+
+  samplesOf(name) {
+    return this.report().functions.find((row) => row.name === name)?.samples ?? 0;
+  }
+
+  settings() {
+    const rows = execFileSync('sqlite3', ['-json', this.profile, 'SELECT key, value FROM settings']);
+    return Object.fromEntries(JSON.parse(rows).map(({ key, value }) => [key, value]));
+  }
+}
+
+/** Asserts that at least 95% of the samples in JIT code have a name. */
+export function assertJitCodeIsNamed({ functions }) {
+  let [named, unnamed] = [0, 0];
+  for (const { name, samples, compilations } of functions) {
+    if (/^\[(unknown|anon|jit)/i.test(name) && !/kernel/.test(name)) unnamed += samples;
+    else if (compilations[0].tier !== 'native') named += samples;
+  }
+  assert.ok(named > 0 && named >= 0.95 * (named + unnamed), `${named} named, ${unnamed} not`);
+}
