@@ -85,40 +85,48 @@ uint32_t profile_builder_compilation(struct profile_builder *builder,
 	return (uint32_t)builder->compilations.count - 1;
 }
 
-// Slots hold a frame's number plus one, so that zeroed memory is empty.
-static uint32_t *frame_slot(const struct profile_builder *builder, const struct frame *wanted)
+// With its hash at hand, a probe or a move need not touch the frame, which is seldom in cache.
+struct frame_slot {
+	uint32_t hash;
+	uint32_t number; // The frame's plus one, so that zeroed memory is empty.
+};
+
+static void grow_frame_slots(struct profile_builder *builder)
 {
-	size_t mask = builder->frame_slot_count - 1;
-	uint64_t hash =
-		hash_mix((uint64_t)wanted->parent << 32 | wanted->compilation, wanted->offset);
-	for (size_t at = hash & mask;; at = (at + 1) & mask) {
-		uint32_t *slot = &builder->frame_slots[at];
-		if (!*slot)
-			return slot;
-		const struct frame *frame = &builder->frames.items[*slot - 1];
-		if (frame->parent == wanted->parent && frame->compilation == wanted->compilation &&
-		    frame->offset == wanted->offset)
-			return slot;
+	AUTO_FREE struct frame_slot *old = builder->frame_slots;
+	size_t old_count = builder->frame_slot_count, count = MAX_OF(old_count * 2, 1024);
+	struct frame_slot *slots = xcalloc(count, sizeof(*slots));
+	for (size_t i = 0; i < old_count; i++) {
+		if (!old[i].number)
+			continue;
+		size_t at = old[i].hash & (count - 1);
+		while (slots[at].number)
+			at = (at + 1) & (count - 1);
+		slots[at] = old[i];
 	}
+	builder->frame_slots = slots;
+	builder->frame_slot_count = count;
 }
 
 uint32_t profile_builder_frame(struct profile_builder *builder, uint32_t parent,
                                uint32_t compilation, uint32_t offset)
 {
-	if (builder->frames.count * 2 >= builder->frame_slot_count) {
-		free(builder->frame_slots);
-		builder->frame_slot_count = MAX_OF(builder->frame_slot_count * 4, 1024);
-		builder->frame_slots = xcalloc(builder->frame_slot_count, sizeof(uint32_t));
-		for (uint32_t id = 0; id < builder->frames.count; id++)
-			*frame_slot(builder, &builder->frames.items[id]) = id + 1;
+	if (builder->frames.count * 4 >= builder->frame_slot_count * 3)
+		grow_frame_slots(builder);
+	size_t mask = builder->frame_slot_count - 1;
+	uint32_t hash = (uint32_t)hash_mix((uint64_t)parent << 32 | compilation, offset);
+	for (size_t at = hash & mask;; at = (at + 1) & mask) {
+		struct frame_slot *slot = &builder->frame_slots[at];
+		if (!slot->number) {
+			vec_push(&builder->frames, (struct frame){parent, compilation, offset});
+			*slot = (struct frame_slot){hash, (uint32_t)builder->frames.count};
+			return slot->number - 1;
+		}
+		const struct frame *frame = &builder->frames.items[slot->number - 1];
+		if (slot->hash == hash && frame->parent == parent &&
+		    frame->compilation == compilation && frame->offset == offset)
+			return slot->number - 1;
 	}
-	struct frame wanted = {.parent = parent, .compilation = compilation, .offset = offset};
-	uint32_t *slot = frame_slot(builder, &wanted);
-	if (!*slot) {
-		vec_push(&builder->frames, wanted);
-		*slot = (uint32_t)builder->frames.count;
-	}
-	return *slot - 1;
 }
 
 uint32_t profile_builder_thread(struct profile_builder *builder, uint32_t pid, uint32_t tid)

@@ -12,7 +12,7 @@ struct profile_builder {
 	VEC(struct frame) frames;
 	struct string_map function_by_identity;
 	struct id_map thread_by_id;
-	uint32_t *frame_slots;
+	struct frame_slot *frame_slots;
 	size_t frame_slot_count;
 	struct buffer scratch;
 };

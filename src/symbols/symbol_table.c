@@ -92,6 +92,10 @@ static const struct address_range *best_alias(const struct symbol_table *table, 
                                               uint64_t min_size)
 {
 	const struct address_range *ranges = table->ranges.items, *best = NULL;
+	// Most functions have one name, and reading it is the dearest part of a lookup.
+	if ((!last || ranges[last - 1].start != ranges[last].start) &&
+	    ranges[last].size >= min_size)
+		return &ranges[last];
 	uint64_t best_merit = 0;
 	for (size_t i = last + 1; i-- && ranges[i].start == ranges[last].start;) {
 		if (ranges[i].size < min_size)
