@@ -24,7 +24,7 @@ uint32_t body_add_named(struct ingest *ingest, struct body body, struct symbol_n
 	body.name = arena_copy(&ingest->arena, &name, sizeof(name));
 	if (!body.symbol)
 		body.symbol = name.function.name;
-	body.symbol_length = (uint32_t)strlen(body.symbol);
+
 	return body_add(ingest, &body);
 }
 
@@ -43,12 +43,6 @@ const uint8_t *body_recorded_bytes(const struct ingest *ingest, const struct bod
 	return native_file_bytes(ingest->files.items[body->file].native, body->address, body->size);
 }
 
-bool body_same_symbol(const struct body *a, const struct body *b)
-{
-	return a->symbol_length == b->symbol_length &&
-	       !memcmp(a->symbol, b->symbol, a->symbol_length);
-}
-
 const struct symbol_name *body_name(struct ingest *ingest, uint32_t id)
 {
 	struct body *body = body_at(ingest, id);
@@ -61,7 +55,7 @@ const struct symbol_name *body_name(struct ingest *ingest, uint32_t id)
 		                          ingest->files.items[body->file].path, arena);
 		name.tier = "native";
 	} else {
-		body->symbol = arena_strndup(arena, body->symbol, body->symbol_length);
+
 		name = symbol_name_parse(body->symbol, arena);
 	}
 	body->is_dotnet_osr =
@@ -93,7 +87,7 @@ static bool is_same_code(const struct ingest *ingest, const struct timed_range *
 {
 	return range && range->value != NO_ID && range->start == body->address &&
 	       body_at(ingest, range->value) != body &&
-	       body_same_symbol(body_at(ingest, range->value), body);
+	       !strcmp(body_at(ingest, range->value)->symbol, body->symbol);
 }
 
 // Whether a perf map's line only repeats a dump's record, or a later line.
@@ -121,7 +115,7 @@ static bool is_repeat(const struct ingest *ingest, const struct body *body)
 
 static bool is_wanted(struct ingest *ingest, const struct body *body, struct arena *scratch)
 {
-	const char *symbol = arena_strndup(scratch, body->symbol, body->symbol_length);
+	const char *symbol = body->symbol;
 	struct symbol_name name = symbol_name_parse(symbol, scratch);
 	const char *asked = ingest->options.function;
 	return profile_builder_find_function(&ingest->builder, &name.function) != NO_ID ||

@@ -12,7 +12,6 @@ uint32_t body_add_named(struct ingest *ingest, struct body body, struct symbol_n
 uint32_t body_unknown(struct ingest *ingest, uint32_t *id, const char *name, enum runtime runtime);
 // Those in its dump or file, or NULL.
 const uint8_t *body_recorded_bytes(const struct ingest *ingest, const struct body *body);
-bool body_same_symbol(const struct body *a, const struct body *b);
 
 const struct symbol_name *body_name(struct ingest *ingest, uint32_t id);
 // Finds or adds. Only before the profile is finished.

@@ -98,8 +98,8 @@ static struct stub stub_at(const struct naming *naming, struct spot spot)
 
 static bool is_dotnet_stub(const struct body *body)
 {
-	return body->kind == BODY_JIT && body->symbol_length > 5 &&
-	       (!memcmp(body->symbol, "stub ", 5) || !memcmp(body->symbol, "stub<", 5));
+	return body->kind == BODY_JIT &&
+	       (starts_with(body->symbol, "stub ") || starts_with(body->symbol, "stub<"));
 }
 
 // Precode says nothing about the method that it stands for.
@@ -108,7 +108,7 @@ static bool is_mere_entry(const struct body *body)
 	static const char *const kinds[] = {"Precode", "PRECODE", "ReportStubBlock", "CallCounting",
 	                                    "JumpStub"};
 	for (size_t i = 0; i < COUNT_OF(kinds); i++)
-		if (memmem(body->symbol, body->symbol_length, kinds[i], strlen(kinds[i])))
+		if (strstr(body->symbol, kinds[i]))
 			return true;
 	return false;
 }

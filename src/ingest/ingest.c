@@ -63,9 +63,11 @@ static void on_code_load(struct event_sink *sink, const struct code_load_event *
 	body.size = MIN_OF(load->size, UINT32_MAX);
 	body.load_ns = load->time_ns;
 	body.code_index = load->code_index;
-	body.symbol = load->symbol_length ? load->symbol : "[unnamed JIT code]";
-	body.symbol_length =
-		(uint32_t)(load->symbol_length ? load->symbol_length : strlen(body.symbol));
+	// With a copy, a large dump's pages are needed again only for the code that is shown.
+	body.symbol = load->symbol_length
+	                      ? arena_strndup(&ingest->arena, load->symbol, load->symbol_length)
+	                      : "[unnamed JIT code]";
+
 	body.bytes = load->bytes;
 	body.lines = load->lines;
 	body.pid = load->pid;
@@ -113,6 +115,7 @@ static void on_warning(struct event_sink *sink, const char *text)
 
 static void on_keep_file(struct event_sink *sink, struct input_file *file)
 {
+	input_file_release(file, 0, file->size);
 	vec_push(&ingest_of(sink, sink)->kept_files, *file);
 	*file = (struct input_file){0};
 }

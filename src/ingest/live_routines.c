@@ -15,17 +15,11 @@ enum {
 	MAX_ROUTINES_TRIED = 1024,
 };
 
-static bool symbol_has(const struct body *body, const char *part)
-{
-	return memmem(body->symbol, body->symbol_length, part, strlen(part));
-}
-
 bool live_is_container(const struct body *body)
 {
-	return body->kind == BODY_JIT && body->symbol_length > 5 &&
-	       !memcmp(body->symbol, "stub", 4) &&
-	       (symbol_has(body, "<JIT_CopiedWriteBarriers>") ||
-	        symbol_has(body, "ReportStubBlock"));
+	return body->kind == BODY_JIT && starts_with(body->symbol, "stub") &&
+	       (strstr(body->symbol, "<JIT_CopiedWriteBarriers>") ||
+	        strstr(body->symbol, "ReportStubBlock"));
 }
 
 // The newest link in the list of routines that were sampled in a page.
@@ -147,7 +141,6 @@ static uint32_t add_routine(struct ingest *ingest, struct spot spot, uint32_t co
 	body.load_ns = spot.time_ns;
 	body.live = live_state_create(ingest, reference);
 	if (container != NO_ID) {
-		body_name(ingest, container);
 		struct body *whole = body_at(ingest, container);
 		body.symbol = whole->symbol;
 		body.code_index = whole->code_index;

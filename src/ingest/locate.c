@@ -3,6 +3,8 @@
 #include "ingest/bodies.h"
 #include "ingest/native_code.h"
 
+#include <string.h>
+
 enum {
 	// How many of a file's first mappings may hold the original of code that was mapped twice.
 	MAX_SEGMENTS = 8
@@ -53,8 +55,9 @@ static bool take_untimed(const struct ingest *ingest, struct spot spot, struct l
 		earlier = range_index_find(index, spot.address, earlier->time - 1).current;
 		if (!earlier || body_at(ingest, earlier->value)->origin != body->origin)
 			break;
-		out->is_ambiguous = earlier->start != match.current->start ||
-		                    !body_same_symbol(body_at(ingest, earlier->value), body);
+		out->is_ambiguous =
+			earlier->start != match.current->start ||
+			strcmp(body_at(ingest, earlier->value)->symbol, body->symbol) != 0;
 	}
 	return true;
 }

@@ -9,7 +9,8 @@
 #include <sys/utsname.h>
 
 enum {
-	MAX_FILES_NAMED = 3
+	MAX_FILES_NAMED = 3,
+	HINT_REACH = 128,
 };
 
 struct path_facts *native_path_facts(struct ingest *ingest, const char *path)
@@ -120,8 +121,8 @@ static struct body symbol_body(const struct ingest *ingest, enum body_kind kind,
 	return body;
 }
 
-uint32_t native_body(struct ingest *ingest, const struct mapping *mapping, uint64_t address,
-                     uint32_t *offset)
+static uint32_t find_body(struct ingest *ingest, const struct mapping *mapping, uint64_t address,
+                          uint32_t *offset)
 {
 	uint64_t file_address;
 	struct native_symbol symbol;
@@ -143,6 +144,22 @@ uint32_t native_body(struct ingest *ingest, const struct mapping *mapping, uint6
 		body.symbol = arena_printf(&ingest->arena, "%s!sub_%" PRIx64,
 		                           path_base_name(file->path), symbol.address);
 	return *slot = body_add(ingest, &body);
+}
+
+uint32_t native_body(struct ingest *ingest, const struct mapping *mapping, uint64_t address,
+                     uint32_t *offset)
+{
+	uint64_t at = address - mapping->address + mapping->file_offset;
+	struct native_hint *hint = &ingest->native_hints[at / HINT_REACH % NATIVE_HINTS];
+	if (hint->file == mapping->file && at - hint->file_offset < hint->size) {
+		*offset = (uint32_t)(at - hint->file_offset);
+		return hint->body;
+	}
+	uint32_t id = find_body(ingest, mapping, address, offset);
+	if (id != NO_ID)
+		*hint = (struct native_hint){at - *offset, (uint32_t)body_at(ingest, id)->size,
+		                             mapping->file, id};
+	return id;
 }
 
 uint32_t native_unknown_body(struct ingest *ingest, uint32_t id)

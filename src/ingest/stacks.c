@@ -14,6 +14,7 @@ struct resolved {
 	uint64_t address;
 	struct span valid; // Empty in an unused slot.
 	uint32_t space, body, compilation, offset;
+	uint32_t last_parent, last_frame; // Where it was last seen in the tree, or NO_ID.
 	int8_t return_slot;
 	bool is_ambiguous, is_dotnet_osr;
 };
@@ -62,6 +63,7 @@ static struct resolved *resolve(struct ingest *ingest, struct spot spot)
 	                          .valid = found.valid,
 	                          .space = spot.space,
 	                          .body = found.body,
+	                          .last_frame = NO_ID,
 	                          .return_slot = RETURN_SLOT_UNSEEN,
 	                          .compilation = compilation,
 	                          .offset = found.offset,
@@ -70,8 +72,11 @@ static struct resolved *resolve(struct ingest *ingest, struct spot spot)
 	return slot;
 }
 
-static uint32_t push_frame(struct ingest *ingest, uint32_t parent, const struct resolved *code)
+static uint32_t push_frame(struct ingest *ingest, uint32_t parent, struct resolved *code)
 {
+	if (code->last_parent == parent && code->last_frame != NO_ID)
+		return code->last_frame;
+	code->last_parent = parent;
 	struct profile_builder *builder = &ingest->builder;
 	// .NET's OSR code takes over the frame of the Tier0 code that it replaces.
 	if (code->is_dotnet_osr && parent != NO_ID) {
@@ -81,7 +86,8 @@ static uint32_t push_frame(struct ingest *ingest, uint32_t parent, const struct 
 		    !tier_is_optimized(caller->tier))
 			parent = below->parent;
 	}
-	return profile_builder_frame(builder, parent, code->compilation, code->offset);
+	return code->last_frame =
+	               profile_builder_frame(builder, parent, code->compilation, code->offset);
 }
 
 static uint32_t thread_of(struct ingest *ingest, const struct sample_event *sample)
@@ -122,7 +128,7 @@ static uint32_t push_user_callers(struct ingest *ingest, struct thread_state *th
 	if (kept < count)
 		thread->levels.count = kept;
 	for (size_t i = count - kept; i-- > 0;) {
-		const struct resolved *code = resolve(
+		struct resolved *code = resolve(
 			ingest, (struct spot){thread->space, callers[i] - 1, time_ns, true});
 		level.return_address = callers[i];
 		level.frame = push_frame(ingest, level.frame, code);
@@ -146,16 +152,17 @@ static uint32_t push_user_stack(struct ingest *ingest, struct thread_state *thre
 	if (first < sample->caller_count)
 		frame = push_user_callers(ingest, thread, sample->callers + first,
 		                          sample->caller_count - first, time_ns);
-	struct resolved *cached = resolve(ingest, top);
+	struct resolved *code = resolve(ingest, top);
 	struct spot caller = {thread->space, 0, time_ns, true};
 	if (ingest->profile->has_stacks && (sample->stack_size || sample->lr))
-		caller.address = skipped_caller(ingest, sample, top, cached->body, cached->offset,
-		                                &cached->return_slot);
-	struct resolved code = *cached;
-	if (caller.address--)
+		caller.address = skipped_caller(ingest, sample, top, code->body, code->offset,
+		                                &code->return_slot);
+	if (caller.address--) {
 		frame = push_frame(ingest, frame, resolve(ingest, caller));
-	ingest->ambiguous_samples += code.is_ambiguous && !sample->in_kernel;
-	return push_frame(ingest, frame, &code);
+		code = resolve(ingest, top); // The caller may have taken its slot.
+	}
+	ingest->ambiguous_samples += code->is_ambiguous && !sample->in_kernel;
+	return push_frame(ingest, frame, code);
 }
 
 static uint32_t push_kernel_stack(struct ingest *ingest, uint32_t frame,
@@ -164,7 +171,7 @@ static uint32_t push_kernel_stack(struct ingest *ingest, uint32_t frame,
 	uint32_t nameless = NO_ID;
 	for (size_t i = MIN_OF(sample->kernel_callers, sample->caller_count) + 1; i-- > 0;) {
 		uint64_t address = i ? sample->callers[i - 1] - 1 : sample->ip;
-		const struct resolved *code = resolve(ingest, (struct spot){KERNEL_SPACE, address});
+		struct resolved *code = resolve(ingest, (struct spot){KERNEL_SPACE, address});
 		// Without symbols, a run of kernel frames says no more than one does.
 		if (code->compilation != nameless)
 			frame = push_frame(ingest, frame, code);

@@ -7,6 +7,10 @@
 #include "ingest/spaces.h"
 #include "model/profile_builder.h"
 
+enum {
+	NATIVE_HINTS = 4096
+};
+
 enum body_kind {
 	BODY_JIT, // From a jitdump or a perf map.
 	BODY_LIVE, // Found in memory that no record describes.
@@ -21,12 +25,12 @@ struct body {
 	uint64_t load_ns, end_ns; // 0 if unknown.
 	uint64_t first_seen_ns; // In any stack, or 0.
 	int64_t code_index;
-	const char *symbol; // Not NUL-terminated before it is named.
+	const char *symbol;
 	const uint8_t *bytes; // The dump's, or NULL.
 	const struct symbol_name *name; // NULL until body_name.
 	struct live_state *live; // NULL until it is held against live bytes.
 	struct raw_line_table lines;
-	uint32_t symbol_length;
+
 	uint32_t pid;
 	uint32_t space; // For native code, the first that it was seen in.
 	uint32_t file; // Of native code, or of the mapping that unknown code lies in; or NO_ID.
@@ -69,6 +73,12 @@ struct path_facts {
 	struct build_id build_id;
 };
 
+// A function that was lately found near some offset of a file.
+struct native_hint {
+	uint64_t file_offset; // Of the function's start.
+	uint32_t size, file, body;
+};
+
 struct kernel_code {
 	uint64_t text_address; // As recorded; 0 if unknown.
 	bool was_opened;
@@ -104,6 +114,7 @@ struct ingest {
 	struct string_map file_by_identity;
 	VEC(struct path_facts) paths;
 	struct string_map facts_by_path;
+	struct native_hint native_hints[NATIVE_HINTS];
 	struct kernel_code kernel;
 	uint32_t unmapped_body, anonymous_body;
 

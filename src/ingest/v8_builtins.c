@@ -1,8 +1,7 @@
 #include "ingest/v8_builtins.h"
 
+#include "base/text.h"
 #include "ingest/call_sites.h"
-
-#include <string.h>
 
 enum {
 	SLOT_SIZE = 8,
@@ -17,17 +16,6 @@ struct search {
 	int64_t deopt_offset; // The lowest that the next slot's call followed.
 	struct call_site first_call;
 };
-
-static bool symbol_starts(const struct body *body, const char *prefix)
-{
-	return body->symbol_length >= strlen(prefix) &&
-	       !memcmp(body->symbol, prefix, strlen(prefix));
-}
-
-static bool symbol_is(const struct body *body, const char *symbol)
-{
-	return body->symbol_length == strlen(symbol) && symbol_starts(body, symbol);
-}
 
 static void note_site(void *context, const struct call_site *site)
 {
@@ -63,14 +51,14 @@ static void find_offsets(const struct ingest *ingest, uint32_t space, uint32_t p
 		if (body->space != space || !body->bytes)
 			continue;
 		if (optimised < MAX_FUNCTIONS_SEARCHED &&
-		    (symbol_starts(body, "JS:*") || symbol_starts(body, "JS:+") ||
-		     symbol_starts(body, "LazyCompile:*"))) {
+		    (starts_with(body->symbol, "JS:*") || starts_with(body->symbol, "JS:+") ||
+		     starts_with(body->symbol, "LazyCompile:*"))) {
 			int64_t offset = search_body(body).deopt_offset;
 			optimised += offset != 0;
 			if (offset && (!tables->short_offset || offset < tables->short_offset))
 				tables->short_offset = offset;
 		} else if (prologue != NO_ID && !tables->full_offset &&
-		           baseline < MAX_FUNCTIONS_SEARCHED && symbol_starts(body, "JS:^")) {
+		           baseline < MAX_FUNCTIONS_SEARCHED && starts_with(body->symbol, "JS:^")) {
 			struct destination first = search_body(body).first_call.destination;
 			baseline++;
 			if (first.kind == DESTINATION_ROOT_SLOT)
@@ -87,13 +75,14 @@ struct v8_tables v8_tables_find(const struct ingest *ingest, uint32_t space)
 	while (id < ingest->load_count &&
 	       (body_at(ingest, id)->space != space ||
 	        body_at(ingest, id)->origin == CODE_FROM_PERF_MAP ||
-	        !symbol_is(body_at(ingest, id), "Builtin:DeoptimizationEntry_Eager")))
+	        !same_text(body_at(ingest, id)->symbol, "Builtin:DeoptimizationEntry_Eager")))
 		id++;
 	if (id == ingest->load_count)
 		return tables;
 	tables.first_builtin = id;
-	for (; id < ingest->load_count && symbol_starts(body_at(ingest, id), "Builtin:"); id++) {
-		if (symbol_is(body_at(ingest, id), "Builtin:BaselineOutOfLinePrologue"))
+	for (; id < ingest->load_count && starts_with(body_at(ingest, id)->symbol, "Builtin:");
+	     id++) {
+		if (same_text(body_at(ingest, id)->symbol, "Builtin:BaselineOutOfLinePrologue"))
 			prologue = tables.builtin_count;
 		tables.builtin_count++;
 	}
