@@ -149,7 +149,8 @@ static struct error *read_text(const char *name, const char *text, size_t size,
 	const char *start = buffer_text(&plain);
 	*boundary = 0;
 	if (listing_split_unified(start, plain.size, texts.sides) ||
-	    listing_split_cells(start, plain.size, texts.sides) || listing_split_columns(start, plain.size, texts.sides))
+	    listing_split_cells(start, plain.size, texts.sides) ||
+	    listing_split_columns(start, plain.size, texts.sides))
 		*boundary = read_sides(listing, &texts);
 	else if (!read_panes(listing, &plain, boundary))
 		listing_read_blocks(listing, start, plain.size);

@@ -94,7 +94,7 @@ static void read_block(struct listing *listing, const listing_lines *lines, size
 	vec_deinit(&block.rows);
 	if (!block.has_header && !block.is_addressed)
 		listing->unreadable_count = unreadable_before;
-	else if (block.symbol && !block.is_perfasm)
+	else if ((block.symbol || block.dso || block.run_header) && !block.is_perfasm)
 		vec_push(&listing->warnings,
 		         arena_printf(&listing->arena,
 		                      "line %u: no instructions follow the heading of %s",

@@ -144,6 +144,14 @@ static void set_shares(struct listing_block *block)
 	block->percent_shown = total > 0 ? 100 * sum / total : NAN;
 }
 
+static bool has_return(const struct listing_block *block)
+{
+	vec_each(row, &block->rows)
+		if (row->flow == FLOW_RETURN)
+			return true;
+	return false;
+}
+
 void block_resolve(struct listing_block *block)
 {
 	bool claims_start = block->shows_start;
@@ -153,14 +161,15 @@ void block_resolve(struct listing_block *block)
 	vec_each(row, &block->rows)
 		has_gaps |= row->row.follows_gap;
 	// V8 keeps tables after its code, which perf shows as instructions that lead anywhere.
-	bool ends_in_data = block->name.function.runtime == RUNTIME_V8;
+	bool ends_in_data = block->name.function.runtime == RUNTIME_V8 && has_return(block);
 	bool stops_early =
 		link_jumps(block) || (!vec_last(&block->rows)->ends_function && !ends_in_data);
 	block->is_fragment = has_gaps || stops_early || !block->shows_start || block->is_perfasm;
 	set_shares(block);
 
 	double rounding = 0.5 + 0.005 * (double)block->rows.count;
-	bool lacks_samples = block->percent_shown > 0 && block->percent_shown < 100 - rounding;
+	bool lacks_samples = (block->percent_shown > 0 || block->samples > 0) &&
+	                     block->percent_shown < 100 - rounding;
 	block->is_fragment |= lacks_samples;
 	block->is_cut =
 		claims_start && !has_gaps && block->shows_start && (stops_early || lacks_samples);

@@ -79,7 +79,8 @@ static const char *find_cell_border(const struct line_reader *line)
 static bool is_table(const char *text, size_t size)
 {
 	size_t doubles = 0, others = 0;
-	for (struct line_reader line = {.rest = text, .end = text + size}; line_next(&line) && line.number < 2000;) {
+	for (struct line_reader line = {.rest = text, .end = text + size};
+	     line_next(&line) && line.number < 2000;) {
 		char copy[256];
 		struct listing_line left = read_start(line.text, line.length, copy);
 		if (!left.value_count || !islower((unsigned char)*left.body))
@@ -87,7 +88,8 @@ static bool is_table(const char *text, size_t size)
 		const char *border = find_cell_border(&line);
 		others += !border;
 		if (border) {
-			struct listing_line right = read_start(border, (size_t)(line.text + line.length - border), copy);
+			struct listing_line right = read_start(
+				border, (size_t)(line.text + line.length - border), copy);
 			doubles += right.value_count && islower((unsigned char)*right.body);
 		}
 	}

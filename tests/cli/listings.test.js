@@ -159,6 +159,9 @@ test('a listing that is cut short says so', () => {
     assert.match(annotate(text.slice(0, text.indexOf('%rsi\n') + 5)).stderr, /stops before the function's end/);
     assert.match(annotate(text.slice(0, text.indexOf('%rsi\n') + 4)).stderr, /middle of a line/);
   }
+  assert.match(annotate(stdio(x86) + stdio(x86).slice(0, 90)).stderr, /line 18: no instructions follow/);
+  const startsWithJump = stdio(x86).replace(/1\.00(.*)push .*[^]*/, '0.00$1jmp    9000\n');
+  assert.match(annotate(startsWithJump).stderr, /stops before the function's end/);
   refuses(['annotate', '-'], /has no instructions/, { input: stdio(x86).slice(0, 200) });
 });
 

@@ -1,5 +1,6 @@
 #include "base/alloc.h"
 #include "base/map.h"
+#include "base/text.h"
 #include "isa/isa.h"
 #include "isa/x86_statement.h"
 #include "support/testing.h"
@@ -199,7 +200,7 @@ static bool check_against_objdump(char *line, enum syntax syntax, struct string_
 static void objdump_agrees_over_all_of_libc(void **state)
 {
 	Dl_info libc;
-	if (ARCH_HOST != ARCH_X86_64 || !dladdr(stdout, &libc))
+	if (!same_text(arch_name(ARCH_HOST), "x86-64") || !dladdr(stdout, &libc))
 		skip();
 	for (int syntax = SYNTAX_INTEL; syntax <= SYNTAX_ATT; syntax++) {
 		AUTO_FREE char *command =
