@@ -1,5 +1,10 @@
 # Each fuzz_*.c is a libFuzzer target. scripts/fuzz builds and runs them.
 
+# Without libFuzzer they cannot link, but the linter needs them in the compile database.
+if(NOT JITSCOPE_FUZZ)
+  set_directory_properties(PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()
+
 add_library(fuzz_support STATIC fuzzing.c)
 target_include_directories(fuzz_support PUBLIC ..)
 target_link_libraries(fuzz_support PUBLIC jitscope_core)
