@@ -114,12 +114,12 @@ static char *without_own_name(char *text, const struct listing_block *block, str
 		if (!origins[i])
 			continue;
 		uint64_t origin_offset;
-		const char *name = arena_strndup(arena, origins[i],
-		                                 symbol_split_offset(origins[i], &origin_offset));
-		char *at = *name ? strstr(operands, name) : NULL, *end;
-		if (!at || !strchr(" ,*", at[-1]) || !starts_with(at + strlen(name), "+0x"))
+		size_t length = symbol_split_offset(origins[i], &origin_offset);
+		char *at = length ? memmem(operands, strlen(operands), origins[i], length) : NULL,
+		     *end;
+		if (!at || !strchr(" ,*", at[-1]) || !starts_with(at + length, "+0x"))
 			continue;
-		uint64_t offset = strtoull(at + strlen(name), &end, 16) - origin_offset;
+		uint64_t offset = strtoull(at + length, &end, 16) - origin_offset;
 		bool is_data =
 			at[-1] == '*' || strpbrk(end, "%$") || text + strcspn(text, "%$") < at;
 		return arena_printf(

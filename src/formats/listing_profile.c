@@ -32,13 +32,14 @@ static void destroy(struct profile_source *source)
 	free(source);
 }
 
-static struct stored_rows store_rows(const struct listing_block *block, struct arena *arena)
+static struct stored_rows store_rows(const struct listing_block *block, struct profile *profile,
+                                     struct arena *arena)
 {
 	struct listing_row *rows = arena_new(arena, struct listing_row, block->rows.count);
 	for (size_t i = 0; i < block->rows.count; i++) {
 		rows[i] = block->rows.items[i].row;
 		rows[i].text = arena_strdup(arena, rows[i].text);
-		rows[i].target = arena_strdup(arena, rows[i].target);
+		rows[i].target = profile_intern(profile, rows[i].target);
 		rows[i].source = arena_strdup(arena, rows[i].source);
 	}
 	return (struct stored_rows){rows, block->rows.count, block->is_fragment};
@@ -124,7 +125,7 @@ struct profile *listing_to_profile(const char *name, const struct listing *listi
 	const struct listing_block *blocks = listing->blocks.items + first;
 	int64_t samples = 0;
 	for (size_t i = 0; i < count; i++) {
-		source->by_origin[i] = store_rows(&blocks[i], &source->arena);
+		source->by_origin[i] = store_rows(&blocks[i], profile, &source->arena);
 		add_compilation(&builder, &blocks[i], (uint32_t)i);
 		samples = count_add(samples, blocks[i].samples);
 		if (profile->warnings.count < MAX_BLOCK_WARNINGS)
