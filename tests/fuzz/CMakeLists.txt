@@ -5,7 +5,7 @@ if(NOT JITSCOPE_FUZZ)
   set_directory_properties(PROPERTIES EXCLUDE_FROM_ALL ON)
 endif()
 
-add_library(fuzz_support STATIC fuzzing.c)
+add_library(fuzz_support STATIC fuzzing.c ../support/crafted_profile.c ../support/example_profile.c)
 target_include_directories(fuzz_support PUBLIC ..)
 target_link_libraries(fuzz_support PUBLIC jitscope_core)
 
