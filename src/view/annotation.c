@@ -213,7 +213,7 @@ struct error *annotation_init(struct annotation *annotation, struct profile *pro
 			annotation->hottest_instruction != NO_ID && profile_has_skid(profile);
 		if (annotation->has_skid)
 			add_causes(annotation);
-		annotation_add_source(annotation);
+		annotation_add_source(annotation, !options->no_source);
 		annotation_add_counts(annotation);
 	}
 	annotation_add_notes(annotation);

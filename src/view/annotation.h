@@ -149,6 +149,7 @@ struct annotation {
 struct annotation_options {
 	enum syntax syntax;
 	bool unfolded;
+	bool no_source; // Reads no source file.
 };
 
 MUST_CHECK struct error *annotation_init(struct annotation *annotation, struct profile *profile,

@@ -4,7 +4,7 @@
 #include "view/annotation.h"
 
 void annotation_add_calls(struct annotation *annotation);
-void annotation_add_source(struct annotation *annotation);
+void annotation_add_source(struct annotation *annotation, bool with_text);
 void annotation_add_counts(struct annotation *annotation);
 void annotation_add_notes(struct annotation *annotation);
 void annotation_add_folds(struct annotation *annotation, bool open);

@@ -112,9 +112,11 @@ static int by_file_and_line(const void *left, const void *right)
 	return order ? order : COMPARE(a->line, b->line);
 }
 
-void annotation_add_source(struct annotation *annotation)
+void annotation_add_source(struct annotation *annotation, bool with_text)
 {
 	add_positions(annotation);
+	if (!with_text)
+		return;
 	AUTO_VEC VEC(struct annotation_source_line *) sorted = {0};
 	vec_each(line, &annotation->source_lines)
 		vec_push(&sorted, line);
