@@ -3,6 +3,7 @@
 #include "base/text.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -21,9 +22,8 @@ static int open_mapped(const struct mmap2_record *mapping)
 	AUTO_FREE char *link =
 		same_text(program, mapping->path)
 			? xasprintf("/proc/%u/exe", mapping->pid)
-			: xasprintf("/proc/%u/map_files/%llx-%llx", mapping->pid,
-	                            (unsigned long long)mapping->address,
-	                            (unsigned long long)(mapping->address + mapping->size));
+			: xasprintf("/proc/%u/map_files/%" PRIx64 "-%" PRIx64, mapping->pid,
+	                            mapping->address, mapping->address + mapping->size);
 	return open(link, O_PATH | O_CLOEXEC);
 }
 

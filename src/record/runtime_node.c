@@ -163,7 +163,7 @@ static void remove_logs(const struct process *process, const char *directory)
 static bool leaves_logs(const struct runtime_context *runtime, const struct node_process *own)
 {
 	const struct node *node = runtime->state;
-	return own && node->switched_on && !own->wishes.log && own->directory;
+	return node->switched_on && !own->wishes.log && own->directory;
 }
 
 static void take_dump(struct runtime_context *runtime, const struct process *process,
@@ -206,7 +206,7 @@ static void poll(struct runtime_context *runtime, const struct process *process)
 		if (jit_copies_follow(runtime->files, process, map, 0))
 			runtime_remove_file(process, map);
 	}
-	if (!process->started_thread || !leaves_logs(runtime, own))
+	if (!own || !process->started_thread || !leaves_logs(runtime, own))
 		return;
 	remove_logs(process, own->directory);
 	char *directory = proc_read_link("/proc/%d/cwd", process->pid);

@@ -1,18 +1,13 @@
 // Records a JIT whose profile is known by construction: tests/programs/known_jit.c.
 import assert from 'node:assert/strict';
-import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import test from 'node:test';
 
 import { json, program, sum } from '../support/jitscope.js';
-import { isRoot, samplers, Session } from '../support/recorder.js';
+import { isRoot, needsNamespaces, NEW_NAMESPACES, samplers, Session } from '../support/recorder.js';
 
 const jit = program('known_jit');
 const needsRoot = { skip: !isRoot && 'skipped: only root can give a file away' };
-const NEW_NAMESPACES = ['unshare', '--user', '--map-root-user', '--mount', '--pid', '--fork'];
-const needsNamespaces = {
-  skip: spawnSync(NEW_NAMESPACES[0], [...NEW_NAMESPACES.slice(1), 'true']).status !== 0 && 'skipped: no user namespaces',
-};
 
 /** `expected` gives each function's compilations in units of time. */
 function assertShares(session, expected) {
@@ -63,7 +58,7 @@ for (const [sampler, setup, available] of samplers) {
   });
 
   for (const [scenario, expected] of Object.entries({ reuse: REUSE, map: { mapped: [2] } })) {
-    test(`${sampler}: ${scenario} in other pid and mount namespaces`, { ...available, ...needsNamespaces }, () => {
+    test(`${sampler}: ${scenario} in other pid and mount namespaces`, { skip: available.skip || needsNamespaces.skip }, () => {
       const session = new Session(setup);
       const script = `exec <"$0"; mount -t tmpfs none /tmp && cd /tmp && cat >jit && chmod +x jit && ./jit ${scenario}`;
       session.record(['-g', '--', ...NEW_NAMESPACES, 'sh', '-c', script, jit]);

@@ -5,7 +5,7 @@ import path from 'node:path';
 import test from 'node:test';
 
 import { ok, program } from '../support/jitscope.js';
-import { needsPerf, samplers, Session } from '../support/recorder.js';
+import { needsNamespaces, needsPerf, NEW_NAMESPACES, samplers, Session } from '../support/recorder.js';
 
 const behave = program('behave');
 
@@ -87,6 +87,15 @@ test('a spool that cannot grow ends the recording, not the program', needsPerf, 
   assert.equal(stdout, 'done\n');
   assert.match(stderr, /stopped early.*File too large/);
   assert.equal(session.hottest().name, 'spin_late');
+});
+
+test('a full disk under the profile leaves the old one', needsNamespaces, () => {
+  const session = new Session();
+  const script = 'mount -t tmpfs -o size=8k none "$PWD" && cd "$PWD" && echo old >jitscope.profile; "$@"; echo $?; ls -A; cat *';
+  const through = [...NEW_NAMESPACES, '--mount-proc', 'sh', '-c', script, '-'];
+  const { stdout, stderr } = session.run(['record', '--', behave, 'spin'], { through });
+  assert.equal(stdout, 'done\n2\njitscope.profile\nold\n');
+  assert.match(stderr, /jitscope.profile.*(No space|full).*the recording is kept/);
 });
 
 test('a profile that cannot be written keeps the recording', () => {

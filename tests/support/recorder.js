@@ -20,6 +20,11 @@ export const samplers = [
   ['ptrace', { without: 'perf' }, needs(works('ptrace'), 'ptrace')],
 ];
 
+export const NEW_NAMESPACES = ['unshare', '--user', '--map-root-user', '--mount', '--pid', '--fork'];
+export const needsNamespaces = {
+  skip: spawnSync(NEW_NAMESPACES[0], [...NEW_NAMESPACES.slice(1), 'true']).status !== 0 && 'skipped: no user namespaces',
+};
+
 export async function until(condition, what) {
   for (let tries = 0; !condition(); tries++) {
     assert.ok(tries < 6000, `gave up waiting for ${what}`);
