@@ -199,7 +199,7 @@ static bool check_against_objdump(char *line, enum syntax syntax, struct string_
 
 static void objdump_agrees_over_all_of_libc(void **state)
 {
-	Dl_info libc;
+	Dl_info libc = {0};
 	if (!same_text(arch_name(ARCH_HOST), "x86-64") || !dladdr(stdout, &libc))
 		skip();
 	for (int syntax = SYNTAX_INTEL; syntax <= SYNTAX_ATT; syntax++) {
