@@ -3,7 +3,8 @@
 #include <string.h>
 
 enum {
-	MAX_SETUP_INSTRUCTIONS = 8
+	MAX_SETUP_INSTRUCTIONS = 8,
+	LANES = 16,
 };
 
 struct scan {
@@ -152,32 +153,57 @@ static void scan_register_load(const struct scan *scan, size_t at)
 	}
 }
 
+typedef uint8_t byte_lanes __attribute__((vector_size(LANES)));
+
+// Sets the lanes at which one of the patterns may start. Reads LANES + 2 bytes.
+static byte_lanes find_candidates(const uint8_t *bytes)
+{
+	byte_lanes first, second, third;
+	memcpy(&first, bytes, LANES);
+	memcpy(&second, bytes + 1, LANES);
+	memcpy(&third, bytes + 2, LANES);
+	__auto_type is_direct =
+		((first & 0xfe) == 0xe8) | ((first == 0x0f) & ((second & 0xf0) == 0x80));
+	__auto_type is_indirect =
+		(first == 0xff) & (((second & 0x3f) == 0x15) | ((second & 0x3f) == 0x25));
+	__auto_type has_known_base =
+		((third & 0xc7) == 5) | (((first & 1) == 1) & ((third & 7) == 5));
+	__auto_type loads_address = ((second & 0xf8) == 0xb8) |
+	                            (((second == 0x8b) | (second == 0x8d)) & has_known_base);
+	return (byte_lanes)(is_direct | is_indirect | (((first & 0xfa) == 0x48) & loads_address));
+}
+
+static void scan_candidate(const struct scan *scan, size_t at)
+{
+	struct code_span code = scan->code;
+	if (at + 2 >= code.size)
+		return;
+	uint8_t first = code.bytes[at];
+	if (first == 0x0f)
+		report(scan, at, false, relative(code, at + 2, DESTINATION_DIRECT));
+	else if (first == 0xe8 || first == 0xe9)
+		report(scan, at, first == 0xe8, relative(code, at + 1, DESTINATION_DIRECT));
+	else if (first == 0xff)
+		scan_indirect(scan, at);
+	else
+		scan_register_load(scan, at);
+}
+
 void x86_call_sites_scan(struct code_span code, call_site_visitor *visit, void *context)
 {
-	// One unpredictable branch for each byte would cost more than all the rest.
-	static const uint8_t first_bytes[256] = {[0x0f] = 1, [0x48] = 2, [0x49] = 2, [0x4c] = 2,
-	                                         [0x4d] = 2, [0xe8] = 4, [0xe9] = 4, [0xff] = 8};
-	static const uint8_t modrm_is_transfer[256] = {
-		[0x15] = 8, [0x25] = 8, [0x55] = 8, [0x65] = 8, [0x95] = 8, [0xa5] = 8};
-	static const uint8_t second_bytes[256] = {[0x80 ... 0x8a] = 1, [0x8b] = 3,
-	                                          [0x8c] = 1,          [0x8d] = 3,
-	                                          [0x8e ... 0x8f] = 1, [0xb8 ... 0xbf] = 2};
 	struct scan scan = {code, visit, context};
-	for (size_t at = 0; at + 2 < code.size; at++) {
-		uint8_t first = code.bytes[at], second = code.bytes[at + 1];
-		int kind =
-			first_bytes[first] & (second_bytes[second] | modrm_is_transfer[second] | 4);
-		if (!kind)
-			continue;
-		if (kind == 1)
-			report(&scan, at, false, relative(code, at + 2, DESTINATION_DIRECT));
-		else if (kind == 2)
-			scan_register_load(&scan, at);
-		else if (kind == 4)
-			report(&scan, at, first == 0xe8,
-			       relative(code, at + 1, DESTINATION_DIRECT));
-		else
-			scan_indirect(&scan, at);
+	for (size_t at = 0; at < code.size; at += LANES) {
+		uint8_t tail[LANES + 2] = {0};
+		const uint8_t *bytes = code.bytes + at;
+		if (code.size - at < sizeof(tail))
+			bytes = memcpy(tail, bytes, code.size - at);
+		byte_lanes lanes = find_candidates(bytes) & 1;
+		uint64_t halves[2];
+		memcpy(halves, &lanes, sizeof(halves));
+		for (size_t half = 0; half < COUNT_OF(halves); half++)
+			for (uint64_t left = halves[half]; left; left &= left - 1)
+				scan_candidate(&scan,
+				               at + half * 8 + (size_t)__builtin_ctzll(left) / 8);
 	}
 }
 

@@ -11,6 +11,11 @@
 #include <fcntl.h>
 #include <inttypes.h>
 
+enum {
+	// A pass over all code would otherwise end with every dump resident.
+	CODES_PER_RELEASE = 512
+};
+
 static void on_machine(struct event_sink *sink, enum arch arch)
 {
 	ingest_of(sink, sink)->arch = arch;
@@ -122,8 +127,11 @@ static void on_keep_file(struct event_sink *sink, struct input_file *file)
 
 static struct error *load_code(struct profile *profile, uint32_t compilation, struct code *code)
 {
-	code_detail_fill(ingest_of(profile->source, source), &profile->compilations[compilation],
-	                 code);
+	struct ingest *ingest = ingest_of(profile->source, source);
+	if (++ingest->codes_loaded % CODES_PER_RELEASE == 0)
+		vec_each(file, &ingest->kept_files)
+			input_file_release(file, 0, file->size);
+	code_detail_fill(ingest, &profile->compilations[compilation], code);
 	return NULL;
 }
 

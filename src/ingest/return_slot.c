@@ -1,10 +1,11 @@
 #include "ingest/return_slot.h"
 
-#include "base/text.h"
+#include <string.h>
 
 enum {
 	MAX_PROLOGUE_SIZE = 96,
 	MAX_STEPS = 96,
+	MAX_EPILOGUE_STEPS = 8,
 	MAX_PATHS = 8,
 	WORD = 8,
 };
@@ -61,12 +62,21 @@ static int slot_in_prologue(struct code_span code, size_t offset)
 	return path.at == offset ? slot_at_depth(code.arch, path.growth) : RETURN_SLOT_NONE;
 }
 
+// Whether the instruction comes after an opening that sets a frame up in the usual way.
+static bool follows_frame_setup(struct code_span code, size_t offset)
+{
+	// mov x29, sp; or push rbp, then mov rbp, rsp.
+	const char *setup = code.arch == ARCH_ARM64 ? "\xfd\x03\x00\x91" : "\x55\x48\x89\xe5";
+	return memmem(code.bytes, MIN_OF(offset, MAX_PROLOGUE_SIZE), setup, 4);
+}
+
 // A return is reached from the instruction with no frame to take down on the way.
 static int slot_before_return(struct code_span code, size_t offset)
 {
 	struct path paths[MAX_PATHS] = {{offset}};
 	size_t count = 1;
-	for (int steps = 0; count && steps < MAX_STEPS; steps++) {
+	int steps = follows_frame_setup(code, offset) ? MAX_EPILOGUE_STEPS : MAX_STEPS;
+	for (; count && steps > 0; steps--) {
 		struct path *path = &paths[count - 1];
 		struct insn insn;
 		bool is_known = code_decode(code, path->at, &insn);

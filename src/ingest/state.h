@@ -123,6 +123,7 @@ struct ingest {
 	VEC(struct routine_link) routine_links;
 	struct string_map routines_by_page;
 
+	size_t codes_loaded;
 	struct target_cache *target_cache;
 	struct stacks *stacks;
 	int64_t ambiguous_samples;

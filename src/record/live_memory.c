@@ -9,6 +9,7 @@ enum {
 	// A function may reach this far from the page in which it was sampled.
 	MAX_NEIGHBOURS = 16,
 	MAX_STUB_HOPS = 4,
+	MAX_REREADS = 3,
 	// A page is written whole this often, so that readers need not go far back.
 	CHANGES_PER_COPY = 32,
 	CONFIRMATION_SIZE = 8,
@@ -21,6 +22,7 @@ enum {
 #define CALLER_INTERVAL_NS (50 * NS_PER_MS)
 #define STABLE_INTERVAL_NS NS_PER_SECOND
 #define FIRST_SCAN_INTERVAL_NS (4 * NS_PER_MS)
+#define MAX_READ_NS (NS_PER_MS / 2)
 
 struct pending_page {
 	uint32_t process;
@@ -41,6 +43,7 @@ struct live_memory {
 	// Callers' pages that were noted since the last poll, to spare most lookups.
 	struct pending_page recent[RECENT_PAGES];
 	VEC(struct change) changes;
+	uint64_t changes_began_ns;
 	char *warning;
 };
 
@@ -100,6 +103,7 @@ void live_memory_note_mapping(struct live_memory *live, const struct mapping_eve
 	                    (ends_with(name, " (deleted)") && !strstr(name, ".so"));
 	uint32_t id = process_id(live, mapping->pid);
 	struct live_process *process = &live->processes.items[id];
+	process->has_jitdump |= starts_with(name, "jit-") && ends_with(name, ".dump");
 	process->last_mapping_ns = MAX_OF(process->last_mapping_ns, mapping->time_ns);
 	live_process_map(process,
 	                 (struct code_range){mapping->address, mapping->address + mapping->size,
@@ -143,6 +147,7 @@ void live_memory_note_task(struct live_memory *live, const struct task_event *ta
 	if (process->last_mapping_ns > task->time_ns)
 		return;
 	vec_deinit(&process->ranges);
+	process->has_jitdump = false;
 	if (task->change == TASK_FORK && parent != NO_ID && parent != id)
 		vec_each(range, &live->processes.items[parent].ranges)
 			vec_push(&process->ranges, *range);
@@ -176,6 +181,8 @@ static bool read_page(struct live_memory *live, struct live_process *process,
 		return false;
 	}
 	confirm(live, process->pid, page);
+	if (!live->changes.count)
+		live->changes_began_ns = before_ns;
 	vec_push(&live->changes, changed_span(page, fresh));
 	if (!page->bytes)
 		page->bytes = xmalloc(sizeof(fresh));
@@ -185,12 +192,25 @@ static bool read_page(struct live_memory *live, struct live_process *process,
 }
 
 // Pages that changed together get one time, so that no reader sees half of a new function.
-static void write_changes(struct live_memory *live, uint32_t pid)
+static void write_changes(struct live_memory *live, struct live_process *process)
 {
-	uint64_t after_ns = live->changes.count ? monotonic_ns() : 0;
+	if (!live->changes.count)
+		return;
+	uint64_t before_ns = live->changes_began_ns, after_ns = monotonic_ns();
+	// If we were kept waiting, that time would claim stale bytes for code loaded meanwhile.
+	for (int tries = 0; tries < MAX_REREADS && after_ns - before_ns > MAX_READ_NS; tries++) {
+		vec_each(change, &live->changes) {
+			uint8_t fresh[MEMORY_PAGE];
+			if (live_process_read(process, change->page->address, fresh, sizeof(fresh)))
+				memcpy(change->page->bytes, fresh, sizeof(fresh));
+			*change = (struct change){change->page, 0, MEMORY_PAGE};
+		}
+		before_ns = after_ns;
+		after_ns = monotonic_ns();
+	}
 	vec_each(change, &live->changes) {
 		change->page->read_ns = after_ns;
-		write_span(live, pid, *change, after_ns);
+		write_span(live, process->pid, *change, after_ns);
 	}
 	live->changes.count = 0;
 }
@@ -204,7 +224,8 @@ static bool is_blank(const uint8_t *bytes, size_t size)
 static void read_neighbours(struct live_memory *live, struct live_process *process,
                             struct live_page *page, bool upwards)
 {
-	for (int count = 0; count < MAX_NEIGHBOURS; count++) {
+	// A jitdump has the rest of a function.
+	for (int left = process->has_jitdump ? 1 : MAX_NEIGHBOURS; left > 0; left--) {
 		uint64_t address = upwards ? page->address + MEMORY_PAGE : page->address - 1;
 		if (is_blank(page->bytes + (upwards ? MEMORY_PAGE / 2 : 0), MEMORY_PAGE / 2) ||
 		    live_process_kind(process, address) != CODE_GENERATED)
@@ -229,7 +250,7 @@ static size_t fetch(const struct target_search *search, uint64_t address, void *
 	struct live_page *page = live_process_page(search->process, address);
 	if (!page->bytes || page->read_ns < search->stale_ns)
 		read_page(search->live, search->process, page);
-	write_changes(search->live, search->process->pid);
+	write_changes(search->live, search->process);
 	size = page->bytes ? MIN_OF(size, page->address + MEMORY_PAGE - address) : 0;
 	if (size)
 		memcpy(out, page->bytes + address % MEMORY_PAGE, size);
@@ -304,7 +325,7 @@ static void visit_page(struct live_memory *live, struct live_process *process,
 		read_neighbours(live, process, page, false);
 		read_neighbours(live, process, page, true);
 	}
-	write_changes(live, process->pid);
+	write_changes(live, process);
 	if (page->bytes && kind != CODE_NATIVE && (is_last || now_ns >= page->scan_ns))
 		read_targets(live, process, page, now_ns);
 }

@@ -36,6 +36,7 @@ struct live_process {
 	VEC(struct code_range) ranges; // Sorted and disjoint.
 	VEC(struct live_page *) pages;
 	struct id_map page_by_address;
+	bool has_jitdump;
 	int denied_errno; // Why it may not be read, or 0.
 };
 

@@ -101,3 +101,10 @@ test('a JIT with no perf support is split into its routines', onX86, () => {
   shown.forEach(assertOnBoundaries);
   assert.deepEqual(shown.map((one) => text(one).split(' ')[0]).sort(), ['add', 'bswap', 'imul', 'push']);
 });
+
+test('a call through the PLT names the library function, and carries its samples', () => {
+  const { profile } = record([program('library_calls')]);
+  const callee = json(['report', profile]).functions.find((f) => f.name === 'rand_r');
+  const call = annotate(profile, 'main').instructions.find((insn) => insn.target === 'rand_r');
+  assert.ok(callee.samples > 20 && call.samples_beneath >= 0.98 * callee.samples, `${call.samples_beneath} of ${callee.samples}`);
+});

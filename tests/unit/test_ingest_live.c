@@ -10,6 +10,10 @@
 #define PLACEHOLDER "\xf0\xf0\xf0\xf0\xf0\xf0\xf0\xf0"
 #define POINTER "\x11\x22\x33\x44\x55\x7f\x00\x00"
 
+enum {
+	POOL_SIZE = 2 * MEMORY_PAGE
+};
+
 static void assert_code(const struct code *code, const uint8_t *bytes, size_t size)
 {
 	assert_non_null(code->bytes);
@@ -192,6 +196,81 @@ static void a_page_that_changes_often_is_rebuilt_exactly(void **state)
 	scene_deinit(&s);
 }
 
+static void play_random_event(struct scene *scene, uint64_t *seed, uint64_t time_ns,
+                              const uint8_t *pool)
+{
+	static const char *const symbols[] = {"f", "JS:*g a.js:1:1", "stub A<FixupPrecode>",
+	                                      "stub A<JIT_CopiedWriteBarriers>"};
+	const char *symbol = symbols[random_below(seed, COUNT_OF(symbols))];
+	const uint8_t *bytes = pool + random_below(seed, POOL_SIZE - MEMORY_PAGE);
+	uint64_t address = 0x1e00 + random_below(seed, 0x400), size = random_below(seed, 300);
+	scene->pid = SCENE_PID + random_below(seed, 2);
+	uint32_t kind = random_below(seed, 20);
+	if (kind < 4)
+		scene_load(scene, time_ns, address, symbol, kind ? bytes : NULL, size);
+	else if (kind == 4)
+		scene_map_line(scene, address, size, symbol);
+	else if (kind == 5)
+		scene_fork(scene, time_ns, 2 * SCENE_PID + 1 - scene->pid);
+	else if (kind == 6)
+		scene_mapping(scene, time_ns, address, size, size % 2 ? "//anon" : "/no/libz.so");
+	else if (kind == 7)
+		scene->sink->code_move(scene->sink,
+		                       &(struct code_move_event){time_ns, scene->pid, address,
+		                                                 address + 64, size});
+	else if (kind < 12)
+		scene_reading(scene, time_ns, address - address % MEMORY_PAGE, bytes, MEMORY_PAGE);
+	else
+		scene->sink->memory(scene->sink,
+		                    &(struct memory_event){time_ns, scene->pid, address,
+		                                           (uint32_t)size % 24, bytes});
+}
+
+static void assert_within_bounds(struct profile *profile)
+{
+	for (uint32_t id = 0; id < profile->compilation_count; id++) {
+		uint32_t size = profile_compilation(profile, id)->size;
+		const struct code *code = profile_code(profile, id);
+		assert_true(code->bytes || code->why_no_bytes);
+		for (size_t i = 0; i < code->hit_count; i++)
+			assert_in_range(code->hits[i].offset, 0, size ? size - 1 : 0);
+		for (size_t i = 0; i < code->target_count; i++)
+			assert_in_range(code->targets[i].offset, 0, size - 1);
+	}
+}
+
+static void random_events_leave_every_offset_inside_its_code(void **state)
+{
+	static const uint8_t common[] = {0x00, 0xcc, 0xe8, 0xe9, 0xff,
+	                                 0x25, 0x48, 0xb8, 0xc3, 0x55};
+	uint8_t pool[POOL_SIZE];
+	for (uint64_t round = 1; round <= 150; round++) {
+		uint64_t seed = round;
+		for (size_t i = 0; i < sizeof(pool); i++)
+			pool[i] = random_below(&seed, 4)
+			                  ? common[random_below(&seed, 1 + round % 10)]
+			                  : (uint8_t)random_next(&seed);
+		struct scene s;
+		scene_init(&s, round % 8 ? ARCH_X86_64 : ARCH_ARM64);
+		for (uint64_t time_ns = 0; time_ns < 400; time_ns += 10)
+			play_random_event(&s, &seed, time_ns, pool);
+		for (int i = 0; i < 100; i++) {
+			uint64_t words[] = {0x1e00 + random_below(&seed, 0x400),
+			                    0x1e00 + random_below(&seed, 0x400)};
+			s.sink->sample(s.sink, &(struct sample_event){
+						       .time_ns = random_below(&seed, 450),
+						       .pid = SCENE_PID + i % 2,
+						       .ip = 0x1e00 + random_below(&seed, 0x400),
+						       .callers = words,
+						       .caller_count = 1,
+						       .stack = (const uint8_t *)words,
+						       .stack_size = sizeof(words)});
+		}
+		assert_within_bounds(scene_finish(&s));
+		scene_deinit(&s);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -203,6 +282,7 @@ int main(void)
 		cmocka_unit_test(code_that_runs_before_its_record_is_known_by_its_bytes),
 		cmocka_unit_test(undescribed_memory_is_split_into_routines),
 		cmocka_unit_test(a_luajit_trace_is_named_by_the_number_that_it_stores),
+		cmocka_unit_test(random_events_leave_every_offset_inside_its_code),
 		cmocka_unit_test(the_barrier_that_ran_is_cut_from_its_record),
 		cmocka_unit_test(a_page_that_changes_often_is_rebuilt_exactly),
 	};
