@@ -51,6 +51,10 @@ static void assign_spaces(struct ingest *ingest)
 	vec_each(body, &ingest->bodies) {
 		body->space = body->load_ns ? spaces_at(&ingest->spaces, body->pid, body->load_ns)
 		                            : spaces_likely_jit(&ingest->spaces, body->pid);
+		struct space *space = &ingest->spaces.all.items[body->space];
+		uint32_t id = (uint32_t)(body - ingest->bodies.items);
+		space->first_load = space->end_load ? space->first_load : id;
+		space->end_load = id + 1;
 		if (body->origin != CODE_FROM_JITDUMP)
 			body->load_ns = 0;
 		if (body->arch == ARCH_UNKNOWN && body->origin == CODE_FROM_PERF_MAP)

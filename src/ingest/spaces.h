@@ -20,6 +20,7 @@ struct space {
 	uint64_t inherited_ns; // It sees its parent as at this time.
 	const char *program; // NULL if unknown.
 	bool has_anonymous_code;
+	uint32_t first_load, end_load; // Its own loads are among these.
 	struct range_index *layers; // LAYER_COUNT of them, or NULL while it has no content.
 };
 

@@ -46,7 +46,8 @@ static void find_offsets(const struct ingest *ingest, uint32_t space, uint32_t p
                          struct v8_tables *tables)
 {
 	int optimised = 0, baseline = 0;
-	for (uint32_t id = tables->first_builtin; id < ingest->load_count; id++) {
+	uint32_t end = ingest->spaces.all.items[space].end_load;
+	for (uint32_t id = tables->first_builtin; id < end; id++) {
 		const struct body *body = body_at(ingest, id);
 		if (body->space != space || !body->bytes)
 			continue;
@@ -71,17 +72,17 @@ static void find_offsets(const struct ingest *ingest, uint32_t space, uint32_t p
 struct v8_tables v8_tables_find(const struct ingest *ingest, uint32_t space)
 {
 	struct v8_tables tables = {.first_builtin = NO_ID};
-	uint32_t id = 0, prologue = NO_ID;
-	while (id < ingest->load_count &&
+	uint32_t id = ingest->spaces.all.items[space].first_load, prologue = NO_ID;
+	uint32_t end = ingest->spaces.all.items[space].end_load;
+	while (id < end &&
 	       (body_at(ingest, id)->space != space ||
 	        body_at(ingest, id)->origin == CODE_FROM_PERF_MAP ||
 	        !same_text(body_at(ingest, id)->symbol, "Builtin:DeoptimizationEntry_Eager")))
 		id++;
-	if (id == ingest->load_count)
+	if (id == end)
 		return tables;
 	tables.first_builtin = id;
-	for (; id < ingest->load_count && starts_with(body_at(ingest, id)->symbol, "Builtin:");
-	     id++) {
+	for (; id < end && starts_with(body_at(ingest, id)->symbol, "Builtin:"); id++) {
 		if (same_text(body_at(ingest, id)->symbol, "Builtin:BaselineOutOfLinePrologue"))
 			prologue = tables.builtin_count;
 		tables.builtin_count++;
