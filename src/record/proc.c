@@ -1,5 +1,6 @@
 #include "record/proc.h"
 
+#include "base/clock.h"
 #include "base/map.h"
 #include "base/text.h"
 
@@ -75,6 +76,7 @@ bool proc_task_stat(pid_t pid, pid_t tid, struct task_stat *out)
 	// Numbered as in proc(5).
 	enum {
 		PARENT = 4,
+		KERNEL_TIME = 15,
 		START_TIME = 22,
 		START_CODE = 26,
 		END_CODE,
@@ -93,6 +95,7 @@ bool proc_task_stat(pid_t pid, pid_t tid, struct task_stat *out)
 	for (int i = PARENT; i <= START_STACK; i++)
 		fields[i] = strtoull(next, &next, 10);
 	out->parent = (pid_t)fields[PARENT];
+	out->kernel_ns = fields[KERNEL_TIME] * (NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
 	out->start_ticks = fields[START_TIME];
 	if (fields[START_STACK] && fields[END_CODE])
 		out->image = hash_bytes(&fields[START_CODE], 3 * sizeof(fields[0]));

@@ -31,6 +31,7 @@ struct task_stat {
 	char state; // R running, Z and X dead.
 	pid_t parent;
 	uint64_t start_ticks; // Since boot.
+	uint64_t kernel_ns; // CPU time used in the kernel, in whole ticks.
 	uint64_t image; // Differs after an exec; 0 while there is none or we may not see it.
 };
 

@@ -26,6 +26,7 @@ enum {
 
 // The kernel adds up a running thread's time only at each tick.
 #define MAX_OWED_NS (10 * NS_PER_MS)
+#define MAX_KERNEL_OWED_NS (30 * NS_PER_MS)
 #define RETRY_NS (NS_PER_MS / 4)
 #define IDLE_PERIOD_NS (5 * NS_PER_MS)
 // How long a thread that we have interrupted may take to stop, once we are leaving.
@@ -33,7 +34,6 @@ enum {
 
 struct tracee {
 	pid_t pid, tid;
-	uint64_t turns; // Before we interrupted it.
 	struct unfinished_call call;
 };
 
@@ -87,20 +87,26 @@ static void interrupt(pid_t pid, struct scanned_thread *thread, void *context)
 		return;
 	ptrace(PTRACE_INTERRUPT, thread->tid, 0L, 0L);
 	thread->owed_ns -= self->period_ns;
-	vec_push(&self->tracees,
-	         (struct tracee){.pid = pid, .tid = thread->tid, .turns = thread->turns});
+	vec_push(&self->tracees, (struct tracee){.pid = pid, .tid = thread->tid});
 }
 
-// Threads tend to wait for a CPU just after a system call, which says nothing of where they spend
-// their time. Such a sample is put off until the thread has moved on.
-static bool put_off_if_waiting(struct ptrace_sampler *self, const struct tracee *tracee)
+// On a busy machine threads tend to wait for a CPU just after a system call, which says nothing of
+// where they spend their time. So calls get only as many samples as the kernel's accounts allow,
+// and any other is put off until the thread has moved on.
+static bool put_off_in_syscall(struct ptrace_sampler *self, const struct tracee *tracee)
 {
 	struct scanned_thread *thread =
-		task_scan_refresh_thread(&self->scan, tracee->pid, tracee->tid);
-	if (!thread || thread->turns == tracee->turns)
+		task_scan_find_thread(&self->scan, tracee->pid, tracee->tid);
+	if (!thread)
 		return false;
+	if (thread->kernel_ns > thread->kernel_sampled_ns + MAX_KERNEL_OWED_NS)
+		thread->kernel_sampled_ns = thread->kernel_ns - MAX_KERNEL_OWED_NS;
+	if (thread->kernel_sampled_ns < thread->kernel_ns) {
+		thread->kernel_sampled_ns += self->period_ns;
+		return false;
+	}
 	thread->owed_ns += self->period_ns;
-	thread->retry_cpu_ns = thread->cpu_ns + RETRY_NS;
+	thread->retry_cpu_ns = thread->cpu_ns ? thread->cpu_ns + RETRY_NS : 0;
 	return true;
 }
 
@@ -110,7 +116,7 @@ static void take_sample(struct ptrace_sampler *self, struct tracee *tracee)
 	if (!thread_get_registers(tracee->tid, &registers))
 		return;
 	syscall_repair(&tracee->call, tracee->tid, &registers);
-	if (thread_is_in_syscall(tracee->tid, &registers) && put_off_if_waiting(self, tracee))
+	if (thread_is_in_syscall(tracee->tid, &registers) && put_off_in_syscall(self, tracee))
 		return;
 	task_scan_cover(&self->scan, tracee->pid, registers_ip(&registers));
 	struct record_trailer thread = {(uint32_t)tracee->pid, (uint32_t)tracee->tid,

@@ -191,7 +191,6 @@ static bool update_cpu_time(pid_t pid, struct scanned_thread *thread)
 	}
 	uint64_t used = cpu_ns - MIN_OF(thread->cpu_ns, cpu_ns);
 	thread->cpu_ns = cpu_ns;
-	thread->turns = strtoull(strrchr(text.data, ' ') ?: "", NULL, 10);
 	thread->owed_ns += used;
 	return used;
 }
@@ -208,6 +207,7 @@ static bool look_at_thread(struct task_scan *scan, struct scanned_process *proce
 		return false;
 	if (stat.state == 'R' || (has_run && thread->cpu_ns))
 		thread->active_ns = now;
+	thread->kernel_ns = stat.kernel_ns;
 	check_image(scan, process, &stat, now);
 	if (strcmp(thread->name, stat.name) != 0) {
 		memcpy(thread->name, stat.name, sizeof(thread->name));
@@ -278,16 +278,12 @@ void task_scan_update(struct task_scan *scan,
 	scan->next_full_scan_ns = end + MIN_OF(MAX_OF(FULL_SCAN_NS, 4 * (end - now)), ACTIVE_NS);
 }
 
-struct scanned_thread *task_scan_refresh_thread(struct task_scan *scan, pid_t pid, pid_t tid)
+struct scanned_thread *task_scan_find_thread(const struct task_scan *scan, pid_t pid, pid_t tid)
 {
 	struct scanned_process *process = find_process(scan, pid);
-	struct scanned_thread *thread =
-		process ? bsearch(&tid, process->threads.items, process->threads.count,
-	                          sizeof(*thread), compare_threads)
-			: NULL;
-	if (thread)
-		update_cpu_time(pid, thread);
-	return thread;
+	return process ? bsearch(&tid, process->threads.items, process->threads.count,
+	                         sizeof(struct scanned_thread), compare_threads)
+	               : NULL;
 }
 
 void task_scan_cover(struct task_scan *scan, pid_t pid, uint64_t address)

@@ -9,7 +9,8 @@ struct scanned_thread {
 	pid_t tid; // First, for searching.
 	char name[TASK_NAME_SIZE];
 	uint64_t cpu_ns; // Used so far.
-	uint64_t turns; // How often it has been given a CPU.
+	uint64_t kernel_ns,
+		kernel_sampled_ns; // The part used in the kernel, and how much is sampled.
 	uint64_t retry_cpu_ns; // Not to be sampled before it has used this much.
 	uint64_t owed_ns; // Used but not yet sampled.
 	uint64_t active_ns; // When it was last seen to run.
@@ -39,8 +40,8 @@ void task_scan_init(struct task_scan *scan, struct buffer *out, pid_t pid, uint6
 // that are on a CPU or waiting for one.
 void task_scan_update(struct task_scan *scan,
                       void (*visit)(pid_t pid, struct scanned_thread *, void *), void *context);
-// Rereads a thread's CPU time and turns. NULL if it is unknown.
-struct scanned_thread *task_scan_refresh_thread(struct task_scan *scan, pid_t pid, pid_t tid);
+// NULL if it is unknown.
+struct scanned_thread *task_scan_find_thread(const struct task_scan *scan, pid_t pid, pid_t tid);
 // Makes sure that the mapping around an address has been reported.
 void task_scan_cover(struct task_scan *scan, pid_t pid, uint64_t address);
 void task_scan_deinit(struct task_scan *scan);

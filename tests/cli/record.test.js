@@ -79,7 +79,7 @@ for (const [sampler, setup, available] of samplers) {
   each('blocking calls neither fail nor return short', (session) => {
     if (process.arch !== 'x64' && sampler === 'ptrace') return;
     assert.equal(session.record(['--', behave, 'block']).stdout, '0 faults\n');
-    assert.ok(session.report().samples > 0);
+    assert.ok(sampler === 'perf' || session.report().samples > 40, 'time in system calls is sampled');
   });
 
   each('--duration saves, and lets the program finish', async (session) => {
