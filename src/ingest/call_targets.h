@@ -3,7 +3,7 @@
 
 #include "ingest/state.h"
 
-// Fills code->targets from code->bytes, with things as they were at that time.
-void call_targets_fill(struct ingest *ingest, uint32_t body, uint64_t time_ns, struct code *code);
+// Fills that body's code->targets from code->bytes, with things as they were at that time.
+void call_targets_fill(struct ingest *ingest, uint32_t id, uint64_t time_ns, struct code *code);
 // Accepts NULL.
 void call_targets_destroy(struct target_cache *cache);

@@ -8,8 +8,9 @@ enum {
 	// Longer than any instruction's constants can be.
 	GAP_SIZE = 12,
 	MAX_LOOK_BACK = 8192,
-	// An unconditional jump that goes further than this is taken to leave the routine.
-	MAX_INNER_JUMP = 256,
+	// A jump this short is taken to stay in its routine, and one this long to leave it.
+	SHORT_JUMP = 128,
+	LONG_JUMP = 4096,
 	MAX_INSTRUCTION = 15,
 };
 
@@ -127,6 +128,26 @@ static size_t skip_filler(struct code_span code, size_t at)
 	return at;
 }
 
+static bool falls_through(const struct insn *insn)
+{
+	return insn->flow == FLOW_NEXT || insn->flow == FLOW_CALL || insn->flow == FLOW_BRANCH;
+}
+
+// Other code falls into the middle of a loop, but never into the start of another routine.
+static bool is_inner_jump(struct code_span code, size_t at, size_t target)
+{
+	if (target <= at + SHORT_JUMP || target > at + LONG_JUMP)
+		return target <= at + SHORT_JUMP;
+	bool is_fallen_into = false;
+	for (struct insn insn; at < target; at += insn.size) {
+		if (is_run_of_filler(code, at, 4) || !code_decode(code, at, &insn))
+			return false;
+		if (!(insn.traits & INSN_PADDING))
+			is_fallen_into = falls_through(&insn);
+	}
+	return at == target && is_fallen_into;
+}
+
 // Decodes onwards from `at`, and cuts wherever control neither falls nor branches further.
 static bool sweep(struct code_span code, size_t at, size_t offset, bool is_call, struct extent *out)
 {
@@ -144,12 +165,12 @@ static bool sweep(struct code_span code, size_t at, size_t offset, bool is_call,
 			continue;
 		}
 		uint64_t target = insn.has_target ? insn.target - code.address : 0;
-		if (target < code.size &&
+		if (target > reach && target < code.size &&
 		    (insn.flow == FLOW_BRANCH ||
-		     (insn.flow == FLOW_JUMP && target <= at + MAX_INNER_JUMP)))
-			reach = MAX_OF(reach, target);
+		     (insn.flow == FLOW_JUMP && is_inner_jump(code, next, target))))
+			reach = target;
 		at = next;
-		if (insn.flow >= FLOW_JUMP && insn.flow != FLOW_BRANCH && reach < at) {
+		if (!falls_through(&insn) && reach < at) {
 			if (was_met)
 				break;
 			start = at;

@@ -290,7 +290,9 @@ size_t live_read(struct ingest *ingest, struct spot spot, uint8_t *out, size_t s
 	const struct space *space = &ingest->spaces.all.items[spot.space];
 	struct page_query query = {space->pid, space->life, spot.address, spot.time_ns};
 	size_t first = MIN_OF(size, MEMORY_PAGE - spot.address % MEMORY_PAGE);
-	if (!page_history_read(&ingest->history, query, out, first, NULL))
+	// The page may have been read before this code was written into it.
+	if (!page_history_read(&ingest->history, query, out, first, NULL) ||
+	    code_is_filler((struct code_span){.bytes = out, .size = first}))
 		return read_recorded(ingest, spot, out, size);
 	query.address += first;
 	return first + page_history_read(&ingest->history, query, out + first, size - first, NULL);

@@ -23,6 +23,6 @@ struct code_span live_reading(const struct ingest *ingest, const struct body *bo
                               struct page_query query, struct buffer *out, size_t *live_bytes,
                               struct span *valid);
 // Whether a reading is that body's code, perhaps patched; which is then noted in its state.
-bool live_matches(struct ingest *ingest, uint32_t body, struct code_span reading);
+bool live_matches(struct ingest *ingest, uint32_t id, struct code_span reading);
 // The body for samples that may belong to this one or to what replaced it.
-uint32_t live_torn_body(struct ingest *ingest, uint32_t body, uint64_t time_ns);
+uint32_t live_torn_body(struct ingest *ingest, uint32_t id, uint64_t time_ns);

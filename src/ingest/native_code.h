@@ -7,7 +7,7 @@
 struct path_facts *native_path_facts(struct ingest *ingest, const char *path);
 uint32_t native_file_id(struct ingest *ingest, const struct mapping_event *mapping);
 // Whether a mapping of it must be a program's or library's code, and not a JIT's own heap.
-bool native_is_library(const struct ingest *ingest, uint32_t file);
+bool native_is_library(const struct ingest *ingest, uint32_t id);
 
 // The mapping's file, and the file's own address for that one. NULL if either is unknown.
 struct native_file *native_address(struct ingest *ingest, const struct mapping *mapping,
@@ -15,7 +15,7 @@ struct native_file *native_address(struct ingest *ingest, const struct mapping *
 // The function at that address, or NO_ID.
 uint32_t native_body(struct ingest *ingest, const struct mapping *mapping, uint64_t address,
                      uint32_t *offset);
-uint32_t native_unknown_body(struct ingest *ingest, uint32_t file);
+uint32_t native_unknown_body(struct ingest *ingest, uint32_t id);
 // Never NO_ID.
 uint32_t kernel_body(struct ingest *ingest, uint64_t address, uint32_t *offset);
 

@@ -45,9 +45,9 @@ void spaces_add_task(struct spaces *spaces, const struct task_event *task);
 uint32_t spaces_at(struct spaces *spaces, uint32_t pid, uint64_t time_ns);
 // The image most likely to have written a file that has no times.
 uint32_t spaces_likely_jit(struct spaces *spaces, uint32_t pid);
-struct range_index *spaces_layer(struct spaces *spaces, uint32_t space, enum layer layer);
+struct range_index *spaces_layer(struct spaces *spaces, uint32_t id, enum layer layer);
 void spaces_build(struct spaces *spaces);
 // Looks through ancestors too, and narrows `valid` to the times that give the same answer.
-struct space_match spaces_find(const struct spaces *spaces, uint32_t space, enum layer layer,
+struct space_match spaces_find(const struct spaces *spaces, uint32_t id, enum layer layer,
                                uint64_t address, uint64_t time_ns, struct span *valid);
 void spaces_deinit(struct spaces *spaces);

@@ -159,6 +159,22 @@ static void a_luajit_trace_is_named_by_the_number_that_it_stores(void **state)
 	scene_deinit(&s);
 }
 
+static void a_long_jump_joins_a_loop_but_not_another_routine(void **state)
+{
+	for (uint32_t is_loop = 0; is_loop < 2; is_loop++) {
+		// jmp L; cld, 299 times; cld or ret; L: ret
+		uint8_t bytes[306] = {0xe9, 300 % 256, 300 / 256};
+		memset(bytes + 5, 0xfc, 300);
+		memset(bytes + 304 + is_loop, 0xc3, 2 - is_loop);
+		struct scene s;
+		scene_init(&s, ARCH_X86_64);
+		scene_reading(&s, 10, 0x1000, bytes, sizeof(bytes));
+		scene_sample(&s, 5, 0x1000);
+		assert_int_equal(profile_compilation(scene_finish(&s), 0)->size, is_loop ? 306 : 5);
+		scene_deinit(&s);
+	}
+}
+
 static void the_barrier_that_ran_is_cut_from_its_record(void **state)
 {
 	struct scene s;
@@ -283,6 +299,7 @@ int main(void)
 		cmocka_unit_test(undescribed_memory_is_split_into_routines),
 		cmocka_unit_test(a_luajit_trace_is_named_by_the_number_that_it_stores),
 		cmocka_unit_test(random_events_leave_every_offset_inside_its_code),
+		cmocka_unit_test(a_long_jump_joins_a_loop_but_not_another_routine),
 		cmocka_unit_test(the_barrier_that_ran_is_cut_from_its_record),
 		cmocka_unit_test(a_page_that_changes_often_is_rebuilt_exactly),
 	};

@@ -97,9 +97,10 @@ static void call_through(uint8_t *code, const uint8_t *cell)
 {
 	uint32_t distance = (uint32_t)(cell - code);
 	// ldr x8, cell; blr x8. Or: call [cell].
-	uint32_t arm64[] = {0x58000008 | distance << 3, 0xd63f0100};
-	uint32_t x86[] = {0x15ff | (distance - 6) << 16, (distance - 6) >> 16};
-	memcpy(code, ARCH_HOST == ARCH_ARM64 ? arm64 : x86, sizeof(x86));
+	uint32_t calls[][2] = {
+		[ARCH_ARM64] = {0x58000008 | distance << 3, 0xd63f0100},
+		[ARCH_X86_64] = {0x15ff | (distance - 6) << 16, (distance - 6) >> 16}};
+	memcpy(code, calls[ARCH_HOST], sizeof(calls[0]));
 }
 
 static void data_is_copied_only_where_it_points_to_code(void **state)
