@@ -6,7 +6,7 @@
 #include "ingest/skipped_caller.h"
 
 enum {
-	ADDRESS_CACHE_BITS = 13
+	ADDRESS_CACHE_BITS = 14
 };
 #define KERNEL_SPACE (NO_ID - 1)
 
@@ -43,10 +43,15 @@ struct stacks *stacks_create(void)
 	return xcalloc(1, sizeof(struct stacks));
 }
 
+static struct resolved *slot_for(struct stacks *stacks, uint32_t space, uint64_t address)
+{
+	uint64_t hash = (address + ((uint64_t)space << 32)) * 0x9e3779b97f4a7c15ULL;
+	return &stacks->cache[hash >> (64 - ADDRESS_CACHE_BITS)];
+}
+
 static struct resolved *resolve(struct ingest *ingest, struct spot spot)
 {
-	uint64_t hash = (spot.address + ((uint64_t)spot.space << 32)) * 0x9e3779b97f4a7c15ULL;
-	struct resolved *slot = &ingest->stacks->cache[hash >> (64 - ADDRESS_CACHE_BITS)];
+	struct resolved *slot = slot_for(ingest->stacks, spot.space, spot.address);
 	if (slot->address == spot.address && slot->space == spot.space &&
 	    span_holds(slot->valid, spot.time_ns))
 		return slot;
@@ -127,6 +132,9 @@ static uint32_t push_user_callers(struct ingest *ingest, struct thread_state *th
 		level = thread->levels.items[kept - 1];
 	if (kept < count)
 		thread->levels.count = kept;
+	// Waiting for memory is most of the cost, so wait for all the slots at once.
+	for (size_t i = count - kept; i-- > 0;)
+		__builtin_prefetch(slot_for(ingest->stacks, thread->space, callers[i] - 1));
 	for (size_t i = count - kept; i-- > 0;) {
 		struct resolved *code = resolve(
 			ingest, (struct spot){thread->space, callers[i] - 1, time_ns, true});
@@ -148,6 +156,7 @@ static uint32_t push_user_stack(struct ingest *ingest, struct thread_state *thre
 			return NO_ID;
 		top.address = sample->callers[first++];
 	}
+	__builtin_prefetch(slot_for(ingest->stacks, top.space, top.address));
 	uint32_t frame = NO_ID;
 	if (first < sample->caller_count)
 		frame = push_user_callers(ingest, thread, sample->callers + first,
