@@ -13,7 +13,7 @@
 
 enum {
 	// A pass over all code would otherwise end with every dump resident.
-	CODES_PER_RELEASE = 512
+	CODES_PER_RELEASE = 256
 };
 
 static void on_machine(struct event_sink *sink, enum arch arch)
