@@ -1,0 +1,162 @@
+// Judges what each pair does, apart from the values that it reads and where it goes next.
+#include "analysis/align_match.h"
+
+#include "analysis/pairing.h"
+#include "base/text.h"
+#include "isa/isa.h"
+
+struct pair {
+	const struct align_side *sides;
+	uint32_t at[SIDE_COUNT];
+	const struct insn *insn[SIDE_COUNT];
+};
+
+static bool are_opposite(const struct insn *a, const struct insn *b)
+{
+	return a->flow == FLOW_BRANCH && b->flow == FLOW_BRANCH && a->condition != COND_NONE &&
+	       (a->condition ^ 1) == b->condition && a->operand_count == b->operand_count;
+}
+
+// Registers of one class may stand in for each other.
+static int register_class(const struct abi *abi, uint8_t reg)
+{
+	return reg >= REG_FLAGS || reg == abi->stack_pointer ? reg + 3 : reg / 32;
+}
+
+// Whether the operand names a place in the frame on both sides; align_data.c compares those.
+static bool is_frame_place(const struct pair *pair, uint8_t number)
+{
+	for (int side = 0; side < SIDE_COUNT; side++) {
+		const struct align_side *own = &pair->sides[side];
+		const struct frame_reference *frame = &own->values.frame[pair->at[side]];
+		const struct insn *insn = pair->insn[side];
+		bool sizes_frame =
+			insn->operands[0].kind == OPERAND_REGISTER &&
+			insn->operands[0].reg == isa_abi(own->code->arch)->stack_pointer &&
+			(insn->operands[0].access & ACCESS_WRITE);
+		if (!frame->use || frame->operand != number || sizes_frame ||
+		    operand_writes_back(&insn->operands[number]))
+			return false;
+	}
+	return true;
+}
+
+static unsigned compare_numbers(const struct pair *pair, uint8_t number)
+{
+	const struct pointer_use *a = &pair->sides[SIDE_BASE].pointers[pair->at[SIDE_BASE]];
+	const struct pointer_use *b = &pair->sides[SIDE_NEW].pointers[pair->at[SIDE_NEW]];
+	const struct operand *x = &pair->insn[SIDE_BASE]->operands[number];
+	const struct operand *y = &pair->insn[SIDE_NEW]->operands[number];
+	bool set_aside = (a->operands & b->operands) >> number & 1;
+	if (set_aside && a->has_literal && b->has_literal && a->literal != b->literal)
+		return DIFFERS_CONSTANT;
+	if (x->value == y->value)
+		return 0;
+	if (!set_aside)
+		return DIFFERS_CONSTANT;
+	return x->kind == OPERAND_ADDRESS || x->reg == REG_PC ? 0 : DIFFERS_POINTER;
+}
+
+static unsigned compare_operands(const struct pair *pair, uint8_t number, bool *renamed)
+{
+	const struct abi *abi = isa_abi(pair->sides->code->arch);
+	const struct operand *x = &pair->insn[SIDE_BASE]->operands[number];
+	const struct operand *y = &pair->insn[SIDE_NEW]->operands[number];
+	bool in_frame = is_frame_place(pair, number);
+	*renamed = x->reg != y->reg || x->index != y->index || (in_frame && x->value != y->value);
+	if (x->kind != y->kind || x->size != y->size || x->scale != y->scale ||
+	    strcmp(x->modifier, y->modifier) != 0 ||
+	    register_class(abi, x->index) != register_class(abi, y->index))
+		return DIFFERS_OPERAND;
+	if (in_frame)
+		return 0;
+	if (register_class(abi, x->reg) != register_class(abi, y->reg))
+		return DIFFERS_OPERAND;
+	return compare_numbers(pair, number);
+}
+
+// A call or jump to one fixed place, as opposed to one that an object or a table chooses.
+static bool has_fixed_callee(const struct align_side *side, uint32_t at)
+{
+	for (int step = 0; step < 4 && at != NO_ID; step++) {
+		if (side->pointers[at].operands)
+			return true;
+		uint32_t from = NO_ID;
+		each_input(input, &side->values, at)
+			if (input->role < ROLE_SLOT)
+				from = side->values.items.items[input->value].instruction;
+		at = from;
+		if (at != NO_ID && side_insn(side, at)->flow != FLOW_NEXT)
+			return false;
+	}
+	return false;
+}
+
+static unsigned compare_callees(struct match *match, const struct pair *pair)
+{
+	const struct instruction *a =
+		&pair->sides[SIDE_BASE].code->instructions[pair->at[SIDE_BASE]];
+	const struct instruction *b = &pair->sides[SIDE_NEW].code->instructions[pair->at[SIDE_NEW]];
+	if (a->target && b->target) {
+		bool same = same_but_for_counters(a->target, b->target) &&
+		            (!a->target_signature || !b->target_signature ||
+		             same_but_for_counters(a->target_signature, b->target_signature));
+		return same ? 0 : DIFFERS_CALLEE;
+	}
+	bool calls = a->insn.flow == FLOW_CALL || (a->insn.flow == FLOW_JUMP && !a->table);
+	if (calls && (a->jump == NO_ID || b->jump == NO_ID) &&
+	    (a->target || b->target ||
+	     has_fixed_callee(&pair->sides[SIDE_BASE], pair->at[SIDE_BASE])))
+		match->unnamed_calls++;
+	return 0;
+}
+
+static unsigned compare_mnemonics(const struct pair *pair)
+{
+	const struct insn *a = pair->insn[SIDE_BASE], *b = pair->insn[SIDE_NEW];
+	if (are_opposite(a, b))
+		return DIFFERS_POLARITY;
+	if (strcmp(a->mnemonic, b->mnemonic) != 0)
+		return DIFFERS_OPERATION;
+	if ((a->traits & INSN_UNKNOWN) && !a->operand_count &&
+	    pair->sides[SIDE_BASE].prints[pair->at[SIDE_BASE]].shape !=
+	            pair->sides[SIDE_NEW].prints[pair->at[SIDE_NEW]].shape)
+		return DIFFERS_OPERAND;
+	return a->operand_count != b->operand_count ? DIFFERS_OPERAND : 0;
+}
+
+static void judge_pair(struct match *match, const struct pair *pair)
+{
+	struct judgement judged = match->judged[SIDE_BASE][pair->at[SIDE_BASE]];
+	uint8_t counts[] = {pair->insn[SIDE_BASE]->operand_count,
+	                    pair->insn[SIDE_NEW]->operand_count};
+	uint8_t shared = MIN_OF(counts[0], counts[1]), most = MAX_OF(counts[0], counts[1]);
+	judged.differences = compare_mnemonics(pair) | compare_callees(match, pair);
+	judged.changed_operands = (1 << most) - (1 << shared);
+	if ((judged.differences & DIFFERS_CALLEE) && most)
+		judged.changed_operands |= 1 << (most - 1);
+	for (uint8_t i = 0; i < shared; i++) {
+		bool renamed;
+		unsigned differences = compare_operands(pair, i, &renamed);
+		judged.differences |= differences;
+		judged.changed_operands |= (differences >= DIFFERS_OPERATION) << i;
+		judged.renamed_operands |= renamed << i;
+	}
+	for (int side = 0; side < SIDE_COUNT; side++)
+		match->judged[side][pair->at[side]] = judged;
+}
+
+void align_judge_operations(struct match *match)
+{
+	const struct align_side *sides = match->sides;
+	for (uint32_t i = 0; i < sides[SIDE_BASE].code->count; i++) {
+		uint32_t partner = match->partner[SIDE_BASE][i];
+		if (partner == NO_ID || side_is_layout(&sides[SIDE_BASE], i))
+			continue;
+		struct pair pair = {
+			sides,
+			{i, partner},
+			{side_insn(&sides[SIDE_BASE], i), side_insn(&sides[SIDE_NEW], partner)}};
+		judge_pair(match, &pair);
+	}
+}

@@ -1,0 +1,216 @@
+#include "analysis/pairing.h"
+
+#include "base/text.h"
+
+#include <ctype.h>
+
+// What a key is made of.
+enum part {
+	PART_PATH = 1 << 0,
+	PART_FILE = 1 << 1,
+	PART_SIGNATURE = 1 << 2,
+	PART_LINE = 1 << 3,
+	PART_COLUMN = 1 << 4,
+	NO_RUN_COUNTERS = 1 << 5,
+	NO_ORDINALS = 1 << 6, // Those that a compiler gives lambdas and clones, in source order.
+	SHIFTED_LIKE_PREVIOUS = 1 << 7, // The line, moved as far as a paired neighbour's was.
+	SHIFTED_LIKE_NEXT = 1 << 8,
+	ONLY_NAMED = 1 << 9,
+	IN_FILE = PART_FILE | PART_SIGNATURE | NO_RUN_COUNTERS,
+	AT_POSITION = IN_FILE | PART_LINE | PART_COLUMN,
+};
+
+// A function with a line number.
+struct placed {
+	uint64_t file;
+	int64_t line;
+	uint32_t function;
+};
+
+struct pairer {
+	struct function_pairing *pairing;
+	struct profile *profiles[SIDE_COUNT];
+	int64_t *shift; // By base function.
+	struct keyed_items items;
+};
+
+static bool follows_any(const char *start, const char *at, const char *const *marks, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		size_t length = strlen(marks[i]);
+		if ((size_t)(at - start) >= length && !memcmp(at - length, marks[i], length))
+			return true;
+	}
+	return false;
+}
+
+// The length of the counter that starts here, or 0.
+static size_t counter_length(const char *name, const char *at, unsigned parts)
+{
+	static const char *const by_run[] = {"$$Lambda$",     "$Proxy", "Accessor",
+	                                     "lambda_method", ".llvm.", "jdk.proxy"};
+	static const char *const by_source[] = {"$",      "__",     "|",           "DisplayClass",
+	                                        ".isra.", ".part.", ".constprop.", ".cold.",
+	                                        ".func",  "#",      "-",           "Runnable_"};
+	static const char hex[] = "0123456789abcdef";
+	if (!(parts & (NO_RUN_COUNTERS | NO_ORDINALS)) || at == name)
+		return 0;
+	if (at[0] == 'h' && at[-1] == ':' && strspn(at + 1, hex) == 16)
+		return 17; // Rust's hash.
+	if (!isdigit((unsigned char)*at))
+		return 0;
+	if (starts_with(at, "0x") && strspn(at + 2, hex) >= 8)
+		return 2 + strspn(at + 2, hex);
+	size_t digits = strspn(at, "0123456789");
+	bool is_julia = at[-1] == '_' && !at[digits] &&
+	                (starts_with(name, "julia_") || starts_with(name, "jfptr_") ||
+	                 starts_with(name, "japi"));
+	if (is_julia || follows_any(name, at, by_run, COUNT_OF(by_run)))
+		return digits;
+	if ((parts & NO_ORDINALS) && follows_any(name, at, by_source, COUNT_OF(by_source)))
+		return strspn(at, "0123456789_");
+	return 0;
+}
+
+static uint64_t hash_name(const char *name, unsigned parts)
+{
+	uint64_t hash = 0;
+	for (const char *at = name; at && *at;) {
+		size_t counter = counter_length(name, at, parts);
+		hash = (hash + (counter ? '0' : (unsigned char)*at)) * 0x100000001b3ULL;
+		at += MAX_OF(counter, 1);
+	}
+	return hash_mix(hash, 0);
+}
+
+bool same_but_for_counters(const char *a, const char *b)
+{
+	return !strcmp(a, b) || hash_name(a, NO_RUN_COUNTERS) == hash_name(b, NO_RUN_COUNTERS);
+}
+
+static const struct function_name *id_of(const struct pairer *p, enum side side, uint32_t function)
+{
+	return &profile_function(p->profiles[side], function)->id;
+}
+
+static int64_t line_of(const struct function_name *id)
+{
+	return id->position ? (int32_t)strtol(id->position, NULL, 10) : 0;
+}
+
+static uint64_t file_of(const struct function_name *id)
+{
+	return hash_name(id->module ? path_base_name(id->module) : NULL, 0);
+}
+
+static uint64_t key_of(const struct function_name *id, unsigned parts, int64_t shift)
+{
+	uint64_t key = hash_name(id->name, parts);
+	if (parts & PART_PATH)
+		key = hash_mix(key, hash_name(id->module, 0));
+	if (parts & PART_FILE)
+		key = hash_mix(key, file_of(id));
+	if (parts & PART_SIGNATURE)
+		key = hash_mix(key, hash_name(id->signature, parts));
+	if (parts & PART_LINE)
+		key = hash_mix(key, (uint64_t)(line_of(id) + shift));
+	if ((parts & PART_COLUMN) && id->position)
+		key = hash_mix(key, hash_name(strchr(id->position, ':'), 0));
+	return key;
+}
+
+static int compare_placed(const void *left, const void *right)
+{
+	const struct placed *a = left, *b = right;
+	return a->file != b->file ? COMPARE(a->file, b->file) : COMPARE(a->line, b->line);
+}
+
+// Gives each base function the shift of the nearest paired one before or after it in its file.
+static void estimate_shifts(struct pairer *p, bool from_next)
+{
+	AUTO_VEC VEC(struct placed) placed = {0};
+	for (uint32_t f = 0; f < p->profiles[SIDE_BASE]->function_count; f++) {
+		const struct function_name *id = id_of(p, SIDE_BASE, f);
+		if (id->position)
+			vec_push(&placed,
+			         (struct placed){file_of(id),
+			                         from_next ? -line_of(id) : line_of(id), f});
+	}
+	vec_sort(&placed, compare_placed);
+	int64_t shift = 0;
+	vec_each(at, &placed) {
+		uint32_t partner = p->pairing->partner[SIDE_BASE][at->function];
+		if (at > placed.items && at[-1].file != at->file)
+			shift = 0;
+		if (partner != NO_ID)
+			shift = line_of(id_of(p, SIDE_NEW, partner)) -
+			        line_of(id_of(p, SIDE_BASE, at->function));
+		p->shift[at->function] = shift;
+	}
+}
+
+static void pair(void *context, uint32_t base, uint32_t new_one)
+{
+	struct function_pairing *pairing = context;
+	pairing->partner[SIDE_BASE][base] = new_one;
+	pairing->partner[SIDE_NEW][new_one] = base;
+}
+
+static void pair_by(struct pairer *p, unsigned parts, bool only_unique)
+{
+	bool shifts = parts & (SHIFTED_LIKE_PREVIOUS | SHIFTED_LIKE_NEXT);
+	if (shifts)
+		estimate_shifts(p, parts & SHIFTED_LIKE_NEXT);
+	for (enum side side = 0; side < SIDE_COUNT; side++) {
+		for (uint32_t f = 0; f < p->profiles[side]->function_count; f++) {
+			const struct function_name *id = id_of(p, side, f);
+			if (p->pairing->partner[side][f] != NO_ID ||
+			    ((parts & ONLY_NAMED) && !strcmp(id->name, "(anonymous)")))
+				continue;
+			int64_t shift = shifts && side == SIDE_BASE ? p->shift[f] : 0;
+			vec_push(&p->items.side[side],
+			         (struct keyed_item){key_of(id, parts, shift), f});
+		}
+	}
+	pair_equal_keys(&p->items, only_unique, pair, p->pairing);
+}
+
+void function_pairing_init(struct function_pairing *pairing, struct profile *base,
+                           struct profile *new_side)
+{
+	// Surest first. Where a key need not be unique, the hottest go together.
+	static const struct {
+		unsigned parts;
+		bool only_unique;
+	} rounds[] = {
+		{PART_PATH | PART_SIGNATURE | ONLY_NAMED, true},
+		{IN_FILE | ONLY_NAMED, true},
+		{AT_POSITION | PART_PATH | SHIFTED_LIKE_PREVIOUS, false},
+		{AT_POSITION | SHIFTED_LIKE_PREVIOUS, false},
+		{AT_POSITION | SHIFTED_LIKE_NEXT, false},
+		{AT_POSITION, false},
+		{IN_FILE | PART_COLUMN, true},
+		{IN_FILE | NO_ORDINALS | ONLY_NAMED, true},
+		{PART_SIGNATURE | NO_RUN_COUNTERS | ONLY_NAMED, true},
+		{PART_SIGNATURE | PART_LINE | PART_COLUMN, true},
+		{PART_SIGNATURE | PART_COLUMN | NO_ORDINALS, true},
+		{IN_FILE | PART_COLUMN | NO_ORDINALS, false},
+		{NO_RUN_COUNTERS | ONLY_NAMED, true},
+	};
+	AUTO_FREE int64_t *shift = xcalloc(base->function_count, sizeof(*shift));
+	struct pairer p = {pairing, {base, new_side}, shift};
+	for (int side = 0; side < SIDE_COUNT; side++) {
+		uint32_t count = p.profiles[side]->function_count;
+		pairing->partner[side] = xcalloc(count, sizeof(uint32_t));
+		memset(pairing->partner[side], 0xff, count * sizeof(uint32_t));
+	}
+	for (size_t i = 0; i < COUNT_OF(rounds); i++)
+		pair_by(&p, rounds[i].parts, rounds[i].only_unique);
+	keyed_items_deinit(&p.items);
+}
+
+void function_pairing_deinit(struct function_pairing *pairing)
+{
+	free(pairing->partner[SIDE_BASE]);
+	free(pairing->partner[SIDE_NEW]);
+}

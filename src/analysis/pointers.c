@@ -1,0 +1,362 @@
+#include "analysis/pointers.h"
+
+#include "base/text.h"
+
+#include <ctype.h>
+
+// What is done with a value.
+enum evidence {
+	USED_AS_ADDRESS = 1 << 0, // Loaded from, stored to or called, with no index added.
+	USED_IN_ADDRESS = 1 << 1,
+	USED_IN_ARITHMETIC = 1 << 2,
+	MEETS_CLASS_WORD = 1 << 3, // Compared with, or stored as, an object's class or map.
+	IS_COMPRESSED = 1 << 4, // Decoded as a compressed reference.
+};
+
+enum {
+	LOWEST_ADDRESS = 0x10000,
+	HOTSPOT_CLASS_OFFSET = 8,
+	V8_MAP_OFFSET = -1,
+	X86_HOTSPOT_HEAP_BASE = 12,
+	X86_MOVABS_SIZE = 10,
+};
+
+struct finder {
+	const struct values *values;
+	const struct disassembly *code;
+	const uint8_t *bytes;
+	uint8_t *evidence; // By web.
+	struct pointer_use *uses;
+};
+
+static const struct insn *insn_at(const struct finder *f, uint32_t instruction)
+{
+	return &f->code->instructions[instruction].insn;
+}
+
+static const struct value *value_at(const struct finder *f, uint32_t id)
+{
+	return &f->values->items.items[id];
+}
+
+static bool is_named(const struct insn *insn, const char *mnemonic)
+{
+	return !strcmp(insn->mnemonic, mnemonic);
+}
+
+// Leaves out add and sub, which pointers take part in too.
+static bool is_arithmetic(const struct insn *insn)
+{
+	static const char *const stems[] = {"imul", "mul",  "umul", "smul", "madd", "msub", "div",
+	                                    "idiv", "udiv", "sdiv", "xor",  "eor",  "and",  "or",
+	                                    "bic",  "test", "tst",  "bt",   "ro",   "pdep", "pext",
+	                                    "crc",  "cvt",  "vcvt", "scvt", "ucvt"};
+	for (size_t i = 0; i < COUNT_OF(stems); i++)
+		if (insn->mnemonic[0] == stems[i][0] && starts_with(insn->mnemonic, stems[i]))
+			return true;
+	return false;
+}
+
+static bool names_class_word(const struct finder *f, uint32_t instruction)
+{
+	const struct insn *insn = insn_at(f, instruction);
+	enum runtime runtime = f->code->runtime;
+	if ((runtime != RUNTIME_HOTSPOT && runtime != RUNTIME_V8) ||
+	    f->values->frame[instruction].use)
+		return false;
+	for (uint8_t i = 0; i < insn->operand_count; i++) {
+		const struct operand *operand = &insn->operands[i];
+		bool is_word =
+			operand->size == 4 || (!operand->size && insn->operands[0].size == 4);
+		if (operand->kind == OPERAND_MEMORY && operand->access && is_word)
+			return operand->value ==
+			       (runtime == RUNTIME_V8 ? V8_MAP_OFFSET : HOTSPOT_CLASS_OFFSET);
+	}
+	return false;
+}
+
+// The evidence that an instruction gives about the numbers that it compares or stores.
+static uint8_t evidence_from_company(const struct finder *f, uint32_t instruction)
+{
+	const struct insn *insn = insn_at(f, instruction);
+	bool compares = is_named(insn, "cmp");
+	if ((compares || (insn->traits & INSN_STORE)) && names_class_word(f, instruction))
+		return MEETS_CLASS_WORD;
+	uint8_t evidence = 0;
+	each_input(input, f->values, instruction) {
+		const struct value *value = value_at(f, input->value);
+		if (!compares ||
+		    insn->operands[input->role / 2 % MAX_OPERANDS].kind != OPERAND_REGISTER)
+			continue;
+		evidence |= f->evidence[value->web] & IS_COMPRESSED;
+		if (value->kind == VALUE_RESULT && names_class_word(f, value->instruction))
+			evidence |= MEETS_CLASS_WORD;
+	}
+	return evidence;
+}
+
+static uint8_t evidence_from_input(const struct finder *f, uint32_t instruction,
+                                   const struct input *input)
+{
+	const struct insn *insn = insn_at(f, instruction);
+	if (input->role >= ROLE_SLOT)
+		return is_arithmetic(insn) ? USED_IN_ARITHMETIC : 0;
+	const struct operand *operand = &insn->operands[input->role / 2];
+	if (operand->kind == OPERAND_MEMORY) {
+		if (f->code->runtime == RUNTIME_HOTSPOT && f->code->arch == ARCH_X86_64 &&
+		    operand->reg == X86_HOTSPOT_HEAP_BASE && input->role % 2)
+			return IS_COMPRESSED;
+		if (!operand->access || (input->role % 2 && operand->scale > 1))
+			return 0;
+		return operand->index == REG_NONE ? USED_AS_ADDRESS | USED_IN_ADDRESS
+		                                  : USED_IN_ADDRESS;
+	}
+	if (insn->flow == FLOW_CALL || insn->flow == FLOW_JUMP)
+		return USED_AS_ADDRESS | USED_IN_ADDRESS;
+	return (is_arithmetic(insn) ? USED_IN_ARITHMETIC : 0) |
+	       (evidence_from_company(f, instruction) & MEETS_CLASS_WORD);
+}
+
+static void gather_evidence(struct finder *f)
+{
+	const struct values *values = f->values;
+	for (uint32_t i = 0; i < f->code->count; i++)
+		each_input(input, values, i)
+			f->evidence[value_at(f, input->value)->web] |=
+				evidence_from_input(f, i, input);
+	for (uint32_t id = (uint32_t)values->items.count; id--;) {
+		uint32_t source = values_copied(values, id);
+		if (source != NO_ID)
+			f->evidence[value_at(f, source)->web] |= f->evidence[value_at(f, id)->web];
+	}
+}
+
+static bool spells_text(uint64_t number)
+{
+	if (number % 8 == 0)
+		return false;
+	for (; number; number >>= 8)
+		if (!isalnum((int)(number & 0xff)) && !memchr(" _-./:", (int)(number & 0xff), 6))
+			return false;
+	return true;
+}
+
+// Masks, round numbers and two small integers side by side.
+static bool looks_made_up(uint64_t number)
+{
+	uint64_t filled = number | (number - 1);
+	return !(filled & (filled + 1)) || __builtin_popcountll(number) <= 3 ||
+	       number % 1000000 == 0 || (uint32_t)number <= UINT16_MAX ||
+	       (uint32_t)number >= UINT32_MAX - UINT8_MAX;
+}
+
+// Where Linux puts executables, mappings and stacks.
+static bool in_mapped_zone(enum arch arch, uint64_t number)
+{
+	if (arch == ARCH_ARM64)
+		return number >= 0xaaaa00000000 || (number >= 0x5500000000 && number < 1ULL << 39);
+	return number >= 0x550000000000;
+}
+
+static bool is_wide_pointer(const struct finder *f, uint64_t number, uint8_t evidence)
+{
+	enum runtime runtime = f->code->runtime;
+	if (number >> (f->code->arch == ARCH_ARM64 ? 48 : 47))
+		return false;
+	if (evidence & USED_IN_ADDRESS)
+		return true;
+	if (evidence & USED_IN_ARITHMETIC)
+		return false;
+	bool is_mapped = in_mapped_zone(f->code->arch, number);
+	if (runtime == RUNTIME_HOTSPOT && is_mapped && number % 4096 == 0)
+		return true; // The base of the classes or of the card table.
+	if (looks_made_up(number))
+		return false;
+	if (runtime == RUNTIME_V8 && (number % 8 == 1 || number % 8 == 3))
+		return true; // Tagged, strong or weak.
+	if (runtime == RUNTIME_HOTSPOT && number % 8 == 0)
+		return true;
+	return !spells_text(number) && (is_mapped || (number >> 42 && number % 4 == 0));
+}
+
+static bool is_pointer(const struct finder *f, uint64_t number, unsigned size, uint8_t evidence)
+{
+	if (size == 4)
+		number = (uint32_t)number;
+	if (number > UINT32_MAX)
+		return is_wide_pointer(f, number, evidence);
+	if (evidence & MEETS_CLASS_WORD)
+		return number >= 0x400;
+	return number >= LOWEST_ADDRESS && number < UINT32_MAX - UINT16_MAX &&
+	       (evidence & (USED_AS_ADDRESS | IS_COMPRESSED));
+}
+
+static uint8_t evidence_from_result(const struct finder *f, uint32_t instruction)
+{
+	uint32_t result = values_result(f->values, instruction, 0);
+	return result == NO_ID ? 0 : f->evidence[value_at(f, result)->web];
+}
+
+static bool immediate_is_pointer(const struct finder *f, uint32_t instruction, uint64_t number)
+{
+	const struct insn *insn = insn_at(f, instruction);
+	const struct operand *destination = &insn->operands[0];
+	bool moves = is_named(insn, "mov");
+	if (!moves && !is_named(insn, "cmp"))
+		return false;
+	uint8_t evidence = evidence_from_company(f, instruction);
+	if (moves && destination->kind == OPERAND_REGISTER)
+		evidence |= evidence_from_result(f, instruction);
+	// HotSpot spends ten bytes on a number that fits in four only when it may be patched.
+	bool is_patchable = f->code->runtime == RUNTIME_HOTSPOT && number <= UINT32_MAX &&
+	                    (insn->size == X86_MOVABS_SIZE ||
+	                     strstr(f->code->instructions[instruction].text, "movabs"));
+	if (is_patchable && number % 8 == 0 && !looks_made_up(number) &&
+	    !(evidence & USED_IN_ARITHMETIC))
+		evidence |= USED_AS_ADDRESS;
+	return is_pointer(f, number, destination->size, evidence);
+}
+
+// The instruction whose result a movk keeps the rest of, or NO_ID.
+static uint32_t piece_before(const struct finder *f, uint32_t instruction)
+{
+	const struct input *input = values_input(f->values, instruction, 0);
+	return input && is_named(insn_at(f, instruction), "movk")
+	               ? value_at(f, input->value)->instruction
+	               : NO_ID;
+}
+
+static unsigned piece_shift(const struct insn *insn)
+{
+	const char *modifier = insn->operands[insn->operand_count - 1].modifier;
+	return (unsigned)strtoul(modifier + strcspn(modifier, "0123456789"), NULL, 10) & 48;
+}
+
+// Called on every movk. The whole number is known at the last, which has the evidence too.
+static void mark_pieces(struct finder *f, uint32_t last)
+{
+	uint32_t pieces[4], count = 0;
+	for (uint32_t at = last; at != NO_ID && count < COUNT_OF(pieces);
+	     at = piece_before(f, at)) {
+		const struct insn *insn = insn_at(f, at);
+		if (insn->operand_count < 2 || insn->operands[1].kind != OPERAND_IMMEDIATE)
+			return;
+		pieces[count++] = at;
+	}
+	const struct insn *first = insn_at(f, pieces[count - 1]);
+	if (!starts_with(first->mnemonic, "mov") || is_named(first, "movk"))
+		return;
+	uint64_t number = 0;
+	for (uint32_t i = count; i--;) {
+		const struct insn *insn = insn_at(f, pieces[i]);
+		unsigned shift = piece_shift(insn);
+		number &= ~(0xffffULL << shift);
+		number |= (uint64_t)insn->operands[1].value << shift;
+		if (is_named(insn, "movn"))
+			number = ~number;
+	}
+	bool points = is_pointer(f, number, insn_at(f, last)->operands[0].size,
+	                         evidence_from_result(f, last));
+	for (uint32_t i = 0; i < count; i++)
+		f->uses[pieces[i]] = (struct pointer_use){points ? 1 << 1 : 0, .is_piece = points};
+}
+
+static bool comes_from_page(const struct finder *f, uint32_t id)
+{
+	for (int step = 0; step < 8 && id != NO_ID; step++) {
+		const struct value *value = value_at(f, id);
+		if (value->kind == VALUE_RESULT && is_named(insn_at(f, value->instruction), "adrp"))
+			return true;
+		id = values_copied(f->values, id);
+	}
+	return false;
+}
+
+// The low twelve bits of an address whose page came from adrp.
+static void mark_page_offsets(struct finder *f)
+{
+	const struct values *values = f->values;
+	AUTO_FREE bool *is_page = xcalloc(values->items.count, sizeof(*is_page));
+	for (uint32_t id = 0; id < values->items.count; id++)
+		is_page[value_at(f, id)->web] |= comes_from_page(f, id);
+	for (uint32_t i = 0; i < f->code->count; i++) {
+		const struct insn *insn = insn_at(f, i);
+		each_input(input, values, i) {
+			const struct value *value = value_at(f, input->value);
+			if (input->role >= ROLE_SLOT || !is_page[value->web] ||
+			    (value->kind == VALUE_RESULT && !comes_from_page(f, input->value)))
+				continue;
+			unsigned operand = input->role / 2;
+			if (insn->operands[operand].kind == OPERAND_MEMORY)
+				f->uses[i].operands |= 1 << operand;
+			else if (is_named(insn, "add") &&
+			         insn->operands[2].kind == OPERAND_IMMEDIATE)
+				f->uses[i].operands |= 1 << 2;
+		}
+	}
+}
+
+static void read_literal(struct finder *f, uint32_t instruction, uint64_t address, unsigned size)
+{
+	uint64_t offset = address - f->code->address, literal = 0;
+	if (!f->bytes || !size || offset >= f->code->size || size > f->code->size - offset)
+		return;
+	if (size > sizeof(literal))
+		literal = hash_bytes(f->bytes + offset, size);
+	else
+		memcpy(&literal, f->bytes + offset, size);
+	const struct insn *insn = insn_at(f, instruction);
+	uint8_t evidence = insn->flow != FLOW_NEXT ? USED_AS_ADDRESS | USED_IN_ADDRESS
+	                   : insn->vector_bytes || is_arithmetic(insn)
+	                           ? USED_IN_ARITHMETIC
+	                           : evidence_from_result(f, instruction);
+	if (size == sizeof(literal) && is_pointer(f, literal, size, evidence))
+		return;
+	f->uses[instruction].has_literal = true;
+	f->uses[instruction].literal = literal;
+}
+
+static bool operand_is_pointer(struct finder *f, uint32_t instruction,
+                               const struct operand *operand)
+{
+	const struct insn *insn = insn_at(f, instruction);
+	switch (operand->kind) {
+	case OPERAND_IMMEDIATE:
+		return immediate_is_pointer(f, instruction, (uint64_t)operand->value);
+	case OPERAND_ADDRESS:
+		if (insn->traits & INSN_LOAD)
+			read_literal(f, instruction, (uint64_t)operand->value,
+			             insn->operands[0].size);
+		return true;
+	case OPERAND_MEMORY:
+		if (operand->reg == REG_PC && operand->access == ACCESS_READ)
+			read_literal(f, instruction, insn->referenced, operand->size);
+		// With an index and no access it is arithmetic; with a segment, a thread's field.
+		return operand->reg == REG_PC || (operand->reg == REG_NONE && !*operand->modifier &&
+		                                  operand->value >= LOWEST_ADDRESS &&
+		                                  (operand->access || operand->index == REG_NONE));
+	default:
+		return false;
+	}
+}
+
+struct pointer_use *pointers_find(const struct values *values, const uint8_t *bytes,
+                                  struct arena *arena)
+{
+	const struct disassembly *code = values->strands->graph->disassembly;
+	AUTO_FREE uint8_t *evidence = xcalloc(values->items.count, 1);
+	struct finder f = {values, code, bytes, evidence,
+	                   arena_new(arena, struct pointer_use, code->count)};
+	gather_evidence(&f);
+	for (uint32_t i = 0; i < code->count; i++) {
+		const struct insn *insn = insn_at(&f, i);
+		for (uint8_t k = 0; k < insn->operand_count; k++)
+			if (operand_is_pointer(&f, i, &insn->operands[k]))
+				f.uses[i].operands |= 1 << k;
+		if (is_named(insn, "movk"))
+			mark_pieces(&f, i);
+	}
+	if (code->arch == ARCH_ARM64)
+		mark_page_offsets(&f);
+	return f.uses;
+}
