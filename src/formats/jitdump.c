@@ -2,6 +2,7 @@
 
 #include "base/cursor.h"
 #include "base/text.h"
+#include "formats/jitdump_inline.h"
 #include "formats/reading.h"
 
 #include <inttypes.h>
@@ -99,6 +100,8 @@ static void claim_line_table(struct indexer *indexer, struct jitdump_entry *load
 	struct cursor *table = &indexer->line_tables.items[id];
 	load->lines = table->data;
 	load->lines_size = (uint32_t)table->size;
+	table->pos = 0;
+	load->has_inline_table = cursor_u32(table) == JITDUMP_INLINE_TABLE;
 	*table = (struct cursor){0};
 }
 
@@ -132,10 +135,10 @@ static bool index_move(struct indexer *indexer, struct cursor *record, uint64_t 
 	return !record->overrun && add_entry(indexer->dump, &move, size);
 }
 
-static bool index_line_table(struct indexer *indexer, struct cursor *record)
+static bool index_line_table(struct indexer *indexer, struct cursor *record, uint32_t id)
 {
 	uint64_t address = cursor_u64(record);
-	uint64_t count = cursor_u64(record);
+	uint64_t count = id == RECORD_DEBUG_INFO ? cursor_u64(record) : 0;
 	if (record->overrun)
 		return false;
 	if (count && cursor_u64(record) - address < LINE_BIAS)
@@ -157,7 +160,8 @@ static bool index_record(struct indexer *indexer, struct cursor record)
 	case RECORD_MOVE:
 		return index_move(indexer, &record, time);
 	case RECORD_DEBUG_INFO:
-		return index_line_table(indexer, &record);
+	case JITDUMP_INLINE_TABLE:
+		return index_line_table(indexer, &record, id);
 	default:
 		return true;
 	}
@@ -307,7 +311,8 @@ static void emit_load(const struct jitdump *dump, const struct jitdump_entry *en
 	                  .symbol = entry->symbol,
 	                  .size = entry->lines_size,
 	                  .address_bias = dump->line_bias,
-	                  .big_endian = dump->big_endian}};
+	                  .big_endian = dump->big_endian,
+	                  .is_inline_table = entry->has_inline_table}};
 	sink->code_load(sink, &load);
 }
 

@@ -22,6 +22,7 @@ struct jitdump_entry {
 	const uint8_t *bytes;
 	const uint8_t *lines;
 	uint32_t size, symbol_length, lines_size, pid;
+	bool has_inline_table; // In place of the usual lines.
 };
 
 struct jitdump {
@@ -61,3 +62,6 @@ void jitdump_deinit(struct jitdump *dump);
 // A file name that is garbage, as Node 20 writes them, is restored or left unknown.
 void jitdump_read_lines(const struct raw_line_table *table, uint64_t code_address,
                         uint32_t code_size, struct code *code);
+// What jitdump_read_lines does with an inline table.
+void jitdump_read_inline_table(const struct raw_line_table *table, uint32_t code_size,
+                               struct code *code);

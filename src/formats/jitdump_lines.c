@@ -193,6 +193,10 @@ void jitdump_read_lines(const struct raw_line_table *table, uint64_t code_addres
 {
 	if (!table->data)
 		return;
+	if (table->is_inline_table) {
+		jitdump_read_inline_table(table, code_size, code);
+		return;
+	}
 	struct line_reader reader = {
 		.in = {.data = table->data, .size = table->size, .big_endian = table->big_endian},
 		.base = code_address + table->address_bias,

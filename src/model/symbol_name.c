@@ -190,11 +190,22 @@ static bool parse_jvm_descriptor(const char *symbol, struct symbol_name *out, st
 	return true;
 }
 
+// A lambda's class is named like "Main$$Lambda/0x00007f0c5c000a00", which differs between runs.
+static const char *without_class_address(struct arena *arena, const char *name, const char *end)
+{
+	const char *address = memmem(name, (size_t)(end - name), "/0x", strlen("/0x"));
+	const char *rest = address ? memchr(address, '.', (size_t)(end - address)) : NULL;
+	return rest ? arena_printf(arena, "%.*s%.*s", (int)(address - name), name,
+	                           (int)(end - rest), rest)
+	            : copy_range(arena, name, end);
+}
+
 // "int pkg.Class.method(int, long)", with "[C2]" or the like behind it if our agent wrote it.
 static bool parse_hotspot(const char *symbol, struct symbol_name *out, struct arena *arena)
 {
-	static const char *const routines[] = {"I2C/C2I adapters", "StubRoutines", "vtable stub",
-	                                       "itable stub", "vtable chunks"};
+	static const char *const routines[] = {"I2C/C2I adapters", "StubRoutines",
+	                                       "vtable stub",      "itable stub",
+	                                       "vtable chunks",    "Interpreter: "};
 	if (!strcmp(symbol, "Interpreter") ||
 	    after_any_prefix(symbol, routines, COUNT_OF(routines)) ||
 	    parse_jvm_descriptor(symbol, out, arena))
@@ -207,7 +218,7 @@ static bool parse_hotspot(const char *symbol, struct symbol_name *out, struct ar
 	    !memchr(name, '.', (size_t)(first_open - name)) ||
 	    split_method_ending(name, out, arena) != first_open)
 		return false;
-	out->function.name = copy_range(arena, name, first_open);
+	out->function.name = without_class_address(arena, name, first_open);
 	return true;
 }
 
