@@ -13,6 +13,7 @@ include(GNUInstallDirs)
 include(cmake/Compiler.cmake)
 include(cmake/Tool.cmake)
 include(cmake/Preload.cmake)
+include(cmake/Agent.cmake)
 include(cmake/Install.cmake)
 
 if(JITSCOPE_TESTS)

@@ -40,7 +40,7 @@ struct runtime_adapter {
 	void (*deinit)(struct runtime_context *);
 };
 
-extern const struct runtime_adapter dotnet_adapter, node_adapter;
+extern const struct runtime_adapter dotnet_adapter, java_adapter, node_adapter;
 
 struct runtimes {
 	struct runtime_context *items;

@@ -1,0 +1,40 @@
+// What JVMTI does not tell, read through the tables in which libjvm describes its own structures
+// to debuggers. Whatever they lack or does not add up is unknown. Nothing is ever written.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+// Offsets of fields and sizes of types, -1 where missing.
+struct java_vm {
+	const char *heaps, *interpreter; // Addresses of static fields, or NULL.
+	long array_length, array_data;
+	long heap_memory, heap_segment_map, heap_segment_shift, space_low, space_high;
+	long block_size, blob_name, blob_code_begin, blob_code_offset;
+	long level, entry_bci, compile_id;
+	long queue_buffer, queue_end, codelet_header, codelet_size, codelet_name;
+	// Addresses of flags, or NULL. Their values are not final yet when an agent loads.
+	const char *code_alignment, *uses_jvmci, *debugs_non_safepoints;
+};
+
+// `inside` is any address in libjvm.
+void java_vm_init(struct java_vm *vm, const void *inside);
+
+struct java_compilation {
+	const char *tier; // NULL if unknown, and for the wrapper of a native method.
+	bool is_osr;
+	uint32_t id; // 0 if unknown.
+};
+
+// The code must be kept alive, as it is during its load event.
+struct java_compilation java_vm_compilation(const struct java_vm *vm, const char *code);
+
+struct java_code {
+	const char *name, *start;
+	size_t size;
+};
+
+// Visits the interpreter's routine for each bytecode and entry. False if it cannot be split.
+bool java_vm_each_codelet(const struct java_vm *vm, struct java_code interpreter,
+                          void (*visit)(void *context, struct java_code), void *context);

@@ -1,0 +1,8 @@
+// What the Java adapter and its agent (agent/java_agent.c) agree on.
+//
+// The agent's option is a directory, in which it writes jit-PID.dump. If someone holds an flock on
+// that directory, the agent stops when the lock goes, so it also stops if we are killed. After an
+// attach it then removes the directory too.
+#pragma once
+
+#define JAVA_AGENT_NAME "libjitscope-java.so"

@@ -1,0 +1,9 @@
+// Gives options to the JVMs that a command starts.
+#pragma once
+
+#include "record/runtime.h"
+
+// On the command line where that plainly runs `java`, else in JAVA_TOOL_OPTIONS, which makes each
+// JVM print a line. Noted as added.NAME.
+void java_add_option(struct runtime_context *runtime, struct launch *launch, const char *name,
+                     const char *option);
