@@ -11,6 +11,7 @@ set(JITSCOPE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address
 
 include(GNUInstallDirs)
 include(cmake/Compiler.cmake)
+include(cmake/Library.cmake)
 include(cmake/Tool.cmake)
 include(cmake/Preload.cmake)
 include(cmake/Agent.cmake)

@@ -1,0 +1,25 @@
+// What the planner leaves for the solver.
+#pragma once
+
+#include "graph.h"
+
+// Solves a tree edge from the balance of one of its ends, whose other edges are known by then.
+struct step {
+	uint32_t node, edge;
+};
+
+struct jitscope_plan {
+	struct pool pool;
+	struct graph graph;
+	struct jitscope_probe *probes;
+	struct step *steps;
+	uint32_t probe_count, step_count;
+	// In a straight line without probes, the edge that stands for the calls. Else NO_EDGE.
+	uint32_t call_edge;
+	uint64_t fingerprint;
+};
+
+static inline uint32_t flags_at(const uint8_t *flags, uint32_t count, uint32_t index)
+{
+	return index < count ? flags[index] : JITSCOPE_COUNT_UNREACHABLE;
+}
