@@ -4,7 +4,7 @@
 #include "record/node_flags.h"
 #include "record/perf_event.h"
 #include "record/ptrace_thread.h"
-#include "record/runtime.h"
+#include "record/runtime_java.h"
 
 #include <linux/hw_breakpoint.h>
 #include <sys/wait.h>
@@ -165,6 +165,11 @@ static void check_runtimes(struct diagnosis *diagnosis)
 	                   "recording Node in a read-only directory",
 	                   "keep " NODE_PRELOAD_NAME " beside jitscope, or install both, under "
 	                   "a path with no blank or colon"});
+	AUTO_FREE char *agent = java_find_agent();
+	add(diagnosis,
+	    (struct check){
+		    "java_agent", "Java support", agent, "names, tiers and lines of Java methods",
+		    "install a JDK and build jitscope again, under a path with no equals sign"});
 	const char *runtimes[][2] = {
 		{"node", "Node"}, {"dotnet", ".NET"}, {"java", "Java"}, {"luajit", "LuaJIT"}};
 	for (size_t i = 0; i < COUNT_OF(runtimes); i++) {

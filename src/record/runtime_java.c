@@ -79,8 +79,7 @@ void java_add_option(struct runtime_context *runtime, struct launch *launch, con
 	runtime_note_addition(runtime, name, option);
 }
 
-// To be freed; NULL if it was not built, or if -agentpath would take part of its path for options.
-static char *find_agent(void)
+char *java_find_agent(void)
 {
 	char *agent = runtime_support_file(JAVA_AGENT_NAME);
 	if (!agent || !strchr(agent, '='))
@@ -95,7 +94,7 @@ static void prepare(struct runtime_context *runtime, struct launch *launch)
 	const char *variables[] = {"JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"};
 	for (size_t i = 0; i < COUNT_OF(variables); i++)
 		runtime_note_user_variable(runtime, launch, variables[i]);
-	AUTO_FREE char *agent = find_agent();
+	AUTO_FREE char *agent = java_find_agent();
 	if (!agent)
 		return;
 	java->directory = xasprintf("%s/java", runtime->directory);
@@ -164,7 +163,7 @@ static void explain_missing_names(struct runtime_context *runtime, const struct 
 	struct java *java = runtime->state;
 	if (!find(java, process->pid))
 		return;
-	AUTO_FREE char *agent = find_agent();
+	AUTO_FREE char *agent = java_find_agent();
 	if (!agent)
 		spool_add_warning(runtime->spool,
 		                  "Java methods have no names, since " JAVA_AGENT_NAME
