@@ -67,13 +67,6 @@ static char *method_symbol(jvmtiEnv *jvmti, jmethodID id, struct java_compilatio
 	return length < 0 ? NULL : symbol;
 }
 
-static bool has_only_safepoints(const struct session *session)
-{
-	const char *flag = session->vm.debugs_non_safepoints;
-	return session->attach_directory && session->replaying_thread == gettid() &&
-	       !(flag && *flag);
-}
-
 static void JNICALL on_method(jvmtiEnv *jvmti, jmethodID method, jint size, const void *start,
                               jint map_length, const jvmtiAddrLocationMap *map,
                               const void *compile_info)
@@ -90,9 +83,14 @@ static void JNICALL on_method(jvmtiEnv *jvmti, jmethodID method, jint size, cons
 	char *symbol = method_symbol(jvmti, method, compilation);
 	if (!symbol)
 		return;
+	bool is_old = session->replaying_thread == gettid();
+	const char *flag = session->vm.debugs_non_safepoints;
+	// A replay goes by address; the ids give the order in which the code was made.
+	if (is_old)
+		time_ns = session->start_ns - REMEMBERED_IDS + compilation.id % REMEMBERED_IDS;
 	struct java_code code = {symbol, start, (size_t)size};
 	struct java_positions positions =
-		java_positions_encode(jvmti, code, compile_info, has_only_safepoints(session));
+		java_positions_encode(jvmti, code, compile_info, is_old && !(flag && *flag));
 	java_dump_load(&session->dump, code, positions, time_ns);
 	free(positions.data);
 	free(symbol);

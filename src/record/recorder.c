@@ -327,12 +327,26 @@ static void note_outcome(struct recorder *recorder)
 			survivors.count, survivors.count == 1 ? "" : "es");
 }
 
+// Under ptrace, a process can answer only while its stops are being served.
+static void wait_for_runtimes(struct recorder *recorder)
+{
+	for (;;) {
+		bool is_busy = false;
+		runtimes_call(&recorder->tracker.runtimes, check_busy, &is_busy);
+		if (!is_busy)
+			return;
+		poll(NULL, 0, 1);
+		take_records(recorder);
+	}
+}
+
 struct error *recorder_finish(struct recorder *recorder, const struct open_options *options,
                               struct profile **out)
 {
 	recorder->end_ns = 0;
 	update_sampling(recorder);
 	take_records(recorder);
+	wait_for_runtimes(recorder);
 	note_outcome(recorder);
 	return read_spool(recorder, true, options, out);
 }

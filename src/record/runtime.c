@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 static const struct runtime_adapter *const adapters[] = {&dotnet_adapter, &java_adapter,
-                                                         &node_adapter};
+                                                         &node_adapter, &attach_adapter};
 
 void runtimes_init(struct runtimes *runtimes, struct runtime_context shared)
 {

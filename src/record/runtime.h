@@ -33,6 +33,8 @@ struct runtime_adapter {
 	void (*explain_missing_names)(struct runtime_context *, const struct process *);
 	// The process has ended or exec'd, or we are about to leave it running.
 	void (*leave)(struct runtime_context *, const struct process *);
+	// Sets the flag while a process is being asked something, so that the end has to wait.
+	void (*check_busy)(struct runtime_context *, bool *is_busy);
 	// Before the spool is read; `final` is false for a snapshot.
 	void (*collect)(struct runtime_context *, bool final);
 	// Adds what logs say to a profile that was just read.
@@ -40,7 +42,7 @@ struct runtime_adapter {
 	void (*deinit)(struct runtime_context *);
 };
 
-extern const struct runtime_adapter dotnet_adapter, java_adapter, node_adapter;
+extern const struct runtime_adapter dotnet_adapter, java_adapter, node_adapter, attach_adapter;
 
 struct runtimes {
 	struct runtime_context *items;

@@ -1,0 +1,52 @@
+// Asks a runtime that is already running to describe its code, for -p.
+//
+// The asking is done by a thread, since the recorder must go on reading samples, and under ptrace
+// the process can answer only while the recorder runs.
+#pragma once
+
+#include "base/error.h"
+#include "record/processes.h"
+
+struct attach_file {
+	char *path; // As the process sees it.
+	bool keep; // It was there before.
+};
+
+struct attachment {
+	struct process process;
+	int tmp; // The process's /tmp.
+	VEC(struct attach_file) files; // New ones, for the recorder to open and then delete.
+	char *directory; // One that we made in its /tmp, or NULL.
+	int lock; // On that directory, or -1.
+	bool is_on; // It goes on logging until told to stop.
+	bool lists_code; // It does not log, but lists its code when asked.
+	char *warning;
+};
+
+struct attach_method {
+	const char *runtime, *library;
+	struct error *(*begin)(struct attachment *);
+	// Before a profile is made; may be NULL.
+	void (*refresh)(struct attachment *);
+	// Also after `begin` failed, or the process ended.
+	void (*end)(struct attachment *);
+};
+
+extern const struct attach_method dotnet_attach_method, java_attach_method;
+
+// For the methods. Waits are bounded, and end early if the process does.
+
+bool attach_file_exists(const struct attachment *attachment, const char *path);
+// Call this before the runtime is asked to write the file.
+PRINTF_LIKE(2, 3) void attach_expect_file(struct attachment *attachment, const char *format, ...);
+// Polls until the condition holds. False if it never did.
+bool attach_wait(struct attachment *attachment, bool (*holds)(struct attachment *));
+bool attach_has_thread(const struct attachment *attachment, const char *name_prefix);
+bool attach_is_older_than(const struct attachment *attachment, unsigned milliseconds);
+// A variable that the process was started with, to be freed; or NULL.
+char *attach_variable(const struct attachment *attachment, const char *name);
+// Connects to a Unix socket, only if the process itself listens on it. Otherwise -1.
+int attach_connect(const struct attachment *attachment, int directory, const char *name);
+// Sends a request and reads until the other side closes. Closes the socket.
+MUST_CHECK struct error *attach_exchange(int socket, const struct buffer *request,
+                                         struct buffer *reply);
