@@ -1,0 +1,100 @@
+#include "export/places.h"
+
+#include "analysis/disassembly.h"
+#include "view/select.h"
+
+struct error *require_samples(const struct profile *profile)
+{
+	if (profile->is_listing)
+		return error_new("%s: a listing has no single samples to export", profile->name);
+	return profile->samples > 0 ? NULL
+	                            : error_new("%s: has no samples to export", profile->name);
+}
+
+void append_export_name(struct buffer *out, const struct function *function)
+{
+	if (function->id.name[0] == '(' && function->id.position)
+		append_distinct_name(out, &function->id);
+	else
+		buffer_puts(out, function->id.name);
+}
+
+const struct source_frame *outermost_source(const struct code *code, uint32_t offset)
+{
+	size_t low = 0, high = code->position_count;
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+		if (code->positions[middle].offset <= offset)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	const struct source_position *position = low ? &code->positions[low - 1] : NULL;
+	return position && position->frame_count ? &position->frames[position->frame_count - 1]
+	                                         : NULL;
+}
+
+struct frame_key {
+	uint32_t compilation, offset, frame;
+};
+
+static int compare_keys(const void *left, const void *right)
+{
+	const struct frame_key *a = left, *b = right;
+	return a->compilation != b->compilation ? COMPARE(a->compilation, b->compilation)
+	                                        : COMPARE(a->offset, b->offset);
+}
+
+// The keys are of one compilation.
+static void add_places(struct places *places, struct profile *profile, const struct frame_key *keys,
+                       size_t count)
+{
+	uint32_t compilation = keys[0].compilation;
+	bool was_held = profile_holds_code(profile, compilation);
+	CLEANUP(disassembly_deinit) struct disassembly disassembly = {0};
+	// Without a decoder the raw offsets will do.
+	error_destroy(disassembly_init(&disassembly, profile, compilation, SYNTAX_INTEL));
+	const struct code *code = profile_code(profile, compilation);
+	for (size_t i = 0; i < count; i++) {
+		uint32_t instruction =
+			disassembly.count ? disassembly_find(&disassembly, keys[i].offset) : NO_ID;
+		uint32_t offset = instruction == NO_ID
+		                          ? keys[i].offset
+		                          : disassembly.instructions[instruction].offset;
+		if (!i || vec_last(&places->all)->offset != offset) {
+			const struct source_frame *source = outermost_source(code, offset);
+			vec_push(&places->all,
+			         (struct place){compilation, offset,
+			                        source ? profile_intern(profile, source->file)
+			                               : NULL,
+			                        source ? source->line : 0});
+		}
+		places->of_frame[keys[i].frame] = (uint32_t)places->all.count - 1;
+	}
+	if (!was_held)
+		profile_forget_code(profile, compilation);
+}
+
+struct error *places_init(struct places *places, struct profile *profile)
+{
+	TRY(require_samples(profile));
+	const struct frame_table *frames = profile_frames(profile);
+	*places = (struct places){.of_frame = xcalloc(frames->count, sizeof(uint32_t))};
+	AUTO_FREE struct frame_key *keys = xcalloc(frames->count, sizeof(*keys));
+	for (uint32_t id = 0; id < frames->count; id++)
+		keys[id] = (struct frame_key){frames->items[id].compilation,
+		                              frames->items[id].offset, id};
+	sort_items(keys, frames->count, sizeof(*keys), compare_keys);
+	for (size_t first = 0, end = 0; first < frames->count; first = end) {
+		while (end < frames->count && keys[end].compilation == keys[first].compilation)
+			end++;
+		add_places(places, profile, keys + first, end - first);
+	}
+	return profile_check(profile);
+}
+
+void places_deinit(struct places *places)
+{
+	vec_deinit(&places->all);
+	free(places->of_frame);
+}

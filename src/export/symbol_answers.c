@@ -1,0 +1,165 @@
+#include "export/symbol_answers.h"
+
+#include "analysis/disassembly.h"
+#include "base/input_file.h"
+#include "base/json.h"
+#include "base/text.h"
+
+#include <inttypes.h>
+
+enum {
+	MAX_SOURCE_SIZE = 64 << 20
+};
+
+// `text` follows a JSON string's opening quote. Returns what follows its closing one, or NULL.
+static const char *read_string(const char *text, struct buffer *out)
+{
+	buffer_truncate(out, 0);
+	for (; *text && *text != '"'; text++) {
+		if (*text != '\\') {
+			buffer_putc(out, *text);
+		} else if (text[1] == 'u' && strspn(text + 2, "0123456789abcdefABCDEF") >= 4) {
+			const char digits[] = {text[2], text[3], text[4], text[5], '\0'};
+			utf8_append(out, (uint32_t)strtoul(digits, NULL, 16));
+			text += 5;
+		} else if (text[1]) {
+			text++;
+			buffer_putc(out, *text == 'n' ? '\n' : *text == 't' ? '\t' : *text);
+		}
+	}
+	return *text ? text + 1 : NULL;
+}
+
+// Requests are flat objects, and all that we need of them are strings.
+static struct error *request_field(const char *request, const char *key, struct buffer *value)
+{
+	const char *blanks = " \t\r\n";
+	for (const char *at = request;
+	     (at = strchr(at, '"')) && (at = read_string(at + 1, value));) {
+		at += strspn(at, blanks);
+		if (*at != ':' || strcmp(buffer_text(value), key))
+			continue;
+		at += 1 + strspn(at + 1, blanks);
+		if (*at == '"' && read_string(at + 1, value))
+			return NULL;
+	}
+	return error_new("the request has no %s", key);
+}
+
+static struct error *requested_code(const struct code_layout *layout, const char *request,
+                                    const char *address_key, uint32_t *compilation)
+{
+	AUTO_BUFFER struct buffer debug_id = {0}, address = {0};
+	TRY(request_field(request, "debugId", &debug_id));
+	TRY(request_field(request, address_key, &address));
+	*compilation = code_layout_find(layout, buffer_text(&debug_id),
+	                                strtoull(buffer_text(&address), NULL, 16));
+	return *compilation == NO_ID ? error_new("this profile has no code at that address") : NULL;
+}
+
+// A jump within the compilation gets the address that the viewer shows for its destination.
+static void write_instruction(struct json *json, const struct disassembly *disassembly,
+                              const struct instruction *instruction, uint32_t start)
+{
+	AUTO_BUFFER struct buffer text = {0};
+	buffer_puts(&text, instruction->text);
+	const struct insn *insn = &instruction->insn;
+	if (instruction->jump != NO_ID && insn->has_target && insn->operand_count) {
+		buffer_truncate(&text, insn->operands[insn->operand_count - 1].text_start);
+		buffer_printf(&text, "0x%" PRIx64, start + (insn->target - disassembly->address));
+	}
+	if (instruction->target)
+		buffer_printf(&text, " <%s>", instruction->target);
+	json_begin_array(json, NULL);
+	json_int(json, NULL, instruction->offset);
+	json_string(json, NULL, buffer_text(&text));
+	json_end_array(json);
+}
+
+static struct error *write_assembly(const struct code_layout *layout, enum syntax syntax,
+                                    const char *request, struct json *json)
+{
+	uint32_t compilation = NO_ID;
+	TRY(requested_code(layout, request, "startAddress", &compilation));
+	CLEANUP(disassembly_deinit) struct disassembly disassembly = {0};
+	TRY(disassembly_init(&disassembly, layout->profile, compilation, syntax));
+	TRY(profile_check(layout->profile));
+	if (!disassembly.count) {
+		const char *why = profile_code(layout->profile, compilation)->why_no_bytes;
+		return error_new("%s", why ? why : "the profile has no bytes for this code");
+	}
+	uint32_t start = layout->compilations[compilation].address;
+	bool is_arm = disassembly.arch == ARCH_ARM64;
+	json_address(json, "startAddress", start);
+	json_address(json, "size", disassembly.size);
+	json_string(json, "arch", is_arm ? "aarch64" : "x86_64");
+	json_begin_array(json, "syntax");
+	json_string(json, NULL, is_arm ? "ARM" : syntax == SYNTAX_ATT ? "AT&T" : "Intel");
+	json_end_array(json);
+	json_begin_array(json, "instructions");
+	for (uint32_t i = 0; i < disassembly.count; i++)
+		write_instruction(json, &disassembly, &disassembly.instructions[i], start);
+	json_end_array(json);
+	return NULL;
+}
+
+// The viewer may ask with the address of any of a function's compilations.
+static bool function_names_file(struct profile *profile, uint32_t compilation, const char *file)
+{
+	const struct function *function =
+		profile_function(profile, profile_compilation(profile, compilation)->function);
+	for (uint32_t i = 0; i < function->compilation_count; i++) {
+		const struct code *code = profile_code(profile, function->first_compilation + i);
+		for (size_t at = 0; at < code->position_count; at++)
+			for (uint32_t frame = 0; frame < code->positions[at].frame_count; frame++)
+				if (same_text(code->positions[at].frames[frame].file, file))
+					return true;
+	}
+	return false;
+}
+
+static struct error *write_source(const struct code_layout *layout, const char *request,
+                                  struct json *json)
+{
+	uint32_t compilation = NO_ID;
+	AUTO_BUFFER struct buffer name = {0};
+	TRY(requested_code(layout, request, "moduleOffset", &compilation));
+	TRY(request_field(request, "file", &name));
+	const char *path = buffer_text(&name);
+	if (!function_names_file(layout->profile, compilation, path))
+		return error_new("the profile does not name that file for that code");
+	CLEANUP(input_file_deinit) struct input_file file = {0};
+	TRY(input_file_init_regular(&file,
+	                            path + (starts_with(path, "file://") ? strlen("file://") : 0)));
+	if (file.size > MAX_SOURCE_SIZE)
+		return error_new("%s: too large for a source file", path);
+	AUTO_FREE char *source = xstrndup((const char *)file.data, file.size);
+	json_string(json, "file", path);
+	json_string(json, "source", source);
+	json_null(json, "symbolsLastModified");
+	json_null(json, "sourceLastModified");
+	return NULL;
+}
+
+static void finish_answer(struct json *json, struct error *err)
+{
+	if (err)
+		json_string(json, "error", error_message(err));
+	error_destroy(err);
+	json_end_object(json);
+}
+
+void answer_assembly(const struct code_layout *layout, enum syntax syntax, const char *request,
+                     struct buffer *out)
+{
+	struct json json = {.out = out};
+	json_begin_object(&json, NULL);
+	finish_answer(&json, write_assembly(layout, syntax, request, &json));
+}
+
+void answer_source(const struct code_layout *layout, const char *request, struct buffer *out)
+{
+	struct json json = {.out = out};
+	json_begin_object(&json, NULL);
+	finish_answer(&json, write_source(layout, request, &json));
+}
