@@ -1,0 +1,23 @@
+// Confidence intervals for the change between paired measurements.
+#pragma once
+
+#include "base/attributes.h"
+
+// All NAN where it cannot be told.
+struct interval {
+	double estimate, low, high;
+};
+
+double mean_of(const double *values, size_t count);
+// A standard deviation as a fraction of the median, which a few wild values do not move.
+double robust_variation(const double *values, size_t count);
+// The t for which Student's distribution holds `confidence` between -t and t.
+double student_t_critical(double confidence, size_t degrees_of_freedom);
+
+// The change in percent, from the logarithms of each pair's ratio. Values must be positive.
+struct interval paired_ratio_change(const double *base, const double *new_side, size_t count,
+                                    double confidence);
+// The change in percent of the base's mean, from each pair's difference. For sample counts, which
+// may be 0 and cannot be steadier than chance allows.
+struct interval paired_count_change(const double *base, const double *new_side, size_t count,
+                                    double confidence);
