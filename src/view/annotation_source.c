@@ -5,6 +5,7 @@
 
 #include <ctype.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum {
 	MAX_FILE_SIZE = 64 << 20,
@@ -73,6 +74,21 @@ static const char *trimmed_line(struct arena *arena, const char *start, const ch
 	return text;
 }
 
+// A Java path starts at its package, which build tools keep under one of these. To be freed.
+static char *find_source(const struct annotation *annotation, const char *path)
+{
+	static const char *const roots[] = {"src",          "src/main/java",   "src/test/java",
+	                                    "src/jmh/java", "src/main/kotlin", "src/main/scala"};
+	bool is_java = annotation->disassembly.runtime == RUNTIME_HOTSPOT;
+	for (size_t i = 0; is_java && i < COUNT_OF(roots) && access(path, F_OK); i++) {
+		char *candidate = xasprintf("%s/%s", roots[i], path);
+		if (!access(candidate, F_OK))
+			return candidate;
+		free(candidate);
+	}
+	return xstrdup(path);
+}
+
 // The lines are of one file, in order.
 static void read_lines(struct annotation *annotation, struct annotation_source_line **lines,
                        size_t count)
@@ -81,10 +97,11 @@ static void read_lines(struct annotation *annotation, struct annotation_source_l
 	if (starts_with(path, "file://"))
 		path += strlen("file://");
 	struct stat source, profile;
-	if (stat(path, &source) || !source.st_size || source.st_size > MAX_FILE_SIZE)
+	AUTO_FREE char *found = find_source(annotation, path);
+	if (stat(found, &source) || !source.st_size || source.st_size > MAX_FILE_SIZE)
 		return;
 	CLEANUP(input_file_deinit) struct input_file file = {0};
-	struct error *err = input_file_init_regular(&file, path);
+	struct error *err = input_file_init_regular(&file, found);
 	if (err || !file.size) {
 		error_destroy(err);
 		return;
