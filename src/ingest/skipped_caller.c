@@ -76,6 +76,21 @@ static bool is_return_address(struct ingest *ingest, struct spot spot)
 	       return_follows_call((struct code_span){ingest->arch, bytes, size});
 }
 
+bool frame_is_half_built(struct ingest *ingest, const struct sample_event *sample, uint32_t body,
+                         uint32_t offset, uint64_t *caller)
+{
+	static const char setup[] = "\x48\x8b\xec\x48\x83\xc5"; // mov rbp, rsp; add rbp, N
+	const size_t before = 3, size = sizeof(setup) - 1;
+	if (!sample->sp || sample->fp != sample->sp || offset < before ||
+	    offset - before + size >= body_at(ingest, body)->size)
+		return false;
+	const uint8_t *bytes = body_recorded_bytes(ingest, body_at(ingest, body));
+	if (!bytes || memcmp(bytes + offset - before, setup, size) != 0)
+		return false;
+	*caller = stack_word(sample, bytes[offset - before + size] / sizeof(uint64_t) + 1);
+	return true;
+}
+
 uint64_t skipped_caller(struct ingest *ingest, const struct sample_event *sample, struct spot top,
                         uint32_t body, uint32_t offset, int8_t *slot)
 {

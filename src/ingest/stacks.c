@@ -146,6 +146,24 @@ static uint32_t push_user_callers(struct ingest *ingest, struct thread_state *th
 	return level.frame;
 }
 
+static uint32_t push_trusted_callers(struct ingest *ingest, struct thread_state *thread,
+                                     const struct sample_event *sample, size_t first,
+                                     struct spot top)
+{
+	const struct resolved *code =
+		sample->sp && sample->fp == sample->sp ? resolve(ingest, top) : NULL;
+	uint64_t caller;
+	if (code && frame_is_half_built(ingest, sample, code->body, code->offset, &caller)) {
+		// A stale link often leads back to the real chain.
+		while (first < sample->caller_count && sample->callers[first] != caller)
+			first++;
+		if (first == sample->caller_count)
+			return push_user_callers(ingest, thread, &caller, caller != 0, top.time_ns);
+	}
+	return push_user_callers(ingest, thread, sample->callers + first,
+	                         sample->caller_count - first, top.time_ns);
+}
+
 static uint32_t push_user_stack(struct ingest *ingest, struct thread_state *thread,
                                 const struct sample_event *sample, uint64_t time_ns)
 {
@@ -159,8 +177,7 @@ static uint32_t push_user_stack(struct ingest *ingest, struct thread_state *thre
 	__builtin_prefetch(slot_for(ingest->stacks, top.space, top.address));
 	uint32_t frame = NO_ID;
 	if (first < sample->caller_count)
-		frame = push_user_callers(ingest, thread, sample->callers + first,
-		                          sample->caller_count - first, time_ns);
+		frame = push_trusted_callers(ingest, thread, sample, first, top);
 	struct resolved *code = resolve(ingest, top);
 	struct spot caller = {thread->space, 0, time_ns, true};
 	if (ingest->profile->has_stacks && (sample->stack_size || sample->lr))
