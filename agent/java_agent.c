@@ -115,7 +115,8 @@ static bool holds_stubs(const char *name)
 static void JNICALL on_stub(jvmtiEnv *jvmti, const char *name, const void *start, jint size)
 {
 	struct session *session = session_of(jvmti);
-	if (!session || !name || size <= 0)
+	// Calls only pass through the buffer's entries, which have no names.
+	if (!session || !name || size <= 0 || !strcmp(name, "InlineCacheBuffer"))
 		return;
 	struct java_code code = {name, start, (size_t)size};
 	if (!strcmp(name, "Interpreter") &&

@@ -223,6 +223,8 @@ struct stub x86_call_sites_stub(struct code_span code)
 		at = 7;
 	} else if (has_at(code, 0, "\x48\x8b\x05") && has_at(code, 7, "\x66\xff\x08\x74\x06")) {
 		at = 12; // .NET counts a call to Tier0 code.
+	} else if (has_at(code, 0, "\x48\xb8") && has_at(code, 10, "\xe9")) {
+		at = 10; // HotSpot's inline cache, on its way to a new state.
 	}
 	if (has_at(code, at, "\xff\x25"))
 		stub.destination = relative(code, at + 2, DESTINATION_CELL);

@@ -10,6 +10,7 @@
 
 enum {
 	MAX_HOPS = 6,
+	MAX_READINGS_TRIED = 16,
 	CACHE_BITS = 10,
 };
 
@@ -181,6 +182,48 @@ static const struct function_name *follow(const struct naming *naming, struct de
 	return NULL;
 }
 
+// Where a HotSpot call goes before it first runs, and again after its callee is thrown away.
+static bool is_unlinked(const struct function_name *name)
+{
+	return !name || (strstr(name->name, "resolve_") && strstr(name->name, "_call"));
+}
+
+static void take_destination(void *destination, const struct call_site *site)
+{
+	if (!site->offset && site->is_call)
+		*(struct destination *)destination = site->destination;
+}
+
+// The first callee that any reading of the call shows while its code lives, or NULL.
+static const struct function_name *linked_name(struct naming naming, uint32_t offset)
+{
+	struct ingest *ingest = naming.ingest;
+	const struct body *body = body_at(ingest, naming.caller);
+	const struct space *space = &ingest->spaces.all.items[body->space];
+	struct page_query query = {space->pid, space->life, naming.code.address + offset};
+	span_narrow(&query.life, body->load_ns, body->end_ns ? body->end_ns : END_OF_TIME);
+	for (int tried = 0; tried < MAX_READINGS_TRIED; tried++) {
+		const struct page_version *next =
+			page_history_around(&ingest->history, query).after;
+		if (!next)
+			break;
+		naming.start.time_ns = query.time_ns = next->first_ns;
+		uint8_t bytes[8];
+		struct destination destination = {0};
+		size_t size =
+			page_history_read(&ingest->history, query, bytes, sizeof(bytes), NULL);
+		if (size == sizeof(bytes))
+			call_sites_scan(
+				(struct code_span){naming.code.arch, bytes, size, query.address},
+				take_destination, &destination);
+		const struct function_name *name =
+			destination.kind ? follow(&naming, destination, query.time_ns) : NULL;
+		if (!is_unlinked(name))
+			return name;
+	}
+	return NULL;
+}
+
 static void name_site(void *context, const struct call_site *site)
 {
 	const struct naming *naming = context;
@@ -192,6 +235,9 @@ static void name_site(void *context, const struct call_site *site)
 	// A cell that had not been filled in yet tells later what it stood for.
 	if (!name && naming->ingest->history.pages.count)
 		name = follow(naming, destination, END_OF_TIME);
+	if (site->is_call && is_unlinked(name) &&
+	    body_name(naming->ingest, naming->caller)->function.runtime == RUNTIME_HOTSPOT)
+		name = linked_name(*naming, site->offset) ?: name;
 	if (name)
 		vec_push(&naming->ingest->target_cache->found,
 		         (struct call_target){site->offset, name->name, name->signature});
