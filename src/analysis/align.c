@@ -2,9 +2,20 @@
 // lays it out as rows.
 #include "analysis/align_match.h"
 
+enum {
+	PIECES_APART = 4
+};
+
+enum order {
+	ADDRESS_ORDER,
+	FLOW_ORDER,
+	NO_ORDER, // Each strand with its mate alone.
+};
+
 struct attempt {
-	bool in_flow_order; // Otherwise in address order.
+	enum order order;
 	bool out_of_order_too;
+	bool trusts_spelling;
 };
 
 static void side_init(struct align_side *side, const struct align_input *input, struct arena *arena)
@@ -14,6 +25,8 @@ static void side_init(struct align_side *side, const struct align_input *input, 
 	values_init(&side->values, &side->strands, arena);
 	side->pointers = pointers_find(&side->values, input->bytes, arena);
 	align_take_fingerprints(side, arena);
+	for (uint32_t i = 0; i < side->code->count; i++)
+		side->traps += side_insn(side, i)->flow == FLOW_TRAP;
 }
 
 static void append_strand(const struct strand *strand, uint32_t *items, uint32_t *count)
@@ -56,14 +69,16 @@ static struct sequence sequence_of(const struct match *match, enum side side, bo
 static struct match make_match(struct align_side *sides, struct attempt attempt,
                                struct arena *arena)
 {
-	struct match match = {.sides = sides, .arena = arena};
+	struct match match = {
+		.sides = sides, .arena = arena, .trusts_spelling = attempt.trusts_spelling};
 	struct sequence sequences[SIDE_COUNT];
 	for (enum side side = 0; side < SIDE_COUNT; side++) {
 		match.partner[side] = arena_ids(arena, sides[side].code->count);
 		match.judged[side] = arena_new(arena, struct judgement, sides[side].code->count);
-		sequences[side] = sequence_of(&match, side, attempt.in_flow_order);
+		sequences[side] = sequence_of(&match, side, attempt.order == FLOW_ORDER);
 	}
-	align_sequences(&match, sequences);
+	if (attempt.order != NO_ORDER)
+		align_sequences(&match, sequences);
 	if (attempt.out_of_order_too)
 		align_pair_out_of_order(&match);
 	align_pair_layout(&match);
@@ -82,7 +97,14 @@ static bool is_spare_piece(const struct match *match, enum side side, uint32_t i
 		return false;
 	uint32_t before = own->values.items.items[kept->value].instruction;
 	uint32_t partner = match->partner[side][before];
-	return partner != NO_ID && match->sides[!side].pointers[partner].is_piece;
+	if (partner == NO_ID || !match->sides[!side].pointers[partner].is_piece)
+		return false;
+	// Another pointer differs in another half too.
+	for (uint32_t i = before; i < MIN_OF(instruction + PIECES_APART, own->code->count); i++)
+		if (own->pointers[i].is_piece &&
+		    (match->judged[side][i].differences & DIFFERS_POINTER))
+			return true;
+	return false;
 }
 
 static struct aligned_row row_of(const struct match *match, enum side side, uint32_t instruction)
@@ -93,7 +115,11 @@ static struct aligned_row row_of(const struct match *match, enum side side, uint
 	row.instruction[!side] = match->partner[side][instruction];
 	row.is_layout = side_is_layout(&match->sides[side], instruction) && !judged->is_edit;
 	if (row.instruction[!side] == NO_ID) {
-		row.is_layout |= is_spare_piece(match, side, instruction);
+		// Whether a trap is padding depends on what happens to stand before it.
+		bool is_trap = side_insn(&match->sides[side], instruction)->flow == FLOW_TRAP;
+		row.is_layout |=
+			is_spare_piece(match, side, instruction) ||
+			(is_trap && match->sides[SIDE_BASE].traps == match->sides[SIDE_NEW].traps);
 		row.kind = row.is_layout ? ROW_SAME : side == SIDE_BASE ? ROW_REMOVED : ROW_ADDED;
 		return row;
 	}
@@ -108,18 +134,38 @@ static struct aligned_row row_of(const struct match *match, enum side side, uint
 	return row;
 }
 
-// Lower is better. A pair that changed beats a removal and an addition, but not by so much that
-// unrelated instructions are worth pairing.
-static uint64_t cost_of(const struct match *match)
+struct cost {
+	uint64_t edits; // Weighted: a changed pair counts less than a removal and an addition.
+	uint32_t changes, cosmetic;
+};
+
+static struct cost cost_of(const struct match *match)
 {
-	static const unsigned costs[] = {
+	static const unsigned weights[] = {
 		[ROW_MOVED] = 2, [ROW_CHANGED] = 4, [ROW_REMOVED] = 3, [ROW_ADDED] = 3};
-	uint64_t cost = 0;
-	for (enum side side = 0; side < SIDE_COUNT; side++)
-		for (uint32_t i = 0; i < match->sides[side].code->count; i++)
-			if (side == SIDE_BASE || match->partner[side][i] == NO_ID)
-				cost += costs[row_of(match, side, i).kind];
+	struct cost cost = {0};
+	for (enum side side = 0; side < SIDE_COUNT; side++) {
+		const struct disassembly *code = match->sides[side].code;
+		for (uint32_t i = 0; i < code->count; i++) {
+			bool is_lone = match->partner[side][i] == NO_ID;
+			if (side == SIDE_NEW && !is_lone)
+				continue;
+			struct aligned_row row = row_of(match, side, i);
+			cost.edits += weights[row.kind];
+			cost.changes += row.kind >= ROW_MOVED;
+			cost.cosmetic +=
+				row.kind == ROW_RENAMED || row.kind == ROW_MOVED ||
+				(is_lone && row.is_layout && is_plain_jump(&code->instructions[i]));
+		}
+	}
 	return cost;
+}
+
+// With one edit and all else as it was, that edit is the answer, even where exchanging two
+// blocks that look alike could explain it away: their callees or pointers may differ.
+static bool is_final(struct cost cost)
+{
+	return !cost.changes || (cost.changes == 1 && !cost.cosmetic);
 }
 
 static void add_row(struct alignment *alignment, struct aligned_row row)
@@ -164,7 +210,16 @@ static void lay_out_rows(struct alignment *alignment, const struct match *match)
 void alignment_init(struct alignment *alignment, const struct align_input inputs[SIDE_COUNT])
 {
 	static const struct attempt attempts[] = {
-		{false, false}, {true, false}, {false, true}, {true, true}};
+
+		{.out_of_order_too = true, .trusts_spelling = true},
+		{FLOW_ORDER},
+		{FLOW_ORDER, .out_of_order_too = true},
+		{.out_of_order_too = true},
+		{FLOW_ORDER, .out_of_order_too = true, .trusts_spelling = true},
+		{.trusts_spelling = true},
+		{NO_ORDER, .out_of_order_too = true},
+		{NO_ORDER, .out_of_order_too = true, .trusts_spelling = true},
+	};
 	*alignment = (struct alignment){0};
 	CLEANUP(arena_deinit) struct arena scratch = {0};
 	struct align_side sides[SIDE_COUNT];
@@ -173,11 +228,12 @@ void alignment_init(struct alignment *alignment, const struct align_input inputs
 	align_find_mates(sides, &scratch);
 
 	struct match best = make_match(sides, attempts[0], &scratch);
-	uint64_t lowest = cost_of(&best);
-	for (size_t i = 1; i < COUNT_OF(attempts) && lowest; i++) {
+	struct cost lowest = cost_of(&best);
+	for (size_t i = 1; i < COUNT_OF(attempts) && !is_final(lowest); i++) {
 		struct match match = make_match(sides, attempts[i], &scratch);
-		uint64_t cost = cost_of(&match);
-		if (cost < lowest) {
+		struct cost cost = cost_of(&match);
+		if (cost.edits < lowest.edits ||
+		    (cost.edits == lowest.edits && cost.cosmetic < lowest.cosmetic)) {
 			best = match;
 			lowest = cost;
 		}

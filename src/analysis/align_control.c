@@ -13,6 +13,7 @@ enum {
 struct checker {
 	struct match *match;
 	uint32_t *first_anchor[SIDE_COUNT]; // By strand.
+	bool layout_differs; // Some paired instructions stand in another order.
 	bool was_rerouted; // Some edge leads somewhere else now.
 	uint32_t shifted_edges,
 		shifted_branch; // Edges whose label moved, and the last one's source.
@@ -70,19 +71,21 @@ static bool is_failure(const struct strands *strands, const struct strand *stran
 	       (to == NO_ID || strand_throws(strands, to));
 }
 
-static void push_successors(const struct strands *strands, uint32_t s, uint32_t *queue,
+static void push_successors(const struct checker *c, enum side side, uint32_t s, uint32_t *queue,
                             unsigned *queued, struct reach *reach)
 {
+	const struct strands *strands = strands_of(c, side);
 	const struct strand *strand = &strands->items[s];
+	bool was_moved = c->match->judged[side][strand_last(strand)].is_displaced;
 	for (uint32_t way = 0; way < strand->successor_count; way++) {
 		uint32_t to = strand->successors[way];
-		if (is_failure(strands, strand, way))
+		if (was_moved && is_failure(strands, strand, way))
 			continue;
 		bool seen = false;
 		for (unsigned i = 0; i < *queued; i++)
 			seen |= queue[i] == to;
 		if (to == NO_ID || *queued == MAX_STRANDS_PASSED)
-			reach->is_edited = true;
+			reach->is_edited |= !is_failure(strands, strand, way);
 		else if (!seen)
 			queue[(*queued)++] = to;
 	}
@@ -101,11 +104,11 @@ static struct reach reach_from(const struct checker *c, enum side side, uint32_t
 			return (struct reach){{strand->members[m]}, 1};
 	uint32_t queue[MAX_STRANDS_PASSED];
 	unsigned queued = 0;
-	push_successors(strands, strands->strand_of[at], queue, &queued, &reach);
+	push_successors(c, side, strands->strand_of[at], queue, &queued, &reach);
 	for (unsigned i = 0; i < queued; i++) {
 		uint32_t anchor = c->first_anchor[side][queue[i]];
 		if (anchor == NO_ID)
-			push_successors(strands, queue[i], queue, &queued, &reach);
+			push_successors(c, side, queue[i], queue, &queued, &reach);
 		else if (reach.count < MAX_REACHED)
 			reach.anchors[reach.count++] = anchor;
 	}
@@ -337,6 +340,24 @@ static uint32_t onward_from(const struct checker *c, enum side side, uint32_t an
 	return at;
 }
 
+// Whether a call returns is a guess that rests on layout, and listings have gaps, so it is no
+// change that one side stops. A jump on the other is, unless it leads to what follows the stop.
+static void check_doubtful_end(struct checker *c, struct edge edge, enum side stops)
+{
+	struct match *match = c->match;
+	const struct align_side *own = &match->sides[stops], *other = &match->sides[!stops];
+	match->paths_differ = true;
+	uint32_t jump = first_jump(c, !stops, edge.to[!stops]), next = edge.from[stops] + 1;
+	while (next < own->code->count && (side_insn(own, next)->traits & INSN_PADDING))
+		next++;
+	if (jump == NO_ID || match->partner[!stops][jump] != NO_ID || own->code->is_fragment ||
+	    (next < own->code->count && own->strands.landing[next] == NO_ID) ||
+	    other->graph->block_of[jump] != other->graph->block_of[edge.from[!stops]])
+		return;
+	edge.to[stops] = next < own->code->count ? next : NO_ID;
+	match->judged[!stops][jump].is_edit = !lead_alike(c, edge.to);
+}
+
 // Checks the way on from the end of a stretch of straight code that both sides have.
 static void check_stretch_end(struct checker *c, uint32_t base_end)
 {
@@ -349,12 +370,11 @@ static void check_stretch_end(struct checker *c, uint32_t base_end)
 	struct edge edge = {
 		{base_end, new_end},
 		{onward_from(c, SIDE_BASE, base_end), onward_from(c, SIDE_NEW, new_end)}};
-	// Whether a call returns is a guess that rests on layout, and listings have gaps.
 	bool stops[] = {reach_from(c, SIDE_BASE, edge.to[SIDE_BASE]).ends,
 	                reach_from(c, SIDE_NEW, edge.to[SIDE_NEW]).ends};
-	if (stops[SIDE_BASE] || stops[SIDE_NEW])
-		c->match->paths_differ |= stops[SIDE_BASE] != stops[SIDE_NEW];
-	else
+	if (stops[SIDE_BASE] != stops[SIDE_NEW])
+		check_doubtful_end(c, edge, stops[SIDE_BASE] ? SIDE_BASE : SIDE_NEW);
+	else if (!stops[SIDE_BASE])
 		check_edge(c, edge);
 }
 
@@ -394,13 +414,6 @@ static void find_anchors(struct checker *c, enum side side)
 	}
 }
 
-static bool is_unreached(const struct align_side *side, uint32_t instruction)
-{
-	const struct block *block = &side->graph->blocks[side->graph->block_of[instruction]];
-	return block->first && !block->in_edge_count &&
-	       side->strands.landing[block->first] == side->strands.landing[instruction];
-}
-
 // Two jumps that only happen to stand in the same place are no pair. One that no edge leads to
 // starts a handler or a case, though, and has no other way of being checked.
 static void check_paired_jumps(struct checker *c)
@@ -411,12 +424,37 @@ static void check_paired_jumps(struct checker *c)
 		if (pair[SIDE_NEW] == NO_ID || !is_plain_jump(instruction_at(c, SIDE_BASE, i)) ||
 		    match->judged[SIDE_BASE][i].is_edit || lead_alike(c, pair))
 			continue;
-		if (!c->shifted_edges && is_unreached(&match->sides[SIDE_BASE], i) &&
-		    is_unreached(&match->sides[SIDE_NEW], pair[SIDE_NEW]))
+		if (!c->shifted_edges && !strands_of(c, SIDE_BASE)->is_passed[i] &&
+		    !strands_of(c, SIDE_NEW)->is_passed[pair[SIDE_NEW]] && !c->layout_differs)
 			note_destination(c, i);
 		else if (!c->shifted_edges)
 			match_part(match, SIDE_BASE, i);
 	}
+}
+
+static bool order_differs(const struct match *match)
+{
+	uint32_t last = 0;
+	for (uint32_t i = 0; i < match->sides[SIDE_BASE].code->count; i++) {
+		uint32_t partner = match->partner[SIDE_BASE][i];
+		if (partner == NO_ID || side_is_layout(&match->sides[SIDE_BASE], i))
+			continue;
+		uint32_t block = match->sides[SIDE_NEW].graph->block_of[partner];
+		if (block < last)
+			return true;
+		last = block;
+	}
+	return false;
+}
+
+// In an unchanged layout, such a jump that only one side has is an edit.
+static void check_lone_jumps(struct checker *c, enum side side)
+{
+	struct match *match = c->match;
+	for (uint32_t i = 0; !c->layout_differs && i < match->sides[side].code->count; i++)
+		if (match->partner[side][i] == NO_ID && is_plain_jump(instruction_at(c, side, i)) &&
+		    !strands_of(c, side)->is_passed[i])
+			match->judged[side][i].is_edit = true;
 }
 
 static bool only_places_differ(const struct match *match)
@@ -432,7 +470,7 @@ static bool only_places_differ(const struct match *match)
 
 void align_judge_control(struct match *match)
 {
-	struct checker c = {.match = match};
+	struct checker c = {.match = match, .layout_differs = order_differs(match)};
 	find_anchors(&c, SIDE_BASE);
 	find_anchors(&c, SIDE_NEW);
 	if (match->sides[SIDE_BASE].code->count && match->sides[SIDE_NEW].code->count)
@@ -442,6 +480,8 @@ void align_judge_control(struct match *match)
 	// With nothing else edited, moving a label is the same as aiming its one branch elsewhere.
 	if (c.shifted_edges == 1 && only_places_differ(match))
 		note_destination(&c, c.shifted_branch);
+	check_lone_jumps(&c, SIDE_BASE);
+	check_lone_jumps(&c, SIDE_NEW);
 	check_paired_jumps(&c);
 	align_judge_loops(match, c.was_rerouted);
 }

@@ -51,7 +51,16 @@ static bool in_same_location(const struct judge *j, uint32_t base, uint32_t a, u
 	return a < REG_COUNT || b < REG_COUNT ? a == b : spells_frame_alike(j, base);
 }
 
-// Marks the webs that a pair reads from an unchanged location but finds another value in.
+static bool changed_register(const struct judge *j, enum side side, uint32_t value)
+{
+	uint32_t partner = j->values.partner[side][value];
+	uint32_t location = values_of(j, side)->items.items[value].location;
+	return partner != NO_ID && location < REG_COUNT &&
+	       location != values_of(j, !side)->items.items[partner].location;
+}
+
+// Notes the pairs of webs that are read together, and the webs that a reader left for whatever
+// else lay in their place.
 static void confirm_reads(struct judge *j, bool *abandoned[SIDE_COUNT])
 {
 	for (uint32_t i = 0; i < j->match->sides[SIDE_BASE].code->count; i++) {
@@ -65,9 +74,12 @@ static void confirm_reads(struct judge *j, bool *abandoned[SIDE_COUNT])
 				continue;
 			uint64_t webs = web_pair(j, input->value, other->value);
 			*id_map_slot(&j->confirmed, webs) = 0;
-			if (in_same_location(j, i, input->location, other->location))
-				abandoned[SIDE_BASE][webs >> 32] =
-					abandoned[SIDE_NEW][(uint32_t)webs] = true;
+			if (!in_same_location(j, i, input->location, other->location))
+				continue;
+			abandoned[SIDE_BASE][webs >> 32] |=
+				!changed_register(j, SIDE_NEW, other->value);
+			abandoned[SIDE_NEW][(uint32_t)webs] |=
+				!changed_register(j, SIDE_BASE, input->value);
 		}
 	}
 }
@@ -93,14 +105,14 @@ static bool went_astray(const struct judge *j, uint32_t result, bool *const aban
 	if (in_same_location(j, a->instruction, a->location, b->location) ||
 	    id_map_get(&j->confirmed, web_pair(j, result, partner)) != NO_ID)
 		return false;
+	bool was_left = abandoned[SIDE_BASE][a->web] || abandoned[SIDE_NEW][b->web];
 	if (a->location >= REG_COUNT)
-		return (!a->is_read && !b->is_read) || abandoned[SIDE_BASE][a->web]
-		               ? !slot_is_accounted_for(j, a->instruction)
-		               : false;
+		return (!a->is_read || !b->is_read || was_left) &&
+		       !slot_is_accounted_for(j, a->instruction);
 	if (!a->is_read && !b->is_read)
 		return a->is_passed_on || b->is_passed_on;
 	bool edited = j->match->judged[SIDE_BASE][a->instruction].differences >= DIFFERS_OPERATION;
-	return !edited && (abandoned[SIDE_BASE][a->web] || abandoned[SIDE_NEW][b->web]);
+	return !edited && was_left;
 }
 
 static void judge_results(struct judge *j)
@@ -151,17 +163,13 @@ static bool input_is_explained(struct judge *j, uint32_t base, const struct inpu
 	const struct frame_reference *a = &values_of(j, SIDE_BASE)->frame[base];
 	const struct frame_reference *b =
 		&values_of(j, SIDE_NEW)->frame[j->match->partner[SIDE_BASE][base]];
-	if (a->use && b->use && input->role == 2 * a->base_operand && a->operand == a->base_operand)
+	if (a->use && b->use && input->role == 2 * a->base_operand &&
+	    a->operand == a->base_operand && a->operand == b->operand)
 		return true;
 	if (is_slot && j->values.frame_differs && spells_frame_alike(j, base))
 		return true;
-	if (inputs_agree(&j->values, input, other))
-		return true;
-	// With the store edited, a load from the same slot is not an edit too.
-	return is_slot && spells_frame_alike(j, base) &&
-	       (j->values.partner[SIDE_BASE][input->value] == NO_ID ||
-	        j->values.partner[SIDE_NEW][other->value] == NO_ID) &&
-	       values_of(j, SIDE_BASE)->items.items[input->value].kind != VALUE_MERGE;
+	return inputs_agree(&j->values, input, other,
+	                    in_same_location(j, base, input->location, other->location));
 }
 
 // A mask of the roles whose values differ.

@@ -43,12 +43,13 @@ static void take_own_prints(struct align_side *side, uint32_t instruction)
 		uint64_t shape = operand_shape(side, instruction, i);
 		print->shape = hash_mix(print->shape, shape);
 		print->registers = hash_mix(print->registers, operand->reg << 8 | operand->index);
+		if (operand->kind != OPERAND_ADDRESS || insn->flow == FLOW_NEXT)
+			print->spelling =
+				hash_mix(print->spelling + operand->size, (uint64_t)operand->value);
 		if (operand->kind == OPERAND_MEMORY)
 			print->memory = shape;
 	}
-	if (side->values.frame[instruction].use)
-		print->registers =
-			hash_mix(print->registers, (uint64_t)side->values.frame[instruction].place);
+	print->spelling = hash_mix(print->spelling + print->registers, print->operation);
 }
 
 static uint64_t entry_origin(const struct align_side *side, uint32_t location)

@@ -15,7 +15,8 @@ struct fingerprint {
 	uint64_t users; // The shapes of what reads it; 0 if nothing does.
 	uint64_t descent; // The same, as far on as they go.
 	uint64_t memory; // Its memory operand's shape and inputs; 0 if it has none.
-	uint64_t registers; // This one is of the names.
+	// These two ignore nothing but where branches lead.
+	uint64_t registers, spelling;
 };
 
 struct align_side {
@@ -25,6 +26,7 @@ struct align_side {
 	struct values values;
 	const struct pointer_use *pointers;
 	struct fingerprint *prints;
+	uint32_t traps;
 	uint32_t *mate; // By strand: its likely counterpart, or NO_ID.
 };
 
@@ -42,6 +44,7 @@ struct match {
 	uint32_t *partner[SIDE_COUNT];
 	struct judgement *judged[SIDE_COUNT]; // Partners have the same `differences`.
 	uint32_t *loop_mate[SIDE_COUNT];
+	bool trusts_spelling; // Takes instructions that read alike for partners, before all else.
 	bool paths_differ; // Control flow was edited, or is known on one side only.
 	uint32_t unnamed_calls;
 };

@@ -3,6 +3,8 @@
 #include "analysis/align_match.h"
 
 enum evidence {
+	BY_SPELLING_AND_FLOW, // These two only where spelling is trusted.
+	BY_SPELLING,
 	BY_WHOLE_FLOW,
 	BY_NEIGHBOURS,
 	BY_ANCESTRY,
@@ -25,6 +27,10 @@ struct repairer {
 static uint64_t key_of(const struct fingerprint *print, enum evidence by, bool anywhere)
 {
 	switch (by) {
+	case BY_SPELLING_AND_FLOW:
+		return hash_mix(print->spelling, print->ancestry);
+	case BY_SPELLING:
+		return print->spelling;
 	case BY_WHOLE_FLOW:
 		return hash_mix(print->ancestry, print->descent);
 	case BY_NEIGHBOURS:
@@ -80,8 +86,7 @@ static void settle_pairs_that_agree(struct repairer *r, enum evidence by)
 		if (partner == NO_ID || r->settled[SIDE_BASE][i])
 			continue;
 		uint64_t key = key_of(&sides[SIDE_BASE].prints[i], by, false);
-		if (by > BY_SHAPE ||
-		    (key && key == key_of(&sides[SIDE_NEW].prints[partner], by, false)))
+		if (key && key == key_of(&sides[SIDE_NEW].prints[partner], by, false))
 			r->settled[SIDE_BASE][i] = r->settled[SIDE_NEW][partner] = true;
 	}
 }
@@ -113,9 +118,65 @@ static void pair_within_strands(struct repairer *r)
 {
 	r->anywhere = false;
 	find_counterparts(r, SIDE_BASE);
-	for (enum evidence by = 0; by <= BY_SHAPE; by++) {
+	if (r->match->trusts_spelling) {
+		settle_pairs_that_agree(r, BY_SPELLING);
+		pair_by(r, BY_SPELLING_AND_FLOW);
+		pair_by(r, BY_SPELLING);
+	}
+	for (enum evidence by = BY_WHOLE_FLOW; by <= BY_SHAPE; by++) {
 		settle_pairs_that_agree(r, by);
 		pair_by(r, by);
+	}
+}
+
+// The unpaired instruction that made a value, looking through unpaired copies on request.
+static uint32_t free_maker(const struct match *match, enum side side, uint32_t value,
+                           bool past_copy)
+{
+	const struct values *values = &match->sides[side].values;
+	uint32_t maker = values->items.items[value].instruction;
+	if (maker == NO_ID || match->partner[side][maker] != NO_ID)
+		return NO_ID;
+	if (!past_copy)
+		return maker;
+	uint32_t source = values_copied(values, value);
+	maker = source == NO_ID ? NO_ID : values->items.items[source].instruction;
+	return maker != NO_ID && match->partner[side][maker] == NO_ID ? maker : NO_ID;
+}
+
+static void pair_makers(struct repairer *r, uint32_t base_value, uint32_t new_value)
+{
+	const struct align_side *sides = r->match->sides;
+	for (int copies = 0; copies < 3; copies++) {
+		uint32_t base = free_maker(r->match, SIDE_BASE, base_value, copies == 1);
+		uint32_t new_one = free_maker(r->match, SIDE_NEW, new_value, copies == 2);
+		if (base == NO_ID || new_one == NO_ID ||
+		    side_insn(&sides[SIDE_BASE], base)->flow !=
+		            side_insn(&sides[SIDE_NEW], new_one)->flow)
+			continue;
+		const struct fingerprint *a = &sides[SIDE_BASE].prints[base];
+		const struct fingerprint *b = &sides[SIDE_NEW].prints[new_one];
+		if (a->operation == b->operation || (a->inputs && a->inputs == b->inputs)) {
+			settle(r, base, new_one);
+			return;
+		}
+	}
+}
+
+// Two instructions that feed the same operand of a pair do the same job, however they differ.
+static void pair_by_readers(struct repairer *r)
+{
+	const struct align_side *sides = r->match->sides;
+	for (uint32_t i = sides[SIDE_BASE].code->count; i--;) {
+		uint32_t partner = r->match->partner[SIDE_BASE][i];
+		if (partner == NO_ID)
+			continue;
+		each_input(input, &sides[SIDE_BASE].values, i) {
+			const struct input *other =
+				values_input(&sides[SIDE_NEW].values, partner, input->role);
+			if (other)
+				pair_makers(r, input->value, other->value);
+		}
 	}
 }
 
@@ -148,13 +209,14 @@ void align_pair_out_of_order(struct match *match)
 	}
 	pair_within_strands(&r);
 	r.anywhere = true;
-	for (enum evidence by = 0; by < BY_SHAPE; by++)
+	for (enum evidence by = BY_WHOLE_FLOW; by < BY_SHAPE; by++)
 		pair_by(&r, by);
 	pair_within_strands(&r);
 	pair_by(&r, BY_MEMORY);
 	pair_by(&r, BY_PLACE_IN_FLOW);
 	r.anywhere = true;
 	pair_by(&r, BY_PLACE_IN_FLOW);
+	pair_by_readers(&r);
 	anchor_whole_strands(&r);
 	keyed_items_deinit(&r.items);
 }

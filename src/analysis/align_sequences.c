@@ -23,7 +23,7 @@ struct token {
 	uint32_t instruction;
 	uint32_t strand, mate;
 	uint32_t context; // Its place in its strand and in loops.
-	uint8_t flow, destination;
+	uint8_t flow, access, destination;
 };
 
 struct aligner {
@@ -47,6 +47,7 @@ static struct token *make_tokens(const struct align_side *side, const struct seq
 			.mate = side->mate[s],
 			.context = side_depth(side, at) << 1 | !side->strands.place[at],
 			.flow = insn->flow,
+			.access = insn->traits & (INSN_LOAD | INSN_STORE),
 			.destination = writes ? first->reg : REG_NONE,
 		};
 	}
@@ -59,7 +60,7 @@ static int both(uint64_t a, uint64_t b)
 }
 
 // 0 if the two have too little in common to be one instruction, edited.
-static int32_t score(const struct token *a, const struct token *b)
+static int32_t score(const struct token *a, const struct token *b, bool trusts_spelling)
 {
 	if (a->flow != b->flow)
 		return 0;
@@ -68,14 +69,16 @@ static int32_t score(const struct token *a, const struct token *b)
 	                2 * (a->context % 2 == b->context % 2);
 	// Branches and calls hold the frame that the other instructions move in.
 	int32_t weight = a->flow == FLOW_NEXT ? 1 : 2;
+	if (trusts_spelling && x->spelling == y->spelling)
+		return weight * (200 + place + (x->inputs == y->inputs) + (x->users == y->users));
 	if (x->shape == y->shape)
 		return weight *
 		       (64 + place + 10 * (x->inputs == y->inputs) +
 		        4 * (x->ancestry == y->ancestry) + 10 * (x->users == y->users) +
 		        4 * (x->descent == y->descent) + 12 * (x->registers == y->registers));
-	int32_t likeness = 12 * (x->operation == y->operation) + 10 * both(x->inputs, y->inputs) +
-	                   8 * both(x->users, y->users) + 10 * both(x->memory, y->memory) +
-	                   10 * (x->registers == y->registers) +
+	int32_t likeness = (a->access == b->access ? 20 : 4) * (x->operation == y->operation) +
+	                   10 * both(x->inputs, y->inputs) + 8 * both(x->users, y->users) +
+	                   10 * both(x->memory, y->memory) + 10 * (x->registers == y->registers) +
 	                   6 * (a->destination != REG_NONE && a->destination == b->destination) +
 	                   6 * (a->flow != FLOW_NEXT);
 	return likeness ? likeness + place / 2 : 0;
@@ -116,7 +119,8 @@ static void align_by_score(struct aligner *aligner, struct range range)
 		band_of(row, rows, columns, &low, &high);
 		int64_t diagonal = best[low];
 		for (uint32_t column = low + 1; column <= high; column++) {
-			int32_t gain = score(&a[row - 1], &b[column - 1]);
+			int32_t gain =
+				score(&a[row - 1], &b[column - 1], aligner->match->trusts_spelling);
 			int64_t above = best[column], left = best[column - 1];
 			enum step step = gain && diagonal + gain > MAX_OF(above, left) ? PAIR
 			                 : above > left                                ? SKIP_BASE
@@ -137,10 +141,12 @@ static void align_by_score(struct aligner *aligner, struct range range)
 	}
 }
 
-static bool plainly_equal(const struct token *a, const struct token *b)
+static bool plainly_equal(const struct aligner *aligner, const struct token *a,
+                          const struct token *b)
 {
 	return a->print.shape == b->print.shape && a->print.inputs == b->print.inputs &&
-	       a->print.users == b->print.users && a->mate == b->strand;
+	       a->print.users == b->print.users && a->mate == b->strand &&
+	       (!aligner->match->trusts_spelling || a->print.registers == b->print.registers);
 }
 
 static uint32_t shorter_length(const struct range *range)
@@ -159,7 +165,7 @@ static void trim(struct aligner *aligner, struct range *range, bool at_end)
 	const struct token *a = aligner->tokens[SIDE_BASE] + edge[SIDE_BASE] - at_end;
 	const struct token *b = aligner->tokens[SIDE_NEW] + edge[SIDE_NEW] - at_end;
 	ptrdiff_t stride = at_end ? -1 : 1;
-	while (equal < most && plainly_equal(&a[stride * equal], &b[stride * equal]))
+	while (equal < most && plainly_equal(aligner, &a[stride * equal], &b[stride * equal]))
 		equal++;
 	bool is_all = equal == range->end[SIDE_BASE] - range->start[SIDE_BASE] &&
 	              equal == range->end[SIDE_NEW] - range->start[SIDE_NEW];

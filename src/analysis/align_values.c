@@ -48,8 +48,6 @@ static void vote_on_frame(struct value_match *v, uint32_t base, uint32_t new_one
 	count_vote(&v->shift_votes, (uint64_t)(b->place - a->place));
 }
 
-// ldp and stp may list their two registers either way round once slots are renamed, but results
-// of one role are otherwise the same result.
 static void pair_results(struct value_match *v, uint32_t base, uint32_t new_one)
 {
 	each_result(result, &v->match->sides[SIDE_BASE].values, base) {
@@ -78,8 +76,14 @@ static bool edits_frame(const struct match *match, enum side side, uint32_t inst
 	        (judged->renamed_operands && own->values.frame[instruction].use == FRAME_ADDRESS));
 }
 
+static int lowest_register(register_set set)
+{
+	return (uint64_t)set ? __builtin_ctzll((uint64_t)set)
+	                     : 64 + __builtin_ctzll((uint64_t)(set >> 64));
+}
+
 // A register that the code only ever reads has no writes to show its new name, but its reads can:
-// if there are several and they all agree.
+// if there are several and they all agree, or if other registers changed places with it.
 static void find_renamed_inputs(struct value_match *v)
 {
 	const struct match *match = v->match;
@@ -98,9 +102,18 @@ static void find_renamed_inputs(struct value_match *v)
 			}
 		}
 	}
-	for (int reg = 0; reg < REG_FLAGS; reg++)
-		if (reads[reg] > 1 && !(read_as[reg] & (read_as[reg] - 1)))
+	unsigned renamed = 0;
+	for (int reg = 0; reg < REG_FLAGS; reg++) {
+		if (read_as[reg] & (read_as[reg] - 1))
+			read_as[reg] = 0;
+		renamed += read_as[reg] && read_as[reg] != REG_BIT(reg);
+	}
+	for (int reg = 0; reg < REG_FLAGS; reg++) {
+		bool gave_way =
+			read_as[reg] && !(read_as[lowest_register(read_as[reg])] & read_as[reg]);
+		if (reads[reg] > 1 || (renamed > 1 && gave_way))
 			v->renames[reg] |= read_as[reg];
+	}
 }
 
 void value_match_init(struct value_match *values, const struct match *match)
@@ -226,7 +239,8 @@ static unsigned count_shared(const struct value_match *v, const struct origins *
 	return shared;
 }
 
-bool inputs_agree(struct value_match *values, const struct input *base, const struct input *new_one)
+bool inputs_agree(struct value_match *values, const struct input *base, const struct input *new_one,
+                  bool same_location)
 {
 	if (values->partner[SIDE_BASE][base->value] == new_one->value)
 		return true;
@@ -236,9 +250,9 @@ bool inputs_agree(struct value_match *values, const struct input *base, const st
 	find_origins(values, SIDE_NEW, new_one->value, false, &b);
 	unsigned shared = count_shared(values, &a, &b);
 	bool has_edit = a.has_edit || b.has_edit, paths_differ = values->match->paths_differ;
-	bool same_register = base->location == new_one->location && base->location < REG_COUNT;
+
 	if (a.is_cut_short || b.is_cut_short)
-		return shared || (has_edit && same_register) ||
+		return shared || (has_edit && same_location) ||
 		       id_map_get(&values->web_pairs,
 		                  id_pair(value_of(values, SIDE_BASE, base->value)->web,
 		                          value_of(values, SIDE_NEW, new_one->value)->web)) !=
@@ -247,7 +261,7 @@ bool inputs_agree(struct value_match *values, const struct input *base, const st
 		return true;
 	if (((has_edit || paths_differ) && shared) || (a.has_edit && b.has_edit))
 		return true;
-	if (same_register && (has_edit || (paths_differ && a.has_entry != b.has_entry)))
+	if (same_location && (has_edit || (paths_differ && a.has_entry != b.has_entry)))
 		return true;
 	values->visit++;
 	unsigned direct = a.count + b.count;

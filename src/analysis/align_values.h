@@ -22,8 +22,8 @@ void value_match_deinit(struct value_match *values);
 
 // Treats a result as an edit from now on.
 void value_match_part(struct value_match *values, uint32_t base_value);
-bool inputs_agree(struct value_match *values, const struct input *base,
-                  const struct input *new_one);
+bool inputs_agree(struct value_match *values, const struct input *base, const struct input *new_one,
+                  bool same_location);
 // Whether other instructions bear out that this place in the frame is now that one.
 bool slot_was_renamed(const struct value_match *values, int64_t base_place, int64_t new_place);
 

@@ -19,8 +19,11 @@ static const struct instruction *instruction_at(const struct strands *strands, u
 static bool is_layout(const struct strands *strands, uint32_t index)
 {
 	const struct instruction *instruction = instruction_at(strands, index);
+	const struct block *block = &strands->graph->blocks[strands->graph->block_of[index]];
+	bool ends_call = instruction->insn.flow == FLOW_TRAP && index > block->first &&
+	                 instruction[-1].insn.flow == FLOW_CALL;
 	return (instruction->insn.traits & INSN_PADDING) || is_plain_jump(instruction) ||
-	       strands->graph->blocks[strands->graph->block_of[index]].is_padding;
+	       block->is_padding || ends_call;
 }
 
 uint32_t strands_fall_through(const struct strands *strands, uint32_t instruction)
@@ -70,6 +73,14 @@ static uint32_t way_count(const struct instruction *instruction)
 	                                             : 1;
 }
 
+static uint32_t pass_layout(const struct strands *strands, uint32_t to)
+{
+	for (uint32_t at = to; at != NO_ID && strands->landing[at] != at && !strands->is_passed[at];
+	     at = layout_step(strands, at))
+		strands->is_passed[at] = true;
+	return to == NO_ID ? NO_ID : strands->landing[to];
+}
+
 static uint32_t way_out(const struct strands *strands, uint32_t index, uint32_t way)
 {
 	const struct instruction *instruction = instruction_at(strands, index);
@@ -80,7 +91,7 @@ static uint32_t way_out(const struct strands *strands, uint32_t index, uint32_t 
 		to = instruction->table[way];
 	else
 		to = strands_fall_through(strands, index);
-	return to == NO_ID ? NO_ID : strands->landing[to];
+	return pass_layout(strands, to);
 }
 
 static bool runs_straight_on(const struct instruction *instruction)
@@ -91,7 +102,7 @@ static bool runs_straight_on(const struct instruction *instruction)
 // Counts the ways into each instruction. Exactly 1 means that it continues another's strand.
 static void count_ways_in(const struct strands *strands, uint32_t count, uint32_t *ways_in)
 {
-	if (strands->landing[0] != NO_ID)
+	if (pass_layout(strands, 0) != NO_ID)
 		ways_in[strands->landing[0]] = 2;
 	for (uint32_t i = 0; i < count; i++) {
 		const struct instruction *instruction = instruction_at(strands, i);
@@ -102,6 +113,10 @@ static void count_ways_in(const struct strands *strands, uint32_t count, uint32_
 				ways_in[to] += runs_straight_on(instruction) ? 1 : 2;
 		}
 	}
+	for (uint32_t i = 0; i < count; i++)
+		if (is_plain_jump(instruction_at(strands, i)) && !strands->is_passed[i] &&
+		    strands->landing[i] != NO_ID)
+			ways_in[strands->landing[i]] += 2;
 }
 
 static void gather_strands(struct strands *strands, uint32_t count, struct arena *arena)
@@ -216,6 +231,7 @@ void strands_init(struct strands *strands, const struct flow_graph *graph, struc
 	                            .strand_of = arena_ids(arena, count),
 	                            .place = arena_ids(arena, count),
 	                            .landing = arena_ids(arena, count),
+	                            .is_passed = arena_new(arena, bool, count),
 	                            .entry = NO_ID};
 	if (!count)
 		return;

@@ -26,6 +26,7 @@ struct strands {
 	uint32_t *strand_of; // By instruction; NO_ID for layout.
 	uint32_t *place; // By instruction: its index among its strand's members.
 	uint32_t *landing; // By instruction: itself, or for layout where it leads; or NO_ID.
+	bool *is_passed; // By instruction: layout that some edge leads through.
 	uint32_t entry; // A strand, or NO_ID.
 };
 

@@ -6,7 +6,8 @@
 #define SEVERAL (NO_ID - 1)
 
 enum {
-	MAX_MERGE_PASSES = 64
+	MAX_MERGE_PASSES = 64,
+	MAX_TRACED_SLOTS = 1 << 20, // Times strands.
 };
 
 // A merge as first made: at the head of every strand that its location is live into.
@@ -171,6 +172,7 @@ static uint32_t value_at_head(struct builder *b, uint32_t strand, uint32_t locat
 		return entry_value(b, location);
 	// Most slots are stored once. Not tracing them keeps a huge frame from costing its square.
 	if (only != SEVERAL && location >= REG_COUNT &&
+	    b->values->slot_places.count * b->values->strands->count > MAX_TRACED_SLOTS &&
 	    !b->values->frame[b->values->items.items[only].instruction].in_caller)
 		return only;
 	uint32_t *slot = id_map_slot(&b->at_head, strand_key(strand, location));

@@ -175,7 +175,7 @@ static void say_heading(struct comparison *c, uint32_t id)
 	if (c->function->loop_count)
 		append_shares(&line, percents[SIDE_BASE], percents[SIDE_NEW]);
 	if (sides && !sides[last].is_innermost && !isnan(percents[last]))
-		buffer_puts(&line, " beside its inner loops'");
+		buffer_puts(&line, " outside inner loops");
 	buffer_puts(&line, ": ");
 	append_figures(&line, &profiles[first], &profiles[last]);
 	diff_say(c, FINDING_HEADING, "%s", line.data);

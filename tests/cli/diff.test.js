@@ -1,0 +1,137 @@
+import assert from 'node:assert/strict';
+import path from 'node:path';
+import test from 'node:test';
+
+import { corpus, json, needsCorpus, ok, refuses, run } from '../support/jitscope.js';
+import { alternate, arm64, longerArm64, stdio, x86 } from '../support/listings.js';
+import { Jitdump, PerfData, saveFiles, saveRecording } from '../support/recordings.js';
+
+const changes = (diffed) => diffed.rows.filter((row) => !['same', 'renamed'].includes(row.kind));
+const only = (...args) => {
+  const { functions } = json(['diff', ...args]);
+  assert.equal(functions.length, 1);
+  return functions[0];
+};
+const listing = (text) => path.join(saveFiles({ 'listing.txt': text }), 'listing.txt');
+
+/** `functions` are [symbol, samples, code in hex]; without code, it is only in a perf map. */
+function recording(functions, options) {
+  const perf = new PerfData(options).mmap({ address: 0x100000, size: 0x10000000 }).announce();
+  const dump = new Jitdump();
+  let map = '';
+  functions.forEach(([name, count, hex], index) => {
+    const address = 0x100000 + 0x100 * index;
+    if (hex) dump.load({ address, name, code: Buffer.from(hex, 'hex') });
+    else map += `${address.toString(16)} 10 ${name}\n`;
+    perf.sample({ ip: address, count });
+  });
+  return saveRecording({ perf, dump, map: map || undefined });
+}
+
+/** mov eax, N; ret */
+const returns = (number) => `b80${number}000000c3`;
+
+for (const inputs of [['base', 'new'], ['web-paste']]) {
+  test(`the arm64 reference, from ${inputs.join(' and ')}`, needsCorpus, () => {
+    const diffed = only(...inputs.map((name) => corpus(`listings/array2-arm64-${name}.txt`)));
+    const { base, new: changed } = diffed.loops[0];
+    assert.deepEqual([base.instructions, base.guards, base.percent], [29, 5, 98.18]);
+    assert.deepEqual([changed.instructions, changed.guards, changed.percent], [31, 6, 98.42]);
+    assert.equal(diffed.rows.filter((row) => row.base).length, 73);
+    assert.equal(diffed.rows.filter((row) => row.new).length, 72);
+    assert.equal(changes(diffed).length, 12);
+    assert.ok(changes(diffed).every((row) => !/movk/.test(row.base.text)));
+    assert.match(diffed.findings.join('\n'), /a guard and a load moved into the inner loop/);
+    assert.match(diffed.findings.at(-1), /^2 calls have no name/);
+  });
+}
+
+test('four layouts of one listing and its recording are all the same code', needsCorpus, () => {
+  const inputs = (side) => [
+    ...['stdio.att', 'stdio.intel.n', 'stdio2.att', 'stdio2.intel.n'].map((layout) => corpus(`listings/dotnet10-array2-${side}.${layout}.txt`)),
+    corpus(`recordings/dotnet10-array2-${side}/perf.data`),
+  ];
+  const [base, variant] = [inputs('base'), inputs('diff')];
+  base.forEach((input, index) => {
+    for (const other of base.slice(index + 1))
+      assert.deepEqual(only(input, other, '-f', 'Array2').rows.filter((row) => row.kind !== 'same'), []);
+    const diffed = only(input, variant[(index + 1) % variant.length], '-f', 'Array2');
+    assert.deepEqual([diffed.loops[0].base.instructions, diffed.loops[0].new.instructions], [27, 28]);
+    assert.match(diffed.findings[1], /mov became imul/);
+    assert.equal(changes(diffed).length, 6);
+  });
+});
+
+test('two listings, or one paste of both', () => {
+  const [base, longer] = [stdio(arm64), stdio(longerArm64)];
+  for (const inputs of [[listing(base), listing(longer)], [listing(alternate(base, longer))]]) {
+    const diffed = only(...inputs);
+    assert.deepEqual(changes(diffed).map((row) => [row.kind, row.base, row.new.offset]), [['added', null, 8], ['added', null, 12], ['added', null, 16]]);
+    assert.deepEqual([diffed.code_changed, diffed.verdict], [true, 'unknown']);
+    assert.match(diffed.findings[0], /loop at 4, .*: 4 -> 7 instructions$/);
+  }
+});
+
+test('text is side by side where that fits, and never too wide', () => {
+  const inputs = [listing(stdio(arm64)), listing(stdio(longerArm64))];
+  const lines = (width) => ok(['diff', ...inputs, '--width', String(width)]).stdout.split('\n');
+  for (const width of [40, 60, 80, 160]) assert.deepEqual(lines(width).filter((line) => line.length > width), []);
+  assert.ok(lines(160).some((line) => /ldr .* ldr /.test(line)));
+  assert.ok(lines(60).some((line) => /^\+ .* mul /.test(line)));
+  assert.match(ok(['diff', ...inputs, '-U', '0']).stdout, /\.\.\. 5 unchanged, 24\.0% -> 26\.0%/);
+});
+
+test('only the operand that differs is highlighted', () => {
+  const [base, changed] = [1, 2].map((number) => recording([['f', 5, returns(number)]]));
+  const { stdout } = ok(['diff', base, changed, '-f', 'f', '--color', 'always'], { env: { NO_COLOR: '' } });
+  assert.ok(stdout.includes('mov    eax, \x1b[0;31m0x1\x1b[0m') && stdout.includes('mov    eax, \x1b[0;32m0x2\x1b[0m'), stdout);
+});
+
+test('functions pair across paths, shifted lines and counters', () => {
+  const side = (directory, shift, counter, last) => recording([
+    [`JS:*named ${directory}/app.js:${2 + shift}:9`, 50, returns(1)],
+    [`JS:* ${directory}/app.js:${10 + shift}:5`, 30 + 10 * shift, returns(2)],
+    [`JS:* ${directory}/app.js:${12 + shift}:5`, 40, returns(3)],
+    [`int App$$Lambda$${counter}/0x00007f00${counter}001000.run(int)`, 20, returns(4)],
+    [`void [app] App+<>c::<Main>b__${counter}_0()[OptimizedTier1]`, 10, returns(5)],
+    ['mapped', 5],
+    last,
+  ]);
+  const { functions } = json(['diff', side('/a', 0, 14, ['gone', 2, returns(6)]), side('/b', 2, 27, ['fresh', 1, returns(6)])]);
+  assert.deepEqual(functions.map((diffed) => diffed.code_changed), [false, false, false, false, false, null, null, null]);
+  assert.deepEqual(functions.slice(5).map((diffed) => [diffed.name, diffed.base?.samples, diffed.new?.samples]),
+    [['mapped', 5, 5], ['gone', 2, undefined], ['fresh', undefined, 1]]);
+});
+
+test('picks functions and compilations, also within one profile', () => {
+  const input = recording([['JS:^f /a.js:1:1', 5, returns(1)], ['JS:*f /a.js:1:1', 500, returns(2)], ['JS:*g /a.js:2:1', 5, returns(2)]]);
+  assert.match(only(input, '-f', 'f', '--base-compilation', '1').findings[0], /Sparkplug -> TurboFan/);
+  assert.equal(only(input, input, '-f', 'f', '--new-function', 'g').code_changed, false);
+  refuses(['diff', input, input, '-f', 'f', '--new-compilation', '3'], /has 2 compilations/);
+  refuses(['diff', input, input, '-f', 'nothing'], /no function matches/);
+  refuses(['diff', input, '/nowhere/new.profile'], /new\.profile/);
+  refuses(['diff', input], /perf\.data/);
+});
+
+test('--fail-on', () => {
+  const [base, changed] = [1, 2].map((number) => recording([['f', 5, returns(number)]]));
+  assert.equal(run(['diff', base, changed, '--fail-on', 'changed']).status, 1);
+  ok(['diff', base, base, '--fail-on', 'changed']);
+  assert.match(ok(['diff', base, changed, '--fail-on', 'slower']).stderr, /jitscope compare/);
+});
+
+test('warns of different events, and does not compare across architectures', () => {
+  const functions = [['f', 5, returns(1)]];
+  const cycles = recording(functions, { events: [{ type: 0, config: 0 }] });
+  assert.match(ok(['diff', recording(functions), cycles]).stderr, /different settings: the event is cpu-clock.* cycles/);
+  const diffed = only(listing(stdio(x86)), listing(stdio(arm64)));
+  assert.deepEqual([diffed.code_changed, diffed.not_compared], [null, 'base is x86-64 and new is arm64']);
+});
+
+test('Markdown fits a comment, and names stay text', () => {
+  const long = (text) => stdio({ symbol: 'a|b</details>', rows: Array.from({ length: 2000 }, (_, i) => [4 * i, 1, `${text} w1, w1, #${i}`]) });
+  const { stdout } = ok(['diff', listing(long('add')), listing(long('sub')), '--format', 'markdown']);
+  assert.ok(stdout.length > 30000 && stdout.length < 65536);
+  assert.equal(stdout.match(/<\/details>/g).length, 1);
+  assert.match(stdout, /```diff\n[^]*\n- .*add[^]*\n```\n\nCut to fit/);
+});

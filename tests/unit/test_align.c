@@ -1,0 +1,165 @@
+// What is a change and what is not, case by case.
+#include "support/assembly.h"
+#include "support/testing.h"
+
+struct example {
+	const char *base, *new_side;
+	const char *changes; // As aligned_list_changes gives them.
+	enum runtime runtime;
+};
+
+static void check(enum arch arch, const struct example *examples, size_t count)
+{
+	unsigned failures = 0;
+	for (const struct example *example = examples; example < examples + count; example++) {
+		CLEANUP(arena_deinit) struct arena arena = {0};
+		AUTO_ASSEMBLY struct assembly base =
+			assembly_parse(arch, example->runtime, example->base, &arena);
+		AUTO_ASSEMBLY struct assembly new_side =
+			assembly_parse(arch, example->runtime, example->new_side, &arena);
+		AUTO_ALIGNED struct aligned aligned;
+		aligned_init(&aligned, &base, &new_side);
+		AUTO_BUFFER struct buffer changes = {0};
+		aligned_list_changes(&aligned, &changes);
+		if (!strcmp(buffer_text(&changes), example->changes))
+			continue;
+		print_message("%s\nwanted \"%s\", got \"%s\"\n", example->new_side,
+		              example->changes, buffer_text(&changes));
+		failures++;
+	}
+	assert_int_equal(failures, 0);
+}
+
+#define CHECK(arch, ...) \
+	do { \
+		static const struct example examples[] = {__VA_ARGS__}; \
+		check(arch, examples, COUNT_OF(examples)); \
+	} while (0)
+
+static void follows_values(void **state)
+{
+	CHECK(ARCH_X86_64,
+	      {"mov r10, [rdi]; mov r11, [rsi]; sub r10, r11; mov rax, r10; ret",
+	       "mov r11, [rdi]; mov r10, [rsi]; sub r11, r10; mov rax, r11; ret", ""},
+	      {"mov r10, [rdi]; mov r11, [rsi]; cmp r10, r11; setl al; ret",
+	       "mov r11, [rdi]; mov r10, [rsi]; cmp r10, r11; setl al; ret", "changed cmp"},
+	      {"mov eax, [rdi]; sub eax, [rsi]; ret", "mov eax, [rsi]; sub eax, [rdi]; ret",
+	       "changed mov|changed sub"},
+	      {"lea rax, [rdi+rsi]; ret", "lea rax, [rsi+rdi]; ret", ""},
+	      {"mov eax, [rdi]; inc rdi; mov [rsi], rdi; ret",
+	       "inc rdi; mov eax, [rdi]; mov [rsi], rdi; ret", "changed mov"},
+	      {"mov eax, edi; add eax, 1; imul eax, eax; mov [rsi], eax; ret",
+	       "mov ecx, edi; add ecx, 2; imul ecx, ecx; mov [rsi], ecx; ret", "changed add"},
+	      {"mov rax, [rdi]; mov [rsi], rax; ret",
+	       "mov rcx, [rdi]; mov rdx, rcx; mov [rsi], rdx; ret", "added mov"},
+	      {"mov edi, 5; call 0x1000 =f; ret", "mov esi, 5; call 0x1000 =f; ret", "changed mov"},
+	      {"mov eax, 5; ret", "mov ecx, 5; ret", "changed mov"});
+}
+
+static void follows_stack_slots(void **state)
+{
+	CHECK(ARCH_X86_64,
+	      {"mov [rsp-8], rdi; mov [rsp-16], rsi; mov rax, [rsp-8]; sub rax, [rsp-16]; ret",
+	       "mov [rsp-24], rdi; mov [rsp-8], rsi; mov rax, [rsp-24]; sub rax, [rsp-8]; ret", ""},
+	      {"mov [rsp-8], rdi; mov [rsp-16], rsi; mov rax, [rsp-8]; sub rax, [rsp-16]; ret",
+	       "mov [rsp-8], rdi; mov [rsp-16], rsi; mov rax, [rsp-16]; sub rax, [rsp-16]; ret",
+	       "changed mov"},
+	      {"push rbp; mov rbp, rsp; mov rax, [rbp+16]; pop rbp; ret",
+	       "push rbp; mov rbp, rsp; mov rax, [rsp+16]; pop rbp; ret", ""},
+	      {"mov rax, [rsp+8]; ret", "mov rax, [rsp+16]; ret", "changed mov"});
+}
+
+static void tells_scheduling_from_reordered_effects(void **state)
+{
+	CHECK(ARCH_X86_64,
+	      {"mov r10, [rdi]; mov r11, [rsi]; sub r10, r11; mov [rdx], r10; ret",
+	       "mov r10, [rsi]; mov r11, [rdi]; sub r11, r10; mov [rdx], r11; ret", ""},
+	      {"mov eax, [rdi]; mov [rdi], esi; ret", "mov [rdi], esi; mov eax, [rdi]; ret",
+	       "changed mov"},
+	      {"mov [rbx], r12; call 0x1000 =f; ret", "call 0x1000 =f; mov [rbx], r12; ret",
+	       "changed mov"});
+}
+
+static void sees_through_layout(void **state)
+{
+	CHECK(ARCH_X86_64,
+	      {"test edi, edi; je @no; mov eax, 1; jmp @out; no: mov eax, 2; out: ret",
+	       "test edi, edi; jne @yes; mov eax, 2; out: ret; nop; yes: mov eax, 1; jmp @out", ""},
+	      {"test edi, edi; je @no; mov eax, 1; ret; no: mov eax, 2; ret",
+	       "test edi, edi; jne @no; mov eax, 1; ret; no: mov eax, 2; ret", "changed jne"},
+	      {"test edi, edi; je @no; call 0x1000; ret; no: call 0x2000; ret",
+	       "test edi, edi; jne @no; call 0x1000; ret; no: call 0x2000; ret", "changed jne"},
+	      {"test edi, edi; je @no; inc esi; jmp @out; no: dec edx; out: ret",
+	       "test edi, edi; je @no; inc esi; no: dec edx; ret", "removed jmp"});
+}
+
+static void finds_moves(void **state)
+{
+	CHECK(ARCH_X86_64,
+	      {"xor eax, eax; top: inc eax; mov ecx, [rdi+8]; add edx, ecx; cmp eax, esi; jl @top; "
+	       "ret",
+	       "mov ecx, [rdi+8]; xor eax, eax; top: inc eax; add edx, ecx; cmp eax, esi; jl @top; "
+	       "ret",
+	       "moved mov"},
+	      {"mov eax, [rsi]; test edi, edi; je @out; mov [rdx], eax; out: ret",
+	       "test edi, edi; je @out; mov eax, [rsi]; mov [rdx], eax; out: ret", "moved mov"});
+}
+
+static void sets_aside_only_pointers(void **state)
+{
+	CHECK(ARCH_X86_64,
+	      {"mov rax, 0x7f12a4c01238; mov eax, [rax]; ret",
+	       "mov rax, 0x7e99b7c45670; mov eax, [rax]; ret", ""},
+	      {"mov rdi, 0x7f12a4c01238; call 0x10 =f; ret",
+	       "mov rdi, 0x7e99b7c45670; call 0x20 =f; ret", ""},
+	      {"mov eax, [rip+0x1234]; ret", "mov eax, [rip+0x5678]; ret", ""},
+	      {"mov eax, [0x41c81230]; ret", "mov eax, [0x40a95670]; ret", ""},
+	      {"mov rax, fs:[0x28]; ret", "mov rax, fs:[0x30]; ret", "changed mov"},
+	      {"mov eax, [rdi+0x10]; ret", "mov eax, [rdi+0x18]; ret", "changed mov"},
+	      {"call 0x10 =f; ret", "call 0x10 =g; ret", "changed call"},
+	      {"mov rax, 0x9e3779b97f4a7c15; ret", "mov rax, 0xbf58476d1ce4e5b9; ret",
+	       "changed mov"},
+	      {"mov rax, 0x7f12a4c01238; imul rax, rdi; ret",
+	       "mov rax, 0x7e99b7c45670; imul rax, rdi; ret", "changed mov"},
+	      {"mov rax, 0x4008000000000000; ret", "mov rax, 0x4010000000000000; ret",
+	       "changed mov"},
+	      {"mov rax, 0x5af3107a4000; ret", "mov rax, 0x640b5eece000; ret", "changed mov"},
+	      {"mov rax, 0x6f6c6c656873; cmp [rdi], rax; ret",
+	       "mov rax, 0x646c726f7773; cmp [rdi], rax; ret", "changed mov"},
+	      {"mov rax, 0x7d0000000000; ret", "mov rax, 0x7d0100000000; ret", "changed mov",
+	       RUNTIME_V8},
+	      {"mov rcx, 0x63dc5e05181; cmp [rdx-1], rcx; ret",
+	       "mov rcx, 0x2f2c1438bc19; cmp [rdx-1], rcx; ret", "", RUNTIME_V8},
+	      {"mov r10d, [rsi+8]; cmp r10d, 0xc01234; ret",
+	       "mov r10d, [rsi+8]; cmp r10d, 0xc05678; ret", "", RUNTIME_HOTSPOT},
+	      {"mov r10d, [rsi+8]; cmp r10d, 0xc01234; ret",
+	       "mov r10d, [rsi+8]; cmp r10d, 0xc05678; ret", "changed cmp", RUNTIME_DOTNET},
+	      {"mov r10d, [rsi+12]; cmp r10d, 0xc01234; ret",
+	       "mov r10d, [rsi+12]; cmp r10d, 0xc05678; ret", "changed cmp", RUNTIME_HOTSPOT});
+	CHECK(ARCH_ARM64,
+	      {"mov x2, #0x7528; movk x2, #0xa16c, lsl #16; movk x2, #0xf647, lsl #32; ldr x0, "
+	       "[x2]; ret",
+	       "mov x2, #0x1230; movk x2, #0x616c, lsl #16; movk x2, #0xf0cb, lsl #32; ldr x0, "
+	       "[x2]; ret",
+	       ""},
+	      {"mov x2, #0x7528; movk x2, #0xa16c, lsl #16; movk x2, #0xf647, lsl #32; ldr x0, "
+	       "[x2]; ret",
+	       "mov x2, #0x1230; movk x2, #0xf0cb, lsl #32; ldr x0, [x2]; ret", ""},
+	      {"mov w2, #0x79b1; movk w2, #0x9e37, lsl #16; mul w0, w0, w2; ret",
+	       "mov w2, #0x79b1; movk w2, #0x9e38, lsl #16; mul w0, w0, w2; ret", "changed movk"},
+	      {"adrp x1, 0x5000; ldr x1, [x1, #16]; ldr x0, [x1, #8]; ret",
+	       "adrp x1, 0x9000; ldr x1, [x1, #48]; ldr x0, [x1, #24]; ret", "changed ldr"});
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(follows_values),
+		cmocka_unit_test(follows_stack_slots),
+		cmocka_unit_test(tells_scheduling_from_reordered_effects),
+		cmocka_unit_test(sees_through_layout),
+		cmocka_unit_test(finds_moves),
+		cmocka_unit_test(sets_aside_only_pointers),
+	};
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
