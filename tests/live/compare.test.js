@@ -11,7 +11,7 @@ const fs = require('fs');
 const [counter, operators] = process.argv.slice(2);
 fs.appendFileSync(counter, '.');
 const operator = operators[fs.statSync(counter).size % operators.length];
-const hot = new Proxy(eval('(function hot(x) { for (let i = 0; i < 50; i++) x = (Math.imul(x, 31) ' + operator + ' i) | 0; return x; })'), {});
+const hot = new Proxy(eval('(function hot(x) { for (let i = 0; i < 50; i++) x = ((x * 31) ' + operator + ' i) & 1023; return x; })'), {});
 let x = 1;
 for (let i = 0; i < 2e6; i++) x = hot(x);`;
 
