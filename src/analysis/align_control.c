@@ -453,7 +453,7 @@ static void check_lone_jumps(struct checker *c, enum side side)
 	struct match *match = c->match;
 	for (uint32_t i = 0; !c->layout_differs && i < match->sides[side].code->count; i++)
 		if (match->partner[side][i] == NO_ID && is_plain_jump(instruction_at(c, side, i)) &&
-		    !strands_of(c, side)->is_passed[i])
+		    !strands_of(c, side)->is_passed[i] && strands_of(c, side)->landing[i] != NO_ID)
 			match->judged[side][i].is_edit = true;
 }
 

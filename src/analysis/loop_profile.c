@@ -11,7 +11,7 @@ static uint8_t classify(const struct flow_graph *graph, const struct frame_refer
 	if (block->is_guard && index == block->first + block->count - 1)
 		bits |= 1 << FIGURE_GUARDS;
 	if (insn->flow == FLOW_CALL)
-		return bits | 1 << FIGURE_CALLS;
+		return bits | !only_fails(graph, index) << FIGURE_CALLS;
 	if (frame->use == FRAME_SLOT) {
 		bool moves_stack = frame->operand == NO_OPERAND ||
 		                   operand_writes_back(&insn->operands[frame->operand]);

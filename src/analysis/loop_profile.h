@@ -9,7 +9,7 @@ enum figure {
 	FIGURE_LOADS, // Other than from the stack frame.
 	FIGURE_STORES,
 	FIGURE_SPILLS, // Loads from and stores to the frame, without saves on entry and exit.
-	FIGURE_CALLS,
+	FIGURE_CALLS, // Other than on the way to a throw.
 	FIGURE_COUNT
 };
 
@@ -28,6 +28,12 @@ struct loop_profiles {
 
 void loop_profiles_init(struct loop_profiles *profiles, const struct flow_graph *graph);
 void loop_profiles_deinit(struct loop_profiles *profiles);
+
+// Whether the instruction runs only on the way to a throw, in code that has other ways to end.
+static inline bool only_fails(const struct flow_graph *graph, uint32_t instruction)
+{
+	return graph->blocks[graph->block_of[instruction]].throws && !graph->blocks[0].throws;
+}
 
 // "instruction", "guard" and so on.
 const char *figure_name(enum figure figure);

@@ -4,6 +4,10 @@
 
 #include <ctype.h>
 
+enum {
+	HOT_SAMPLES = 8
+};
+
 // What a key is made of.
 enum part {
 	PART_PATH = 1 << 0,
@@ -16,6 +20,9 @@ enum part {
 	SHIFTED_LIKE_PREVIOUS = 1 << 7, // The line, moved as far as a paired neighbour's was.
 	SHIFTED_LIKE_NEXT = 1 << 8,
 	ONLY_NAMED = 1 << 9,
+	// A function with few samples may be missing from the other side by chance, so a loose
+	// likeness would pair it with a sibling.
+	ONLY_HOT = 1 << 10,
 	IN_FILE = PART_FILE | PART_SIGNATURE | NO_RUN_COUNTERS,
 	AT_POSITION = IN_FILE | PART_LINE | PART_COLUMN,
 };
@@ -164,7 +171,9 @@ static void pair_by(struct pairer *p, unsigned parts, bool only_unique)
 	for (enum side side = 0; side < SIDE_COUNT; side++) {
 		for (uint32_t f = 0; f < p->profiles[side]->function_count; f++) {
 			const struct function_name *id = id_of(p, side, f);
+			int64_t samples = profile_function(p->profiles[side], f)->samples;
 			if (p->pairing->partner[side][f] != NO_ID ||
+			    ((parts & ONLY_HOT) && samples >= 0 && samples < HOT_SAMPLES) ||
 			    ((parts & ONLY_NAMED) && !strcmp(id->name, "(anonymous)")))
 				continue;
 			int64_t shift = shifts && side == SIDE_BASE ? p->shift[f] : 0;
@@ -189,13 +198,13 @@ void function_pairing_init(struct function_pairing *pairing, struct profile *bas
 		{AT_POSITION | SHIFTED_LIKE_PREVIOUS, false},
 		{AT_POSITION | SHIFTED_LIKE_NEXT, false},
 		{AT_POSITION, false},
-		{IN_FILE | PART_COLUMN, true},
-		{IN_FILE | NO_ORDINALS | ONLY_NAMED, true},
+		{IN_FILE | PART_COLUMN | ONLY_HOT, true},
+		{IN_FILE | NO_ORDINALS | ONLY_NAMED | ONLY_HOT, true},
 		{PART_SIGNATURE | NO_RUN_COUNTERS | ONLY_NAMED, true},
 		{PART_SIGNATURE | PART_LINE | PART_COLUMN, true},
-		{PART_SIGNATURE | PART_COLUMN | NO_ORDINALS, true},
-		{IN_FILE | PART_COLUMN | NO_ORDINALS, false},
-		{NO_RUN_COUNTERS | ONLY_NAMED, true},
+		{PART_SIGNATURE | PART_COLUMN | NO_ORDINALS | ONLY_HOT, true},
+		{IN_FILE | PART_COLUMN | NO_ORDINALS | ONLY_HOT, false},
+		{NO_RUN_COUNTERS | ONLY_NAMED | ONLY_HOT, true},
 	};
 	AUTO_FREE int64_t *shift = xcalloc(base->function_count, sizeof(*shift));
 	struct pairer p = {pairing, {base, new_side}, shift};

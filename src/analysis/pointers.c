@@ -11,6 +11,8 @@ enum evidence {
 	USED_IN_ARITHMETIC = 1 << 2,
 	MEETS_CLASS_WORD = 1 << 3, // Compared with, or stored as, an object's class or map.
 	IS_COMPRESSED = 1 << 4, // Decoded as a compressed reference.
+	OFFSETS_CLASS = 1 << 5, // Added to turn a class word into an address, or back.
+	USED_IN_LOGIC = 1 << 6,
 };
 
 enum {
@@ -19,6 +21,9 @@ enum {
 	V8_MAP_OFFSET = -1,
 	X86_HOTSPOT_HEAP_BASE = 12,
 	X86_MOVABS_SIZE = 10,
+	CLASS_BASE_ALIGNMENT = 1 << 24,
+	HEAP_NEIGHBOURHOOD = 1 << 27,
+	ABOVE_NODE_EXECUTABLE = 1 << 27,
 };
 
 struct finder {
@@ -44,17 +49,24 @@ static bool is_named(const struct insn *insn, const char *mnemonic)
 	return !strcmp(insn->mnemonic, mnemonic);
 }
 
-// Leaves out add and sub, which pointers take part in too.
-static bool is_arithmetic(const struct insn *insn)
+static bool has_stem(const struct insn *insn, const char *const *stems, size_t count)
 {
-	static const char *const stems[] = {"imul", "mul",  "umul", "smul", "madd", "msub", "div",
-	                                    "idiv", "udiv", "sdiv", "xor",  "eor",  "and",  "or",
-	                                    "bic",  "test", "tst",  "bt",   "ro",   "pdep", "pext",
-	                                    "crc",  "cvt",  "vcvt", "scvt", "ucvt"};
-	for (size_t i = 0; i < COUNT_OF(stems); i++)
+	for (size_t i = 0; i < count; i++)
 		if (insn->mnemonic[0] == stems[i][0] && starts_with(insn->mnemonic, stems[i]))
 			return true;
 	return false;
+}
+
+// Leaves out add and sub, which pointers take part in too.
+static uint8_t evidence_from_operation(const struct insn *insn)
+{
+	static const char *const arithmetic[] = {"imul", "mul",  "umul", "smul", "madd", "msub",
+	                                         "div",  "idiv", "udiv", "sdiv", "ro",   "pdep",
+	                                         "pext", "crc",  "cvt",  "vcvt", "scvt", "ucvt"};
+	static const char *const logic[] = {"xor", "eor", "and", "or", "bic", "test", "tst", "bt"};
+	return has_stem(insn, arithmetic, COUNT_OF(arithmetic)) ? USED_IN_ARITHMETIC
+	       : has_stem(insn, logic, COUNT_OF(logic))         ? USED_IN_LOGIC
+	                                                        : 0;
 }
 
 static bool names_class_word(const struct finder *f, uint32_t instruction)
@@ -100,7 +112,7 @@ static uint8_t evidence_from_input(const struct finder *f, uint32_t instruction,
 {
 	const struct insn *insn = insn_at(f, instruction);
 	if (input->role >= ROLE_SLOT)
-		return is_arithmetic(insn) ? USED_IN_ARITHMETIC : 0;
+		return evidence_from_operation(insn);
 	const struct operand *operand = &insn->operands[input->role / 2];
 	if (operand->kind == OPERAND_MEMORY) {
 		if (f->code->runtime == RUNTIME_HOTSPOT && f->code->arch == ARCH_X86_64 &&
@@ -113,8 +125,28 @@ static uint8_t evidence_from_input(const struct finder *f, uint32_t instruction,
 	}
 	if (insn->flow == FLOW_CALL || insn->flow == FLOW_JUMP)
 		return USED_AS_ADDRESS | USED_IN_ADDRESS;
-	return (is_arithmetic(insn) ? USED_IN_ARITHMETIC : 0) |
+	return evidence_from_operation(insn) |
 	       (evidence_from_company(f, instruction) & MEETS_CLASS_WORD);
+}
+
+static uint8_t evidence_from_result(const struct finder *f, uint32_t instruction)
+{
+	uint32_t result = values_result(f->values, instruction, 0);
+	return result == NO_ID ? 0 : f->evidence[value_at(f, result)->web];
+}
+
+static void find_class_arithmetic(struct finder *f, uint32_t instruction)
+{
+	const struct insn *insn = insn_at(f, instruction);
+	if (!is_named(insn, "add") && !is_named(insn, "sub"))
+		return;
+	bool is_class = evidence_from_result(f, instruction) & (USED_IN_ADDRESS | MEETS_CLASS_WORD);
+	each_input(input, f->values, instruction) {
+		uint32_t maker = value_at(f, input->value)->instruction;
+		is_class |= maker != NO_ID && names_class_word(f, maker);
+	}
+	each_input(input, f->values, instruction)
+		f->evidence[value_at(f, input->value)->web] |= is_class ? OFFSETS_CLASS : 0;
 }
 
 static void gather_evidence(struct finder *f)
@@ -129,6 +161,8 @@ static void gather_evidence(struct finder *f)
 		if (source != NO_ID)
 			f->evidence[value_at(f, source)->web] |= f->evidence[value_at(f, id)->web];
 	}
+	for (uint32_t i = 0; f->code->runtime == RUNTIME_HOTSPOT && i < f->code->count; i++)
+		find_class_arithmetic(f, i);
 }
 
 static bool spells_text(uint64_t number)
@@ -165,9 +199,11 @@ static bool is_wide_pointer(const struct finder *f, uint64_t number, uint8_t evi
 		return false;
 	if (evidence & USED_IN_ADDRESS)
 		return true;
-	if (evidence & USED_IN_ARITHMETIC)
-		return false;
 	bool is_mapped = in_mapped_zone(f->code->arch, number);
+	if ((evidence & USED_IN_ARITHMETIC) ||
+	    ((evidence & USED_IN_LOGIC) &&
+	     !(is_mapped && number % 8 == 0 && !looks_made_up(number))))
+		return false;
 	if (runtime == RUNTIME_HOTSPOT && is_mapped && number % 4096 == 0)
 		return true; // The base of the classes or of the card table.
 	if (looks_made_up(number))
@@ -181,6 +217,8 @@ static bool is_wide_pointer(const struct finder *f, uint64_t number, uint8_t evi
 
 static bool is_pointer(const struct finder *f, uint64_t number, unsigned size, uint8_t evidence)
 {
+	if ((evidence & OFFSETS_CLASS) && number && number % CLASS_BASE_ALIGNMENT == 0)
+		return true;
 	if (size == 4)
 		number = (uint32_t)number;
 	if (number > UINT32_MAX)
@@ -189,12 +227,6 @@ static bool is_pointer(const struct finder *f, uint64_t number, unsigned size, u
 		return number >= 0x400;
 	return number >= LOWEST_ADDRESS && number < UINT32_MAX - UINT16_MAX &&
 	       (evidence & (USED_AS_ADDRESS | IS_COMPRESSED));
-}
-
-static uint8_t evidence_from_result(const struct finder *f, uint32_t instruction)
-{
-	uint32_t result = values_result(f->values, instruction, 0);
-	return result == NO_ID ? 0 : f->evidence[value_at(f, result)->web];
 }
 
 static bool immediate_is_pointer(const struct finder *f, uint32_t instruction, uint64_t number)
@@ -207,12 +239,15 @@ static bool immediate_is_pointer(const struct finder *f, uint32_t instruction, u
 	uint8_t evidence = evidence_from_company(f, instruction);
 	if (moves && destination->kind == OPERAND_REGISTER)
 		evidence |= evidence_from_result(f, instruction);
-	// HotSpot spends ten bytes on a number that fits in four only when it may be patched.
-	bool is_patchable = f->code->runtime == RUNTIME_HOTSPOT && number <= UINT32_MAX &&
+	// These spend ten bytes on a number that fits in four only when it is an address. V8's low
+	// ones are its own routines, so they tell callees apart.
+	bool is_patchable = (f->code->runtime == RUNTIME_HOTSPOT ||
+	                     (f->code->runtime == RUNTIME_V8 && number >= ABOVE_NODE_EXECUTABLE)) &&
+	                    number <= UINT32_MAX &&
 	                    (insn->size == X86_MOVABS_SIZE ||
 	                     strstr(f->code->instructions[instruction].text, "movabs"));
 	if (is_patchable && number % 8 == 0 && !looks_made_up(number) &&
-	    !(evidence & USED_IN_ARITHMETIC))
+	    !(evidence & (USED_IN_ARITHMETIC | USED_IN_LOGIC)))
 		evidence |= USED_AS_ADDRESS;
 	return is_pointer(f, number, destination->size, evidence);
 }
@@ -307,7 +342,7 @@ static void read_literal(struct finder *f, uint32_t instruction, uint64_t addres
 		memcpy(&literal, f->bytes + offset, size);
 	const struct insn *insn = insn_at(f, instruction);
 	uint8_t evidence = insn->flow != FLOW_NEXT ? USED_AS_ADDRESS | USED_IN_ADDRESS
-	                   : insn->vector_bytes || is_arithmetic(insn)
+	                   : insn->vector_bytes || evidence_from_operation(insn)
 	                           ? USED_IN_ARITHMETIC
 	                           : evidence_from_result(f, instruction);
 	if (size == sizeof(literal) && is_pointer(f, literal, size, evidence))
@@ -340,6 +375,36 @@ static bool operand_is_pointer(struct finder *f, uint32_t instruction,
 	}
 }
 
+// The number that a mov or cmp has for its second operand, or 0.
+static uint64_t plain_number(const struct insn *insn)
+{
+	bool has_one = (is_named(insn, "mov") || is_named(insn, "cmp")) &&
+	               insn->operand_count == 2 && insn->operands[1].kind == OPERAND_IMMEDIATE;
+	return has_one ? (uint64_t)insn->operands[1].value : 0;
+}
+
+// A compressed reference, scaled up, lands near the objects that the code names in full.
+static void mark_compressed_references(struct finder *f)
+{
+	CLEANUP(id_map_deinit) struct id_map heap = {0};
+	for (uint32_t i = 0; i < f->code->count; i++) {
+		uint64_t number = plain_number(insn_at(f, i));
+		if ((f->uses[i].operands & 1 << 1) && number > UINT32_MAX)
+			for (int near = -1; near <= 1; near++)
+				*id_map_slot(&heap, number / HEAP_NEIGHBOURHOOD + (uint64_t)near) =
+					0;
+	}
+	for (uint32_t i = 0; i < f->code->count; i++) {
+		const struct insn *insn = insn_at(f, i);
+		uint64_t address = 8ULL * (uint32_t)plain_number(insn);
+		if (insn->operands[0].size == 4 && address > UINT32_MAX &&
+		    !looks_made_up(address) && (int32_t)plain_number(insn) / LOWEST_ADDRESS &&
+		    !(evidence_from_result(f, i) & (USED_IN_ARITHMETIC | USED_IN_LOGIC)) &&
+		    id_map_get(&heap, address / HEAP_NEIGHBOURHOOD) != NO_ID)
+			f->uses[i].operands |= 1 << 1;
+	}
+}
+
 struct pointer_use *pointers_find(const struct values *values, const uint8_t *bytes,
                                   struct arena *arena)
 {
@@ -358,5 +423,7 @@ struct pointer_use *pointers_find(const struct values *values, const uint8_t *by
 	}
 	if (code->arch == ARCH_ARM64)
 		mark_page_offsets(&f);
+	if (code->runtime == RUNTIME_HOTSPOT)
+		mark_compressed_references(&f);
 	return f.uses;
 }

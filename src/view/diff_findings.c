@@ -3,9 +3,7 @@
 #include "view/diff_parts.h"
 
 enum {
-	MAX_REGIONS = 4,
-	MAX_PHRASES = 5,
-	MAX_CALLEES = 4,
+	MAX_REGIONS = 4
 };
 
 // The rows that lie directly in one loop, or in none.
@@ -14,19 +12,6 @@ struct region {
 	double percent;
 	uint32_t changes; // Rows, and loops that only one side has.
 	uint32_t rank;
-};
-
-// Equal phrases, counted.
-struct phrase {
-	const char *text;
-	uint32_t count, order;
-	double percent;
-};
-
-struct phrases {
-	struct arena arena;
-	struct string_map by_text;
-	VEC(struct phrase) list;
 };
 
 void diff_say(struct comparison *c, enum finding_kind kind, const char *format, ...)
@@ -40,49 +25,6 @@ void diff_say(struct comparison *c, enum finding_kind kind, const char *format, 
 	                             ? arena_printf(c->arena, "%s: %s", c->subject, text)
 	                             : finding.text;
 	vec_push(&c->findings, finding);
-}
-
-static void phrases_deinit(struct phrases *phrases)
-{
-	arena_deinit(&phrases->arena);
-	string_map_deinit(&phrases->by_text);
-	vec_deinit(&phrases->list);
-}
-
-static struct phrase *find_phrase(struct phrases *phrases, const char *text)
-{
-	uint32_t *slot = string_map_slot(&phrases->by_text, text, strlen(text));
-	if (*slot == NO_ID) {
-		*slot = (uint32_t)phrases->list.count;
-		vec_push(&phrases->list,
-		         (struct phrase){arena_strdup(&phrases->arena, text), .order = *slot});
-	}
-	return &phrases->list.items[*slot];
-}
-
-static int compare_phrases(const void *left, const void *right)
-{
-	const struct phrase *a = left, *b = right;
-	return a->percent != b->percent ? COMPARE(b->percent, a->percent)
-	       : a->count != b->count   ? COMPARE(b->count, a->count)
-	                                : COMPARE(a->order, b->order);
-}
-
-static const struct instruction *instruction_of(const struct comparison *c, uint32_t row,
-                                                enum side side)
-{
-	uint32_t index = c->alignment.rows[row].instruction[side];
-	return index == NO_ID ? NULL : &c->sides[side].disassembly.instructions[index];
-}
-
-static double row_share(const struct diff_row *row)
-{
-	return larger_share(row->cells[SIDE_BASE].percent, row->cells[SIDE_NEW].percent);
-}
-
-static uint32_t home_of(const struct diff_row *row)
-{
-	return row->cells[row->cells[SIDE_NEW].text ? SIDE_NEW : SIDE_BASE].loop;
 }
 
 static void append_figures(struct buffer *out, const struct loop_profile *base,
@@ -186,12 +128,6 @@ static void say_heading(struct comparison *c, uint32_t id)
 		         sides[SIDE_NEW].executed_per_iteration);
 }
 
-static uint32_t depth_of(const struct comparison *c, const struct diff_row *row, enum side side)
-{
-	uint32_t loop = row->cells[side].loop;
-	return loop == NO_ID ? 0 : c->function->loops[loop].sides[side].depth;
-}
-
 // Whether the row now runs in that loop and did not before, or for SIDE_BASE the reverse.
 static bool crossed(const struct comparison *c, const struct diff_row *row, uint32_t loop,
                     enum side side)
@@ -240,74 +176,6 @@ static void say_moves(struct comparison *c, uint32_t loop, enum side side)
 	diff_say(c, FINDING_DETAIL, "%s %s it", list.data, verb);
 	vec_last(&c->findings)->standalone =
 		arena_printf(c->arena, "%s %s the %s", list.data, verb, c->subject);
-}
-
-static bool has_scaled_index(const struct insn *insn)
-{
-	for (uint8_t i = 0; i < insn->operand_count; i++)
-		if (insn->operands[i].kind == OPERAND_MEMORY && insn->operands[i].scale > 1)
-			return true;
-	return false;
-}
-
-static const char *what_changed(const struct diff_row *row, const struct insn *base,
-                                const struct insn *new_one)
-{
-	if (row->differences & DIFFERS_OPERAND)
-		return has_scaled_index(base) == has_scaled_index(new_one) ? "with other operands"
-		       : has_scaled_index(base) ? "without a scaled index"
-		                                : "now with a scaled index";
-	return row->differences & DIFFERS_CALLEE        ? "with another callee"
-	       : row->differences & DIFFERS_CONSTANT    ? "with another constant"
-	       : row->differences & DIFFERS_DESTINATION ? "with another destination"
-	       : row->differences & DIFFERS_DATA_FLOW   ? "on other values"
-	       : row->differences & DIFFERS_ORDER       ? "in another order"
-	                                                : "under another condition";
-}
-
-static void add_edit(struct phrases *phrases, const struct comparison *c, uint32_t index)
-{
-	const struct diff_row *row = &c->function->rows[index];
-	const struct instruction *base = instruction_of(c, index, SIDE_BASE);
-	const struct instruction *new_one = instruction_of(c, index, SIDE_NEW);
-	AUTO_FREE char *text = NULL;
-	if (!base || !new_one)
-		text = xasprintf("%s %s", (base ? base : new_one)->insn.mnemonic,
-		                 row_kind_name(row->kind));
-	else if (row->differences & DIFFERS_OPERATION)
-		text = xasprintf("%s became %s", base->insn.mnemonic, new_one->insn.mnemonic);
-	else
-		text = xasprintf("%s %s", base->insn.mnemonic,
-		                 what_changed(row, &base->insn, &new_one->insn));
-	struct phrase *phrase = find_phrase(phrases, text);
-	phrase->count++;
-	phrase->percent += row_share(row);
-}
-
-static void say_edits(struct comparison *c, uint32_t loop)
-{
-	CLEANUP(phrases_deinit) struct phrases phrases = {0};
-	for (uint32_t i = 0; i < c->function->row_count; i++) {
-		const struct diff_row *row = &c->function->rows[i];
-		bool changed_loop = row->cells[SIDE_BASE].loop != row->cells[SIDE_NEW].loop;
-		if (home_of(row) == loop &&
-		    (row->kind > ROW_MOVED || (row->kind == ROW_MOVED && !changed_loop)))
-			add_edit(&phrases, c, i);
-	}
-	vec_sort(&phrases.list, compare_phrases);
-	AUTO_BUFFER struct buffer line = {0};
-	uint32_t more = 0;
-	vec_each(phrase, &phrases.list) {
-		if (phrase - phrases.list.items < MAX_PHRASES)
-			buffer_printf(&line, "%s%u %s", line.size ? "; " : "", phrase->count,
-			              phrase->text);
-		else
-			more += phrase->count;
-	}
-	if (more)
-		buffer_printf(&line, "; %u more", more);
-	if (line.size)
-		diff_say(c, FINDING_DETAIL, "%s", line.data);
 }
 
 static int compare_regions(const void *left, const void *right)
@@ -365,58 +233,12 @@ static void say_regions(struct comparison *c)
 			say_moves(c, regions[i].loop, SIDE_NEW);
 			say_moves(c, regions[i].loop, SIDE_BASE);
 		}
-		say_edits(c, regions[i].loop);
+		diff_say_edits(c, regions[i].loop);
 	}
 	if (count > MAX_REGIONS)
 		diff_say(c, FINDING_HEADING, "%u colder part%s changed too", count - MAX_REGIONS,
 		         plural(count - MAX_REGIONS));
 	c->subject = NULL;
-}
-
-// Counts the calls that have no like in their row, by callee.
-static void count_lone_calls(const struct comparison *c, enum side side, struct phrases *calls)
-{
-	for (uint32_t i = 0; i < c->function->row_count; i++) {
-		const struct diff_row *row = &c->function->rows[i];
-		const struct instruction *call = instruction_of(c, i, side);
-		if (!call || (call->insn.flow != FLOW_CALL && !call->target) ||
-		    (row->cells[!side].text && !(row->differences & DIFFERS_CALLEE)))
-			continue;
-		struct phrase *phrase = find_phrase(calls, call->target ? call->target : "");
-		phrase->count++;
-		phrase->percent += depth_of(c, row, side);
-	}
-}
-
-static void say_calls(struct comparison *c, enum side side)
-{
-	CLEANUP(phrases_deinit) struct phrases own = {0};
-	CLEANUP(phrases_deinit) struct phrases other = {0};
-	count_lone_calls(c, side, &own);
-	count_lone_calls(c, !side, &other);
-	vec_sort(&own.list, compare_phrases);
-	AUTO_BUFFER struct buffer line = {0};
-	uint32_t listed = 0, more = 0, total = 0;
-	vec_each(call, &own.list) {
-		uint32_t across = find_phrase(&other, call->text)->count;
-		uint32_t count = call->count - MIN_OF(call->count, across);
-		total += count;
-		if (!count || listed++ >= MAX_CALLEES) {
-			more += count;
-			continue;
-		}
-		buffer_puts(&line, line.size ? ", " : "");
-		if (!*call->text)
-			buffer_printf(&line, "%u without a name", count);
-		else
-			buffer_printf(&line, count > 1 ? "%s (%u)" : "%s", call->text, count);
-		buffer_puts(&line, call->percent > 0 && count == call->count ? " in a loop" : "");
-	}
-	if (more)
-		buffer_printf(&line, ", %u more", more);
-	if (total)
-		diff_say(c, FINDING_HEADING, "%s %s: %s", total > 1 ? "calls" : "a call",
-		         side == SIDE_NEW ? "appeared" : "vanished", line.data);
 }
 
 static void say_no_change(struct comparison *c)
@@ -465,8 +287,8 @@ void diff_add_findings(struct comparison *c)
 		say_no_change(c);
 	else
 		say_regions(c);
-	say_calls(c, SIDE_NEW);
-	say_calls(c, SIDE_BASE);
+	diff_say_calls(c, SIDE_NEW);
+	diff_say_calls(c, SIDE_BASE);
 	diff_find_inlining_changes(c);
 	if (!isnan(base->executed_per_call + new_one->executed_per_call))
 		diff_say(c, FINDING_HEADING, "%.1f -> %.1f instructions executed per call",

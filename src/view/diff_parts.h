@@ -30,8 +30,24 @@ void diff_add_loops(struct comparison *comparison);
 void diff_add_rows(struct comparison *comparison, uint32_t context);
 void diff_add_counts(struct comparison *comparison);
 void diff_add_findings(struct comparison *comparison);
+// `loop` is in diff_function.loops, or NO_ID for the code outside them.
+void diff_say_edits(struct comparison *comparison, uint32_t loop);
+void diff_say_calls(struct comparison *comparison, enum side side);
 void diff_find_inlining_changes(struct comparison *comparison);
 PRINTF_LIKE(3, 4)
 void diff_say(struct comparison *comparison, enum finding_kind kind, const char *format, ...);
 
 void diff_warn_of_settings(struct diff *diff);
+
+// The loop that a row is reported in, or NO_ID.
+static inline uint32_t home_of(const struct diff_row *row)
+{
+	return row->cells[row->cells[SIDE_NEW].text ? SIDE_NEW : SIDE_BASE].loop;
+}
+
+static inline uint32_t depth_of(const struct comparison *c, const struct diff_row *row,
+                                enum side side)
+{
+	uint32_t loop = row->cells[side].loop;
+	return loop == NO_ID ? 0 : c->function->loops[loop].sides[side].depth;
+}

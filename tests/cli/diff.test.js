@@ -57,7 +57,7 @@ test('four layouts of one listing and its recording are all the same code', need
       assert.deepEqual(only(input, other, '-f', 'Array2').rows.filter((row) => row.kind !== 'same'), []);
     const diffed = only(input, variant[(index + 1) % variant.length], '-f', 'Array2');
     assert.deepEqual([diffed.loops[0].base.instructions, diffed.loops[0].new.instructions], [27, 28]);
-    assert.match(diffed.findings[1], /mov became imul/);
+    assert.match(diffed.findings.join('\n'), /mov became imul/);
     assert.equal(changes(diffed).length, 6);
   });
 });
