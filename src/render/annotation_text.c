@@ -4,10 +4,10 @@
 #include "render/annotation.h"
 #include "render/annotation_summary.h"
 #include "render/annotation_words.h"
+#include "render/wrap.h"
 
 enum {
-	TOPIC_WIDTH = 10,
-	PROSE_WIDTH = 100,
+	TOPIC_WIDTH = 10
 };
 
 static void append_subtitle(struct buffer *out, const struct annotation *annotation)
@@ -17,43 +17,6 @@ static void append_subtitle(struct buffer *out, const struct annotation *annotat
 		buffer_printf(out, "%s, ", compilation->tier);
 	buffer_printf(out, "compilation %u of %u", compilation->index,
 	              annotation->function->compilation_count);
-}
-
-// With the spaces before it. A number such as "4:" stays with what it numbers.
-static size_t word_length(const char *text)
-{
-	size_t length = strspn(text, " ");
-	size_t digits = strspn(text + length, "0123456789");
-	if (digits && starts_with(text + length + digits, ": "))
-		length += digits + 2;
-	return length + strcspn(text + length, " ");
-}
-
-// Breaks at spaces; further lines begin at `indent`, where the first is taken to begin too.
-static void append_wrapped(struct buffer *out, const struct render_options *options,
-                           enum style style, const char *text, size_t indent)
-{
-	size_t room = options->width == SIZE_MAX ? SIZE_MAX : MIN_OF(options->width, PROSE_WIDTH);
-	room = room > indent ? room - indent : 1;
-	for (bool first = true; *text; first = false) {
-		size_t length = 0, width = 0;
-		while (text[length]) {
-			size_t word = word_length(text + length);
-			AUTO_FREE char *piece = xstrndup(text + length, word);
-			width += text_width(piece);
-			if (length && width > room)
-				break;
-			length += word;
-		}
-		AUTO_FREE char *line = xstrndup(text, length);
-		buffer_repeat(out, " ", first ? 0 : indent);
-		style_set(out, options, style);
-		text_append_clipped(out, line,
-		                    MAX_OF(room, options->width - MIN_OF(options->width, indent)));
-		style_set(out, options, STYLE_PLAIN);
-		buffer_putc(out, '\n');
-		text += length + strspn(text + length, " ");
-	}
 }
 
 static void append_name(struct buffer *out, const struct function_name *id)
@@ -89,11 +52,9 @@ static void append_title(struct buffer *out, const struct annotation *annotation
 	append_wrapped(out, options, STYLE_PLAIN, buffer_text(&figures), 0);
 }
 
-void render_annotation_text(struct buffer *out, const struct annotation *annotation,
-                            const struct render_options *options)
+void render_annotation_summary(struct buffer *out, const struct annotation *annotation,
+                               const struct render_options *options)
 {
-	append_title(out, annotation, options);
-	buffer_putc(out, '\n');
 	CLEANUP(annotation_summary_deinit)
 	annotation_summary points = annotation_summarise(annotation);
 	vec_each(point, &points) {
@@ -103,6 +64,14 @@ void render_annotation_text(struct buffer *out, const struct annotation *annotat
 		               point->text.size ? point->text.data : "?", TOPIC_WIDTH);
 	}
 	buffer_repeat(out, "\n", points.count > 0);
+}
+
+void render_annotation_text(struct buffer *out, const struct annotation *annotation,
+                            const struct render_options *options)
+{
+	append_title(out, annotation, options);
+	buffer_putc(out, '\n');
+	render_annotation_summary(out, annotation, options);
 	render_annotation_listing(out, annotation, options);
 	if (has_closed_fold(annotation)) {
 		buffer_putc(out, '\n');

@@ -16,6 +16,9 @@ void render_diff_text(struct buffer *out, const struct diff *diff, const struct 
 void render_diff_markdown(struct buffer *out, const struct diff *diff,
                           const struct diff_layout *layout);
 
+// A line of headings, then one for each function that diff_is_listed.
+void render_diff_table(struct buffer *out, const struct diff *diff, uint32_t rows,
+                       const struct render_options *options);
 // One function: its heading, findings and rows.
 void render_diff_function_text(struct buffer *out, const struct diff_function *function,
                                bool unified, const struct render_options *options);

@@ -164,11 +164,12 @@ static void put_table_row(const struct page *page, const struct columns *columns
 	buffer_putc(page->out, '\n');
 }
 
-static void put_table(const struct page *page, const struct diff *diff, uint32_t rows)
+void render_diff_table(struct buffer *out, const struct diff *diff, uint32_t rows,
+                       const struct render_options *options)
 {
+	const struct page *page = &(struct page){out, options};
 	static const struct diff_shares titles = {{{"base"}, {"new"}}, {{"samples"}, {"samples"}}};
 	struct columns columns = measure(diff, rows, page->options->width);
-	buffer_putc(page->out, '\n');
 	style_set(page->out, page->options, STYLE_DIM);
 	put_figures(page, &columns, &titles);
 	buffer_printf(page->out, "points  %-*s  code", (int)columns.name, "function");
@@ -177,6 +178,12 @@ static void put_table(const struct page *page, const struct diff *diff, uint32_t
 	for (uint32_t i = 0, changed = 0; i < diff->function_count; i++)
 		if (diff_is_listed(diff, i, rows, &changed))
 			put_table_row(page, &columns, diff, &diff->functions[i]);
+}
+
+static void put_table(const struct page *page, const struct diff *diff, uint32_t rows)
+{
+	buffer_putc(page->out, '\n');
+	render_diff_table(page->out, diff, rows, page->options);
 	AUTO_BUFFER struct buffer totals = {0};
 	diff_append_totals(&totals, diff);
 	buffer_putc(page->out, '\n');

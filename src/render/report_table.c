@@ -1,0 +1,216 @@
+#include "render/report_table.h"
+
+#include "base/text.h"
+#include "render/report_words.h"
+
+enum {
+	GAP = 2,
+	PERCENT_COLUMN = 7,
+	MIN_NAME_COLUMN = 20,
+	FAIR_NAME_COLUMN = 30, // Sample counts give way to this much of a name,
+	AMPLE_NAME_COLUMN = 56, // and the last column to this much.
+	MIN_REST_COLUMN = 8,
+};
+// A function's compilations get lines of their own from this share up.
+static const double DETAIL_PERCENT = 1.0;
+
+bool report_row_has_details(const struct report_row *row)
+{
+	return row->function->compilation_count > 1 &&
+	       (row->percent >= DETAIL_PERCENT || row->deoptimizations);
+}
+
+static void append_name(struct buffer *out, const struct report_table *table,
+                        const struct report_row *row, bool expanded)
+{
+	if (table->can_unfold)
+		buffer_puts(out, expanded                               ? "- "
+		                 : row->function->compilation_count > 1 ? "+ "
+		                                                        : "  ");
+	report_append_name(out, row, &table->name_counts);
+}
+
+static void append_rest(struct buffer *out, const struct report_row *row, bool expanded)
+{
+	report_append_place(out, &row->function->id);
+	report_append_remarks(out, row, !expanded);
+}
+
+static void append_ending(struct buffer *out, const struct compilation *compilation)
+{
+	if (compilation->end_reason)
+		buffer_puts(out, compilation->end_reason);
+	if (compilation->end_place)
+		buffer_printf(out, " at %s", compilation->end_place);
+}
+
+// Also empties the text.
+static void widen(size_t *width, struct buffer *text)
+{
+	*width = MAX_OF(*width, text_width(buffer_text(text)));
+	buffer_truncate(text, 0);
+}
+
+static void measure_row(struct report_table *table, const struct report_row *row)
+{
+	bool expands = table->can_unfold || report_row_has_details(row);
+	AUTO_BUFFER struct buffer text = {0};
+	append_name(&text, table, row, false);
+	widen(&table->name_width, &text);
+	append_rest(&text, row, expands && !table->can_unfold);
+	widen(&table->rest_width, &text);
+	for (uint32_t i = 0; i < row->function->compilation_count; i++) {
+		if (i != row->hottest && !expands)
+			continue;
+		buffer_puts(&text, report_tier(&row->compilations[i]));
+		widen(&table->tier_width, &text);
+		if (expands)
+			append_ending(&text, row->compilations[i].compilation);
+		widen(&table->rest_width, &text);
+	}
+}
+
+static size_t less(size_t room, size_t taken)
+{
+	return room - MIN_OF(room, taken);
+}
+
+// Shrinks the columns from the widths that they would like.
+static void fit_columns(struct report_table *table)
+{
+	const struct profile *profile = table->report->profile;
+	size_t percents = !profile->samples ? 0 : profile->has_stacks ? 2 : 1;
+	size_t room = less(table->options.width, percents * PERCENT_COLUMN + 1);
+	table->tier_width = MIN_OF(table->tier_width, room / 3);
+	room = less(room, table->tier_width + GAP);
+	if (room < table->count_width + 1 + MIN_OF(table->name_width, FAIR_NAME_COLUMN))
+		table->count_width = 0;
+	room = less(room, table->count_width ? table->count_width + 1 : 0);
+	size_t rest = less(room, MIN_OF(table->name_width, AMPLE_NAME_COLUMN) + GAP);
+	bool is_useless = rest < MIN_OF(table->rest_width, MIN_REST_COLUMN);
+	table->rest_width = is_useless ? 0 : MIN_OF(table->rest_width, rest);
+	table->name_width =
+		MIN_OF(table->name_width, less(room, is_useless ? 0 : table->rest_width + GAP));
+}
+
+void report_table_init(struct report_table *table, const struct report *report,
+                       const struct render_options *options, bool can_unfold)
+{
+	int64_t samples = report->profile->samples;
+	*table = (struct report_table){
+		.report = report,
+		.options = *options,
+		.can_unfold = can_unfold,
+		.name_counts = report_count_names(report),
+		.count_width =
+			samples ? MAX_OF(strlen("samples"), strlen(format_count(samples).text)) : 0,
+		.name_width = MIN_NAME_COLUMN,
+		.tier_width = strlen("tier"),
+		.rest_width = strlen("where"),
+	};
+	for (uint32_t i = 0; i < report->row_count; i++)
+		measure_row(table, &report->rows[i]);
+	if (options->width == SIZE_MAX)
+		table->name_width = MIN_OF(table->name_width, AMPLE_NAME_COLUMN);
+	else
+		fit_columns(table);
+}
+
+void report_table_deinit(struct report_table *table)
+{
+	string_map_deinit(&table->name_counts);
+	*table = (struct report_table){0};
+}
+
+static void append_figures(struct buffer *out, const struct report_table *table, const char *self,
+                           const char *total, const char *samples, enum style style)
+{
+	const struct profile *profile = table->report->profile;
+	style_set(out, &table->options, style);
+	if (!profile->samples)
+		return;
+	buffer_printf(out, "%*s ", PERCENT_COLUMN - 1, self);
+	if (style != STYLE_DIM)
+		style_set(out, &table->options, STYLE_PLAIN);
+	if (profile->has_stacks)
+		buffer_printf(out, "%*s ", PERCENT_COLUMN - 1, total);
+	if (table->count_width)
+		buffer_printf(out, "%*s ", (int)table->count_width, samples);
+	buffer_putc(out, ' ');
+}
+
+// Cuts out the middle, since what tells long names apart is mostly at their end.
+static void append_shortened(struct buffer *out, const char *text, size_t width)
+{
+	size_t left = text_width(text), used = 0;
+	if (left > width) {
+		used = text_append_clipped(out, text, MIN_OF(width, width / 4 + strlen("...")));
+		for (const char *end = text + strlen(text); *text && used + left > width;) {
+			const char *start = text;
+			utf8_next(&text, end);
+			AUTO_FREE char *character = xstrndup(start, (size_t)(text - start));
+			left = less(left, text_width(character));
+		}
+	}
+	append_column(out, text, width - used);
+}
+
+static void end_line(struct buffer *out, const struct report_table *table, const char *name,
+                     const char *tier, const char *rest)
+{
+	// In a file or pipe a long name pushes its line's other columns along instead of being cut.
+	size_t full_width = table->options.width == SIZE_MAX ? text_width(name) : 0;
+	append_shortened(out, name, MAX_OF(table->name_width, full_width));
+	buffer_repeat(out, " ", GAP);
+	append_shortened(out, tier, table->tier_width);
+	if (table->rest_width && *rest) {
+		buffer_repeat(out, " ", GAP);
+		style_set(out, &table->options, STYLE_DIM);
+		text_append_clipped(out, rest, table->rest_width);
+	}
+	while (out->data[out->size - 1] == ' ')
+		buffer_truncate(out, out->size - 1);
+	style_set(out, &table->options, STYLE_PLAIN);
+	buffer_putc(out, '\n');
+}
+
+void report_table_headings(struct buffer *out, const struct report_table *table)
+{
+	append_figures(out, table, "self", "total", "samples", STYLE_DIM);
+	end_line(out, table, table->can_unfold ? "  function" : "function", "tier", "where");
+}
+
+void report_table_function(struct buffer *out, const struct report_table *table,
+                           const struct report_row *row, bool expanded)
+{
+	AUTO_BUFFER struct buffer name = {0}, rest = {0};
+	append_name(&name, table, row, expanded);
+	append_rest(&rest, row, expanded);
+	append_figures(out, table, format_percent(row->percent).text,
+	               format_percent(row->total_percent).text,
+	               format_count(row->function->samples).text, style_for_heat(row->percent));
+	end_line(out, table, buffer_text(&name), report_tier(&row->compilations[row->hottest]),
+	         buffer_text(&rest));
+}
+
+void report_table_compilation(struct buffer *out, const struct report_table *table,
+                              const struct report_row *row, uint32_t index)
+{
+	const struct report_compilation *line = &row->compilations[index];
+	append_figures(out, table, format_percent(line->percent).text,
+	               format_percent(line->total_percent).text,
+	               format_count(line->compilation->samples).text, STYLE_DIM);
+	AUTO_BUFFER struct buffer label = {0}, ending = {0}, clipped = {0};
+	buffer_printf(&label, "%s  %u of %u%s", table->can_unfold ? "  " : "", index + 1,
+	              row->function->compilation_count, index == row->hottest ? ", hottest" : "");
+	append_ending(&ending, line->compilation);
+	// Why it ended matters too much to go with the last column.
+	if (ending.size && table->rest_width < text_width(ending.data) &&
+	    label.size + GAP + table->rest_width < table->name_width) {
+		buffer_printf(&label, "; %s", ending.data);
+		buffer_truncate(&ending, 0);
+	}
+	text_append_clipped(&clipped, label.data,
+	                    table->options.width == SIZE_MAX ? SIZE_MAX : table->name_width);
+	end_line(out, table, buffer_text(&clipped), report_tier(line), buffer_text(&ending));
+}

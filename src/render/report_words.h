@@ -1,0 +1,19 @@
+// Wording that a report's renderers share. It holds names from the profile as they are.
+#pragma once
+
+#include "render/style.h"
+#include "view/report.h"
+
+// "9,000 samples of cpu-clock over 1.80 s; 412 functions", and how it was narrowed.
+void report_describe(struct buffer *out, const struct report *report);
+// How many of the report's rows have each name.
+struct string_map report_count_names(const struct report *report);
+// Overloads are told apart only where two stand in one report.
+void report_append_name(struct buffer *out, const struct report_row *row,
+                        const struct string_map *overloaded);
+// "app.js:12" or "libc.so.6"; may be nothing.
+void report_append_place(struct buffer *out, const struct function_name *id);
+// Adds to a list: "4 compilations" if asked, and a warning of repeated deoptimisation.
+void report_append_remarks(struct buffer *out, const struct report_row *row, bool with_count);
+// Empty if unknown.
+const char *report_tier(const struct report_compilation *row);
