@@ -1,0 +1,11 @@
+// Draws the top screen: title, header, the lines in sight, a status line and key hints. A low
+// terminal gives up all but the lines, one part after another.
+#pragma once
+
+#include "tui/screen.h"
+#include "tui/terminal.h"
+
+// How many of the screen's lines are in sight at once. At least 1.
+size_t frame_page_size(const struct terminal *terminal, const struct screen *screen);
+// Scrolls so that the cursor is in sight. While `is_typing`, the bottom line shows the pattern.
+void frame_draw(const struct terminal *terminal, struct screen *screen, bool is_typing);

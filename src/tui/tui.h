@@ -1,0 +1,16 @@
+// The terminal UI.
+#pragma once
+
+#include "tui/terminal.h"
+#include "view/diff.h"
+
+struct tui_start {
+	struct profile *profiles[SIDE_COUNT]; // Without a new side, the functions of the base.
+	uint32_t function[SIDE_COUNT]; // To open at once, or NO_ID.
+	uint32_t compilation; // With one profile and a function: the id of the one to show.
+	enum syntax syntax;
+	const char *remark; // To show first, or NULL.
+};
+
+// Starts the terminal, and returns when the user quits or a profile turns out to be damaged.
+MUST_CHECK struct error *tui_run(struct terminal *terminal, const struct tui_start *start);
