@@ -85,10 +85,7 @@ static void JNICALL on_method(jvmtiEnv *jvmti, jmethodID method, jint size, cons
 		return;
 	bool is_old = session->replaying_thread == gettid();
 	const char *flag = session->vm.debugs_non_safepoints;
-	// A replay goes by address; the ids give the order in which the code was made.
-	if (is_old)
-		time_ns = session->start_ns - REMEMBERED_IDS + compilation.id % REMEMBERED_IDS;
-	struct java_code code = {symbol, start, (size_t)size};
+	struct java_code code = {symbol, start, (size_t)size, compilation.id};
 	struct java_positions positions =
 		java_positions_encode(jvmti, code, compile_info, is_old && !(flag && *flag));
 	java_dump_load(&session->dump, code, positions, time_ns);

@@ -17,6 +17,9 @@
 #define MACHINE EM_X86_64
 #endif
 
+// Above every compile id, since an index must be unique.
+#define FIRST_STUB_INDEX 3000000000u
+
 struct file_header {
 	uint32_t magic, version, size, machine, padding, pid;
 	uint64_t time_ns, flags;
@@ -81,7 +84,7 @@ void java_dump_load(struct java_dump *dump, struct java_code code, struct java_p
 	                        {(void *)code.name, name_size},
 	                        {(void *)code.start, code.size}};
 	pthread_mutex_lock(&dump->lock);
-	load.index = ++dump->load_count;
+	load.index = code.compile_id ? code.compile_id : FIRST_STUB_INDEX + dump->stub_count++;
 	if (dump->fd >= 0 && writev(dump->fd, parts, sizeof(parts) / sizeof(*parts)) !=
 	                             (ssize_t)table_size + load_size)
 		close_locked(dump);

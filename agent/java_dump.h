@@ -9,7 +9,7 @@ struct java_dump {
 	pthread_mutex_t lock;
 	int fd; // -1 once closed, or after a failed write.
 	void *marker;
-	uint64_t load_count;
+	uint64_t stub_count;
 };
 
 // Creates jit-PID.dump. With `announce`, maps it as code, which is how profilers find it.

@@ -33,6 +33,7 @@ struct java_compilation java_vm_compilation(const struct java_vm *vm, const char
 struct java_code {
 	const char *name, *start;
 	size_t size;
+	uint32_t compile_id; // 0 for a stub.
 };
 
 // Visits the interpreter's routine for each bytecode and entry. False if it cannot be split.

@@ -277,6 +277,24 @@ struct error *jitdump_init(struct jitdump *dump, const struct input_file *file)
 	return NULL;
 }
 
+static int compare_times(const void *left, const void *right)
+{
+	const struct jitdump_entry *a = left, *b = right;
+	return a->time != b->time ? COMPARE(a->time, b->time) : COMPARE(a->symbol, b->symbol);
+}
+
+void jitdump_mark_old_code(struct jitdump *dump, const uint8_t *end)
+{
+	struct jitdump_entry *entries = dump->entries.items;
+	size_t count = 0;
+	while (count < dump->entries.count && entries[count].symbol &&
+	       (const uint8_t *)entries[count].symbol < end)
+		count++;
+	sort_items(entries, count, sizeof(*entries), compare_times);
+	for (size_t i = 0; i < count; i++)
+		entries[i].time = 0;
+}
+
 static uint64_t entry_time(const struct jitdump_entry *entry, const struct jitdump_binding *binding)
 {
 	if (binding->clock == JITDUMP_UNTIMED)

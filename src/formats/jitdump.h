@@ -53,6 +53,9 @@ struct jitdump_binding {
 bool jitdump_recognise(const uint8_t *data, size_t size);
 // Fails only for a bad header. Damage after that leaves the whole records and a warning.
 MUST_CHECK struct error *jitdump_init(struct jitdump *dump, const struct input_file *file);
+// Takes the loads before `end` for a list of code that existed already. They get no time, so they
+// hold from the start; where they overlap, the one with the later time still wins.
+void jitdump_mark_old_code(struct jitdump *dump, const uint8_t *end);
 // The caller must then give the file to the sink's keep_file.
 void jitdump_emit(const struct jitdump *dump, const struct jitdump_binding *binding,
                   struct event_sink *sink);

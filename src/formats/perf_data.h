@@ -19,6 +19,7 @@ struct perf_mention {
 	uint64_t time_ns;
 	const char *path;
 	uint64_t address, size; // Of its mapping.
+	uint32_t old_code_size; // See struct spool_jit_file.
 };
 
 struct perf_alias {

@@ -36,11 +36,14 @@ static void read_jit_file(struct perf_data *data, struct cursor *in)
 {
 	struct perf_mention file = {.time_ns = cursor_u64(in)};
 	file.pid = cursor_u32(in);
-	cursor_u32(
-		in); // Attaching needs nothing special: an address without an owner takes its next.
+	file.old_code_size = cursor_u32(in);
 	file.path = arena_strdup(&data->arena, cursor_string(in));
-	if (!in->overrun)
-		vec_push(&data->spool_files, file);
+	if (in->overrun)
+		return;
+	for (size_t i = 0; file.old_code_size && i < data->spool_files.count; i++)
+		if (!strcmp(data->spool_files.items[i].path, file.path))
+			data->spool_files.items[i] = file;
+	vec_push(&data->spool_files, file);
 }
 
 static void read_alias(struct perf_data *data, struct cursor *in)

@@ -29,12 +29,9 @@ struct spool_memory {
 
 // Binds a jitdump or perf map to a process. A spool's files are found only this way.
 struct spool_jit_file {
-	uint64_t time_ns; // Any moment in the life of the process image that wrote it.
+	uint64_t time_ns; // When the recorder found it.
 	uint32_t pid;
-	uint32_t flags;
-};
-
-// The runtime described code that already existed, so its loads hold from the start.
-enum {
-	SPOOL_JIT_FILE_ATTACHED = 1
+	// After an attach, the file begins with this many bytes about code that existed already.
+	// A second record for the same file may say so.
+	uint32_t old_code_size;
 };

@@ -17,6 +17,7 @@ struct claim {
 	uint64_t time_ns; // When the process mapped it; 0 if it was inherited, or is not known.
 	bool is_guess; // Nothing but the pid in its name ties it to the process.
 	bool is_done;
+	uint32_t old_code_size; // Not 0 for a runtime that `record` attached to.
 };
 
 struct binder {
@@ -64,8 +65,12 @@ static void bind_dump(struct binder *binder, const struct jitdump *dump, const s
 {
 	struct perf_data *data = binder->data;
 	const struct perf_process *process = process_of(data, claim->pid);
+	struct perf_clock clock = data->clock;
+	// A runtime may answer an attach long after the last sample.
+	if (claim->old_code_size)
+		clock.last_ns = MAX_OF(clock.last_ns, claim->time_ns);
 	struct clock_verdict verdict =
-		jit_clock_judge(dump, &data->clock, process ? process->start_ns : 0);
+		jit_clock_judge(dump, &clock, process ? process->start_ns : 0);
 	if (verdict.may_be_other_run && claim->is_guess && !claim->file.is_users_choice) {
 		sink_warn(data->sink,
 		          "%s: ignored, since its times are those of another process "
@@ -322,10 +327,12 @@ static void read_spool_file(struct binder *binder, const struct claim *claim)
 	}
 	CLEANUP(jitdump_deinit) struct jitdump dump;
 	struct error *err = jitdump_init(&dump, &file);
-	if (err)
+	if (err) {
 		sink_warn_error(sink, err);
-	else
+	} else {
+		jitdump_mark_old_code(&dump, file.data + MIN_OF(claim->old_code_size, file.size));
 		bind_dump(binder, &dump, claim);
+	}
 	sink->keep_file(sink, &file);
 }
 
@@ -337,6 +344,9 @@ void jit_files_read_spool(struct perf_data *data, const char *directory)
 		    !is_first_mention(&binder, mention->pid, mention->path))
 			continue;
 		AUTO_FREE char *path = xasprintf("%s/%s", directory, mention->path);
-		read_spool_file(&binder, &(struct claim){.file.path = path, .pid = mention->pid});
+		read_spool_file(&binder, &(struct claim){.file.path = path,
+		                                         .pid = mention->pid,
+		                                         .time_ns = mention->time_ns,
+		                                         .old_code_size = mention->old_code_size});
 	}
 }

@@ -46,7 +46,8 @@ static void mapping(struct runtime_context *runtime, const struct process *proce
 	struct jobs *jobs = runtime->state;
 	if (runtime->options->argv)
 		return;
-	if (is_jitdump_marker(path) && !pid_list_has(&jobs->with_dump, process->pid))
+	if (is_jitdump_marker(path) && !pid_list_has(&jobs->with_dump, process->pid) &&
+	    !attach_is_retired_dump(process, path))
 		vec_push(&jobs->with_dump, process->pid);
 	for (size_t i = 0; i < COUNT_OF(methods); i++) {
 		if (!starts_with(path_base_name(path), methods[i]->library) ||
@@ -115,8 +116,7 @@ static void take_files(struct runtime_context *runtime, struct attachment *attac
 		if ((attachment->is_on || attachment->lists_code) &&
 		    attach_file_exists(attachment, file->path) &&
 		    !starts_with(path_base_name(file->path), "perfinfo-"))
-			jit_copies_follow(runtime->files, process, file->path,
-			                  SPOOL_JIT_FILE_ATTACHED);
+			jit_copies_follow(runtime->files, process, file->path, true);
 		if (!file->keep)
 			runtime_remove_file(process, file->path);
 		free(file->path);

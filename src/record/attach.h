@@ -39,6 +39,10 @@ extern const struct attach_method dotnet_attach_method, java_attach_method;
 bool attach_file_exists(const struct attachment *attachment, const char *path);
 // Call this before the runtime is asked to write the file.
 PRINTF_LIKE(2, 3) void attach_expect_file(struct attachment *attachment, const char *format, ...);
+// .NET 8 never closes or unmaps a dump that it was told to stop. Cutting the deleted file down to
+// its header frees its space, and tells a later recorder that nothing is logged there any more.
+void attach_retire_dump(const struct process *process, const char *path);
+bool attach_is_retired_dump(const struct process *process, const char *path);
 // Polls until the condition holds. False if it never did.
 bool attach_wait(struct attachment *attachment, bool (*holds)(struct attachment *));
 bool attach_has_thread(const struct attachment *attachment, const char *name_prefix);

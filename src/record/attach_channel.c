@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <stdio.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/un.h>
 #include <unistd.h>
 
@@ -14,6 +15,7 @@ enum {
 	PATIENCE_SECONDS = 15,
 	RETRY_MICROSECONDS = 5000,
 	MAX_REPLY = 4096,
+	JITDUMP_HEADER_SIZE = 40,
 };
 
 bool attach_file_exists(const struct attachment *attachment, const char *path)
@@ -30,6 +32,36 @@ void attach_expect_file(struct attachment *attachment, const char *format, ...)
 	va_end(arguments);
 	vec_push(&attachment->files,
 	         (struct attach_file){path, attach_file_exists(attachment, path)});
+}
+
+// An O_PATH descriptor for a deleted file that the process owns and has open, or -1.
+static int open_deleted(const struct process *process, const char *path, struct stat *status)
+{
+	int fd = proc_open_descriptor(process->pid, path);
+	if (fd < 0 || (!fstat(fd, status) && S_ISREG(status->st_mode) && !status->st_nlink &&
+	               status->st_uid == process->identity.uid))
+		return fd;
+	close(fd);
+	return -1;
+}
+
+void attach_retire_dump(const struct process *process, const char *path)
+{
+	struct stat status;
+	int fd = open_deleted(process, path, &status);
+	if (fd < 0)
+		return;
+	AUTO_FREE char *link = xasprintf("/proc/self/fd/%d", fd);
+	// If this fails, a later recorder names only the code that is in this dump.
+	(void)!truncate(link, MIN_OF(status.st_size, JITDUMP_HEADER_SIZE));
+	close(fd);
+}
+
+bool attach_is_retired_dump(const struct process *process, const char *path)
+{
+	struct stat status;
+	int fd = open_deleted(process, path, &status);
+	return fd >= 0 && !close(fd) && status.st_size == JITDUMP_HEADER_SIZE;
 }
 
 bool attach_wait(struct attachment *attachment, bool (*holds)(struct attachment *))

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #define MAGIC "DOTNET_IPC_V1"
+#define DUMP_NAME "%s/jit-%d.dump"
 
 enum {
 	PROCESS_COMMANDS = 4,
@@ -33,6 +34,14 @@ static char *setting(const struct attachment *attachment, const char *name)
 		       *old = xasprintf("COMPlus_%s", name);
 	char *value = attach_variable(attachment, current);
 	return value ? value : attach_variable(attachment, old);
+}
+
+// `format` takes the directory and the pid.
+static char *file_path(const struct attachment *attachment, const char *format)
+{
+	AUTO_FREE char *place = setting(attachment, "PerfMapJitDumpPath");
+	return xasprintf(format, place && *place ? place : "/tmp",
+	                 attachment->process.identity.inner_pid);
 }
 
 static int connect_to_runtime(const struct attachment *attachment)
@@ -99,11 +108,11 @@ static struct error *begin(struct attachment *attachment)
 		return NULL;
 	if (!attach_wait(attachment, has_started))
 		return error_new("it has not finished starting");
-	AUTO_FREE char *place = setting(attachment, "PerfMapJitDumpPath");
-	const char *names[] = {"%s/jit-%d.dump", "%s/perf-%d.map", "%s/perfinfo-%d.map"};
-	for (size_t i = 0; i < COUNT_OF(names); i++)
-		attach_expect_file(attachment, names[i], place && *place ? place : "/tmp",
-		                   attachment->process.identity.inner_pid);
+	const char *names[] = {DUMP_NAME, "%s/perf-%d.map", "%s/perfinfo-%d.map"};
+	for (size_t i = 0; i < COUNT_OF(names); i++) {
+		AUTO_FREE char *path = file_path(attachment, names[i]);
+		attach_expect_file(attachment, "%s", path);
+	}
 	// If the answer is only late, it must still be switched off.
 	attachment->is_on = true;
 	uint32_t wanted = DUMP_AND_MAP;
@@ -112,8 +121,13 @@ static struct error *begin(struct attachment *attachment)
 
 static void end(struct attachment *attachment)
 {
-	if (attachment->is_on)
-		error_destroy(send_command(attachment, DISABLE_PERF_MAP, "", 0));
+	if (!attachment->is_on)
+		return;
+	struct error *err = send_command(attachment, DISABLE_PERF_MAP, "", 0);
+	AUTO_FREE char *dump = file_path(attachment, DUMP_NAME);
+	if (!err)
+		attach_retire_dump(&attachment->process, dump);
+	error_destroy(err);
 }
 
 const struct attach_method dotnet_attach_method = {".NET", "libcoreclr.so", begin, NULL, end};

@@ -1,5 +1,6 @@
 #include "record/jit_copies.h"
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "record/stdio_tail.h"
 
@@ -17,6 +18,7 @@ enum {
 struct followed_file {
 	pid_t pid;
 	char *path;
+	unsigned number; // Makes the copy's name unique.
 	dev_t device;
 	ino_t inode;
 	int source, copy;
@@ -52,27 +54,40 @@ static bool is_trusted(struct jit_copies *files, const struct process *process, 
 static int locate(const struct process *process, const char *path)
 {
 	int fd = proc_open_path(process->pid, path);
-	if (fd >= 0 || !is_jitdump_marker(path))
-		return fd;
-	int theirs = proc_find_descriptor(process->pid, path);
-	AUTO_FREE char *link = xasprintf("/proc/%d/fd/%d", process->pid, theirs);
-	return open(link, O_PATH | O_CLOEXEC);
+	return fd >= 0 || !is_jitdump_marker(path) ? fd : proc_open_descriptor(process->pid, path);
 }
 
 // A forked child shows its parent's dump among its own mappings, and inherits its code anyway.
-static bool is_followed(const struct jit_copies *files, const struct stat *status)
+static const struct followed_file *find_followed(const struct jit_copies *files,
+                                                 const struct stat *status)
 {
 	vec_each(file, &files->followed)
 		if (file->device == status->st_dev && file->inode == status->st_ino &&
 		    !file->was_rewritten)
-			return true;
-	return false;
+			return file;
+	return NULL;
 }
 
-static bool begin_copy(struct jit_copies *files, const struct process *process,
-                       struct followed_file file, uint32_t flags)
+static char *copy_name(const struct followed_file *file)
 {
-	AUTO_FREE char *name = xasprintf("%u-%s", ++files->count, path_base_name(file.path));
+	return xasprintf("%u-%s", file->number, path_base_name(file->path));
+}
+
+static void announce(struct jit_copies *files, const struct followed_file *file,
+                     off_t old_code_size)
+{
+	struct spool_jit_file binding = {.time_ns = monotonic_ns(),
+	                                 .pid = (uint32_t)file->pid,
+	                                 .old_code_size =
+	                                         (uint32_t)MIN_OF(old_code_size, UINT32_MAX)};
+	AUTO_FREE char *name = copy_name(file);
+	spool_add_jit_file(files->spool, binding, name);
+}
+
+static bool begin_copy(struct jit_copies *files, struct followed_file file, off_t old_code_size)
+{
+	file.number = ++files->count;
+	AUTO_FREE char *name = copy_name(&file);
 	AUTO_FREE char *path = xasprintf("%s/%s", files->spool->directory, name);
 	file.copy = file.source < 0 ? -1 : open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	if (file.copy < 0) {
@@ -83,21 +98,22 @@ static bool begin_copy(struct jit_copies *files, const struct process *process,
 		free(file.path);
 		return false;
 	}
-	struct spool_jit_file binding = {.time_ns = MAX_OF(process->seen_ns, process->image_ns + 1),
-	                                 .pid = (uint32_t)process->pid,
-	                                 .flags = flags};
-	spool_add_jit_file(files->spool, binding, name);
+	announce(files, &file, old_code_size);
 	vec_push(&files->followed, file);
 	return true;
 }
 
 static bool follow_located(struct jit_copies *files, const struct process *process,
-                           const char *path, int located, uint32_t flags)
+                           const char *path, int located, bool is_attach)
 {
 	struct stat status;
 	if (fstat(located, &status))
 		return false;
-	if (is_followed(files, &status))
+	// The marker of a dump that we asked for comes before its list is complete.
+	const struct followed_file *known = find_followed(files, &status);
+	if (known && is_attach)
+		announce(files, known, status.st_size);
+	if (known)
 		return true;
 	if (!is_trusted(files, process, path, &status) ||
 	    !process_could_have_written(process, status.st_mtim))
@@ -108,11 +124,11 @@ static bool follow_located(struct jit_copies *files, const struct process *proce
 	                             .device = status.st_dev,
 	                             .inode = status.st_ino,
 	                             .source = open(link, O_RDONLY | O_CLOEXEC)};
-	return begin_copy(files, process, file, flags);
+	return begin_copy(files, file, is_attach ? status.st_size : 0);
 }
 
 bool jit_copies_follow(struct jit_copies *files, const struct process *process, const char *path,
-                       uint32_t flags)
+                       bool is_attach)
 {
 	int located = locate(process, path);
 	if (located < 0) {
@@ -123,7 +139,7 @@ bool jit_copies_follow(struct jit_copies *files, const struct process *process, 
 	}
 	struct process current = *process;
 	process_refresh(&current);
-	bool followed = follow_located(files, &current, path, located, flags);
+	bool followed = follow_located(files, &current, path, located, is_attach);
 	close(located);
 	return followed;
 }
@@ -131,7 +147,7 @@ bool jit_copies_follow(struct jit_copies *files, const struct process *process, 
 void jit_copies_look_for_map(struct jit_copies *files, const struct process *process)
 {
 	AUTO_FREE char *path = xasprintf("/tmp/perf-%d.map", process->identity.inner_pid);
-	jit_copies_follow(files, process, path, 0);
+	jit_copies_follow(files, process, path, false);
 }
 
 bool jit_copies_has_any(const struct jit_copies *files, pid_t pid)

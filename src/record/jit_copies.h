@@ -13,10 +13,11 @@ struct jit_copies {
 	unsigned count; // Ever made.
 };
 
-// `path` is as the process sees it; `flags` are those of struct spool_jit_file. Returns false if
-// the file is missing, stale, or not to be trusted, which a warning then says.
+// `path` is as the process sees it. `is_attach` says that the runtime has just listed its existing
+// code there. Returns false if the file is missing, stale, or not to be trusted, which a warning
+// then says.
 bool jit_copies_follow(struct jit_copies *files, const struct process *process, const char *path,
-                       uint32_t flags);
+                       bool is_attach);
 // Follows /tmp/perf-PID.map if there is one.
 void jit_copies_look_for_map(struct jit_copies *files, const struct process *process);
 bool jit_copies_has_any(const struct jit_copies *files, pid_t pid);

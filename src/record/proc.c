@@ -9,6 +9,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -243,13 +244,26 @@ int proc_find_descriptor(pid_t pid, const char *path)
 	AUTO_FREE char *directory = xasprintf("/proc/%d/fd", pid);
 	AUTO_VEC struct pid_list descriptors = {0};
 	list_numbered_entries(directory, &descriptors);
+	int best = -1;
+	off_t best_size = -1;
 	vec_each(fd, &descriptors) {
-		AUTO_FREE char *target = proc_read_link("%s/%d", directory, *fd);
+		AUTO_FREE char *link = xasprintf("%s/%d", directory, *fd);
+		AUTO_FREE char *target = proc_read_link("%s", link);
+		struct stat status;
 		if (target && starts_with(target, path) &&
-		    (!target[strlen(path)] || !strcmp(target + strlen(path), " (deleted)")))
-			return *fd;
+		    (!target[strlen(path)] || !strcmp(target + strlen(path), " (deleted)")) &&
+		    !stat(link, &status) && status.st_size > best_size) {
+			best = *fd;
+			best_size = status.st_size;
+		}
 	}
-	return -1;
+	return best;
+}
+
+int proc_open_descriptor(pid_t pid, const char *path)
+{
+	AUTO_FREE char *link = xasprintf("/proc/%d/fd/%d", pid, proc_find_descriptor(pid, path));
+	return open(link, O_PATH | O_CLOEXEC);
 }
 
 size_t proc_read_memory(pid_t pid, uint64_t address, void *out, size_t size)

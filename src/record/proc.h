@@ -65,7 +65,10 @@ bool proc_each_mapping(pid_t pid, void (*visit)(const struct proc_mapping *, voi
 
 // An O_PATH descriptor for a path as that process sees it, or -1. Follows no final link.
 int proc_open_path(pid_t pid, const char *path);
-// The number under which the process has that file open, or -1.
+// The number under which the process has that file open, or -1. Deleted files count; of several
+// with that name, the largest.
 int proc_find_descriptor(pid_t pid, const char *path);
+// An O_PATH descriptor for the same file, or -1.
+int proc_open_descriptor(pid_t pid, const char *path);
 // Reads without stopping the process. Returns how many bytes could be read.
 size_t proc_read_memory(pid_t pid, uint64_t address, void *out, size_t size);

@@ -85,7 +85,7 @@ static void poll(struct runtime_context *runtime, const struct process *process)
 		return;
 	AUTO_FREE char *map =
 		xasprintf("%s/perf-%d.map", dotnet->directory, process->identity.inner_pid);
-	jit_copies_follow(runtime->files, process, map, 0);
+	jit_copies_follow(runtime->files, process, map, false);
 }
 
 static void remove_files(const struct dotnet *dotnet, const struct process *process)

@@ -155,7 +155,8 @@ static void poll(struct runtime_context *runtime, const struct process *process)
 		return;
 	AUTO_FREE char *dump =
 		xasprintf("%s/jit-%d.dump", java->directory, process->identity.inner_pid);
-	jvm->has_dump = !access(dump, F_OK) && jit_copies_follow(runtime->files, process, dump, 0);
+	jvm->has_dump =
+		!access(dump, F_OK) && jit_copies_follow(runtime->files, process, dump, false);
 }
 
 static void explain_missing_names(struct runtime_context *runtime, const struct process *process)

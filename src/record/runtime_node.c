@@ -203,7 +203,7 @@ static void poll(struct runtime_context *runtime, const struct process *process)
 	// The library asks for a map where V8 has nowhere to put a dump.
 	if (own && node->switched_on && !own->directory && !own->wishes.dump && !own->wishes.map) {
 		AUTO_FREE char *map = xasprintf("/tmp/perf-%d.map", process->identity.inner_pid);
-		if (jit_copies_follow(runtime->files, process, map, 0))
+		if (jit_copies_follow(runtime->files, process, map, false))
 			runtime_remove_file(process, map);
 	}
 	if (!own || !process->started_thread || !leaves_logs(runtime, own))

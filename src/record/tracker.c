@@ -136,7 +136,7 @@ static void take_mapping(struct tracker *tracker, const struct mmap2_record *rec
 	if (record->path[0] != '/' || record->path[1] == '/')
 		return;
 	if (is_jitdump_marker(record->path))
-		jit_copies_follow(&tracker->jit_copies, process, record->path, 0);
+		jit_copies_follow(&tracker->jit_copies, process, record->path, false);
 	else
 		mapped_files_note(&tracker->mapped_files, record);
 	runtimes_call(&tracker->runtimes, mapping, process, record->path);

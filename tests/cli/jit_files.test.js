@@ -294,3 +294,16 @@ test('a dump alone lists its code and is disassembled', () => {
   assert.deepEqual(namesIn(read(input)), ['f', 'g']);
   assert.deepEqual(annotation(input, 'g').instructions.map((row) => row.text), ['nop', 'ret']);
 });
+
+test('code that a runtime lists for an attach holds from the start, however late it answers', () => {
+  const late = 50 * SECOND;
+  const listed = new Jitdump().load({ time: late + 1, address: A + 0x40, name: 'stub' }).load({ time: late, address: A, size: 0x100, name: 'all stubs' });
+  const oldCodeSize = listed.bytes().length;
+  const dump = listed.load({ time: late + 9, address: A + 0x40, name: 'later' });
+  const perf = running().sample({ ip: A + 0x40, count: 2 }).sample({ ip: A });
+  const SPOOL_JIT_FILE = 0x4a04;
+  for (const size of [0, oldCodeSize]) perf.record(SPOOL_JIT_FILE, 0, perf.u64(late + 2), perf.u32(PID, size), Buffer.from('1.dump\0\0'));
+  const report = read(saveFiles({ 'jitscope.spool': perf.pipeBytes(), '1.dump': dump }));
+  assert.deepEqual(report.counts, { stub: 2, 'all stubs': 1 });
+  assert.equal(report.stderr, '');
+});
