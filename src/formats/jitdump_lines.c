@@ -135,6 +135,10 @@ static const char *restore_name(const char *symbol, const struct line_entry *ent
 static const char *file_name(const struct raw_line_table *table, const struct line_entry *entry,
                              struct arena *arena)
 {
+	// V8's word for the script of `eval` or `new Function`.
+	static const char no_file[] = "<unknown>";
+	if (entry->name_length == strlen(no_file) && !memcmp(entry->name, no_file, strlen(no_file)))
+		return NULL;
 	const char *name = is_clean_text(entry->name, entry->name_length)
 	                           ? entry->name
 	                           : restore_name(table->symbol, entry);

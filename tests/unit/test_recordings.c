@@ -186,13 +186,13 @@ static void lines_of_the_early_java_agent_are_read(void **state)
 
 static void spoilt_names_are_restored_or_unknown(void **state)
 {
-	static const struct line lines[] = {LINE(0, 1, SPOILT "/main.js"),
-	                                    LINE(4, 2, SPOILT "/util.js"),
-	                                    LINE(8, 3, "\x38\0\0\0.js"), LINE(12, 4, "node:fs"),
-	                                    LINE(16, 5, SPOILT "/main.js")};
+	static const struct line lines[] = {
+		LINE(0, 1, SPOILT "/main.js"), LINE(4, 2, SPOILT "/util.js"),
+		LINE(8, 3, "\x38\0\0\0.js"),   LINE(12, 4, "node:fs"),
+		LINE(14, 1, "<unknown>"),      LINE(16, 5, SPOILT "/main.js")};
 	assert_lines(lines, COUNT_OF(lines), (struct line_style){.bias = 0x40},
 	             "0=/srv/application/main.js:1 4=?:2 8=?:3 12=node:fs:4 "
-	             "16=/srv/application/main.js:5 ");
+	             "14=?:1 16=/srv/application/main.js:5 ");
 }
 
 int main(void)
