@@ -61,7 +61,7 @@ export class Session {
     if (!ordinary || !isRoot) return;
     this.user = { uid: NOBODY, gid: NOBODY };
     for (const directory of [this.root, this.cwd, this.tmp]) fs.chownSync(directory, NOBODY, NOBODY);
-    this.reachable(path.join(buildDir, 'libjitscope-node.so'));
+    for (const name of fs.readdirSync(buildDir)) if (/^libjitscope-.*\.so$/.test(name)) this.reachable(path.join(buildDir, name));
     this.prefix = this.prefix.map((word) => (path.isAbsolute(word) ? this.reachable(word) : word));
   }
 

@@ -38,6 +38,8 @@ function builtWorkload(name, variant, build) {
   try {
     fs.cpSync(workload(name), copy, { recursive: true });
     build(copy);
+    // Some tests run it as an ordinary user.
+    fs.chmodSync(copy, 0o755);
     fs.renameSync(copy, built);
   } catch (error) {
     fs.rmSync(copy, { recursive: true, force: true });

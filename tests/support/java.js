@@ -1,0 +1,23 @@
+// The JDKs and commands that the Java tests share.
+import fs from 'node:fs';
+import path from 'node:path';
+
+import { javaClasses, needs, toolsDir } from './runtimes.js';
+
+function findJdk(major) {
+  const installed = fs.existsSync('/usr/lib/jvm') ? fs.readdirSync('/usr/lib/jvm').map((name) => `/usr/lib/jvm/${name}`) : [];
+  const isWanted = (home) =>
+    fs.existsSync(`${home}/bin/java`) && fs.readFileSync(`${home}/release`, 'utf8').includes(`JAVA_VERSION="${major}`);
+  return [...installed, path.join(toolsDir, `jdk${major}/lib/jvm`)].find(isWanted);
+}
+
+/** Each JDK's major version, its `java`, and its test options. */
+export const jdks = [17, 25].map((major) => {
+  const home = findJdk(major);
+  return [major, `${home}/bin/java`, needs(home, `JDK ${major}`)];
+});
+
+/** Arguments for `java` that run Calls for that many seconds, or with "wait" until its input ends. */
+export function calls(duration, classes = javaClasses('java')) {
+  return ['-XX:CompileCommand=quiet', '-XX:CompileCommand=dontinline,*::kept*', '-cp', classes, 'Calls', String(duration)];
+}
