@@ -4,6 +4,7 @@
 #include "ingest/bodies.h"
 #include "ingest/call_targets.h"
 #include "ingest/code_detail.h"
+#include "ingest/kernel_code.h"
 #include "ingest/native_code.h"
 #include "ingest/placement.h"
 #include "ingest/stacks.h"
@@ -52,6 +53,7 @@ static void on_mapping(struct event_sink *sink, const struct mapping_event *even
 		ingest->kernel.text_address = event->address;
 		if (event->build_id.size)
 			native_path_facts(ingest, "[kernel.kallsyms]")->build_id = event->build_id;
+		kernel_prepare(ingest);
 	}
 }
 
@@ -176,8 +178,9 @@ void ingest_mark_local(struct ingest *ingest, const char *directory)
 {
 	int fd = ingest->is_local ? -1 : open(directory, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
 	if (fd >= 0)
-		sample_log_spill_to(&ingest->profile->sample_log, fd);
+		stacks_spill_to(ingest->stacks, fd);
 	ingest->is_local = true;
+	kernel_prepare(ingest);
 }
 
 static void warn_of_mixed_events(struct profile *profile)
@@ -207,8 +210,8 @@ struct profile *ingest_finish(struct ingest *ingest)
 {
 	if (!ingest->is_placed)
 		placement_build(ingest);
-	stacks_destroy(ingest->stacks);
-	ingest->stacks = NULL;
+	stacks_finish(ingest);
+	kernel_settle(&ingest->kernel);
 	bodies_keep_unsampled(ingest);
 	set_ends(ingest);
 	placement_name_threads(ingest);
@@ -237,6 +240,7 @@ void ingest_destroy(struct ingest *ingest)
 	vec_deinit(&ingest->routine_links);
 	string_map_deinit(&ingest->routines_by_page);
 	native_deinit(ingest);
+	kernel_settle(&ingest->kernel);
 	spaces_deinit(&ingest->spaces);
 	vec_each(file, &ingest->kept_files)
 		input_file_deinit(file);

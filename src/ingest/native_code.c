@@ -111,7 +111,7 @@ struct native_file *native_address(struct ingest *ingest, const struct mapping *
 	               : NULL;
 }
 
-static struct body symbol_body(const struct ingest *ingest, enum body_kind kind,
+struct body native_symbol_body(const struct ingest *ingest, enum body_kind kind,
                                const struct native_symbol *symbol)
 {
 	struct body body = body_blank(ingest, kind);
@@ -135,7 +135,7 @@ static uint32_t find_body(struct ingest *ingest, const struct mapping *mapping, 
 	if (*slot != NO_ID)
 		return *slot;
 
-	struct body body = symbol_body(ingest, BODY_NATIVE, &symbol);
+	struct body body = native_symbol_body(ingest, BODY_NATIVE, &symbol);
 	body.arch = native_file_arch(native);
 	body.file = mapping->file;
 	body.space = mapping->space;
@@ -176,47 +176,6 @@ uint32_t native_unknown_body(struct ingest *ingest, uint32_t id)
 		file->unknown_body = body_add_named(ingest, body, (struct symbol_name){name});
 	}
 	return file->unknown_body;
-}
-
-// The running kernel's symbols fit if it is the same build, loaded at the same address.
-static struct kernel_symbols *open_kernel(struct ingest *ingest)
-{
-	if (ingest->is_local)
-		return kernel_symbols_create();
-	struct build_id running,
-		recorded = native_path_facts(ingest, "[kernel.kallsyms]")->build_id;
-	uint64_t text = ingest->kernel.text_address;
-	if (!text || !recorded.size || !kernel_build_id(&running) ||
-	    running.size != recorded.size ||
-	    memcmp(running.bytes, recorded.bytes, running.size) != 0)
-		return NULL;
-	struct kernel_symbols *symbols = kernel_symbols_create();
-	struct native_symbol first;
-	if (symbols && kernel_symbols_find(symbols, text, &first) && first.address == text &&
-	    !kernel_symbols_find(symbols, text - 1, &first))
-		return symbols;
-	kernel_symbols_destroy(symbols);
-	return NULL;
-}
-
-uint32_t kernel_body(struct ingest *ingest, uint64_t address, uint32_t *offset)
-{
-	struct kernel_code *kernel = &ingest->kernel;
-	if (!kernel->was_opened)
-		kernel->symbols = open_kernel(ingest);
-	kernel->was_opened = true;
-	struct native_symbol symbol;
-	*offset = 0;
-	if (!kernel->symbols || !kernel_symbols_find(kernel->symbols, address, &symbol))
-		return body_unknown(ingest, &kernel->unknown_body, "[kernel]", RUNTIME_KERNEL);
-	*offset = (uint32_t)(address - symbol.address);
-	uint32_t *slot = id_map_slot(&kernel->body_by_address, symbol.address);
-	struct function_name name = {
-		.name = symbol.raw_name, .module = "[kernel]", .runtime = RUNTIME_KERNEL};
-	if (*slot == NO_ID)
-		*slot = body_add_named(ingest, symbol_body(ingest, BODY_KERNEL, &symbol),
-		                       (struct symbol_name){name, "native"});
-	return *slot;
 }
 
 struct unusable_file {
@@ -271,6 +230,4 @@ void native_deinit(struct ingest *ingest)
 	vec_deinit(&ingest->paths);
 	string_map_deinit(&ingest->file_by_identity);
 	string_map_deinit(&ingest->facts_by_path);
-	kernel_symbols_destroy(ingest->kernel.symbols);
-	id_map_deinit(&ingest->kernel.body_by_address);
 }

@@ -1,4 +1,4 @@
-// The files behind mappings, and the kernel: each is opened when an address in it is first needed.
+// The files behind mappings: each is opened when an address in it is first needed.
 #pragma once
 
 #include "ingest/state.h"
@@ -16,8 +16,9 @@ struct native_file *native_address(struct ingest *ingest, const struct mapping *
 uint32_t native_body(struct ingest *ingest, const struct mapping *mapping, uint64_t address,
                      uint32_t *offset);
 uint32_t native_unknown_body(struct ingest *ingest, uint32_t id);
-// Never NO_ID.
-uint32_t kernel_body(struct ingest *ingest, uint64_t address, uint32_t *offset);
+struct native_symbol;
+struct body native_symbol_body(const struct ingest *ingest, enum body_kind kind,
+                               const struct native_symbol *symbol);
 
 // Warns of the sampled files that could not be used.
 void native_warn(struct ingest *ingest);

@@ -80,7 +80,6 @@ static void read_spool_files(struct recording *recording)
 		data->arch = ARCH_HOST;
 	vec_each(alias, &data->spool_aliases)
 		ingest_alias_file(recording->ingest, alias->path, alias->alias);
-	ingest_mark_local(recording->ingest, recording->directory);
 	jit_files_read_spool(data, recording->directory);
 }
 
@@ -101,8 +100,11 @@ struct error *recording_open(struct input_file *file, const char *path,
 	TRY(perf_data_init(data, file, sink));
 	data->wanted_event = options->event;
 	TRY(add_other_parts(&recording, path));
+	bool is_spool = !strcmp(path_base_name(path), SPOOL_DATA_NAME);
+	if (is_spool)
+		ingest_mark_local(recording.ingest, recording.directory);
 	TRY(perf_data_read_structure(data));
-	if (!strcmp(path_base_name(path), SPOOL_DATA_NAME)) {
+	if (is_spool) {
 		read_spool_files(&recording);
 	} else {
 		jit_files_read(data, recording.directory, options);

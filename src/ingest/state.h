@@ -1,11 +1,14 @@
 // What the parts of an ingest share. Nothing outside this folder includes it.
 #pragma once
 
+#include "base/background.h"
 #include "base/input_file.h"
 #include "ingest/ingest.h"
 #include "ingest/page_history.h"
 #include "ingest/spaces.h"
 #include "model/profile_builder.h"
+
+#include <stdatomic.h>
 
 enum {
 	NATIVE_HINTS = 4096
@@ -81,7 +84,9 @@ struct native_hint {
 
 struct kernel_code {
 	uint64_t text_address; // As recorded; 0 if unknown.
-	bool was_opened;
+	struct background loading;
+	bool is_prepared, was_opened;
+	atomic_bool is_unwanted; // Ends the loading early.
 	struct kernel_symbols *symbols;
 	struct id_map body_by_address;
 	uint32_t unknown_body;

@@ -14,11 +14,10 @@ void profile_builder_deinit(struct profile_builder *builder)
 	profile_destroy(builder->profile);
 	vec_deinit(&builder->functions);
 	vec_deinit(&builder->compilations);
-	vec_deinit(&builder->frames);
+	sample_tree_deinit(&builder->tree);
 	string_map_deinit(&builder->function_by_identity);
 	id_map_deinit(&builder->thread_by_id);
 	buffer_deinit(&builder->scratch);
-	free(builder->frame_slots);
 	*builder = (struct profile_builder){0};
 }
 
@@ -85,48 +84,11 @@ uint32_t profile_builder_compilation(struct profile_builder *builder,
 	return (uint32_t)builder->compilations.count - 1;
 }
 
-// With its hash at hand, a probe or a move need not touch the frame, which is seldom in cache.
-struct frame_slot {
-	uint32_t hash;
-	uint32_t number; // The frame's plus one, so that zeroed memory is empty.
-};
-
-static void grow_frame_slots(struct profile_builder *builder)
-{
-	AUTO_FREE struct frame_slot *old = builder->frame_slots;
-	size_t old_count = builder->frame_slot_count, count = MAX_OF(old_count * 2, 1024);
-	struct frame_slot *slots = xcalloc(count, sizeof(*slots));
-	for (size_t i = 0; i < old_count; i++) {
-		if (!old[i].number)
-			continue;
-		size_t at = old[i].hash & (count - 1);
-		while (slots[at].number)
-			at = (at + 1) & (count - 1);
-		slots[at] = old[i];
-	}
-	builder->frame_slots = slots;
-	builder->frame_slot_count = count;
-}
-
 uint32_t profile_builder_frame(struct profile_builder *builder, uint32_t parent,
                                uint32_t compilation, uint32_t offset)
 {
-	if (builder->frames.count * 4 >= builder->frame_slot_count * 3)
-		grow_frame_slots(builder);
-	size_t mask = builder->frame_slot_count - 1;
 	uint32_t hash = (uint32_t)hash_mix((uint64_t)parent << 32 | compilation, offset);
-	for (size_t at = hash & mask;; at = (at + 1) & mask) {
-		struct frame_slot *slot = &builder->frame_slots[at];
-		if (!slot->number) {
-			vec_push(&builder->frames, (struct frame){parent, compilation, offset});
-			*slot = (struct frame_slot){hash, (uint32_t)builder->frames.count};
-			return slot->number - 1;
-		}
-		const struct frame *frame = &builder->frames.items[slot->number - 1];
-		if (slot->hash == hash && frame->parent == parent &&
-		    frame->compilation == compilation && frame->offset == offset)
-			return slot->number - 1;
-	}
+	return sample_tree_frame(&builder->tree, hash, (struct frame){parent, compilation, offset});
 }
 
 uint32_t profile_builder_thread(struct profile_builder *builder, uint32_t pid, uint32_t tid)
@@ -147,12 +109,11 @@ static void widen_span(uint64_t *first, uint64_t *last, uint64_t time_ns)
 		*last = time_ns;
 }
 
-void profile_builder_sample(struct profile_builder *builder, const struct sample *sample)
+void profile_builder_count(struct profile_builder *builder, uint32_t id,
+                           const struct sample *sample)
 {
 	struct profile *profile = builder->profile;
-	struct frame *frame = &builder->frames.items[sample->frame];
-	struct compilation *compilation = &builder->compilations.items[frame->compilation];
-	frame->samples++;
+	struct compilation *compilation = &builder->compilations.items[id];
 	compilation->samples++;
 	profile->threads.items[sample->thread].samples++;
 	profile->events.items[sample->event].samples++;
@@ -161,7 +122,13 @@ void profile_builder_sample(struct profile_builder *builder, const struct sample
 		           sample->time_ns);
 		widen_span(&profile->start_ns, &profile->end_ns, sample->time_ns);
 	}
-	sample_log_append(&profile->sample_log, sample);
+}
+
+void profile_builder_sample(struct profile_builder *builder, const struct sample *sample)
+{
+	profile_builder_count(builder, builder->tree.frames.items[sample->frame].compilation,
+	                      sample);
+	sample_tree_add(&builder->tree, sample);
 }
 
 struct function_rank {
@@ -257,16 +224,19 @@ struct profile *profile_builder_finish(struct profile_builder *builder,
 	struct profile *profile = builder->profile;
 	AUTO_FREE uint32_t *function_ids = place_functions(builder);
 	AUTO_FREE uint32_t *compilation_ids = place_compilations(builder, function_ids);
-	vec_each(frame, &builder->frames)
+	struct sample_tree *tree = &builder->tree;
+	vec_each(frame, &tree->frames)
 		frame->compilation = compilation_ids[frame->compilation];
 	vec_each(decision, &profile->decisions)
 		if (decision->compilation != NO_ID)
 			decision->compilation = compilation_ids[decision->compilation];
 
-	profile->frames = (struct frame_table){builder->frames.items, builder->frames.count};
+	profile->frames = (struct frame_table){tree->frames.items, tree->frames.count};
+	profile->sample_log = tree->log;
 	profile->has_frames = true;
 	profile->source = source;
-	builder->frames.items = NULL;
+	tree->frames.items = NULL;
+	tree->log = (struct sample_log){0};
 	builder->profile = NULL;
 	profile_builder_deinit(builder);
 

@@ -3,17 +3,16 @@
 #pragma once
 
 #include "model/profile_source.h"
+#include "model/sample_tree.h"
 
 struct profile_builder {
 	// Its name, flags, loss, events, threads, settings and warnings are the caller's to fill.
 	struct profile *profile;
 	VEC(struct function) functions;
 	VEC(struct compilation) compilations;
-	VEC(struct frame) frames;
+	struct sample_tree tree;
 	struct string_map function_by_identity;
 	struct id_map thread_by_id;
-	struct frame_slot *frame_slots;
-	size_t frame_slot_count;
 	struct buffer scratch;
 };
 
@@ -38,6 +37,9 @@ uint32_t profile_builder_frame(struct profile_builder *builder, uint32_t parent,
 uint32_t profile_builder_thread(struct profile_builder *builder, uint32_t pid, uint32_t tid);
 // Its event must be in profile->events.
 void profile_builder_sample(struct profile_builder *builder, const struct sample *sample);
+// Only counts it, under that compilation: for a caller that fills `tree` itself.
+void profile_builder_count(struct profile_builder *builder, uint32_t id,
+                           const struct sample *sample);
 
 // Hands the profile over. It takes `source`, which may be NULL and tells compilations by their
 // `origin`. Functions without compilations are dropped; profile->decisions are renumbered.

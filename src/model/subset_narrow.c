@@ -206,7 +206,7 @@ struct error *profile_narrow(struct profile **profile, const struct sample_filte
 	copy_unsampled_functions(copy);
 	profile_copy_notes(copy, !cuts_run);
 	TRY(profile_check(input));
-	if (!copy->builder.frames.count)
+	if (!copy->builder.tree.frames.count)
 		return nothing_passes(input, filter);
 
 	struct profile *narrowed = copy->builder.profile;

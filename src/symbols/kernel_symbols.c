@@ -5,7 +5,9 @@
 #include "symbols/elf_image.h"
 #include "symbols/range_table.h"
 
+#include <ctype.h>
 #include <stdio.h>
+#include <stdio_ext.h>
 
 enum {
 	// kallsyms has no sizes. A longer way to the next symbol is a gap between modules.
@@ -18,15 +20,23 @@ struct kernel_symbols {
 	struct buffer names;
 };
 
+// Unlike strtoull, it knows no locale, sign or prefix, and is several times faster.
+static uint64_t read_address(const char **text)
+{
+	uint64_t address = 0;
+	for (; isxdigit((unsigned char)**text); ++*text)
+		address = address << 4 | (uint64_t)((**text & 0xf) + 9 * (**text >> 6));
+	return address;
+}
+
 // A line is "ADDRESS TYPE NAME[\t[MODULE]]". False if it shows that addresses are hidden.
 static bool add_line(struct kernel_symbols *symbols, const char *line)
 {
-	char *rest;
-	struct address_range range = {.start = strtoull(line, &rest, 16), .item = NO_ID};
-	if (rest[0] != ' ' || !rest[1] || rest[2] != ' ')
+	struct address_range range = {.start = read_address(&line), .item = NO_ID};
+	if (line[0] != ' ' || !line[1] || line[2] != ' ')
 		return true;
-	const char *name = rest + 3;
-	bool is_code = strchr("tTwW", rest[1]);
+	const char *name = line + 3;
+	bool is_code = tolower(line[1]) == 't' || tolower(line[1]) == 'w';
 	if (!range.start)
 		return !is_code;
 	if (is_code && !starts_with(name, "_etext") && !starts_with(name, "_einittext")) {
@@ -38,21 +48,22 @@ static bool add_line(struct kernel_symbols *symbols, const char *line)
 	return true;
 }
 
-struct kernel_symbols *kernel_symbols_read(const char *path)
+struct kernel_symbols *kernel_symbols_read(const char *path, const atomic_bool *give_up)
 {
 	FILE *file = fopen(path, "re");
 	if (!file)
 		return NULL;
 	AUTO_FREE char *read_buffer = xmalloc(READ_SIZE);
 	setvbuf(file, read_buffer, _IOFBF, READ_SIZE);
+	__fsetlocking(file, FSETLOCKING_BYCALLER);
 	struct kernel_symbols *symbols = xcalloc(1, sizeof(*symbols));
 	AUTO_FREE char *line = NULL;
 	size_t capacity = 0;
-	bool visible = true;
-	while (visible && getline(&line, &capacity, file) > 0)
-		visible = add_line(symbols, line);
+	bool is_usable = true;
+	while (is_usable && getline(&line, &capacity, file) > 0)
+		is_usable = add_line(symbols, line) && !(give_up && *give_up);
 	fclose(file);
-	if (!visible || !symbols->ranges.count) {
+	if (!is_usable || !symbols->ranges.count) {
 		kernel_symbols_destroy(symbols);
 		return NULL;
 	}
@@ -60,9 +71,9 @@ struct kernel_symbols *kernel_symbols_read(const char *path)
 	return symbols;
 }
 
-struct kernel_symbols *kernel_symbols_create(void)
+struct kernel_symbols *kernel_symbols_create(const atomic_bool *give_up)
 {
-	return kernel_symbols_read("/proc/kallsyms");
+	return kernel_symbols_read("/proc/kallsyms", give_up);
 }
 
 bool kernel_symbols_find(const struct kernel_symbols *symbols, uint64_t address,

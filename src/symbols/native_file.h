@@ -6,6 +6,8 @@
 #include "model/code.h"
 #include "model/events.h"
 
+#include <stdatomic.h>
+
 struct native_file;
 
 struct native_request {
@@ -50,8 +52,9 @@ void native_file_positions(struct native_file *file, uint64_t address, uint64_t 
 // C++ and both Rust schemes; any other name comes back as it is.
 const char *demangle(const char *raw_name, struct arena *arena);
 
-// The running kernel's symbols, from /proc/kallsyms. NULL where their addresses are hidden.
-struct kernel_symbols *kernel_symbols_create(void);
+// The running kernel's symbols, from /proc/kallsyms. NULL where their addresses are hidden, or
+// once another thread sets `give_up`.
+struct kernel_symbols *kernel_symbols_create(const atomic_bool *give_up);
 // The running kernel's build id, to hold against a recording's. False if unknown.
 bool kernel_build_id(struct build_id *out);
 bool kernel_symbols_find(const struct kernel_symbols *symbols, uint64_t address,

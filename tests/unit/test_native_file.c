@@ -313,8 +313,8 @@ static void reads_kallsyms(void **state)
 	shell_run("printf '%%s\\n' '0 A percpu' 'ffff1040 t second' 'ffff1000 T first' "
 	          "'ffff1080 D data' 'ffff2000 t in_module\t[m]' 'ffff2010 t last' > shown; "
 	          "echo '0000 T first' > hidden");
-	assert_null(kernel_symbols_read("hidden"));
-	struct kernel_symbols *symbols = kernel_symbols_read("shown");
+	assert_null(kernel_symbols_read("hidden", NULL));
+	struct kernel_symbols *symbols = kernel_symbols_read("shown", NULL);
 	struct native_symbol symbol;
 	assert_true(kernel_symbols_find(symbols, 0xffff103f, &symbol));
 	assert_string_equal(symbol.raw_name, "first");

@@ -1,0 +1,31 @@
+#include "base/background.h"
+
+#include <signal.h>
+
+static void *run(void *context)
+{
+	struct background *background = context;
+	background->work(background->context);
+	return NULL;
+}
+
+void background_start(struct background *background, void (*work)(void *context), void *context)
+{
+	background_wait(background);
+	background->work = work;
+	background->context = context;
+	sigset_t all, before;
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+	background->is_running = !pthread_create(&background->thread, NULL, run, background);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	if (!background->is_running)
+		work(context);
+}
+
+void background_wait(struct background *background)
+{
+	if (background->is_running)
+		pthread_join(background->thread, NULL);
+	background->is_running = false;
+}

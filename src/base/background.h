@@ -1,0 +1,18 @@
+// One piece of work on a second thread. A zeroed struct is idle.
+#pragma once
+
+#include "base/attributes.h"
+
+#include <pthread.h>
+
+struct background {
+	void (*work)(void *context);
+	void *context;
+	pthread_t thread;
+	bool is_running;
+};
+
+// Waits for the previous work first. Where no thread can be made, the work is done before this
+// returns. The thread takes no signals. The struct must not move until the work was waited for.
+void background_start(struct background *background, void (*work)(void *context), void *context);
+void background_wait(struct background *background);

@@ -1,0 +1,31 @@
+// The part of a profile under construction that grows with stacks and samples. It refers to
+// compilations only by number, so one thread can fill it while another finds those.
+#pragma once
+
+#include "model/profile.h"
+
+struct sample_tree {
+	VEC(struct frame) frames;
+	struct sample_log log;
+	struct frame_slot *slots;
+	size_t slot_count;
+};
+
+// With its hash at hand, a probe or a move need not touch the frame, which is seldom in cache.
+struct frame_slot {
+	uint32_t hash;
+	uint32_t number; // The frame's plus one, so that zeroed memory is empty.
+};
+
+// Finds or adds; `wanted.samples` must be 0. The caller chooses the hash, since one that does not
+// depend on the parent's number can be known early enough for sample_tree_prefetch.
+uint32_t sample_tree_frame(struct sample_tree *tree, uint32_t hash, struct frame wanted);
+void sample_tree_add(struct sample_tree *tree, const struct sample *sample);
+// Accepts a zeroed tree, which is empty.
+void sample_tree_deinit(struct sample_tree *tree);
+
+static inline void sample_tree_prefetch(const struct sample_tree *tree, uint32_t hash)
+{
+	if (tree->slots)
+		__builtin_prefetch(&tree->slots[hash & (tree->slot_count - 1)]);
+}
