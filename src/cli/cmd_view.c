@@ -59,10 +59,8 @@ const struct command view_command = {
 	.summary = "browse functions, their code and diffs in the terminal",
 	.usage = "[INPUT [NEW]] [-f FUNCTION]",
 	.description =
-		"Browses a profile with perf's keys, or with two inputs, what changed between "
-                "them.\n"
-		"INPUT is a profile, a perf.data or a listing; it defaults to " DEFAULT_PROFILE
-		".\n"
+		"Browses a profile with perf's keys, or what changed between two. INPUT is a\n"
+		"profile, a perf.data or a listing; it defaults to " DEFAULT_PROFILE ".\n"
 		"Press ? for the keys, and q to leave.",
 	.examples = "# the last recording\n"
 		    "jitscope view\n"

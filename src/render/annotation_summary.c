@@ -40,6 +40,7 @@ void annotation_describe_figures(struct buffer *out, const struct annotation *an
 		              format_percent(percent_of(compilation->total_samples,
 		                                        annotation->profile->samples))
 		                      .text);
+	append_narrowing(out, annotation->profile);
 	const struct disassembly *disassembly = &annotation->disassembly;
 	if (!disassembly->count)
 		return;

@@ -52,18 +52,13 @@ static void append_title(struct buffer *out, const struct annotation *annotation
 	append_wrapped(out, options, STYLE_PLAIN, buffer_text(&figures), 0);
 }
 
-void render_annotation_summary(struct buffer *out, const struct annotation *annotation,
-                               const struct render_options *options)
+void render_summary_point(struct buffer *out, const struct summary_point *point,
+                          const struct render_options *options)
 {
-	CLEANUP(annotation_summary_deinit)
-	annotation_summary points = annotation_summarise(annotation);
-	vec_each(point, &points) {
-		style_set(out, options, STYLE_DIM);
-		append_column(out, point->topic ? point->topic : "", TOPIC_WIDTH);
-		append_wrapped(out, options, point->style,
-		               point->text.size ? point->text.data : "?", TOPIC_WIDTH);
-	}
-	buffer_repeat(out, "\n", points.count > 0);
+	style_set(out, options, STYLE_DIM);
+	append_column(out, point->topic ? point->topic : "", TOPIC_WIDTH);
+	append_wrapped(out, options, point->style, point->text.size ? point->text.data : "?",
+	               TOPIC_WIDTH);
 }
 
 void render_annotation_text(struct buffer *out, const struct annotation *annotation,
@@ -71,7 +66,11 @@ void render_annotation_text(struct buffer *out, const struct annotation *annotat
 {
 	append_title(out, annotation, options);
 	buffer_putc(out, '\n');
-	render_annotation_summary(out, annotation, options);
+	CLEANUP(annotation_summary_deinit)
+	annotation_summary points = annotation_summarise(annotation);
+	vec_each(point, &points)
+		render_summary_point(out, point, options);
+	buffer_repeat(out, "\n", points.count > 0);
 	render_annotation_listing(out, annotation, options);
 	if (has_closed_fold(annotation)) {
 		buffer_putc(out, '\n');

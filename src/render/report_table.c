@@ -8,8 +8,10 @@ enum {
 	PERCENT_COLUMN = 7,
 	MIN_NAME_COLUMN = 20,
 	FAIR_NAME_COLUMN = 30, // Sample counts give way to this much of a name,
-	AMPLE_NAME_COLUMN = 56, // and the last column to this much.
-	MIN_REST_COLUMN = 8,
+	AMPLE_NAME_COLUMN = 56, // and the last column to this much at most.
+	MIN_REST_COLUMN = 10,
+	AMPLE_REST_COLUMN = 40,
+	TYPICAL_ROWS = 40,
 };
 // A function's compilations get lines of their own from this share up.
 static const double DETAIL_PERCENT = 1.0;
@@ -75,6 +77,27 @@ static size_t less(size_t room, size_t taken)
 	return room - MIN_OF(room, taken);
 }
 
+static int by_size(const void *a, const void *b)
+{
+	return COMPARE(*(const size_t *)a, *(const size_t *)b);
+}
+
+// Enough for the hot names and most of the next, so that one long, cold name takes no column away.
+static size_t typical_name_width(const struct report_table *table)
+{
+	size_t widths[TYPICAL_ROWS] = {0}, hot = MIN_NAME_COLUMN;
+	size_t count = MIN_OF(table->report->row_count, TYPICAL_ROWS);
+	AUTO_BUFFER struct buffer text = {0};
+	for (size_t i = 0; i < count; i++) {
+		const struct report_row *row = &table->report->rows[i];
+		append_name(&text, table, row, false);
+		widen(&widths[i], &text);
+		hot = row->percent < DETAIL_PERCENT ? hot : MAX_OF(hot, widths[i]);
+	}
+	sort_items(widths, count, sizeof(*widths), by_size);
+	return MIN_OF(MAX_OF(hot, widths[count * 3 / 4]), AMPLE_NAME_COLUMN);
+}
+
 // Shrinks the columns from the widths that they would like.
 static void fit_columns(struct report_table *table)
 {
@@ -86,7 +109,8 @@ static void fit_columns(struct report_table *table)
 	if (room < table->count_width + 1 + MIN_OF(table->name_width, FAIR_NAME_COLUMN))
 		table->count_width = 0;
 	room = less(room, table->count_width ? table->count_width + 1 : 0);
-	size_t rest = less(room, MIN_OF(table->name_width, AMPLE_NAME_COLUMN) + GAP);
+	size_t rest = MAX_OF(MIN_OF(less(room, typical_name_width(table) + GAP), AMPLE_REST_COLUMN),
+	                     less(room, table->name_width + GAP));
 	bool is_useless = rest < MIN_OF(table->rest_width, MIN_REST_COLUMN);
 	table->rest_width = is_useless ? 0 : MIN_OF(table->rest_width, rest);
 	table->name_width =
@@ -139,22 +163,6 @@ static void append_figures(struct buffer *out, const struct report_table *table,
 	buffer_putc(out, ' ');
 }
 
-// Cuts out the middle, since what tells long names apart is mostly at their end.
-static void append_shortened(struct buffer *out, const char *text, size_t width)
-{
-	size_t left = text_width(text), used = 0;
-	if (left > width) {
-		used = text_append_clipped(out, text, MIN_OF(width, width / 4 + strlen("...")));
-		for (const char *end = text + strlen(text); *text && used + left > width;) {
-			const char *start = text;
-			utf8_next(&text, end);
-			AUTO_FREE char *character = xstrndup(start, (size_t)(text - start));
-			left = less(left, text_width(character));
-		}
-	}
-	append_column(out, text, width - used);
-}
-
 static void end_line(struct buffer *out, const struct report_table *table, const char *name,
                      const char *tier, const char *rest)
 {
@@ -180,11 +188,24 @@ void report_table_headings(struct buffer *out, const struct report_table *table)
 	end_line(out, table, table->can_unfold ? "  function" : "function", "tier", "where");
 }
 
+// The function's own name is cut only once little is left of its signature.
+static void shorten_signature(struct buffer *name, const struct report_table *table,
+                              const struct report_row *row)
+{
+	const char *signature = row->function->id.signature;
+	if (!signature || !ends_with(name->data, signature) || table->options.width == SIZE_MAX)
+		return;
+	buffer_truncate(name, name->size - strlen(signature));
+	size_t room = less(table->name_width, text_width(name->data));
+	text_append_clipped(name, signature, MAX_OF(room, strlen("(...")));
+}
+
 void report_table_function(struct buffer *out, const struct report_table *table,
                            const struct report_row *row, bool expanded)
 {
 	AUTO_BUFFER struct buffer name = {0}, rest = {0};
 	append_name(&name, table, row, expanded);
+	shorten_signature(&name, table, row);
 	append_rest(&rest, row, expanded);
 	append_figures(out, table, format_percent(row->percent).text,
 	               format_percent(row->total_percent).text,

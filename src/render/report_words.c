@@ -2,8 +2,6 @@
 
 #include "base/text.h"
 
-static const char NARROWED[] = "narrowed.";
-
 void report_describe(struct buffer *out, const struct report *report)
 {
 	const struct profile *profile = report->profile;
@@ -24,10 +22,7 @@ void report_describe(struct buffer *out, const struct report *report)
 		buffer_printf(out, ", %s lost", format_count(profile->lost).text);
 	buffer_printf(out, "; %s function%s", format_count(profile->function_count).text,
 	              plural(profile->function_count));
-	vec_each(setting, &profile->settings)
-		if (starts_with(setting->key, NARROWED))
-			buffer_printf(out, "; only %s %s", setting->key + strlen(NARROWED),
-			              setting->value);
+	append_narrowing(out, profile);
 }
 
 void report_append_place(struct buffer *out, const struct function_name *id)

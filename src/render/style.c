@@ -38,6 +38,21 @@ void append_column(struct buffer *out, const char *text, size_t width)
 	buffer_repeat(out, " ", width - text_append_clipped(out, text, width));
 }
 
+void append_shortened(struct buffer *out, const char *text, size_t width)
+{
+	size_t left = text_width(text), used = 0;
+	if (left > width) {
+		used = text_append_clipped(out, text, MIN_OF(width, width / 4 + strlen("...")));
+		for (const char *end = text + strlen(text); *text && used + left > width;) {
+			const char *start = text;
+			utf8_next(&text, end);
+			AUTO_FREE char *character = xstrndup(start, (size_t)(text - start));
+			left = left - MIN_OF(left, text_width(character));
+		}
+	}
+	append_column(out, text, width - used);
+}
+
 struct short_text format_count(int64_t count)
 {
 	struct short_text result = {"?"};
@@ -61,6 +76,24 @@ struct short_text format_percent(double percent)
 	if (fabs(percent) < 1e15)
 		snprintf(result.text, sizeof(result.text), "%.1f%%", percent);
 	return result;
+}
+
+void append_narrowing(struct buffer *out, const struct profile *profile)
+{
+	const char *before = "; only ";
+	vec_each(setting, &profile->settings) {
+		if (!starts_with(setting->key, "narrowed."))
+			continue;
+		const char *kind = setting->key + strlen("narrowed."), *value = setting->value;
+		if (strcmp(kind, "time") != 0)
+			buffer_printf(out, "%s%s %s", before, kind, value);
+		else if (ends_with(value, "-inf"))
+			buffer_printf(out, "%sfrom %.*s s on", before,
+			              (int)(strlen(value) - strlen("-inf")), value);
+		else
+			buffer_printf(out, "%s%s s", before, value);
+		before = ", ";
+	}
 }
 
 void markdown_text(struct buffer *out, const char *text)

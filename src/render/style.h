@@ -32,6 +32,8 @@ void style_text(struct buffer *out, const struct render_options *options, enum s
 enum style style_for_heat(double percent);
 // Appends untrusted text cut or padded to exactly that many columns.
 void append_column(struct buffer *out, const char *text, size_t width);
+// The same, but cut in the middle, since long names and paths mostly differ at their end.
+void append_shortened(struct buffer *out, const char *text, size_t width);
 
 // A short text by value, so that it can be a printf argument: format_count(n).text.
 struct short_text {
@@ -42,6 +44,9 @@ struct short_text {
 struct short_text format_count(int64_t count);
 // "12.3%", "<0.1%", or "?" if unknown.
 struct short_text format_percent(double percent);
+
+// "; only thread main, from 2 s on", if the profile was narrowed. Untrusted.
+void append_narrowing(struct buffer *out, const struct profile *profile);
 
 // Untrusted text as Markdown that shows as itself, also in a table cell.
 void markdown_text(struct buffer *out, const char *text);

@@ -1,9 +1,11 @@
 // One compilation's code below its summary. A line's item is an instruction, and its part tells
-// that instruction's rows apart.
+// that instruction's rows apart. A summary line's part is 0, or one more than the instruction that
+// it is about.
 #include "base/text.h"
 #include "render/annotation.h"
 #include "render/annotation_summary.h"
 #include "render/annotation_words.h"
+#include "render/wrap.h"
 #include "tui/screens.h"
 #include "view/destination.h"
 #include "view/select.h"
@@ -34,7 +36,7 @@ static void append_sibling(struct buffer *out, const struct annotation *annotati
 {
 	const struct annotation_sibling *sibling = &annotation->siblings[index];
 	bool is_shown = sibling->id == annotation->compilation_id;
-	buffer_printf(out, "%c%u", is_shown ? '[' : ' ', index + 1);
+	buffer_printf(out, "%c%u:", is_shown ? '[' : ' ', index + 1);
 	if (sibling->compilation->tier)
 		buffer_printf(out, " %s", sibling->compilation->tier);
 	if (!isnan(sibling->percent))
@@ -42,8 +44,9 @@ static void append_sibling(struct buffer *out, const struct annotation *annotati
 	buffer_puts(out, is_shown ? "] " : "  ");
 }
 
-// The function's compilations in a row, starting late enough for this one to be in sight.
-static void draw_siblings(struct screen *screen, const struct annotation *annotation)
+// The function's compilations in a row, starting late enough for this one to be in sight. True if
+// that tells all there is to say about them.
+static bool draw_siblings(struct screen *screen, const struct annotation *annotation)
 {
 	const struct render_options *options = &screen->session->options;
 	uint32_t shown = annotation->compilation->index - 1, first = shown;
@@ -56,14 +59,18 @@ static void draw_siblings(struct screen *screen, const struct annotation *annota
 			break;
 	}
 	size_t used = 0;
-	for (uint32_t i = first; i < count && used < options->width; i++) {
+	bool is_whole = !first;
+	for (uint32_t i = first; i < count; i++) {
 		buffer_truncate(&text, 0);
 		buffer_puts(&text, i == first && first ? "..." : "");
 		append_sibling(&text, annotation, i);
 		style_set(&screen->header, options, i == shown ? STYLE_BOLD : STYLE_DIM);
+		is_whole &= used + text_width(text.data) <= options->width &&
+		            (i == shown || !annotation->siblings[i].compilation->end_reason);
 		used += text_append_clipped(&screen->header, text.data, options->width - used);
 	}
 	buffer_putc(&screen->header, '\n');
+	return is_whole;
 }
 
 static void draw_header(struct screen *screen, const struct annotation *annotation)
@@ -75,27 +82,46 @@ static void draw_header(struct screen *screen, const struct annotation *annotati
 		buffer_printf(&screen->subtitle, "%s, ", compilation->tier);
 	buffer_printf(&screen->subtitle, "%u of %u", compilation->index,
 	              annotation->function->compilation_count);
-	if (annotation->function->compilation_count > 1)
-		draw_siblings(screen, annotation);
+
 	AUTO_BUFFER struct buffer figures = {0};
 	annotation_describe_figures(&figures, annotation);
-	text_append_clipped(&screen->header, buffer_text(&figures), options->width);
-	buffer_putc(&screen->header, '\n');
+	append_wrapped(&screen->header, options, STYLE_PLAIN, buffer_text(&figures), 0);
 	// A reason to distrust the listing must not scroll away. Skid has its own marks.
-	if (annotation->note_count && annotation->notes->kind != NOTE_SKID) {
+	for (uint32_t i = 0; i < annotation->note_count; i++) {
+		const struct annotation_note *note = &annotation->notes[i];
+		if (note->kind == NOTE_SKID || note->kind == NOTE_PATCHED)
+			continue;
 		style_set(&screen->header, options, STYLE_WARM);
-		text_append_clipped(&screen->header, annotation->notes->text, options->width);
+		text_append_clipped(&screen->header, note->text, options->width);
 		buffer_putc(&screen->header, '\n');
 	}
+}
+
+static void add_summary(struct screen *screen, const struct annotation *annotation,
+                        bool without_siblings)
+{
+	CLEANUP(annotation_summary_deinit)
+	annotation_summary points = annotation_summarise(annotation);
+	size_t at = 0;
+	vec_each(point, &points) {
+		if (without_siblings && same_text(point->topic, "others"))
+			continue;
+		render_summary_point(&screen->text, point, &screen->session->options);
+		while (at < screen->text.size)
+			screen_add_line(screen, &at, NO_ID, point->instruction + 1);
+	}
+	buffer_repeat(&screen->text, "\n", at > 0);
+	screen_add_prose(screen, at);
 }
 
 static void lay_out(struct screen *screen)
 {
 	const struct annotation *annotation = ((struct annotation_screen *)screen)->annotation;
 	const struct session *session = screen->session;
+	bool shows_siblings =
+		annotation->function->compilation_count > 1 && draw_siblings(screen, annotation);
 	draw_header(screen, annotation);
-	render_annotation_summary(&screen->text, annotation, &session->options);
-	screen_add_prose(screen, 0);
+	add_summary(screen, annotation, shows_siblings);
 	size_t at = screen->text.size;
 	render_annotation_listing(&screen->text, annotation, &session->options);
 	if (annotation->rows.count) {
@@ -210,8 +236,17 @@ static bool load(struct annotation_screen *self, uint32_t compilation)
 static void start_at_hottest(struct annotation_screen *self)
 {
 	self->screen.cursor = self->screen.top = self->jumped_from.count = 0;
-	if (self->annotation->hottest_instruction != NO_ID)
-		go_to(self, self->annotation->hottest_instruction);
+	const struct disassembly *code = &self->annotation->disassembly;
+	uint32_t start = self->annotation->hottest_instruction;
+	// Where one call outweighs all of this code, the way on is through that call.
+	int64_t most = MAX_OF(self->annotation->compilation->samples, 0);
+	for (uint32_t i = 0; i < code->count; i++)
+		if (code->instructions[i].samples_beneath > most) {
+			most = code->instructions[i].samples_beneath;
+			start = i;
+		}
+	if (start != NO_ID)
+		go_to(self, start);
 }
 
 static void step_compilation(struct annotation_screen *self, bool forwards)
@@ -233,25 +268,63 @@ static int by_heat(const void *left, const void *right)
 	return a->percent != b->percent ? COMPARE(b->percent, a->percent) : COMPARE(a, b);
 }
 
-// Goes round the sampled instructions, from hot to cold.
+static int by_time_beneath(const void *left, const void *right)
+{
+	const struct instruction *a = *(const struct instruction *const *)left;
+	const struct instruction *b = *(const struct instruction *const *)right;
+	int order = COMPARE(b->samples_beneath, a->samples_beneath);
+	return order ? order : COMPARE(a, b);
+}
+
+typedef VEC(const struct instruction *) ranking;
+
+// Goes that far on from the selected instruction, or else to the first. Returns its rank from 1.
+static size_t step_round(struct annotation_screen *self, const ranking *ranked, size_t step)
+{
+	const struct instruction *all = self->annotation->disassembly.instructions;
+	struct screen_line selection = screen_selection(&self->screen);
+	size_t rank = 0;
+	for (size_t i = 0; i < ranked->count && step && row_of(selection).kind != ROW_OF_FOLD; i++)
+		if (ranked->items[i] - all == selection.item)
+			rank = (i + step) % ranked->count;
+	go_to(self, (uint32_t)(ranked->items[rank] - all));
+	return rank + 1;
+}
+
 static void step_heat(struct annotation_screen *self, enum action action)
 {
 	const struct disassembly *code = &self->annotation->disassembly;
-	AUTO_VEC VEC(const struct instruction *) ranked = {0};
+	AUTO_VEC ranking ranked = {0};
 	for (uint32_t i = 0; i < code->count; i++)
 		if (code->instructions[i].percent > 0)
 			vec_push(&ranked, &code->instructions[i]);
-	if (!ranked.count) {
-		session_say(self->screen.session, "no instruction here has samples");
-		return;
-	}
 	vec_sort(&ranked, by_heat);
-	size_t rank = 0, step = action == DO_NEXT ? 1 : ranked.count - 1;
-	uint32_t selected = screen_selection(&self->screen).item;
-	for (size_t i = 0; i < ranked.count && action != DO_HOTTEST; i++)
-		if (ranked.items[i] - code->instructions == selected)
-			rank = (i + step) % ranked.count;
-	go_to(self, (uint32_t)(ranked.items[rank] - code->instructions));
+	if (ranked.count)
+		step_round(self, &ranked,
+		           action == DO_HOTTEST ? 0
+		           : action == DO_NEXT  ? 1
+		                                : ranked.count - 1);
+	else
+		session_say(self->screen.session,
+		            code->count ? "no instruction here has samples"
+		                        : "this compilation came without its code");
+}
+
+static void step_call(struct annotation_screen *self)
+{
+	const struct disassembly *code = &self->annotation->disassembly;
+	AUTO_VEC ranking ranked = {0};
+	for (uint32_t i = 0; i < code->count; i++)
+		if (code->instructions[i].insn.flow == FLOW_CALL ||
+		    code->instructions[i].samples_beneath > 0)
+			vec_push(&ranked, &code->instructions[i]);
+	vec_sort(&ranked, by_time_beneath);
+	if (ranked.count)
+		session_say(self->screen.session, "call %zu of %zu%s", step_round(self, &ranked, 1),
+		            ranked.count,
+		            self->profile->has_stacks ? ", by the time beneath it" : "");
+	else
+		session_say(self->screen.session, "no call here");
 }
 
 static void toggle_fold(struct annotation_screen *self)
@@ -272,7 +345,10 @@ static void follow(struct annotation_screen *self)
 	const struct annotation *annotation = self->annotation;
 	struct screen_line selection = screen_selection(&self->screen);
 	if (selection.item == NO_ID) {
-		step_heat(self, DO_HOTTEST);
+		if (selection.part)
+			go_to(self, selection.part - 1);
+		else
+			step_heat(self, DO_HOTTEST);
 		return;
 	}
 	struct annotation_row row = row_of(selection);
@@ -340,6 +416,9 @@ static bool act(struct screen *screen, enum action action)
 	case DO_PREVIOUS:
 		step_heat(self, action);
 		break;
+	case DO_CALLS:
+		step_call(self);
+		break;
 	case DO_FOLD:
 		toggle_fold(self);
 		break;
@@ -399,8 +478,8 @@ static void deinit(struct screen *screen)
 }
 
 static const struct screen_kind annotation_kind = {
-	.hints = "? help  [ ] compilation  Enter follow  Left back  H Tab hottest  g summary  "
-		 "/ search  E unfold  s source  d diff",
+	.hints = "? help  [ ] compilation  Enter follow  Left back  H hottest  c calls  "
+		 "g summary  / search  E unfold  s source  d diff",
 	.lay_out = lay_out,
 	.act = act,
 	.describe = describe,

@@ -1,6 +1,7 @@
 // One function's diff below its findings. A line's item is a row.
 #include "base/text.h"
 #include "render/diff_words.h"
+#include "render/wrap.h"
 #include "tui/screens.h"
 
 enum {
@@ -60,6 +61,12 @@ static void lay_out(struct screen *screen)
 	struct diff_function shown = *function;
 	shown.row_count = 0;
 	render_diff_function_text(&screen->text, &shown, false, &screen->session->options);
+	if (self->diff.profiles[SIDE_BASE] != self->diff.profiles[SIDE_NEW]) {
+		AUTO_BUFFER struct buffer verdict = {0};
+		diff_append_verdict(&verdict, &self->diff);
+		append_wrapped(&screen->text, &screen->session->options, STYLE_DIM, verdict.data,
+		               0);
+	}
 	buffer_putc(&screen->text, '\n');
 	// The first line is the name, which the title has.
 	screen_add_prose(screen, strcspn(screen->text.data, "\n") + 1);
@@ -288,7 +295,7 @@ static void deinit(struct screen *screen)
 }
 
 static const struct screen_kind rows_kind = {
-	.hints = "? help  Tab next change  H hottest  E unfold  a b annotate new, base  Left back  "
+	.hints = "? help  Tab next change  H hottest  Left back  E unfold  a b annotate new, base  "
 		 "[ ] { } compilation  u columns  / search",
 	.lay_out = lay_out,
 	.act = act,

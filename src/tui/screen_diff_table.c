@@ -1,6 +1,7 @@
 // The functions of two profiles. A line's item is an index into diff.functions.
 #include "base/text.h"
 #include "render/diff_words.h"
+#include "render/wrap.h"
 #include "tui/screens.h"
 
 struct table_screen {
@@ -23,17 +24,16 @@ static void draw_header(struct screen *screen, const struct diff *diff)
 	AUTO_BUFFER struct buffer line = {0};
 	for (int side = 0; side < SIDE_COUNT; side++) {
 		buffer_truncate(&line, 0);
-		buffer_printf(&line, "%s %s samples, %s", side == SIDE_BASE ? "base " : "new  ",
-		              format_count(diff->profiles[side]->samples).text,
-		              diff->profiles[side]->name);
-		text_append_clipped(&screen->header, line.data, options->width);
+		buffer_printf(&line, "%s %s, %s samples", side == SIDE_BASE ? "base " : "new  ",
+		              diff->profiles[side]->name,
+		              format_count(diff->profiles[side]->samples).text);
+		append_narrowing(&line, diff->profiles[side]);
+		append_shortened(&screen->header, line.data, options->width);
 		buffer_putc(&screen->header, '\n');
 	}
 	buffer_truncate(&line, 0);
 	diff_append_verdict(&line, diff);
-	style_set(&screen->header, options, STYLE_DIM);
-	text_append_clipped(&screen->header, line.data, options->width);
-	buffer_putc(&screen->header, '\n');
+	append_wrapped(&screen->header, options, STYLE_DIM, line.data, 0);
 }
 
 static void lay_out(struct screen *screen)

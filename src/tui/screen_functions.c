@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "render/report_table.h"
 #include "render/report_words.h"
+#include "render/wrap.h"
 #include "tui/screens.h"
 #include "view/select.h"
 
@@ -80,8 +81,7 @@ static void lay_out(struct screen *screen)
 		            self->order == REPORT_BY_SELF ? "by self time" : "by total time");
 	AUTO_BUFFER struct buffer summary = {0};
 	report_describe(&summary, &self->report);
-	text_append_clipped(&screen->header, buffer_text(&summary), options->width);
-	buffer_putc(&screen->header, '\n');
+	append_wrapped(&screen->header, options, STYLE_PLAIN, buffer_text(&summary), 0);
 	report_table_headings(&screen->header, &self->table);
 }
 
@@ -197,7 +197,8 @@ static void deinit(struct screen *screen)
 }
 
 static const struct screen_kind functions_kind = {
-	.hints = "? help  Enter annotate  + compilations  / filter  t self/total  q quit",
+	.hints =
+		"? help  Enter annotate  + compilations  / filter  q quit  t self/total  V details",
 	.lay_out = lay_out,
 	.act = act,
 	.draw_line = draw_line,

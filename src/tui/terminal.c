@@ -10,6 +10,7 @@
 #include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/signalfd.h>
+#include <term.h>
 #include <unistd.h>
 #include <wchar.h>
 
@@ -20,12 +21,27 @@ enum {
 	SGR_BLACK = 30,
 };
 
+static struct error *check_type(void)
+{
+	int found;
+	bool is_known = setupterm(NULL, STDOUT_FILENO, &found) == OK;
+	bool can_place_text = is_known && tigetstr("cup");
+	if (is_known)
+		del_curterm(cur_term);
+	const char *type = getenv("TERM");
+	return can_place_text
+	               ? NULL
+	               : error_new("view: cannot draw on a terminal of type '%s'; try TERM=xterm",
+	                           type ? type : "");
+}
+
 struct error *terminal_init(struct terminal *terminal)
 {
 	*terminal = (struct terminal){0};
 	if (!isatty(STDOUT_FILENO))
 		return error_new("view: standard output is not a terminal; report, annotate and "
 		                 "diff print text");
+	TRY(check_type());
 	terminal->keys = isatty(STDIN_FILENO) ? stdin : fopen("/dev/tty", "re");
 	return terminal->keys ? NULL : error_errno("view: no terminal to read keys from: /dev/tty");
 }
@@ -95,12 +111,10 @@ struct error *terminal_start(struct terminal *terminal)
 	// Only LC_CTYPE: numbers keep their decimal point.
 	setlocale(LC_CTYPE, "");
 	terminal->unicode = !strcmp(nl_langinfo(CODESET), "UTF-8");
-	const char *type = getenv("TERM");
 	TRY(watch_signals(terminal));
 	terminal->curses = newterm(NULL, stdout, terminal->keys);
-	if (!terminal->curses || !tigetstr("cup"))
-		return error_new("view: cannot draw on a terminal of type '%s'; try TERM=xterm",
-		                 type ? type : "");
+	if (!terminal->curses)
+		return error_new("view: cannot set up the terminal");
 	restore_on_sudden_end();
 	cbreak();
 	noecho();
