@@ -85,7 +85,7 @@ static int by_size(const void *a, const void *b)
 // Enough for the hot names and most of the next, so that one long, cold name takes no column away.
 static size_t typical_name_width(const struct report_table *table)
 {
-	size_t widths[TYPICAL_ROWS] = {0}, hot = MIN_NAME_COLUMN;
+	size_t widths[TYPICAL_ROWS] = {0}, hot = MIN_OF(table->name_width, FAIR_NAME_COLUMN);
 	size_t count = MIN_OF(table->report->row_count, TYPICAL_ROWS);
 	AUTO_BUFFER struct buffer text = {0};
 	for (size_t i = 0; i < count; i++) {
@@ -104,12 +104,14 @@ static void fit_columns(struct report_table *table)
 	const struct profile *profile = table->report->profile;
 	size_t percents = !profile->samples ? 0 : profile->has_stacks ? 2 : 1;
 	size_t room = less(table->options.width, percents * PERCENT_COLUMN + 1);
-	table->tier_width = MIN_OF(table->tier_width, room / 3);
-	room = less(room, table->tier_width + GAP);
+	size_t typical = typical_name_width(table);
+	table->tier_width =
+		MIN_OF(table->tier_width, MAX_OF(room * 2 / 5, less(room, typical + GAP)));
+	room = less(room, table->tier_width ? table->tier_width + GAP : 0);
 	if (room < table->count_width + 1 + MIN_OF(table->name_width, FAIR_NAME_COLUMN))
 		table->count_width = 0;
 	room = less(room, table->count_width ? table->count_width + 1 : 0);
-	size_t rest = MAX_OF(MIN_OF(less(room, typical_name_width(table) + GAP), AMPLE_REST_COLUMN),
+	size_t rest = MAX_OF(MIN_OF(less(room, typical + GAP), AMPLE_REST_COLUMN),
 	                     less(room, table->name_width + GAP));
 	bool is_useless = rest < MIN_OF(table->rest_width, MIN_REST_COLUMN);
 	table->rest_width = is_useless ? 0 : MIN_OF(table->rest_width, rest);
@@ -129,11 +131,14 @@ void report_table_init(struct report_table *table, const struct report *report,
 		.count_width =
 			samples ? MAX_OF(strlen("samples"), strlen(format_count(samples).text)) : 0,
 		.name_width = MIN_NAME_COLUMN,
-		.tier_width = strlen("tier"),
-		.rest_width = strlen("where"),
+
 	};
 	for (uint32_t i = 0; i < report->row_count; i++)
 		measure_row(table, &report->rows[i]);
+	if (table->tier_width)
+		table->tier_width = MAX_OF(table->tier_width, strlen("tier"));
+	if (table->rest_width)
+		table->rest_width = MAX_OF(table->rest_width, strlen("where"));
 	if (options->width == SIZE_MAX)
 		table->name_width = MIN_OF(table->name_width, AMPLE_NAME_COLUMN);
 	else
@@ -169,8 +174,10 @@ static void end_line(struct buffer *out, const struct report_table *table, const
 	// In a file or pipe a long name pushes its line's other columns along instead of being cut.
 	size_t full_width = table->options.width == SIZE_MAX ? text_width(name) : 0;
 	append_shortened(out, name, MAX_OF(table->name_width, full_width));
-	buffer_repeat(out, " ", GAP);
-	append_shortened(out, tier, table->tier_width);
+	if (table->tier_width) {
+		buffer_repeat(out, " ", GAP);
+		append_shortened(out, tier, table->tier_width);
+	}
 	if (table->rest_width && *rest) {
 		buffer_repeat(out, " ", GAP);
 		style_set(out, &table->options, STYLE_DIM);

@@ -111,17 +111,28 @@ bool screen_matches(const struct screen *screen, const char *text)
 	return *text;
 }
 
-// Also looks at what the screen's edge cut off.
-static bool line_matches(struct screen *screen, size_t index)
+static bool shows_match(struct screen *screen, size_t index)
 {
 	AUTO_BUFFER struct buffer drawn = {0}, text = {0};
 	screen_draw_line(screen, index, &drawn);
 	append_unstyled(&text, buffer_text(&drawn));
-	if (screen_matches(screen, buffer_text(&text)))
+	return screen_matches(screen, buffer_text(&text));
+}
+
+// Also looks at what the screen's edge cut off, unless the item's other line shows it.
+static bool line_matches(struct screen *screen, size_t index)
+{
+	const struct screen_line *lines = screen->lines.items;
+	if (shows_match(screen, index))
 		return true;
-	buffer_truncate(&text, 0);
-	if (screen->kind->describe && screen->lines.items[index].item != NO_ID)
-		screen->kind->describe(screen, screen->lines.items[index], &text);
+	if (!screen->kind->describe || lines[index].item == NO_ID)
+		return false;
+	for (size_t other = index ? index - 1 : 1;
+	     other <= index + 1 && other < screen->lines.count; other += 2)
+		if (lines[other].item == lines[index].item && shows_match(screen, other))
+			return false;
+	AUTO_BUFFER struct buffer text = {0};
+	screen->kind->describe(screen, lines[index], &text);
 	buffer_truncate(&text, strcspn(buffer_text(&text), "\n"));
 	return screen_matches(screen, buffer_text(&text));
 }
