@@ -16,6 +16,7 @@ include(cmake/Tool.cmake)
 include(cmake/Preload.cmake)
 include(cmake/Agent.cmake)
 include(cmake/Install.cmake)
+add_subdirectory(examples/tiered)
 
 if(JITSCOPE_TESTS)
   enable_testing()

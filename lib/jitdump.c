@@ -15,6 +15,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#define USER_DIRECTORY "JITDUMPDIR"
+#define RECORDER_DIRECTORY "JITSCOPE_JITDUMP_DIRECTORY"
+
 enum record_id {
 	RECORD_LOAD = 0,
 	RECORD_MOVE = 1,
@@ -51,12 +54,12 @@ struct line_entry {
 
 struct jitscope_jitdump {
 	struct pool pool;
-	_Atomic pid_t
-		owner; // The process that the lock and file belong to; negated while it adopts.
+	// The process that the lock and file belong to; negated while it adopts them.
+	_Atomic pid_t owner;
 	pthread_mutex_t lock;
 	int cancel_state; // Of the thread that holds the lock.
 	struct dump_file file;
-	uint64_t last_index;
+	uint64_t flags, last_index;
 	char directory[PATH_MAX];
 };
 
@@ -95,8 +98,8 @@ static void unlock_dump(struct jitscope_jitdump *dump)
 
 static enum jitscope_status append(struct jitscope_jitdump *dump, struct iovec *parts, int count)
 {
-	if (!dump->file.marker &&
-	    !jitscope_dump_file_create(&dump->file, dump->directory, dump->owner))
+	if (!dump->file.is_open &&
+	    !jitscope_dump_file_create(&dump->file, dump->directory, dump->owner, dump->flags))
 		return JITSCOPE_SYSTEM_ERROR;
 	return jitscope_dump_file_append(&dump->file, parts, count) ? JITSCOPE_OK
 	                                                            : JITSCOPE_SYSTEM_ERROR;
@@ -107,6 +110,35 @@ static void release_keeping_errno(struct pool *pool)
 	int cause = errno;
 	jitscope_pool_release(pool);
 	errno = cause;
+}
+
+static const char *variable(const char *name)
+{
+	const char *value = secure_getenv(name);
+	return value && *value ? value : NULL;
+}
+
+int jitscope_jitdump_wanted(void)
+{
+	return variable(USER_DIRECTORY) || variable(RECORDER_DIRECTORY);
+}
+
+static bool create_in(struct jitscope_jitdump *dump, const char *directory)
+{
+	return directory && realpath(directory, dump->directory) &&
+	       jitscope_dump_file_create(&dump->file, dump->directory, getpid(), dump->flags);
+}
+
+static bool create_first_file(struct jitscope_jitdump *dump, const char *directory)
+{
+	if (directory && *directory)
+		return create_in(dump, directory);
+	if (variable(USER_DIRECTORY))
+		return create_in(dump, variable(USER_DIRECTORY));
+	// The recorder's is out of reach for a host that has changed its user or root.
+	errno = 0;
+	return create_in(dump, variable(RECORDER_DIRECTORY)) ||
+	       (errno != EEXIST && create_in(dump, "/tmp"));
 }
 
 enum jitscope_status jitscope_jitdump_open(const struct jitscope_jitdump_options *options,
@@ -120,6 +152,9 @@ enum jitscope_status jitscope_jitdump_open(const struct jitscope_jitdump_options
 		options ? jitscope_copy_options(&known, sizeof(known), options) : JITSCOPE_OK;
 	if (status)
 		return status;
+	if (known.flags &
+	    ~(uint64_t)(JITSCOPE_JITDUMP_KEEP_EXISTING | JITSCOPE_JITDUMP_UNANNOUNCED))
+		return JITSCOPE_UNSUPPORTED;
 	struct pool pool;
 	if (!jitscope_pool_init(&pool, known.allocator))
 		return JITSCOPE_INVALID_ARGUMENT;
@@ -127,9 +162,8 @@ enum jitscope_status jitscope_jitdump_open(const struct jitscope_jitdump_options
 	if (!made)
 		return JITSCOPE_NO_MEMORY;
 
-	const char *directory = known.directory ? known.directory : secure_getenv("JITDUMPDIR");
-	if (!realpath(directory && *directory ? directory : "/tmp", made->directory) ||
-	    !jitscope_dump_file_create(&made->file, made->directory, getpid())) {
+	made->flags = known.flags;
+	if (!create_first_file(made, known.directory)) {
 		release_keeping_errno(&pool);
 		return JITSCOPE_SYSTEM_ERROR;
 	}
@@ -147,7 +181,7 @@ void jitscope_jitdump_close(struct jitscope_jitdump *dump)
 	lock_dump(dump);
 	// Readers do not need this record, so failing to write it loses nothing.
 	struct prefix end = {RECORD_CLOSE, sizeof(end), jitscope_monotonic_ns()};
-	if (dump->file.marker)
+	if (dump->file.is_open)
 		append(dump, &(struct iovec){&end, sizeof(end)}, 1);
 	jitscope_dump_file_close(&dump->file);
 	unlock_dump(dump);
@@ -192,14 +226,28 @@ static void put(struct encoder *out, const void *bytes, size_t size)
 	out->length += size;
 }
 
-static void put_line_entries(struct encoder *out, const struct jitscope_code *code)
+static void put_line(struct encoder *out, uint64_t address, const struct jitscope_line *line)
 {
-	for (uint32_t i = 0; i < code->line_count; i++) {
-		const struct jitscope_line *line = &code->lines[i];
-		struct line_entry entry = {code->address + line->offset, line->line};
-		put(out, &entry, sizeof(entry));
-		put(out, line->file, strlen(line->file) + 1);
-	}
+	struct line_entry entry = {address + line->offset, line->line, line->column};
+	put(out, &entry, sizeof(entry));
+	put(out, line->file, strlen(line->file) + 1);
+}
+
+// The table always spans the code. Readers take one that starts late for V8's, whose addresses are
+// all too high, and perf gives the last entry no extent. Returns the number of entries.
+static uint64_t put_line_entries(struct encoder *out, const struct jitscope_code *code)
+{
+	struct jitscope_line start = {.file = code->lines[0].file};
+	struct jitscope_line end = code->lines[code->line_count - 1];
+	bool starts_late = code->lines[0].offset > 0, ends_early = end.offset < code->code_size;
+	end.offset = code->code_size;
+	if (starts_late)
+		put_line(out, code->address, &start);
+	for (uint32_t i = 0; i < code->line_count; i++)
+		put_line(out, code->address, &code->lines[i]);
+	if (ends_early)
+		put_line(out, code->address, &end);
+	return (uint64_t)code->line_count + starts_late + ends_early;
 }
 
 // The records that go before a load.
@@ -215,19 +263,28 @@ static void put_preamble(struct encoder *out, const struct jitscope_code *code)
 	if (!code->line_count)
 		return;
 	struct encoder entries = {0};
-	put_line_entries(&entries, code);
+	uint64_t count = put_line_entries(&entries, code);
 	struct lines_record lines = {{RECORD_LINES, sizeof(lines) + entries.length, code->time_ns},
 	                             code->address,
-	                             code->line_count};
+	                             count};
 	put(out, &lines, sizeof(lines));
 	put_line_entries(out, code);
+}
+
+static struct iovec text_part(const char *text)
+{
+	return (struct iovec){(void *)text, strlen(text)};
 }
 
 static enum jitscope_status write_load(struct jitscope_jitdump *dump,
                                        const struct jitscope_code *code, struct encoder preamble,
                                        uint64_t *code_index)
 {
-	size_t name_size = strlen(code->name) + 1;
+	bool has_tier = code->tier && *code->tier;
+	struct iovec name = text_part(code->name), mark = text_part(has_tier ? " [tier: " : "");
+	struct iovec tier = text_part(has_tier ? code->tier : "");
+	struct iovec end = {has_tier ? "]" : "", has_tier + 1};
+	size_t name_size = name.iov_len + mark.iov_len + tier.iov_len + end.iov_len;
 	if (name_size > INT32_MAX - sizeof(struct load_record))
 		return JITSCOPE_INVALID_ARGUMENT;
 	lock_dump(dump);
@@ -241,10 +298,9 @@ static enum jitscope_status write_load(struct jitscope_jitdump *dump,
 		.code_index = dump->last_index + 1,
 	};
 	void *bytes = code->bytes ? (void *)code->bytes : (void *)(uintptr_t)code->address;
-	struct iovec parts[] = {{preamble.data, preamble.length},
-	                        {&load, sizeof(load)},
-	                        {(void *)code->name, name_size},
-	                        {bytes, code->code_size}};
+	struct iovec parts[] = {
+		{preamble.data, preamble.length}, {&load, sizeof(load)}, name, mark, tier, end,
+		{bytes, code->code_size}};
 	enum jitscope_status status = append(dump, parts, sizeof(parts) / sizeof(*parts));
 	if (!status)
 		dump->last_index++;

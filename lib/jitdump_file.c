@@ -1,5 +1,7 @@
 #include "jitdump_file.h"
 
+#include <jitscope/jitdump.h>
+
 #include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -66,11 +68,11 @@ static bool is_mapped_here(const char *path)
 }
 
 // Never opens what is already there: in a shared directory it could be anyone's link.
-static int create_exclusively(const char *path)
+static int create_exclusively(const char *path, bool may_replace)
 {
 	const int flags = O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC;
 	int fd = open(path, flags, 0600);
-	if (fd >= 0 || errno != EEXIST)
+	if (fd >= 0 || errno != EEXIST || !may_replace)
 		return fd;
 	if (is_mapped_here(path)) {
 		errno = EEXIST;
@@ -79,26 +81,27 @@ static int create_exclusively(const char *path)
 	return unlink(path) ? -1 : open(path, flags, 0600);
 }
 
-static bool start_file(struct dump_file *file, pid_t pid)
+static bool start_file(struct dump_file *file, pid_t pid, bool announce)
 {
 	struct stat status;
-	struct rlimit limit;
-	if (fstat(file->fd, &status) || getrlimit(RLIMIT_FSIZE, &limit))
+	if (fstat(file->fd, &status))
 		return false;
 	file->device = status.st_dev;
 	file->inode = status.st_ino;
-	file->length_limit = limit.rlim_cur;
 
 	struct file_header header = {JITDUMP_MAGIC, 1,          sizeof(header),
 	                             ELF_MACHINE,   .pid = pid, .time_ns = jitscope_monotonic_ns()};
 	if (!jitscope_dump_file_append(file, &(struct iovec){&header, sizeof(header)}, 1))
 		return false;
+	if (!announce)
+		return true;
 	void *marker = mmap(NULL, sizeof(header), PROT_READ | PROT_EXEC, MAP_PRIVATE, file->fd, 0);
 	file->marker = marker == MAP_FAILED ? NULL : marker;
 	return file->marker != NULL;
 }
 
-bool jitscope_dump_file_create(struct dump_file *file, const char *directory, pid_t pid)
+bool jitscope_dump_file_create(struct dump_file *file, const char *directory, pid_t pid,
+                               uint64_t flags)
 {
 	char path[PATH_MAX];
 	if (snprintf(path, sizeof(path), "%s/jit-%d.dump", directory[1] ? directory : "", pid) >=
@@ -106,10 +109,12 @@ bool jitscope_dump_file_create(struct dump_file *file, const char *directory, pi
 		errno = ENAMETOOLONG;
 		return false;
 	}
-	*file = (struct dump_file){.fd = create_exclusively(path)};
+	bool may_replace = !(flags & JITSCOPE_JITDUMP_KEEP_EXISTING);
+	*file = (struct dump_file){.fd = create_exclusively(path, may_replace)};
 	if (file->fd < 0)
 		return false;
-	if (start_file(file, pid))
+	file->is_open = start_file(file, pid, !(flags & JITSCOPE_JITDUMP_UNANNOUNCED));
+	if (file->is_open)
 		return true;
 	int cause = errno;
 	close(file->fd);
@@ -135,13 +140,26 @@ static bool write_parts(int fd, uint64_t offset, struct iovec *parts, int count)
 	return true;
 }
 
+// A host that closes all its descriptors, as a daemon does, may have given ours to another file.
+static bool is_still_ours(const struct dump_file *file)
+{
+	struct stat status;
+	return !fstat(file->fd, &status) && status.st_dev == file->device &&
+	       status.st_ino == file->inode;
+}
+
 bool jitscope_dump_file_append(struct dump_file *file, struct iovec *parts, int count)
 {
+	if (file->is_torn || !is_still_ours(file)) {
+		errno = file->is_torn ? EIO : EBADF;
+		return false;
+	}
 	uint64_t end = file->length;
 	for (int i = 0; i < count; i++)
 		end += parts[i].iov_len;
 	// Writing past the limit would kill the host with SIGXFSZ.
-	if (end > file->length_limit) {
+	struct rlimit limit;
+	if (!getrlimit(RLIMIT_FSIZE, &limit) && end > limit.rlim_cur) {
 		errno = EFBIG;
 		return false;
 	}
@@ -150,22 +168,16 @@ bool jitscope_dump_file_append(struct dump_file *file, struct iovec *parts, int 
 		return true;
 	}
 	int cause = errno;
-	// If the torn record has to stay, nothing may follow it.
-	if (ftruncate(file->fd, (off_t)file->length))
-		file->length_limit = 0;
+	file->is_torn = ftruncate(file->fd, (off_t)file->length) != 0;
 	errno = cause;
 	return false;
 }
 
 void jitscope_dump_file_close(struct dump_file *file)
 {
-	if (!file->marker)
-		return;
-	munmap(file->marker, sizeof(struct file_header));
-	file->marker = NULL;
-	// A forked child may have closed the descriptor and used its number for something else.
-	struct stat status;
-	if (!fstat(file->fd, &status) && status.st_dev == file->device &&
-	    status.st_ino == file->inode)
+	if (file->marker)
+		munmap(file->marker, sizeof(struct file_header));
+	if (file->is_open && is_still_ours(file))
 		close(file->fd);
+	*file = (struct dump_file){0};
 }

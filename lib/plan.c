@@ -289,25 +289,27 @@ void jitscope_plan_destroy(struct jitscope_plan *plan)
 
 uint32_t jitscope_plan_probe_count(const struct jitscope_plan *plan)
 {
-	return plan->probe_count;
+	return plan ? plan->probe_count : 0;
 }
 
 const struct jitscope_probe *jitscope_plan_probes(const struct jitscope_plan *plan)
 {
-	return plan->probes;
+	return plan ? plan->probes : NULL;
 }
 
 uint64_t jitscope_plan_fingerprint(const struct jitscope_plan *plan)
 {
-	return plan->fingerprint;
+	return plan ? plan->fingerprint : 0;
 }
 
 uint32_t jitscope_plan_edge_flags(const struct jitscope_plan *plan, uint32_t edge)
 {
-	return flags_at(plan->graph.edge_flags, plan->graph.edge_count, edge);
+	return plan && edge < plan->graph.edge_count ? plan->graph.edge_flags[edge]
+	                                             : JITSCOPE_COUNT_UNREACHABLE;
 }
 
 uint32_t jitscope_plan_block_flags(const struct jitscope_plan *plan, uint32_t block)
 {
-	return flags_at(plan->graph.node_flags, plan->graph.outside, block);
+	return plan && block < plan->graph.outside ? plan->graph.node_flags[block]
+	                                           : JITSCOPE_COUNT_UNREACHABLE;
 }

@@ -18,8 +18,3 @@ struct jitscope_plan {
 	uint32_t call_edge;
 	uint64_t fingerprint;
 };
-
-static inline uint32_t flags_at(const uint8_t *flags, uint32_t count, uint32_t index)
-{
-	return index < count ? flags[index] : JITSCOPE_COUNT_UNREACHABLE;
-}

@@ -305,32 +305,43 @@ void jitscope_solution_destroy(struct jitscope_solution *solution)
 		jitscope_pool_release(&solution->pool);
 }
 
+static bool has_edge(const struct jitscope_solution *solution, uint32_t edge)
+{
+	return solution && edge < solution->edge_count;
+}
+
+static bool has_block(const struct jitscope_solution *solution, uint32_t block)
+{
+	return solution && block < solution->block_count;
+}
+
 uint64_t jitscope_solution_edge_count(const struct jitscope_solution *solution, uint32_t edge)
 {
-	return edge < solution->edge_count ? solution->edge_counts[edge] : 0;
+	return has_edge(solution, edge) ? solution->edge_counts[edge] : 0;
 }
 
 uint64_t jitscope_solution_block_count(const struct jitscope_solution *solution, uint32_t block)
 {
-	return block < solution->block_count ? solution->block_counts[block] : 0;
+	return has_block(solution, block) ? solution->block_counts[block] : 0;
 }
 
 double jitscope_solution_likelihood(const struct jitscope_solution *solution, uint32_t edge)
 {
-	return edge < solution->edge_count ? solution->likelihoods[edge] : 0;
+	return has_edge(solution, edge) ? solution->likelihoods[edge] : 0;
 }
 
 uint32_t jitscope_solution_edge_flags(const struct jitscope_solution *solution, uint32_t edge)
 {
-	return flags_at(solution->edge_flags, solution->edge_count, edge);
+	return has_edge(solution, edge) ? solution->edge_flags[edge] : JITSCOPE_COUNT_UNREACHABLE;
 }
 
 uint32_t jitscope_solution_block_flags(const struct jitscope_solution *solution, uint32_t block)
 {
-	return flags_at(solution->block_flags, solution->block_count, block);
+	return has_block(solution, block) ? solution->block_flags[block]
+	                                  : JITSCOPE_COUNT_UNREACHABLE;
 }
 
 uint32_t jitscope_solution_flags(const struct jitscope_solution *solution)
 {
-	return solution->all_flags;
+	return solution ? solution->all_flags : 0;
 }

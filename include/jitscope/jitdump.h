@@ -14,15 +14,26 @@
 extern "C" {
 #endif
 
+// Fail with errno EEXIST rather than replace a file, as where pid namespaces share a directory.
+#define JITSCOPE_JITDUMP_KEEP_EXISTING 1u
+// Do not map the file. Profilers then have to be told where it is.
+#define JITSCOPE_JITDUMP_UNANNOUNCED 2u
+
 struct jitscope_jitdump_options {
 	size_t size;
 	const struct jitscope_allocator *allocator;
-	// Where jit-PID.dump goes. Default: $JITDUMPDIR, else /tmp. It must not be mounted noexec,
-	// since profilers find the file by its executable mapping.
+	// Where jit-PID.dump goes. Default: $JITDUMPDIR, else the temporary directory of
+	// `jitscope record`, else /tmp. It must not be mounted noexec, since profilers find the
+	// file by its executable mapping.
 	const char *directory;
+	uint64_t flags; // JITSCOPE_JITDUMP_*.
 };
 
 struct jitscope_jitdump;
+
+// Whether the process was started by `jitscope record`, or with $JITDUMPDIR set. A host that opens
+// a dump just then needs no switch of its own.
+int jitscope_jitdump_wanted(void);
 
 // `options` may be NULL. Replaces a file left by an earlier process with this id, but fails with
 // errno EEXIST if another writer in this process has it open. Only its owner can read the file.
@@ -34,8 +45,9 @@ void jitscope_jitdump_close(struct jitscope_jitdump *dump);
 // Holds from its offset up to the next entry's, or to the end of the code.
 struct jitscope_line {
 	uint32_t offset; // From the start of the code; must not decrease.
-	uint32_t line; // From 1.
+	uint32_t line; // From 1; 0 for code that has none.
 	const char *file;
+	uint32_t column; // From 1; 0 if unknown.
 };
 
 // A record of the host's own, or unwinding information (id 4). Readers skip ids that they do not
@@ -48,7 +60,10 @@ struct jitscope_record {
 
 struct jitscope_code {
 	size_t size;
-	const char *name;
+	const char *name; // The same for every compilation of a function.
+	// Written after the name, as "NAME [tier: TIER]". jitscope takes a tier that starts with
+	// "Optimized" for optimised code. May be NULL.
+	const char *tier;
 	uint64_t address, code_size;
 	const void *bytes; // Default: those at `address`.
 	const struct jitscope_line *lines;

@@ -100,6 +100,7 @@ enum jitscope_status jitscope_plan_create(const struct jitscope_plan_options *op
                                           struct jitscope_plan **plan);
 void jitscope_plan_destroy(struct jitscope_plan *plan);
 
+// A plan or solution that could not be made, and so is NULL, reads as one of a graph with no edges.
 uint32_t jitscope_plan_probe_count(const struct jitscope_plan *plan);
 // In the order of their edges; probe i owns counter i. Lives as long as the plan.
 const struct jitscope_probe *jitscope_plan_probes(const struct jitscope_plan *plan);

@@ -222,12 +222,24 @@ static bool parse_hotspot(const char *symbol, struct symbol_name *out, struct ar
 	return true;
 }
 
+// "name [tier: Baseline]", as libjitscope writes it.
+static bool parse_library(const char *symbol, struct symbol_name *out, struct arena *arena)
+{
+	const char *opening = " [tier: ", *mark = strstr(symbol, opening);
+	if (!mark || mark == symbol || !ends_with(mark, "]") || !mark[strlen(opening) + 1])
+		return false;
+	out->function.name = copy_range(arena, symbol, mark);
+	out->tier = copy_range(arena, mark + strlen(opening), mark + strlen(mark) - 1);
+	return true;
+}
+
 struct symbol_name symbol_name_parse(const char *symbol, struct arena *arena)
 {
 	static const struct {
 		enum runtime runtime;
 		bool (*parse)(const char *, struct symbol_name *, struct arena *);
 	} parsers[] = {
+		{RUNTIME_OTHER_JIT, parse_library},
 		{RUNTIME_V8, parse_v8},
 		{RUNTIME_DOTNET, parse_dotnet},
 		{RUNTIME_HOTSPOT, parse_hotspot},

@@ -28,8 +28,8 @@ struct symbol_name {
 };
 
 // Recognises .NET's, V8's and HotSpot's shapes, the last also with the "[C2 OSR]" ending that our
-// agent adds. Anything else is a RUNTIME_OTHER_JIT function of that name. The result points into
-// the arena, into `symbol`, or at constants.
+// agent adds. Anything else is a RUNTIME_OTHER_JIT function of that name, less libjitscope's
+// " [tier: ...]". The result points into the arena, into `symbol`, or at constants.
 struct symbol_name symbol_name_parse(const char *symbol, struct arena *arena);
 // For a demangled ELF symbol: a C++ parameter list becomes the signature.
 struct symbol_name symbol_name_native(const char *symbol, const char *module, struct arena *arena);

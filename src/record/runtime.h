@@ -42,7 +42,8 @@ struct runtime_adapter {
 	void (*deinit)(struct runtime_context *);
 };
 
-extern const struct runtime_adapter dotnet_adapter, java_adapter, node_adapter, attach_adapter;
+extern const struct runtime_adapter dotnet_adapter, java_adapter, node_adapter, library_adapter,
+	attach_adapter;
 
 struct runtimes {
 	struct runtime_context *items;

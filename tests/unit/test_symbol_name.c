@@ -37,6 +37,9 @@ static const struct example examples[] = {
 	{"Interpreter: iadd", RUNTIME_HOTSPOT, "Interpreter: iadd"},
 	{"La/B;run(I)V", RUNTIME_HOTSPOT, "a.B.run", NULL, NULL, "(I)V"},
 	{"py::work:/a.py", RUNTIME_OTHER_JIT, "py::work:/a.py"},
+	{"sum [tier: Baseline]", RUNTIME_OTHER_JIT, "sum", "Baseline"},
+	{"int a.f(int) [tier: Optimized 2]", RUNTIME_OTHER_JIT, "int a.f(int)", "Optimized 2"},
+	{"sum [tier: ]", RUNTIME_OTHER_JIT, "sum [tier: ]"},
 	{"x [", RUNTIME_OTHER_JIT, "x ["},
 	{"", RUNTIME_OTHER_JIT, "(unnamed)"},
 };
