@@ -1,7 +1,6 @@
 #include "analysis/pairing.h"
 #include "base/text.h"
 #include "cli/common.h"
-#include "ingest/open.h"
 #include "render/diff.h"
 
 enum {
@@ -41,7 +40,7 @@ static struct error *open_inputs(const struct arguments *arguments, struct input
 		TRY(cli_open(arguments, paths[0], base));
 		return cli_open(arguments, paths[1], new_side);
 	}
-	struct error *err = profile_open_pair(paths[0], base, new_side);
+	struct error *err = cli_open_pair(arguments, paths[0], base, new_side);
 	if (!err || !picks_per_side(arguments) || !strcmp(paths[0], "-"))
 		return err;
 	error_destroy(err);

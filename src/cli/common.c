@@ -86,6 +86,21 @@ struct error *cli_open(const struct arguments *arguments, const char *path, stru
 	return NULL;
 }
 
+struct error *cli_open_pair(const struct arguments *arguments, const char *path,
+                            struct profile **base, struct profile **new_side)
+{
+	struct sample_filter filter = {0};
+	TRY(read_filter(arguments, &filter));
+	AUTO_PROFILE struct profile *first = NULL, *second = NULL;
+	TRY(profile_open_pair(path, &first, &second));
+	TRY(profile_narrow(&first, &filter));
+	TRY(profile_narrow(&second, &filter));
+	*base = first;
+	*new_side = second;
+	first = second = NULL;
+	return NULL;
+}
+
 struct error *cli_function(struct profile *profile, const char *pattern, uint32_t *function)
 {
 	AUTO_BUFFER struct buffer remark = {0};

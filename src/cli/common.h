@@ -15,6 +15,9 @@ const char *cli_input_path(const struct arguments *arguments, int index);
 // Opens an input and applies the filter options. Prints nothing.
 MUST_CHECK struct error *cli_open(const struct arguments *arguments, const char *path,
                                   struct profile **out);
+// The same for one paste of two listings.
+MUST_CHECK struct error *cli_open_pair(const struct arguments *arguments, const char *path,
+                                       struct profile **base, struct profile **new_side);
 // select_function, naming any other matches on standard error.
 MUST_CHECK struct error *cli_function(struct profile *profile, const char *pattern,
                                       uint32_t *function);

@@ -82,6 +82,14 @@ void diff_append_verdict(struct buffer *out, const struct diff *diff)
 	buffer_printf(out, "speed %s%s%s", verdict_name(diff->verdict),
 	              diff->verdict_reason ? ": " : "",
 	              diff->verdict_reason ? diff->verdict_reason : "");
+	AUTO_BUFFER struct buffer base = {0}, new_side = {0};
+	append_narrowing(&base, diff->profiles[SIDE_BASE]);
+	append_narrowing(&new_side, diff->profiles[SIDE_NEW]);
+	if (same_text(base.data, new_side.data))
+		buffer_puts(out, buffer_text(&base));
+	else
+		buffer_printf(out, "%s%s%s%s", buffer_text(&base), base.size ? " in base" : "",
+		              buffer_text(&new_side), new_side.size ? " in new" : "");
 }
 
 struct diff_shares diff_shares_of(const struct diff *diff, const struct diff_function *function)

@@ -11,6 +11,7 @@ void diff_append_side(struct buffer *out, const struct diff_function *function, 
 void diff_append_status(struct buffer *out, const struct diff_function *function);
 // "412 functions: code changed in 2, the same in 390; ..."
 void diff_append_totals(struct buffer *out, const struct diff *diff);
+// With its reason, and how the sides were narrowed.
 void diff_append_verdict(struct buffer *out, const struct diff *diff);
 
 struct diff_shares {

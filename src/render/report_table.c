@@ -7,8 +7,8 @@ enum {
 	GAP = 2,
 	PERCENT_COLUMN = 7,
 	MIN_NAME_COLUMN = 20,
-	FAIR_NAME_COLUMN = 30, // Sample counts give way to this much of a name,
-	AMPLE_NAME_COLUMN = 56, // and the last column to this much at most.
+	FAIR_NAME_COLUMN = 30, // The other columns give way to at least this much of a name,
+	AMPLE_NAME_COLUMN = 56, // and to at most this much.
 	MIN_REST_COLUMN = 10,
 	AMPLE_REST_COLUMN = 40,
 	TYPICAL_ROWS = 40,
@@ -108,7 +108,7 @@ static void fit_columns(struct report_table *table)
 	table->tier_width =
 		MIN_OF(table->tier_width, MAX_OF(room * 2 / 5, less(room, typical + GAP)));
 	room = less(room, table->tier_width ? table->tier_width + GAP : 0);
-	if (room < table->count_width + 1 + MIN_OF(table->name_width, FAIR_NAME_COLUMN))
+	if (room < table->count_width + 1 + typical)
 		table->count_width = 0;
 	room = less(room, table->count_width ? table->count_width + 1 : 0);
 	size_t rest = MAX_OF(MIN_OF(less(room, typical + GAP), AMPLE_REST_COLUMN),

@@ -27,7 +27,7 @@ static void draw_header(struct screen *screen, const struct diff *diff)
 		buffer_printf(&line, "%s %s, %s samples", side == SIDE_BASE ? "base " : "new  ",
 		              diff->profiles[side]->name,
 		              format_count(diff->profiles[side]->samples).text);
-		append_narrowing(&line, diff->profiles[side]);
+
 		append_shortened(&screen->header, line.data, options->width);
 		buffer_putc(&screen->header, '\n');
 	}

@@ -41,8 +41,21 @@ test('the text tells overloads apart and says what it left out', () => {
   assert.match(stdout, /60 +2 of 2, hottest +OptimizedTier1$/m);
   assert.match(stdout, /3 more functions with 10\.0%/);
   for (const width of [40, 60, 80])
-    for (const row of ok(['report', input, '--width', String(width)]).stdout.split('\n').filter((line) => /^ .*%/.test(line)))
+    for (const row of ok(['report', input, '--width', String(width)]).stdout.split('\n'))
       assert.ok(row.length <= width, row);
+});
+
+test('a narrow table gives up other columns before a name, and then cuts its middle', () => {
+  const long = 'Company.Product.Storage.Index::FindNearestEntry';
+  const named = saveRecording({
+    dump: new Jitdump().load({ address: 0x1000, name: `void [storage] ${long}(int32)[OptimizedTier1]` }),
+    perf: new PerfData().announce().sample({ ip: 0x1000, count: 5 }),
+  });
+  const cells = (width) => ok(['report', named, '--width', String(width)]).stdout.trimEnd().split('\n').at(-1).split(/ {2,}/);
+  assert.deepEqual(cells(100), ['100.0%', '5', long, 'OptimizedTier1', 'storage']);
+  assert.deepEqual(cells(80), ['100.0%', '5', long, 'OptimizedTier1']);
+  assert.deepEqual(cells(72), ['100.0%', long, 'OptimizedTier1']);
+  assert.match(cells(56).join('|'), /^100\.0%\|Company\S*\.\.\.\S*::FindNearestEntry\|OptimizedTier1$/);
 });
 
 test('a name stays text in every format', () => {
