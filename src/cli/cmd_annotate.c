@@ -1,6 +1,7 @@
 #include "base/text.h"
 #include "cli/common.h"
 #include "render/annotation.h"
+#include "render/html.h"
 #include "view/select.h"
 
 // The compilations to show, which have consecutive numbers.
@@ -47,11 +48,25 @@ static struct error *draw_json(struct result *result, struct profile *profile, s
 	return NULL;
 }
 
+// A page holds all of the function's compilations, whichever it opens on.
+static void draw_page(struct result *result, struct profile *profile, struct choice choice,
+                      const struct annotation_options *options)
+{
+	uint32_t function = profile_compilation(profile, choice.first)->function;
+	uint32_t opening =
+		choice.all ? profile_hottest_compilation(profile, function) : choice.first;
+	render_annotation_html(
+		&result->out, profile, opening,
+		&(struct html_options){.syntax = options->syntax, .unfolded = options->unfolded});
+}
+
 static struct error *draw(struct result *result, struct profile *profile, struct choice choice,
                           const struct annotation_options *options)
 {
-	if (result->format == FORMAT_HTML)
-		return error_new("annotate: no HTML output");
+	if (result->format == FORMAT_HTML) {
+		draw_page(result, profile, choice, options);
+		return NULL;
+	}
 	if (result->format == FORMAT_JSON)
 		return draw_json(result, profile, choice, options);
 	for (uint32_t i = 0; i < choice.count; i++)

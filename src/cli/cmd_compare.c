@@ -1,6 +1,7 @@
 #include "base/text.h"
 #include "cli/common.h"
 #include "record/series.h"
+#include "render/html.h"
 #include "render/judgement.h"
 
 #define DEFAULT_DIRECTORY "jitscope.compare"
@@ -44,7 +45,7 @@ static struct error *read_judgement_options(const struct arguments *arguments,
 	return arguments_real(arguments, "threshold", 0, 1000, &out->threshold_percent);
 }
 
-static struct error *draw(struct result *result, const struct judgement *judgement)
+static void draw(struct result *result, const struct judgement *judgement)
 {
 	switch (result->format) {
 	case FORMAT_TEXT:
@@ -61,9 +62,10 @@ static struct error *draw(struct result *result, const struct judgement *judgeme
 		break;
 	}
 	case FORMAT_HTML:
-		return error_new("compare: no HTML output");
+		render_judgement_html(&result->out, judgement,
+		                      &(struct html_options){.syntax = judgement->options.syntax});
+		break;
 	}
-	return NULL;
 }
 
 static int gate_status(const char *gate, const struct judgement *judgement)
@@ -98,7 +100,7 @@ static struct error *run_compare(const struct arguments *arguments, int *status)
 		return error_new("compare: interrupted before both sides had run");
 	CLEANUP(judgement_deinit) struct judgement judgement = {0};
 	TRY(judgement_init(&judgement, &pairs, &options));
-	TRY(draw(&result, &judgement));
+	draw(&result, &judgement);
 	for (int side = 0; side < SIDE_COUNT; side++)
 		TRY(cli_finish_profile(judgement.diff.profiles[side]));
 	vec_each(warning, &judgement.warnings)

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "cli/common.h"
 #include "render/diff.h"
+#include "render/html.h"
 
 enum {
 	DEFAULT_LIMIT = 15,
@@ -113,8 +114,7 @@ static struct error *read_options(const struct arguments *arguments, enum format
 	return NULL;
 }
 
-static struct error *draw(struct result *result, const struct diff *diff,
-                          const struct diff_layout *layout)
+static void draw(struct result *result, const struct diff *diff, const struct diff_layout *layout)
 {
 	switch (result->format) {
 	case FORMAT_TEXT:
@@ -133,9 +133,11 @@ static struct error *draw(struct result *result, const struct diff *diff,
 		break;
 	}
 	case FORMAT_HTML:
-		return error_new("diff: no HTML output");
+		render_diff_html(&result->out, diff,
+		                 &(struct html_options){.syntax = diff->options.syntax,
+		                                        .limit = layout->table_rows});
+		break;
 	}
-	return NULL;
 }
 
 static struct error *finish(const struct diff *diff)
@@ -180,7 +182,7 @@ static struct error *run_diff(const struct arguments *arguments, int *status)
 	CLEANUP(diff_deinit) struct diff diff = {0};
 	TRY(diff_init(&diff, inputs.profiles[SIDE_BASE], inputs.profiles[SIDE_NEW],
 	              is_one ? &choice : NULL, &options));
-	TRY(draw(&result, &diff, &layout));
+	draw(&result, &diff, &layout);
 	TRY(finish(&diff));
 	*status = gate_status(arguments_text(arguments, "fail-on", NULL), &diff);
 	return result_deliver(&result);
@@ -216,7 +218,8 @@ const struct command diff_command = {
 			{"new-compilation", 0, "N", "this compilation in NEW"},
 			{"fail-on", 0, "slower|changed", "exit with 1 if so"},
 			{"limit", 'n', "N",
-                         "list this many functions; 0 is all (default: 15, and all in JSON)"},
+                         "list this many functions; 0 is all (default: 15, and all in JSON and "
+                         "HTML)"},
 			{"context", 'U', "N",
                          "unchanged rows to show around a change (default: 2)"},
 			{"all", 'a', NULL,

@@ -1,30 +1,31 @@
 #include "base/text.h"
 #include "cli/common.h"
+#include "render/html.h"
 #include "render/report.h"
 
 enum {
 	DEFAULT_LIMIT = 20
 };
 
-static struct error *draw(struct result *result, const struct report *report)
+static void draw(struct result *result, struct profile *profile, enum report_order order,
+                 uint32_t limit)
 {
-	switch (result->format) {
-	case FORMAT_TEXT:
-		render_report_text(&result->out, report, &result->options);
-		break;
-	case FORMAT_MARKDOWN:
-		render_report_markdown(&result->out, report);
-		break;
-	case FORMAT_JSON: {
+	if (result->format == FORMAT_HTML) {
+		render_report_html(&result->out, profile,
+		                   &(struct html_options){.order = order, .limit = limit});
+		return;
+	}
+	CLEANUP(report_deinit) struct report report = {0};
+	report_init(&report, profile, order, limit);
+	if (result->format == FORMAT_TEXT) {
+		render_report_text(&result->out, &report, &result->options);
+	} else if (result->format == FORMAT_MARKDOWN) {
+		render_report_markdown(&result->out, &report);
+	} else {
 		struct json json = json_begin_result(&result->out);
-		render_report_json(&json, report);
+		render_report_json(&json, &report);
 		json_end_object(&json);
-		break;
 	}
-	case FORMAT_HTML:
-		return error_new("report: no HTML output");
-	}
-	return NULL;
 }
 
 static struct error *run_report(const struct arguments *arguments, int *status)
@@ -40,9 +41,7 @@ static struct error *run_report(const struct arguments *arguments, int *status)
 	if (by_total && !profile->has_stacks)
 		return error_new("%s: has no stacks to total; record with -g", profile->name);
 
-	CLEANUP(report_deinit) struct report report = {0};
-	report_init(&report, profile, by_total ? REPORT_BY_TOTAL : REPORT_BY_SELF, (uint32_t)limit);
-	TRY(draw(&result, &report));
+	draw(&result, profile, by_total ? REPORT_BY_TOTAL : REPORT_BY_SELF, (uint32_t)limit);
 	TRY(cli_finish_profile(profile));
 	return result_deliver(&result);
 }

@@ -2,9 +2,7 @@
 
 #include "base/text.h"
 #include "render/diff_words.h"
-#include "render/judgement.h"
-
-#include <stdio.h>
+#include "render/judgement_words.h"
 
 enum {
 	FUNCTIONS_IN_FULL = 3,
@@ -13,81 +11,8 @@ enum {
 	MIN_NAME_WIDTH = 20
 };
 
-enum {
-	CELL_BASE,
-	CELL_NEW,
-	CELL_CHANGE,
-	CELL_INTERVAL,
-	CELL_VERDICT,
-	CELL_COUNT
-};
-
-struct figures {
-	struct short_text cells[CELL_COUNT];
-};
-
-static const struct figures titles = {{{"base"}, {"new"}, {"change"}, {"interval"}, {""}}};
-
-static struct short_text format_value(double value, double scale, const char *unit)
-{
-	struct short_text text = {"?"};
-	if (isfinite(value))
-		snprintf(text.text, sizeof(text.text),
-		         value * scale >= 1e3 && value * scale < 1e9 ? "%.0f%s" : "%.3g%s",
-		         value * scale, unit);
-	return text;
-}
-
-static struct figures figures_of(const struct measure *measure, bool is_time)
-{
-	static const char *const verdicts[] = {[VERDICT_UNKNOWN] = "",
-	                                       [VERDICT_FASTER] = "faster",
-	                                       [VERDICT_SLOWER] = "slower",
-	                                       [VERDICT_NO_DIFFERENCE] = ""};
-	struct figures figures = {0};
-	bool in_ms = is_time && fmax(measure->mean[SIDE_BASE], measure->mean[SIDE_NEW]) < 1;
-	for (int side = 0; side < SIDE_COUNT; side++)
-		figures.cells[side] = format_value(measure->mean[side], in_ms ? 1000 : 1,
-		                                   in_ms     ? " ms"
-		                                   : is_time ? " s"
-		                                             : "");
-	struct interval change = measure->change;
-	size_t room = sizeof(figures.cells[0].text);
-	if (isfinite(change.estimate))
-		snprintf(figures.cells[CELL_CHANGE].text, room, "%+.1f%%", change.estimate);
-	if (isfinite(change.low))
-		snprintf(figures.cells[CELL_INTERVAL].text, room,
-		         change.high < 1000 ? "%+.1f to %+.1f" : "%+.0f to %+.2g", change.low,
-		         change.high);
-	snprintf(figures.cells[CELL_VERDICT].text, room, "%s", verdicts[measure->verdict]);
-	return figures;
-}
-
-static void append_function_label(struct buffer *out, const struct judged_function *function)
-{
-	const struct diff_function *diff = function->diff;
-	if (!diff->sides[SIDE_BASE].function || !diff->sides[SIDE_NEW].function)
-		buffer_puts(out, diff->sides[SIDE_BASE].function ? "only in base" : "only in new");
-	else if (diff->code == CODE_CHANGED && !function->shares_variant)
-		buffer_puts(out, "code changed");
-	else if (function->variants[SIDE_BASE] > 1 || function->variants[SIDE_NEW] > 1)
-		buffer_puts(out, "code varies between runs");
-}
-
-static void append_method(struct buffer *out, const struct judgement *judgement)
-{
-	size_t runs = judgement->pairs->count;
-	buffer_printf(
-		out,
-		"%zu run%s a side; each table's intervals hold together with %.0f%% confidence",
-		runs, plural((int64_t)runs), judgement->confidence * 100);
-}
-
-static const char *headline(const struct judgement *judgement)
-{
-	return judgement->verdict == VERDICT_NO_DIFFERENCE ? "no difference found"
-	                                                   : verdict_name(judgement->verdict);
-}
+static const struct judgement_figures titles = {
+	{{"base"}, {"new"}, {"change"}, {"interval"}, {""}}};
 
 // The changed functions that are worth showing in full; call for each in order.
 static bool is_shown_in_full(const struct judged_function *function, unsigned *shown)
@@ -104,7 +29,7 @@ static enum style style_of(enum verdict verdict)
 }
 
 static void put_row(struct buffer *out, const struct render_options *options,
-                    const struct figures *figures, enum style style, const char *name,
+                    const struct judgement_figures *figures, enum style style, const char *name,
                     const char *label)
 {
 	const struct short_text *cells = figures->cells;
@@ -129,7 +54,8 @@ static void put_tables(struct buffer *out, const struct judgement *judgement,
 	put_row(out, options, &titles, STYLE_DIM, "whole run", "");
 	for (enum measure_kind kind = 0; kind < judgement->measure_count; kind++) {
 		const struct measure *measure = &judgement->measures[kind];
-		struct figures figures = figures_of(measure, kind != MEASURE_SCORE);
+		struct judgement_figures figures =
+			judgement_figures_of(measure, kind != MEASURE_SCORE);
 		put_row(out, options, &figures, style_of(measure->verdict), measure_name(kind), "");
 	}
 	if (!judgement->functions.count)
@@ -139,8 +65,8 @@ static void put_tables(struct buffer *out, const struct judgement *judgement,
 	vec_each(function, &judgement->functions) {
 		AUTO_BUFFER struct buffer name = {0}, label = {0};
 		diff_append_name(&name, function->diff);
-		append_function_label(&label, function);
-		struct figures figures = figures_of(&function->time, true);
+		judgement_append_label(&label, function);
+		struct judgement_figures figures = judgement_figures_of(&function->time, true);
 		put_row(out, options, &figures, style_of(function->time.verdict),
 		        buffer_text(&name), buffer_text(&label));
 	}
@@ -150,7 +76,8 @@ void render_judgement_text(struct buffer *out, const struct judgement *judgement
                            const struct render_options *options)
 {
 	enum style style = style_of(judgement->verdict);
-	style_text(out, options, style == STYLE_PLAIN ? STYLE_BOLD : style, headline(judgement));
+	style_text(out, options, style == STYLE_PLAIN ? STYLE_BOLD : style,
+	           judgement_headline(judgement));
 	buffer_printf(out, ": %s\n\n", judgement->reason);
 	for (int side = 0; side < SIDE_COUNT; side++) {
 		buffer_puts(out, side == SIDE_BASE ? "base  " : "new   ");
@@ -158,7 +85,7 @@ void render_judgement_text(struct buffer *out, const struct judgement *judgement
 		                    options->width - strlen("base  "));
 		buffer_putc(out, '\n');
 	}
-	append_method(out, judgement);
+	judgement_append_method(out, judgement);
 	buffer_puts(out, "\n\n");
 	put_tables(out, judgement, options);
 	unsigned shown = 0;
@@ -178,7 +105,7 @@ void render_judgement_text(struct buffer *out, const struct judgement *judgement
 static void put_markdown_row(struct buffer *out, const struct measure *measure, bool is_time,
                              const char *label)
 {
-	struct figures figures = figures_of(measure, is_time);
+	struct judgement_figures figures = judgement_figures_of(measure, is_time);
 	for (int cell = 0; cell < CELL_COUNT; cell++)
 		buffer_printf(out, " | %s", figures.cells[cell].text);
 	buffer_printf(out, "%s%s |\n", *figures.cells[CELL_VERDICT].text && *label ? ", " : "",
@@ -195,14 +122,14 @@ static void put_markdown_titles(struct buffer *out, const char *first)
 
 void render_judgement_markdown(struct buffer *out, const struct judgement *judgement)
 {
-	buffer_printf(out, "### %s: %s\n\n", headline(judgement), judgement->reason);
+	buffer_printf(out, "### %s: %s\n\n", judgement_headline(judgement), judgement->reason);
 	for (int side = 0; side < SIDE_COUNT; side++) {
 		buffer_puts(out, side == SIDE_BASE ? "- base: " : "- new: ");
 		markdown_code(out, judgement->options.commands[side]);
 		buffer_putc(out, '\n');
 	}
 	buffer_puts(out, "- ");
-	append_method(out, judgement);
+	judgement_append_method(out, judgement);
 	buffer_putc(out, '\n');
 	vec_each(warning, &judgement->warnings) {
 		buffer_puts(out, "- warning: ");
@@ -219,7 +146,7 @@ void render_judgement_markdown(struct buffer *out, const struct judgement *judge
 	vec_each(function, &judgement->functions) {
 		AUTO_BUFFER struct buffer name = {0}, label = {0};
 		diff_append_name(&name, function->diff);
-		append_function_label(&label, function);
+		judgement_append_label(&label, function);
 		buffer_puts(out, "| ");
 		markdown_code(out, buffer_text(&name));
 		put_markdown_row(out, &function->time, true, buffer_text(&label));

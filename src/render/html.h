@@ -1,0 +1,24 @@
+// Results as one self-contained page. A failure to fetch from a profile is left for profile_check.
+#pragma once
+
+#include "isa/insn.h"
+#include "view/judgement.h"
+#include "view/report.h"
+
+struct html_options {
+	enum syntax syntax;
+	bool no_source; // Leave out the text of source lines.
+	bool unfolded;
+	enum report_order order;
+	uint32_t limit; // Rows of the function table; 0 is as many as fit.
+};
+
+void render_report_html(struct buffer *out, struct profile *profile,
+                        const struct html_options *options);
+// Opens on that compilation, and holds the code of its function and of those that it calls.
+void render_annotation_html(struct buffer *out, struct profile *profile, uint32_t compilation,
+                            const struct html_options *options);
+void render_diff_html(struct buffer *out, const struct diff *diff,
+                      const struct html_options *options);
+void render_judgement_html(struct buffer *out, const struct judgement *judgement,
+                           const struct html_options *options);

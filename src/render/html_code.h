@@ -1,0 +1,10 @@
+// An annotation as the page takes it: `Code` in web/types.d.ts.
+#pragma once
+
+#include "base/json.h"
+#include "view/annotation.h"
+
+// Writes an object. Leaves the annotation's folds open. `callee_of` has, by instruction, the
+// compilation that it leads to, or NO_ID.
+void html_write_code(struct json *json, struct annotation *annotation, const uint32_t *callee_of,
+                     bool with_source);

@@ -1,0 +1,101 @@
+// Beside the assembly: what to look at first, the function's other compilations, loops and source.
+
+import { button, clipped, el, link, sentence, set } from './dom.js';
+import { counted, formatPercent, meter } from './format.js';
+import { tierBadge } from './tiers.js';
+
+/** @typedef {(instruction: number) => void} GoTo */
+
+const PANEL_COMPILATIONS = 24;
+const PANEL_LOOPS = 8;
+const PANEL_SOURCE_LINES = 6;
+
+/** @type {(heading: string, items: Child[]) => Child} */
+const panelSection = (heading, items) => items.length > 0 && el('section', el('h3', heading), items);
+
+/** @param {number | null | undefined} percent */
+const panelShare = (percent) => meter(formatPercent(percent), percent, 100);
+
+/**
+ * The summary's points, each with those that continue it. Other compilations have their own section.
+ * @param {Code} code
+ */
+function summaryGroups(code) {
+  /** @type {Code['summary'][]} */
+  const groups = [];
+  for (const point of code.summary) {
+    if (point.topic) groups.push([]);
+    groups.at(-1)?.push(point);
+  }
+  return groups.filter(([{ topic }]) => topic !== 'others');
+}
+
+/**
+ * @param {Code['summary']} group
+ * @param {GoTo} goTo
+ */
+function drawPoints(group, goTo) {
+  const lines = group.map(({ text, instruction }) => (instruction == null ? el('p', sentence(text)) : button(sentence(text), 'Go there', () => goTo(instruction))));
+  if (group[0].topic === 'note') return el(group[0].warns ? '.note.warns' : '.note', lines);
+  return el(group.some((point) => point.warns) ? '.point.warns' : '.point', el('span.topic', group[0].topic), el('', lines));
+}
+
+/**
+ * @param {import('./data.js').Compilation} current
+ * @param {(compilation: import('./data.js').Compilation) => string} fragment
+ */
+function compilationItems(current, fragment) {
+  const { compilations } = current.owner;
+  if (compilations.length < 2) return [];
+  const hottest = new Set([...compilations].sort((a, b) => (b.percent ?? 0) - (a.percent ?? 0)).slice(0, PANEL_COMPILATIONS)).add(current);
+  const items = compilations.filter((one) => hottest.has(one)).map((one) => {
+    const item = link(fragment(one), el('span.index', String(one.index)), tierBadge(one.tier), panelShare(one.share), one.ending && el('span.ending', one.ending));
+    return set(item, { class: 'item', 'aria-current': one === current ? 'true' : null });
+  });
+  const omitted = compilations.length - items.length;
+  return omitted ? [...items, el('p.dim', `and ${counted(omitted, 'colder one')}`)] : items;
+}
+
+/**
+ * @param {Code} code
+ * @param {GoTo} goTo
+ */
+function loopItems({ loops, hottest }, goTo) {
+  const shown = new Set([...loops].sort((a, b) => (b.percent ?? 0) - (a.percent ?? 0)).slice(0, PANEL_LOOPS));
+  return loops.flatMap((loop, id) => {
+    if (!shown.has(loop)) return [];
+    const shape = `${counted(loop.instructions, 'instruction')}${loop.guards ? `, ${counted(loop.guards, 'guard')}` : ''}`;
+    const label = [el('span.index', String(id + 1)), clipped('span.nested', shape), panelShare(loop.percent ?? (hottest == null ? null : 0))];
+    return set(button(label, 'Go there', () => goTo(loop.first)), { class: 'item', '--depth': loop.depth - 1 });
+  });
+}
+
+/**
+ * @param {Code} code
+ * @param {GoTo} goTo
+ */
+function sourceItems({ source, instructions }, goTo) {
+  const sampled = source.map((line, id) => ({ ...line, id })).filter((line) => line.percent);
+  const hottest = sampled.sort((a, b) => (b.percent ?? 0) - (a.percent ?? 0)).slice(0, PANEL_SOURCE_LINES);
+  return hottest.map(({ id, file, line, text, percent }) => {
+    const label = [el('span.index', String(line)), clipped('code', text ?? file), panelShare(percent)];
+    const go = () => goTo(instructions.findIndex((one) => one.source === id && one.percent));
+    return set(button(label, `${file}:${line}`, go), { class: 'item' });
+  });
+}
+
+/**
+ * @param {import('./data.js').Compilation} compilation
+ * @param {Code | undefined} code
+ * @param {(compilation: import('./data.js').Compilation) => string} fragment
+ * @param {GoTo} goTo
+ */
+export function assemblyPanel(compilation, code, fragment, goTo) {
+  const groups = code ? summaryGroups(code) : [];
+  const points = (/** @type {boolean} */ aside) => groups.filter(([first]) => !!first.aside === aside).map((group) => drawPoints(group, goTo));
+  return el('aside.panel',
+    panelSection('Summary', points(false)),
+    panelSection('Compilations', compilationItems(compilation, fragment)),
+    code && [panelSection('Loops', loopItems(code, goTo)), panelSection('Hottest source lines', sourceItems(code, goTo))],
+    panelSection('Notes', points(true)));
+}

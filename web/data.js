@@ -1,0 +1,121 @@
+// Reads the page's blocks of data.
+
+import { percentOf } from './format.js';
+
+/** @type {Map<string, Promise<any>>} */
+const unpackedBlocks = new Map();
+
+/** @param {string} name */
+async function unpackBlock(name) {
+  const element = document.getElementById(`block-${name}`);
+  if (!element) throw new Error(`the file lacks its block "${name}"`);
+  const text = element.textContent ?? '';
+  if (element.getAttribute('type') === 'application/json') return JSON.parse(text);
+  const binary = atob(text);
+  const bytes = new Uint8Array(binary.length);
+  for (let i = 0; i < bytes.length; i++) bytes[i] = binary.charCodeAt(i);
+  return new Response(new Response(bytes).body?.pipeThrough(new DecompressionStream('deflate'))).json();
+}
+
+/** @param {string} name */
+export function readBlock(name) {
+  const block = unpackedBlocks.get(name) ?? unpackBlock(name);
+  unpackedBlocks.set(name, block);
+  return block;
+}
+
+export class Compilation {
+  /**
+   * @param {ProfiledFunction} owner
+   * @param {number} id
+   * @param {number} index From 1.
+   * @param {CompilationRow} row
+   */
+  constructor(owner, id, index, [tier, samples, total, percent, size, loaded, ended, endReason, endPlace]) {
+    this.owner = owner;
+    this.id = id;
+    this.index = index;
+    this.tier = owner.runtime === 'kernel' ? 'kernel' : tier;
+    this.samples = samples;
+    this.total = total;
+    this.percent = percent ?? percentOf(samples, owner.profile.data.samples);
+    this.size = size;
+    this.loaded = loaded;
+    this.ended = ended;
+    this.ending = endReason && (endPlace ? `${endReason} at ${endPlace}` : endReason);
+  }
+
+  /** Of its function's samples. */
+  get share() {
+    return percentOf(this.percent, this.owner.percent);
+  }
+
+  get hasCode() {
+    return this.id in this.owner.profile.data.code;
+  }
+
+  async readCode() {
+    if (!this.hasCode) return undefined;
+    const { side, data } = this.owner.profile;
+    /** @type {Code[]} */
+    const block = await readBlock(`code-${side}-${data.code[this.id]}`);
+    return block.find((code) => code.id === this.id);
+  }
+}
+
+export class ProfiledFunction {
+  /**
+   * @param {Profile} profile
+   * @param {FunctionRow} row
+   */
+  constructor(profile, row) {
+    const [id, name, signature, module, position, runtime, samples, total, percent, deoptimizations, first, hottest, rows] = row;
+    this.profile = profile;
+    this.id = id;
+    this.name = name;
+    this.signature = signature;
+    this.module = module;
+    this.position = position;
+    this.runtime = runtime;
+    this.samples = samples;
+    this.total = total;
+    this.percent = percent ?? percentOf(samples, profile.data.samples);
+    this.totalPercent = percentOf(total, profile.data.samples);
+    this.repeatedDeoptimizations = deoptimizations;
+    this.compilations = rows.map((one, index) => new Compilation(this, first + index, index + 1, one));
+    this.hottest = this.compilations[hottest];
+  }
+
+  /** Such as "bench.js:12". */
+  get place() {
+    if (!this.module) return null;
+    const file = this.module.startsWith('node:') ? this.module : this.module.replace(/.*\//s, '');
+    return this.position ? `${file}:${this.position.split(':')[0]}` : file;
+  }
+}
+
+export class Profile {
+  /**
+   * @param {ProfileData} data
+   * @param {number} side
+   */
+  constructor(data, side) {
+    this.data = data;
+    this.side = side;
+    this.functions = data.functions.map((row) => new ProfiledFunction(this, row));
+    this.listed = this.functions.slice(0, data.listed);
+    /** @type {Map<number, Compilation>} */
+    this.compilations = new Map();
+    for (const { compilations } of this.functions) for (const one of compilations) this.compilations.set(one.id, one);
+    const command = data.settings.find(([key]) => key === 'command')?.[1] ?? data.name;
+    this.title = command.replace(/(^| )\/\S*\/(?=\S)/g, '$1');
+  }
+}
+
+export class Page {
+  /** @param {PageData} data */
+  constructor(data) {
+    this.data = data;
+    this.profiles = (data.profiles ?? []).map((profile, side) => new Profile(profile, side));
+  }
+}

@@ -1,0 +1,98 @@
+// Numbers as the text output spells them. What is unknown is a question mark, never 0.
+
+import { el, set } from './dom.js';
+
+const COUNT_FORMAT = new Intl.NumberFormat('en-US', { maximumFractionDigits: 0 });
+
+/** @param {number | null | undefined} count */
+export const formatCount = (count) => (count == null ? '?' : COUNT_FORMAT.format(count));
+
+/**
+ * @param {number | null} count
+ * @param {string} noun
+ */
+export const counted = (count, noun) => `${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`;
+
+/** @param {number | null | undefined} percent */
+export function formatPercent(percent) {
+  if (percent == null) return '?';
+  return percent > 0 && percent < 0.05 ? '<0.1%' : `${percent.toFixed(1)}%`;
+}
+
+/**
+ * An instruction's share, which is blank if it has none.
+ * @param {number | null | undefined} percent
+ */
+export function formatShare(percent) {
+  if (!percent) return '';
+  return percent < 0.005 ? '<0.01' : percent.toFixed(2);
+}
+
+/**
+ * @param {number} value
+ * @param {number} decimals
+ */
+export function formatSigned(value, decimals = 1) {
+  const digits = Math.abs(value).toFixed(decimals);
+  if (!Number(digits)) return digits;
+  return `${value < 0 ? '−' : '+'}${digits}`;
+}
+
+/** @param {number} seconds */
+export function formatSeconds(seconds) {
+  const isShort = seconds !== 0 && Math.abs(seconds) < 1;
+  return `${Number((isShort ? seconds * 1000 : seconds).toPrecision(4))} ${isShort ? 'ms' : 's'}`;
+}
+
+/**
+ * @param {number | null} part
+ * @param {number | null} whole
+ */
+export const percentOf = (part, whole) => (part == null || !whole ? null : (100 * part) / whole);
+
+/**
+ * @template T
+ * @param {T[]} items
+ * @param {(item: T) => number | null | undefined} value
+ */
+export const sumOf = (items, value) => items.reduce((sum, item) => sum + (value(item) ?? 0), 0);
+
+/**
+ * At least 0.
+ * @template T
+ * @param {T[]} items
+ * @param {(item: T) => number | null | undefined} value
+ */
+export const maxOf = (items, value) => items.reduce((most, item) => Math.max(most, value(item) ?? 0), 0);
+
+/**
+ * @param {number} value
+ * @param {number} low
+ * @param {number} high
+ */
+export const clamp = (value, low, high) => Math.max(low, Math.min(value, high));
+
+/**
+ * A number in front of a bar.
+ * @param {string} text
+ * @param {number | null | undefined} value
+ * @param {number} full
+ */
+export function meter(text, value, full) {
+  return set(el('span.meter', text), { '--fill': value && full ? clamp(value / full, 0, 1) : 0 });
+}
+
+/**
+ * A word as a shell takes it.
+ * @param {string} word
+ */
+export const quoted = (word) => (/^[\w./:@-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+
+/** @param {string} text */
+export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+
+/**
+ * Draws the arrows of the text output as one character.
+ * @param {string} text
+ */
+export const withArrows = (text) => text.replaceAll(' -> ', ' → ');

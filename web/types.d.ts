@@ -1,0 +1,262 @@
+// The data that src/render/html_*.c write into a page. What is unknown is null or left out.
+
+type Maybe<T> = T | null;
+
+interface PageData {
+  command: 'report' | 'annotate' | 'diff' | 'compare' | 'inlining';
+  release: string;
+  unfolded: boolean;
+  by_total: boolean;
+  /** One, the base and the new one, or none. */
+  profiles?: ProfileData[];
+  flame?: FlameData;
+  /** The compilation that an annotation opens on. */
+  chosen?: number;
+  diff?: DiffData;
+  comparison?: ComparisonData;
+  inlining?: InliningData;
+}
+
+/** `percent` is given only where it does not follow from the samples. */
+type CompilationRow = [
+  tier: Maybe<string>, samples: Maybe<number>, total: Maybe<number>, percent: Maybe<number>, size: Maybe<number>,
+  loaded: Maybe<number>, ended: Maybe<number>, endReason: Maybe<string>, endPlace: Maybe<string>,
+];
+
+type FunctionRow = [
+  id: number, name: string, signature: Maybe<string>, module: Maybe<string>, position: Maybe<string>,
+  runtime: Maybe<string>, samples: Maybe<number>, total: Maybe<number>, percent: Maybe<number>,
+  repeatedDeoptimizations: number, firstCompilation: number, hottest: number, compilations: CompilationRow[],
+];
+
+interface ProfileData {
+  name: string;
+  samples: Maybe<number>;
+  lost: Maybe<number>;
+  seconds: Maybe<number>;
+  has_stacks: boolean;
+  threads: number;
+  events: string[];
+  settings: [key: string, value: string][];
+  warnings: string[];
+  /** The block of code that holds each compilation. */
+  code: Record<number, number>;
+  function_count: number;
+  /** This many of `functions` are in the table; the rest are only named elsewhere. */
+  listed: number;
+  functions: FunctionRow[];
+  timeline?: TimelineData;
+}
+
+interface TimelineData {
+  slices: number;
+  functions: number;
+  tiers: { name: Maybe<string>; samples: number[] }[];
+  /** By compilation: a slice and its samples, in turn. */
+  cells: Record<number, number[]>;
+}
+
+interface FlameData {
+  omitted: number;
+  /** By side. */
+  totals: number[];
+  /** The parent or -1; then for each side a compilation or -1, total samples and self samples. */
+  nodes: number[][];
+}
+
+interface Instruction {
+  mnemonic: string;
+  operands: string;
+  offset?: number;
+  label?: number;
+  samples?: number;
+  percent?: number;
+  beneath?: number;
+  executions?: string;
+  /** An instruction. */
+  jump?: number;
+  /** A compilation. */
+  callee?: number;
+  target?: string;
+  blamed_for?: number;
+  source?: number;
+  padding?: boolean;
+  /** Register families. */
+  writes: number[];
+  remark?: string;
+  position?: string;
+}
+
+interface RemarkRow {
+  kind: 'fold' | 'loop' | 'source' | 'gap' | 'callee' | 'decision';
+  instruction: number;
+  text?: string;
+  count?: number;
+  percent?: number;
+  callee?: number;
+}
+
+/** A number is an instruction. */
+type ListingRow = number | RemarkRow;
+
+interface Block {
+  first: number;
+  count: number;
+  percent?: number;
+  loop?: number;
+  throws?: boolean;
+  guard?: boolean;
+  padding?: boolean;
+  exit?: string;
+  edges: { to: number; taken?: boolean; guessed?: boolean }[];
+}
+
+interface Loop {
+  header: number;
+  first: number;
+  depth: number;
+  parent?: number;
+  percent?: number;
+  instructions: number;
+  guards: number;
+}
+
+interface Code {
+  id: number;
+  /** Why it could not be decoded. It then has no other member. */
+  failure?: string;
+  figures: string;
+  hottest?: number;
+  summary: { topic: Maybe<string>; text: string; warns?: boolean; aside?: boolean; instruction?: number }[];
+  instructions: Instruction[];
+  /** The family of each spelling. */
+  registers: Record<string, number>;
+  rows: ListingRow[];
+  unfolded_rows?: ListingRow[];
+  blocks: Block[];
+  loops: Loop[];
+  source: { file: string; line: number; text: Maybe<string>; percent?: number }[];
+  bare_offsets: { offset: number; samples: number; percent?: number }[];
+}
+
+type RowKind = 'same' | 'renamed' | 'moved' | 'changed' | 'removed' | 'added';
+
+interface DiffCell {
+  /** Runs of text, each marked 0 for the same, 1 for renamed or 2 for changed. */
+  runs: [text: string, mark: number][];
+  offset?: number;
+  percent?: number;
+  executions?: number;
+  loop?: number;
+  label?: boolean;
+}
+
+interface DiffRow {
+  kind: RowKind;
+  differences: string[];
+  cells: Maybe<DiffCell>[];
+}
+
+interface DiffFold {
+  first: number;
+  count: number;
+  renamed: number;
+  percent: Maybe<number>[];
+}
+
+/** How many instructions, guards, loads and so on, by the noun for one. */
+type Figures = Record<string, number>;
+
+interface DiffLoopSide {
+  depth: number;
+  header: Maybe<number>;
+  percent: Maybe<number>;
+  figures: Figures;
+}
+
+interface DiffDetails {
+  id: number;
+  sides: { text: string; figures: Figures }[];
+  findings: { kind: 'heading' | 'detail' | 'caveat'; text: string }[];
+  loops: Maybe<DiffLoopSide>[][];
+  rows: DiffRow[];
+  folds: DiffFold[];
+}
+
+interface DiffFunction {
+  name: string;
+  status: string;
+  changed?: boolean;
+  /** Its share moved by more than sampling alone would explain. */
+  notable?: boolean;
+  why_not_compared?: string;
+  /** Its first finding. */
+  headline?: string;
+  sides: Maybe<[compilation: number, samples: Maybe<number>, percent: Maybe<number>]>[];
+}
+
+interface DiffData {
+  whole_program: boolean;
+  verdict: string;
+  totals: string;
+  warnings: string[];
+  function_count: number;
+  functions: DiffFunction[];
+  /** The block that holds each function's DiffDetails. */
+  details: Record<number, number>;
+}
+
+interface Measure {
+  verdict: string;
+  /** As text, then in percent. */
+  change: string;
+  interval: string;
+  estimate: Maybe<number>;
+  low: Maybe<number>;
+  high: Maybe<number>;
+  sides: { mean: string; values: Maybe<number>[] }[];
+}
+
+interface ComparisonData {
+  verdict: string;
+  headline: string;
+  reason: string;
+  method: string;
+  commands: string[];
+  warnings: string[];
+  measures: (Measure & { name: string })[];
+  /** `id` is one of the diff's functions. */
+  functions: (Measure & { id: number; label: string; shares_variant: boolean })[];
+}
+
+interface InliningData {}
+
+/** What the page's own modules pass among themselves. */
+
+type Child = Node | string | null | undefined | false | Child[];
+
+interface KeyBinding {
+  keys: string[];
+  help: string;
+  run: () => void;
+}
+
+interface View {
+  element: HTMLElement;
+  title?: string;
+  keys?: KeyBinding[];
+  /** Called once the element is in the document and has a size. */
+  shown?: () => void;
+  resized?: () => void;
+}
+
+interface Column<Row> {
+  key: string;
+  title: string;
+  /** A CSS grid track. */
+  width: string;
+  numeric?: boolean;
+  hint?: string;
+  value: (row: Row) => Maybe<string | number>;
+  cell?: (row: Row) => Child;
+}
