@@ -43,7 +43,7 @@ static void merge_profile(struct merger *merger, struct profile *profile, const 
 	AUTO_FREE uint32_t *node_of = xcalloc(frames->count, sizeof(*node_of));
 	// How many of a node's samples each compilation has.
 	CLEANUP(id_map_deinit) struct id_map portion_of = {0};
-	AUTO_VEC VEC(int64_t) portions = {0};
+	AUTO_FREE int64_t *portions = xcalloc(frames->count, sizeof(*portions));
 	for (size_t i = 0; i < frames->count; i++) {
 		const struct frame *frame = &frames->items[i];
 		if (!totals[i])
@@ -56,14 +56,11 @@ static void merge_profile(struct merger *merger, struct profile *profile, const 
 		merger->flame->totals[side] += parent == NO_ID ? totals[i] : 0;
 
 		uint32_t *slot = id_map_slot(&portion_of, pair_key(node, frame->compilation));
-		if (*slot == NO_ID) {
-			*slot = (uint32_t)portions.count;
-			vec_push(&portions, 0);
-		}
-		int64_t portion = portions.items[*slot] += totals[i];
+		*slot = MIN_OF(*slot, (uint32_t)i);
+		int64_t portion = portions[*slot] += totals[i];
 		if (figures->compilation == NO_ID ||
-		    portion > portions.items[id_map_get(&portion_of,
-		                                        pair_key(node, figures->compilation))])
+		    portion >
+		            portions[id_map_get(&portion_of, pair_key(node, figures->compilation))])
 			figures->compilation = frame->compilation;
 	}
 }

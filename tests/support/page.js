@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import path from 'node:path';
+import { after } from 'node:test';
 import { pathToFileURL } from 'node:url';
 
 import { ok, scratch } from './jitscope.js';
@@ -80,4 +81,11 @@ export class OpenPage {
     await this.drawn();
     await this.tab.close();
   }
+}
+
+/** Returns `open(file, settings)`, for a browser that lives as long as the test file. */
+export function sharedBrowser() {
+  let browser;
+  after(async () => (await browser)?.close());
+  return async (file, settings) => OpenPage.open(await (browser ??= launchBrowser()), file, settings);
 }
