@@ -20,10 +20,12 @@ struct attempt {
 
 static void side_init(struct align_side *side, const struct align_input *input, struct arena *arena)
 {
-	*side = (struct align_side){.code = input->graph->disassembly, .graph = input->graph};
+	*side = (struct align_side){.code = input->graph->disassembly,
+	                            .graph = input->graph,
+	                            .is_other_build = input->is_other_build};
 	strands_init(&side->strands, side->graph, arena);
 	values_init(&side->values, &side->strands, arena);
-	side->pointers = pointers_find(&side->values, input->bytes, arena);
+	side->pointers = pointers_find(&side->values, input->bytes, input->heap, arena);
 	align_take_fingerprints(side, arena);
 	for (uint32_t i = 0; i < side->code->count; i++)
 		side->traps += side_insn(side, i)->flow == FLOW_TRAP;
@@ -210,7 +212,6 @@ static void lay_out_rows(struct alignment *alignment, const struct match *match)
 void alignment_init(struct alignment *alignment, const struct align_input inputs[SIDE_COUNT])
 {
 	static const struct attempt attempts[] = {
-
 		{.out_of_order_too = true, .trusts_spelling = true},
 		{FLOW_ORDER},
 		{FLOW_ORDER, .out_of_order_too = true},

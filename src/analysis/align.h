@@ -4,6 +4,7 @@
 
 #include "analysis/equal_keys.h"
 #include "analysis/flow_graph.h"
+#include "base/map.h"
 
 // From ROW_MOVED on, a row is a change.
 enum row_kind {
@@ -43,6 +44,8 @@ struct aligned_row {
 struct align_input {
 	const struct flow_graph *graph;
 	const uint8_t *bytes; // The compilation's, for constants that lie among them; or NULL.
+	const struct id_map *heap; // See pointers_scan_for_heap; or NULL.
+	bool is_other_build; // Of the runtime, so that a callee's offset in it does not name it.
 };
 
 struct alignment {

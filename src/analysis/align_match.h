@@ -27,6 +27,7 @@ struct align_side {
 	const struct pointer_use *pointers;
 	struct fingerprint *prints;
 	uint32_t traps;
+	bool is_other_build;
 	uint32_t *mate; // By strand: its likely counterpart, or NO_ID.
 };
 

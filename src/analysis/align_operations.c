@@ -92,12 +92,31 @@ static bool has_fixed_callee(const struct align_side *side, uint32_t at)
 	return false;
 }
 
+// Which stub a call goes through depends on how often it ran and on the classes that it met.
+static bool is_dispatch_stub(enum runtime runtime, const char *name)
+{
+	static const char *const hotspot[] = {"resolve_",         "vtable stub", "itable stub",
+	                                      "I2C/C2I adapters", "ic_miss",     "wrong_method",
+	                                      "InlineCacheBuffer"};
+	for (size_t i = 0; runtime == RUNTIME_HOTSPOT && i < COUNT_OF(hotspot); i++)
+		if (strstr(name, hotspot[i]) && !strchr(name, '.'))
+			return true;
+	return runtime == RUNTIME_DOTNET && starts_with(name, "stub ");
+}
+
+static bool names_callee(const struct align_side *side, const char *target)
+{
+	return target && !is_dispatch_stub(side->code->runtime, target) &&
+	       !(side->is_other_build && strstr(target, "!sub_"));
+}
+
 static unsigned compare_callees(struct match *match, const struct pair *pair)
 {
 	const struct instruction *a =
 		&pair->sides[SIDE_BASE].code->instructions[pair->at[SIDE_BASE]];
 	const struct instruction *b = &pair->sides[SIDE_NEW].code->instructions[pair->at[SIDE_NEW]];
-	if (a->target && b->target) {
+	if (names_callee(&pair->sides[SIDE_BASE], a->target) &&
+	    names_callee(&pair->sides[SIDE_NEW], b->target)) {
 		bool same = same_but_for_counters(a->target, b->target) &&
 		            (!a->target_signature || !b->target_signature ||
 		             same_but_for_counters(a->target_signature, b->target_signature));
@@ -146,6 +165,47 @@ static void judge_pair(struct match *match, const struct pair *pair)
 		match->judged[side][pair->at[side]] = judged;
 }
 
+// How far the pair's distances from V8's isolate are apart. False if they have none.
+static bool root_shift(const struct match *match, uint32_t base, uint64_t *shift)
+{
+	const struct align_side *sides = match->sides;
+	uint32_t partner = match->partner[SIDE_BASE][base];
+	if (partner == NO_ID || !sides[SIDE_BASE].pointers[base].is_from_root ||
+	    !sides[SIDE_NEW].pointers[partner].is_from_root)
+		return false;
+	int operand = __builtin_ctz(sides[SIDE_BASE].pointers[base].operands);
+	*shift = (uint64_t)side_insn(&sides[SIDE_NEW], partner)->operands[operand].value -
+	         (uint64_t)side_insn(&sides[SIDE_BASE], base)->operands[operand].value;
+	return true;
+}
+
+// In two runs of one build of V8 all those shift alike, so an odd one out names another function.
+static void judge_distances_from_root(struct match *match)
+{
+	uint32_t count = match->sides[SIDE_BASE].code->count, lead = 0;
+	uint64_t usual = 0, shift;
+	for (uint32_t i = 0; i < count; i++) {
+		if (!root_shift(match, i, &shift))
+			continue;
+		usual = lead ? usual : shift; // Boyer and Moore's majority vote.
+		lead = shift == usual ? lead + 1 : lead - 1;
+	}
+	int64_t majority = 0;
+	for (uint32_t i = 0; i < count; i++)
+		if (root_shift(match, i, &shift))
+			majority += shift == usual ? 1 : -1;
+	for (uint32_t i = 0; majority > 0 && i < count; i++) {
+		if (!root_shift(match, i, &shift) || shift == usual)
+			continue;
+		match_note(match, SIDE_BASE, i, DIFFERS_CONSTANT);
+		for (enum side side = 0; side < SIDE_COUNT; side++) {
+			uint32_t at = side == SIDE_BASE ? i : match->partner[SIDE_BASE][i];
+			match->judged[side][at].changed_operands |=
+				match->sides[side].pointers[at].operands;
+		}
+	}
+}
+
 void align_judge_operations(struct match *match)
 {
 	const struct align_side *sides = match->sides;
@@ -159,4 +219,6 @@ void align_judge_operations(struct match *match)
 			{side_insn(&sides[SIDE_BASE], i), side_insn(&sides[SIDE_NEW], partner)}};
 		judge_pair(match, &pair);
 	}
+	if (sides->code->runtime == RUNTIME_V8)
+		judge_distances_from_root(match);
 }

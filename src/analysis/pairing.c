@@ -163,6 +163,18 @@ static void pair(void *context, uint32_t base, uint32_t new_one)
 	pairing->partner[SIDE_NEW][new_one] = base;
 }
 
+static bool takes_part(const struct pairer *p, enum side side, uint32_t f, unsigned parts)
+{
+	const struct function *function = profile_function(p->profiles[side], f);
+	// Libraries share many names, such as those of their PLT entries.
+	bool may_be_namesake =
+		function->id.runtime == RUNTIME_NATIVE && !(parts & (PART_PATH | PART_FILE));
+	bool is_cold = function->samples >= 0 && function->samples < HOT_SAMPLES;
+	return p->pairing->partner[side][f] == NO_ID &&
+	       !(is_cold && ((parts & ONLY_HOT) || may_be_namesake)) &&
+	       !((parts & ONLY_NAMED) && !strcmp(function->id.name, "(anonymous)"));
+}
+
 static void pair_by(struct pairer *p, unsigned parts, bool only_unique)
 {
 	bool shifts = parts & (SHIFTED_LIKE_PREVIOUS | SHIFTED_LIKE_NEXT);
@@ -171,10 +183,7 @@ static void pair_by(struct pairer *p, unsigned parts, bool only_unique)
 	for (enum side side = 0; side < SIDE_COUNT; side++) {
 		for (uint32_t f = 0; f < p->profiles[side]->function_count; f++) {
 			const struct function_name *id = id_of(p, side, f);
-			int64_t samples = profile_function(p->profiles[side], f)->samples;
-			if (p->pairing->partner[side][f] != NO_ID ||
-			    ((parts & ONLY_HOT) && samples >= 0 && samples < HOT_SAMPLES) ||
-			    ((parts & ONLY_NAMED) && !strcmp(id->name, "(anonymous)")))
+			if (!takes_part(p, side, f, parts))
 				continue;
 			int64_t shift = shifts && side == SIDE_BASE ? p->shift[f] : 0;
 			vec_push(&p->items.side[side],

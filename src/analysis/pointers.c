@@ -13,6 +13,7 @@ enum evidence {
 	IS_COMPRESSED = 1 << 4, // Decoded as a compressed reference.
 	OFFSETS_CLASS = 1 << 5, // Added to turn a class word into an address, or back.
 	USED_IN_LOGIC = 1 << 6,
+	USED_AS_NUMBER = USED_IN_ARITHMETIC | USED_IN_LOGIC,
 };
 
 enum {
@@ -21,16 +22,24 @@ enum {
 	V8_MAP_OFFSET = -1,
 	X86_HOTSPOT_HEAP_BASE = 12,
 	X86_MOVABS_SIZE = 10,
+	X86_REX_W = 0x48,
+	X86_MOV_IMMEDIATE = 0xb8,
+	XOR_TO_BRANCH = 6,
 	CLASS_BASE_ALIGNMENT = 1 << 24,
 	HEAP_NEIGHBOURHOOD = 1 << 27,
 	ABOVE_NODE_EXECUTABLE = 1 << 27,
 };
+
+// Where HotSpot puts a heap whose references it compresses without a base.
+#define LOWEST_HEAP (2ULL << 30)
+#define HIGHEST_HEAP (32ULL << 30)
 
 struct finder {
 	const struct values *values;
 	const struct disassembly *code;
 	const uint8_t *bytes;
 	uint8_t *evidence; // By web.
+	uint8_t *direct; // By value: from its own readers, without those of what it merges with.
 	struct pointer_use *uses;
 };
 
@@ -57,16 +66,56 @@ static bool has_stem(const struct insn *insn, const char *const *stems, size_t c
 	return false;
 }
 
-// Leaves out add and sub, which pointers take part in too.
-static uint8_t evidence_from_operation(const struct insn *insn)
+// HotSpot's write barrier and type profiles compare two addresses by xor, ignoring low bits.
+static bool compares_by_xor(const struct finder *f, uint32_t instruction)
 {
+	const struct insn * xor = insn_at(f, instruction);
+	if (f->code->runtime != RUNTIME_HOTSPOT || (!is_named(xor, "xor") && !is_named(xor, "eor")))
+		return false;
+	bool drops_low_bits = false;
+	for (uint32_t i = instruction + 1; i < MIN_OF(instruction + XOR_TO_BRANCH, f->code->count);
+	     i++) {
+		const struct insn *insn = insn_at(f, i);
+		if (insn->flow != FLOW_NEXT)
+			return drops_low_bits && insn->flow == FLOW_BRANCH;
+		if (!(insn->reads & xor->writes & ~REG_BIT(REG_FLAGS)))
+			continue;
+		int64_t number =
+			insn->operands[insn->operand_count ? insn->operand_count - 1 : 0].value;
+		if (is_named(insn, "shr") || is_named(insn, "lsr") ||
+		    (starts_with(insn->mnemonic, "t") && number == -4))
+			drops_low_bits = true;
+		else if (!is_named(insn, "cmp") && !is_named(insn, "test"))
+			return false;
+	}
+	return false;
+}
+
+// A null check, a test of tag bits, or a step of a write barrier.
+static bool is_logic_for_pointers(const struct finder *f, uint32_t instruction)
+{
+	const struct insn *insn = insn_at(f, instruction);
+	bool tests = is_named(insn, "test") || is_named(insn, "tst");
+	return (tests && insn->operands[1].kind == OPERAND_REGISTER &&
+	        insn->operands[0].kind == OPERAND_REGISTER &&
+	        insn->operands[0].reg == insn->operands[1].reg) ||
+	       (f->code->runtime == RUNTIME_V8 && (tests || is_named(insn, "and"))) ||
+	       compares_by_xor(f, instruction);
+}
+
+// Leaves out add and sub, which pointers take part in too.
+static uint8_t evidence_from_operation(const struct finder *f, uint32_t instruction)
+{
+	const struct insn *insn = insn_at(f, instruction);
 	static const char *const arithmetic[] = {"imul", "mul",  "umul", "smul", "madd", "msub",
 	                                         "div",  "idiv", "udiv", "sdiv", "ro",   "pdep",
 	                                         "pext", "crc",  "cvt",  "vcvt", "scvt", "ucvt"};
 	static const char *const logic[] = {"xor", "eor", "and", "or", "bic", "test", "tst", "bt"};
-	return has_stem(insn, arithmetic, COUNT_OF(arithmetic)) ? USED_IN_ARITHMETIC
-	       : has_stem(insn, logic, COUNT_OF(logic))         ? USED_IN_LOGIC
-	                                                        : 0;
+	if (has_stem(insn, arithmetic, COUNT_OF(arithmetic)))
+		return USED_IN_ARITHMETIC;
+	return has_stem(insn, logic, COUNT_OF(logic)) && !is_logic_for_pointers(f, instruction)
+	               ? USED_IN_LOGIC
+	               : 0;
 }
 
 static bool names_class_word(const struct finder *f, uint32_t instruction)
@@ -112,7 +161,7 @@ static uint8_t evidence_from_input(const struct finder *f, uint32_t instruction,
 {
 	const struct insn *insn = insn_at(f, instruction);
 	if (input->role >= ROLE_SLOT)
-		return evidence_from_operation(insn);
+		return evidence_from_operation(f, instruction);
 	const struct operand *operand = &insn->operands[input->role / 2];
 	if (operand->kind == OPERAND_MEMORY) {
 		if (f->code->runtime == RUNTIME_HOTSPOT && f->code->arch == ARCH_X86_64 &&
@@ -125,14 +174,19 @@ static uint8_t evidence_from_input(const struct finder *f, uint32_t instruction,
 	}
 	if (insn->flow == FLOW_CALL || insn->flow == FLOW_JUMP)
 		return USED_AS_ADDRESS | USED_IN_ADDRESS;
-	return evidence_from_operation(insn) |
+	return evidence_from_operation(f, instruction) |
 	       (evidence_from_company(f, instruction) & MEETS_CLASS_WORD);
 }
 
 static uint8_t evidence_from_result(const struct finder *f, uint32_t instruction)
 {
 	uint32_t result = values_result(f->values, instruction, 0);
-	return result == NO_ID ? 0 : f->evidence[value_at(f, result)->web];
+	if (result == NO_ID)
+		return 0;
+	uint8_t evidence = f->evidence[value_at(f, result)->web];
+	// In JavaScript one variable may hold an object on one path and a number on another.
+	return f->code->runtime == RUNTIME_V8 ? (evidence & ~USED_AS_NUMBER) | f->direct[result]
+	                                      : evidence;
 }
 
 static void find_class_arithmetic(struct finder *f, uint32_t instruction)
@@ -152,14 +206,19 @@ static void find_class_arithmetic(struct finder *f, uint32_t instruction)
 static void gather_evidence(struct finder *f)
 {
 	const struct values *values = f->values;
-	for (uint32_t i = 0; i < f->code->count; i++)
-		each_input(input, values, i)
-			f->evidence[value_at(f, input->value)->web] |=
-				evidence_from_input(f, i, input);
+	for (uint32_t i = 0; i < f->code->count; i++) {
+		each_input(input, values, i) {
+			uint8_t evidence = evidence_from_input(f, i, input);
+			f->evidence[value_at(f, input->value)->web] |= evidence;
+			f->direct[input->value] |= evidence;
+		}
+	}
 	for (uint32_t id = (uint32_t)values->items.count; id--;) {
 		uint32_t source = values_copied(values, id);
-		if (source != NO_ID)
-			f->evidence[value_at(f, source)->web] |= f->evidence[value_at(f, id)->web];
+		if (source == NO_ID)
+			continue;
+		f->evidence[value_at(f, source)->web] |= f->evidence[value_at(f, id)->web];
+		f->direct[source] |= f->direct[id];
 	}
 	for (uint32_t i = 0; f->code->runtime == RUNTIME_HOTSPOT && i < f->code->count; i++)
 		find_class_arithmetic(f, i);
@@ -247,7 +306,7 @@ static bool immediate_is_pointer(const struct finder *f, uint32_t instruction, u
 	                    (insn->size == X86_MOVABS_SIZE ||
 	                     strstr(f->code->instructions[instruction].text, "movabs"));
 	if (is_patchable && number % 8 == 0 && !looks_made_up(number) &&
-	    !(evidence & (USED_IN_ARITHMETIC | USED_IN_LOGIC)))
+	    !(evidence & USED_AS_NUMBER))
 		evidence |= USED_AS_ADDRESS;
 	return is_pointer(f, number, destination->size, evidence);
 }
@@ -342,7 +401,7 @@ static void read_literal(struct finder *f, uint32_t instruction, uint64_t addres
 		memcpy(&literal, f->bytes + offset, size);
 	const struct insn *insn = insn_at(f, instruction);
 	uint8_t evidence = insn->flow != FLOW_NEXT ? USED_AS_ADDRESS | USED_IN_ADDRESS
-	                   : insn->vector_bytes || evidence_from_operation(insn)
+	                   : insn->vector_bytes || evidence_from_operation(f, instruction)
 	                           ? USED_IN_ARITHMETIC
 	                           : evidence_from_result(f, instruction);
 	if (size == sizeof(literal) && is_pointer(f, literal, size, evidence))
@@ -383,35 +442,64 @@ static uint64_t plain_number(const struct insn *insn)
 	return has_one ? (uint64_t)insn->operands[1].value : 0;
 }
 
-// A compressed reference, scaled up, lands near the objects that the code names in full.
-static void mark_compressed_references(struct finder *f)
+static void note_heap_object(struct id_map *heap, uint64_t address)
+{
+	if (address < LOWEST_HEAP || address >= HIGHEST_HEAP || address % 8 ||
+	    looks_made_up(address))
+		return;
+	for (int near = -1; near <= 1; near++)
+		*id_map_slot(heap, address / HEAP_NEIGHBOURHOOD + (uint64_t)near) = 0;
+}
+
+void pointers_scan_for_heap(struct id_map *heap, const uint8_t *bytes, size_t size)
+{
+	for (size_t i = 0; i + X86_MOVABS_SIZE <= size; i++) {
+		if ((bytes[i] & ~1) != X86_REX_W || (bytes[i + 1] & ~7) != X86_MOV_IMMEDIATE)
+			continue;
+		uint64_t address;
+		memcpy(&address, bytes + i + 2, sizeof(address));
+		note_heap_object(heap, address);
+	}
+}
+
+static bool lies_in(const struct id_map *heap, uint64_t address)
+{
+	return heap && address % 8 == 0 && !looks_made_up(address) &&
+	       id_map_get(heap, address / HEAP_NEIGHBOURHOOD) != NO_ID;
+}
+
+// A compressed reference lands near the objects that code names in full: as it is in a heap below
+// 4 GB, and times eight in a larger one.
+static void mark_compressed_references(struct finder *f, const struct id_map *known_heap)
 {
 	CLEANUP(id_map_deinit) struct id_map heap = {0};
-	for (uint32_t i = 0; i < f->code->count; i++) {
-		uint64_t number = plain_number(insn_at(f, i));
-		if ((f->uses[i].operands & 1 << 1) && number > UINT32_MAX)
-			for (int near = -1; near <= 1; near++)
-				*id_map_slot(&heap, number / HEAP_NEIGHBOURHOOD + (uint64_t)near) =
-					0;
-	}
+	for (uint32_t i = 0; i < f->code->count; i++)
+		if (f->uses[i].operands & 1 << 1 && insn_at(f, i)->operands[0].size == 8)
+			note_heap_object(&heap, plain_number(insn_at(f, i)));
 	for (uint32_t i = 0; i < f->code->count; i++) {
 		const struct insn *insn = insn_at(f, i);
-		uint64_t address = 8ULL * (uint32_t)plain_number(insn);
-		if (insn->operands[0].size == 4 && address > UINT32_MAX &&
-		    !looks_made_up(address) && (int32_t)plain_number(insn) / LOWEST_ADDRESS &&
-		    !(evidence_from_result(f, i) & (USED_IN_ARITHMETIC | USED_IN_LOGIC)) &&
-		    id_map_get(&heap, address / HEAP_NEIGHBOURHOOD) != NO_ID)
-			f->uses[i].operands |= 1 << 1;
+		uint64_t number = (uint32_t)plain_number(insn);
+		if (insn->operands[0].size != 4 || number < LOWEST_HEAP / 8 ||
+		    number > UINT32_MAX - LOWEST_ADDRESS ||
+		    (evidence_from_result(f, i) & USED_AS_NUMBER))
+			continue;
+		if ((UINT32_MAX - number + 1) % 1000 == 0)
+			continue; // A round negative number.
+		for (uint64_t scale = 1; scale <= 8; scale *= 8)
+			if ((scale == 1 || number * scale > UINT32_MAX) &&
+			    (lies_in(&heap, number * scale) || lies_in(known_heap, number * scale)))
+				f->uses[i].operands |= 1 << 1;
 	}
 }
 
 struct pointer_use *pointers_find(const struct values *values, const uint8_t *bytes,
-                                  struct arena *arena)
+                                  const struct id_map *heap, struct arena *arena)
 {
 	const struct disassembly *code = values->strands->graph->disassembly;
 	AUTO_FREE uint8_t *evidence = xcalloc(values->items.count, 1);
-	struct finder f = {values, code, bytes, evidence,
-	                   arena_new(arena, struct pointer_use, code->count)};
+	AUTO_FREE uint8_t *direct = xcalloc(values->items.count, 1);
+	struct finder f = {values,   code,   bytes,
+	                   evidence, direct, arena_new(arena, struct pointer_use, code->count)};
 	gather_evidence(&f);
 	for (uint32_t i = 0; i < code->count; i++) {
 		const struct insn *insn = insn_at(&f, i);
@@ -423,7 +511,8 @@ struct pointer_use *pointers_find(const struct values *values, const uint8_t *by
 	}
 	if (code->arch == ARCH_ARM64)
 		mark_page_offsets(&f);
+	pointers_mark_idioms(values, f.uses);
 	if (code->runtime == RUNTIME_HOTSPOT)
-		mark_compressed_references(&f);
+		mark_compressed_references(&f, heap);
 	return f.uses;
 }

@@ -5,14 +5,21 @@
 #pragma once
 
 #include "analysis/values.h"
+#include "base/map.h"
 
 struct pointer_use {
 	uint8_t operands; // Mask of those whose number is run-specific.
 	bool is_piece; // Part of a pointer that takes several instructions to build.
+	bool is_from_root; // An address outside V8's isolate, as a distance from it.
 	bool has_literal; // It loads a constant that lies among the code's own bytes.
 	uint64_t literal; // That constant, or a hash of a wider one.
 };
 
-// One per instruction. `bytes` are the compilation's, or NULL.
+// Adds to `heap` the regions of the Java heap that this x86-64 code of HotSpot's names objects in.
+void pointers_scan_for_heap(struct id_map *heap, const uint8_t *bytes, size_t size);
+
+// One per instruction. `bytes` are the compilation's, or NULL; so may `heap` be.
 struct pointer_use *pointers_find(const struct values *values, const uint8_t *bytes,
-                                  struct arena *arena);
+                                  const struct id_map *heap, struct arena *arena);
+// The part of that which knows single runtimes' sequences of instructions.
+void pointers_mark_idioms(const struct values *values, struct pointer_use *uses);

@@ -7,7 +7,9 @@
 enum {
 	SHARE_WIDTH = 6,
 	KIND_WIDTH = 7,
+	MIN_CODE_WIDTH = 8,
 	MAX_CODE_WIDTH = 64,
+	HANG = 2,
 };
 
 struct table {
@@ -16,6 +18,7 @@ struct table {
 	const struct render_options *options;
 	int offset_width; // 0 if no row has one.
 	size_t code_width[SIDE_COUNT];
+	bool omits_kinds; // For want of room; the signs still tell.
 };
 
 static const enum style kind_styles[ROW_KIND_COUNT] = {
@@ -64,32 +67,61 @@ static enum style style_of(const struct diff_row *row, enum side side, enum diff
 	                                                          : STYLE_PLAIN;
 }
 
-// Returns the columns used.
-static size_t put_code(const struct table *t, const struct diff_row *row, enum side side,
-                       size_t width)
+// Draws bytes `from` up to `to` of a cell's text. Returns the columns used.
+static size_t put_span(const struct table *t, const struct diff_row *row, enum side side,
+                       size_t from, size_t to)
 {
 	const struct diff_cell *cell = &row->cells[side];
-	if (!cell->text)
-		return 0;
-	size_t length = strlen(cell->shown), used = 0;
-	bool is_cut = text_width(cell->shown) > width;
-	for (size_t start = 0, end = 0; start < length; start = end) {
+	size_t used = 0;
+	for (size_t start = from, end = from; start < to; start = end) {
 		enum diff_mark mark = cell->marks ? cell->marks[start] : MARK_NONE;
-		while (end < length && (!cell->marks || cell->marks[end] == mark))
+		while (end < to && (!cell->marks || cell->marks[end] == mark))
 			end++;
 		AUTO_FREE char *part = xstrndup(cell->shown + start, end - start);
-		bool is_last = is_cut && used + text_width(part) + 3 > width;
 		enum style style = style_of(row, side, mark);
 		if (style != STYLE_PLAIN)
 			style_set(t->out, t->options, style);
-		used += text_append_clipped(t->out, is_last ? cell->shown + start : part,
-		                            width - used);
+		used += text_append_clipped(t->out, part, SIZE_MAX);
 		if (style != STYLE_PLAIN)
 			style_set(t->out, t->options, STYLE_PLAIN);
-		if (is_last)
-			break;
 	}
 	return used;
+}
+
+// How many bytes of the text fit, in whole characters; at least one of those.
+static size_t bytes_that_fit(const char *text, size_t width)
+{
+	size_t fits = 0;
+	for (size_t used = 0; text[fits];) {
+		char character[8] = {text[fits]};
+		for (size_t i = 1; i < 4 && (text[fits + i] & 0xc0) == 0x80; i++)
+			character[i] = text[fits + i];
+		used += text_width(character);
+		if (used > width && fits)
+			break;
+		fits += strlen(character);
+	}
+	return fits;
+}
+
+// Draws a cell's text from byte `from` on, cut short if need be. Returns the columns used.
+static size_t put_code(const struct table *t, const struct diff_row *row, enum side side,
+                       size_t from, size_t width)
+{
+	if (!row->cells[side].text)
+		return 0;
+	const char *rest = row->cells[side].shown + from;
+	if (text_width(rest) <= width)
+		return put_span(t, row, side, from, from + strlen(rest));
+	size_t used = put_span(t, row, side, from, from + bytes_that_fit(rest, width - 3));
+	buffer_puts(t->out, "...");
+	return used + 3;
+}
+
+// Only the name of a callee that is not the change may be cut short.
+static bool may_be_cut(const struct diff_row *row, enum side side)
+{
+	return row->cells[side].target && !(row->differences & DIFFERS_CALLEE);
 }
 
 static const char *kind_word(const struct diff_row *row)
@@ -111,7 +143,8 @@ static void put_two_columns(const struct table *t, const struct diff_row *row)
 		put_share(t, &row->cells[side]);
 		put_offset(t, &row->cells[side]);
 		bool may_run_on = side == SIDE_NEW && t->options->width == SIZE_MAX;
-		size_t used = put_code(t, row, side, may_run_on ? SIZE_MAX : t->code_width[side]);
+		size_t used =
+			put_code(t, row, side, 0, may_run_on ? SIZE_MAX : t->code_width[side]);
 		if (side == SIDE_NEW)
 			break;
 		const char *word = kind_word(row);
@@ -123,23 +156,50 @@ static void put_two_columns(const struct table *t, const struct diff_row *row)
 	end_line(t);
 }
 
-// `sign` is as in a patch. A line for both sides shows new's text and both shares.
-static void put_unified_line(const struct table *t, const struct diff_row *row, const char *sign)
+static void put_sign(const struct table *t, const char *sign)
 {
-	enum side side = *sign == '-' || !row->cells[SIDE_NEW].text ? SIDE_BASE : SIDE_NEW;
 	style_text(t->out, t->options,
 	           *sign == '-'   ? STYLE_REMOVED
 	           : *sign == '+' ? STYLE_ADDED
 	           : *sign == '!' ? STYLE_MOVED
 	                          : STYLE_PLAIN,
 	           sign);
+}
+
+// Goes on in further lines, after an operand where it can. Returns the columns used in the last.
+static size_t put_wrapped_code(const struct table *t, const struct diff_row *row, enum side side,
+                               const char *sign)
+{
+	const char *text = row->cells[side].shown;
+	size_t from = 0,
+	       width = t->options->width == SIZE_MAX ? SIZE_MAX : t->code_width[SIDE_BASE],
+	       hang = 0;
+	while (!may_be_cut(row, side) && text[from + bytes_that_fit(text + from, width - hang)]) {
+		size_t length = bytes_that_fit(text + from, width - hang);
+		const char *comma = memrchr(text + from, ',', length);
+		size_t to = comma ? (size_t)(comma + 1 - text) : from + length;
+		put_span(t, row, side, from, to);
+		end_line(t);
+		from = to + strspn(text + to, " ");
+		hang = HANG;
+		put_sign(t, sign);
+		buffer_repeat(t->out, " ", margin_width(t) + SHARE_WIDTH + 1 + hang);
+	}
+	return hang + put_code(t, row, side, from, width - hang);
+}
+
+// `sign` is as in a patch. A line for both sides shows new's text and both shares.
+static void put_unified_line(const struct table *t, const struct diff_row *row, const char *sign)
+{
+	enum side side = *sign == '-' || !row->cells[SIDE_NEW].text ? SIDE_BASE : SIDE_NEW;
+	put_sign(t, sign);
 	put_share(t, *sign == '+' ? NULL : &row->cells[SIDE_BASE]);
 	put_share(t, *sign == '-' ? NULL : &row->cells[SIDE_NEW]);
 	put_offset(t, &row->cells[side]);
 	size_t width = t->code_width[SIDE_BASE];
-	size_t used = put_code(t, row, side, t->options->width == SIZE_MAX ? SIZE_MAX : width);
+	size_t used = put_wrapped_code(t, row, side, sign);
 	const char *word = *sign == '-' && row->kind == ROW_CHANGED ? "" : kind_word(row);
-	if (*word) {
+	if (*word && !t->omits_kinds) {
 		buffer_repeat(t->out, " ", width - MIN_OF(used, width) + 2);
 		style_text(t->out, t->options, kind_styles[row->kind], word);
 	}
@@ -174,7 +234,9 @@ static void put_fold(const struct table *t, const struct diff_fold *fold, bool u
 	if (larger_share(fold->percent[SIDE_BASE], fold->percent[SIDE_NEW]) > 0)
 		buffer_printf(&line, ", %s -> %s", format_percent(fold->percent[SIDE_BASE]).text,
 		              format_percent(fold->percent[SIDE_NEW]).text);
-	put_dim_line(t, margin_width(t) + (unified ? SHARE_WIDTH + 2 : 0), line.data);
+	size_t indent = margin_width(t) + (unified ? SHARE_WIDTH + 2 : 0);
+	put_dim_line(t, MIN_OF(indent, t->options->width - MIN_OF(line.size, t->options->width)),
+	             line.data);
 }
 
 static void put_heading(const struct table *t, bool unified)
@@ -209,8 +271,9 @@ static void measure(struct table *t, size_t needed[SIDE_COUNT])
 			const struct diff_cell *cell = &t->function->rows[i].cells[side];
 			size_t width = cell->text ? text_width(cell->shown) : 0;
 			t->code_width[side] = MAX_OF(t->code_width[side], width);
-			needed[side] =
-				MAX_OF(needed[side], cell->target ? MIN_OF(width, 24) : width);
+			needed[side] = MAX_OF(needed[side], may_be_cut(&t->function->rows[i], side)
+			                                            ? MIN_OF(width, 24)
+			                                            : width);
 			if (cell->offset != NO_ID)
 				t->offset_width = MAX_OF(t->offset_width,
 				                         snprintf(NULL, 0, "%x", cell->offset));
@@ -232,11 +295,16 @@ static bool fit_two_columns(struct table *t, const size_t needed[SIDE_COUNT])
 	return true;
 }
 
-static void fit_one_column(struct table *t)
+static void fit_one_column(struct table *t, const size_t needed[SIDE_COUNT])
 {
-	size_t frame = margin_width(t) + SHARE_WIDTH + 2 + KIND_WIDTH + 2,
-	       width = t->options->width;
-	size_t room = width == SIZE_MAX ? MAX_CODE_WIDTH : MAX_OF(width, frame + 4) - frame;
+	size_t frame = margin_width(t) + SHARE_WIDTH + 2, width = t->options->width;
+	t->omits_kinds =
+		frame + MIN_OF(MAX_OF(needed[SIDE_BASE], needed[SIDE_NEW]), MAX_CODE_WIDTH) +
+			KIND_WIDTH + 2 >
+		width;
+	frame += t->omits_kinds ? 0 : KIND_WIDTH + 2;
+	size_t room =
+		width == SIZE_MAX ? MAX_CODE_WIDTH : MAX_OF(width, frame + MIN_CODE_WIDTH) - frame;
 	size_t widest = MAX_OF(t->code_width[SIDE_BASE], t->code_width[SIDE_NEW]);
 	t->code_width[SIDE_BASE] = MIN_OF(widest, room);
 }
@@ -249,7 +317,7 @@ void render_diff_rows(struct buffer *out, const struct diff_function *function, 
 	measure(&t, needed);
 	unified = unified || !fit_two_columns(&t, needed);
 	if (unified)
-		fit_one_column(&t);
+		fit_one_column(&t, needed);
 	put_heading(&t, unified);
 	for (uint32_t i = 0, next_fold = 0; i < function->row_count; i++) {
 		const struct diff_fold *fold = fold_at(function, &next_fold, &i);

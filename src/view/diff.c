@@ -115,8 +115,30 @@ static struct error *add_all_functions(struct diff *diff)
 	return NULL;
 }
 
+static bool has_runtime_with_stubs(struct profile *profile)
+{
+	for (uint32_t id = 0; id < profile->function_count; id++) {
+		enum runtime runtime = profile_function(profile, id)->id.runtime;
+		if (runtime == RUNTIME_DOTNET || runtime == RUNTIME_HOTSPOT)
+			return true;
+	}
+	return false;
+}
+
+// Many unrelated routines go by each of these names, so comparing two says nothing.
+static bool is_stub(const struct diff_function *function)
+{
+	static const char *const prefixes[] = {"stub ", "jit_code_", "vtable stub", "itable stub",
+	                                       "I2C/C2I adapters"};
+	for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+		if (starts_with(function->name, prefixes[i]))
+			return true;
+	return false;
+}
+
 static void compare_all_code(struct diff *diff)
 {
+	bool has_stubs = has_runtime_with_stubs(diff->profiles[SIDE_BASE]);
 	const struct diff_options *options = &diff->options;
 	struct progress progress = {0};
 	for (uint32_t i = 0; i < diff->function_count; i++) {
@@ -126,6 +148,10 @@ static void compare_all_code(struct diff *diff)
 		if (i >= options->compared) {
 			function->why_not_compared = "it is beyond the limit";
 			diff->skipped_count++;
+			continue;
+		}
+		if (has_stubs && is_stub(function)) {
+			function->why_not_compared = "many of the runtime's stubs share this name";
 			continue;
 		}
 		progress_update(&progress, "comparing code: %u of %u functions", i,

@@ -1,6 +1,12 @@
 // Compares the code of one function, and gathers its loops.
+#include "analysis/pointers.h"
 #include "base/text.h"
 #include "view/diff_parts.h"
+
+enum {
+	FUNCTIONS_TO_FIND_HEAP = 256,
+	BYTES_TO_FIND_HEAP = 1 << 19,
+};
 
 static const char *const side_names[] = {"base", "new"};
 
@@ -50,8 +56,62 @@ static void comparison_deinit(struct comparison *c)
 	vec_deinit(&c->findings);
 }
 
+// A listing's text stays as it is, so bytes beside it are shown in its syntax.
+static enum syntax shared_syntax(const struct comparison *c, enum syntax wanted)
+{
+	for (int side = 0; side < SIDE_COUNT; side++) {
+		const struct code *code = c->sides[side].code;
+		for (size_t i = 0; i < code->row_count; i++)
+			if (strchr(code->rows[i].text, '%'))
+				return SYNTAX_ATT;
+		wanted = code->row_count ? SYNTAX_INTEL : wanted;
+	}
+	return wanted;
+}
+
+static void find_java_heap(struct profile *profile, struct id_map *heap)
+{
+	size_t bytes = 0;
+	for (uint32_t id = 0; id < MIN_OF(profile->function_count, FUNCTIONS_TO_FIND_HEAP) &&
+	                      bytes < BYTES_TO_FIND_HEAP;
+	     id++) {
+		if (profile_function(profile, id)->id.runtime != RUNTIME_HOTSPOT)
+			continue;
+		uint32_t hottest = profile_hottest_compilation(profile, id);
+		const struct code *code = profile_code(profile, hottest);
+		size_t size = code->bytes ? profile_compilation(profile, hottest)->size : 0;
+		pointers_scan_for_heap(heap, code->bytes, size);
+		bytes += size;
+	}
+}
+
+// A function may name objects by compressed references alone. Other code shows where those point.
+static void realign_knowing_heap(struct comparison *c, const struct align_input inputs[SIDE_COUNT])
+{
+	const struct disassembly *code = &c->sides[SIDE_BASE].disassembly;
+	unsigned differences = 0;
+	for (uint32_t i = 0; i < c->alignment.row_count; i++)
+		differences |= c->alignment.rows[i].differences;
+	if (code->runtime != RUNTIME_HOTSPOT || code->arch != ARCH_X86_64 ||
+	    !(differences & DIFFERS_CONSTANT))
+		return;
+	struct id_map heaps[SIDE_COUNT] = {0};
+	struct align_input informed[SIDE_COUNT];
+	for (int side = 0; side < SIDE_COUNT; side++) {
+		find_java_heap(c->sides[side].profile, &heaps[side]);
+		informed[side] = inputs[side];
+		informed[side].heap = &heaps[side];
+	}
+	alignment_deinit(&c->alignment);
+	alignment_init(&c->alignment, informed);
+	for (int side = 0; side < SIDE_COUNT; side++)
+		id_map_deinit(&heaps[side]);
+}
+
 static struct error *align_code(struct comparison *c, enum syntax syntax)
 {
+	bool is_other_build =
+		diff_runtimes_differ(c->sides[SIDE_BASE].profile, c->sides[SIDE_NEW].profile);
 	struct align_input inputs[SIDE_COUNT];
 	for (int s = 0; s < SIDE_COUNT; s++) {
 		struct compared_side *side = &c->sides[s];
@@ -62,9 +122,11 @@ static struct error *align_code(struct comparison *c, enum syntax syntax)
 			return NULL;
 		}
 		flow_graph_init(&side->graph, &side->disassembly);
-		inputs[s] = (struct align_input){&side->graph, side->code->bytes};
+		inputs[s] = (struct align_input){&side->graph, side->code->bytes,
+		                                 .is_other_build = is_other_build};
 	}
 	alignment_init(&c->alignment, inputs);
+	realign_knowing_heap(c, inputs);
 	c->function->code = c->alignment.change_count ? CODE_CHANGED : CODE_SAME;
 	memcpy(c->function->kind_counts, c->alignment.kind_counts,
 	       sizeof(c->function->kind_counts));
@@ -107,7 +169,7 @@ struct error *diff_compare_function(struct diff *diff, struct diff_function *fun
 	if (!always && are_identical(&c))
 		function->code = CODE_SAME;
 	else
-		TRY(align_code(&c, diff->options.syntax));
+		TRY(align_code(&c, shared_syntax(&c, diff->options.syntax)));
 	count_change(diff, function->code, 1);
 	if ((always && function->code == CODE_SAME) ||
 	    ((always || if_changed) && function->code == CODE_CHANGED))

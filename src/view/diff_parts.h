@@ -38,6 +38,7 @@ PRINTF_LIKE(3, 4)
 void diff_say(struct comparison *comparison, enum finding_kind kind, const char *format, ...);
 
 void diff_warn_of_settings(struct diff *diff);
+bool diff_runtimes_differ(const struct profile *base, const struct profile *new_side);
 
 // The loop that a row is reported in, or NO_ID.
 static inline uint32_t home_of(const struct diff_row *row)

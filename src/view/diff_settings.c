@@ -108,3 +108,15 @@ void diff_warn_of_settings(struct diff *diff)
 		}
 	}
 }
+
+bool diff_runtimes_differ(const struct profile *base, const struct profile *new_side)
+{
+	vec_each(setting, &base->settings) {
+		const char *version = starts_with(setting->key, "runtime.")
+		                              ? profile_setting(new_side, setting->key)
+		                              : NULL;
+		if (version && strcmp(version, profile_setting(base, setting->key)) != 0)
+			return true;
+	}
+	return false;
+}

@@ -165,6 +165,70 @@ static void sets_aside_only_pointers(void **state)
 	       "adrp x1, 0x9000; ldr x1, [x1, #48]; ldr x0, [x1, #24]; ret", "changed ldr"});
 }
 
+#define COOKIE(stored, checked) \
+	"sub rsp, 0x48; mov qword ptr [rsp+0x40], " stored \
+	"; call 0x10 =f; cmp qword ptr [rsp+0x40], " checked \
+	"; je @out; call 0x20; out: add rsp, 0x48; ret"
+#define WIDE_COOKIE(number) \
+	"mov rax, " number "; mov [rsp-8], rax; mov rcx, " number \
+	"; cmp [rsp-8], rcx; je @out; call 0x20; out: ret"
+#define ARM64_COOKIE(low) \
+	"sub sp, sp, #0x20; mov x9, #" low \
+	"; movk x9, #0xb, lsl #16; str x9, [sp, #8]; mov x16, #" low \
+	"; movk x16, #0xb, lsl #16; ldr x17, [sp, #8]; cmp x16, x17; b.eq @out; bl 0x20; out: " \
+	"add sp, sp, #0x20; ret"
+
+static void sets_aside_stack_cookies(void **state)
+{
+	CHECK(ARCH_X86_64,
+	      {COOKIE("0xba1e2", "0xba1e2"), COOKIE("0xc3f92", "0xc3f92"), "", RUNTIME_DOTNET},
+	      {WIDE_COOKIE("0x1234ba1e2"), WIDE_COOKIE("0x1234c3f92"), "", RUNTIME_DOTNET},
+	      {COOKIE("0xba1e2", "0xba1e3"), COOKIE("0xc3f92", "0xc3f93"),
+	       "changed mov|changed cmp", RUNTIME_DOTNET},
+	      {COOKIE("0xba1e2", "0xba1e2"), COOKIE("0xc3f92", "0xc3f92"),
+	       "changed mov|changed cmp", RUNTIME_V8});
+	CHECK(ARCH_ARM64, {ARM64_COOKIE("0xa1e2"), ARM64_COOKIE("0x3f92"), "", RUNTIME_DOTNET});
+}
+
+#define FROM_ROOT(a, b, c) \
+	"lea rbx, [r13-" a "]; call 0x10 =CEntry; lea rbx, [r13-" b \
+	"]; call 0x10 =CEntry; lea rbx, [r13-" c "]; call 0x10 =CEntry; ret"
+#define V8_BARRIER(object) \
+	"mov r9, " object "; mov [rdx+7], r9; mov r11, -0x40000; and r11, r9; mov rax, [r11+8]; " \
+	"ret"
+
+static void knows_v8s_addresses(void **state)
+{
+	CHECK(ARCH_X86_64,
+	      {FROM_ROOT("0x40ed4870", "0x40ed57e0", "0x40ed5380"),
+	       FROM_ROOT("0xf5fa870", "0xf5fb7e0", "0xf5fb380"), "", RUNTIME_V8},
+	      {FROM_ROOT("0x40ed4870", "0x40ed57e0", "0x40ed5380"),
+	       FROM_ROOT("0xf5fa870", "0xf5fbf40", "0xf5fb380"), "changed lea", RUNTIME_V8},
+	      {"mov rax, [r13+0x140]; ret", "mov rax, [r13+0x148]; ret", "changed mov", RUNTIME_V8},
+	      {V8_BARRIER("0x27315d624671"), V8_BARRIER("0x398327ba4671"), "", RUNTIME_V8},
+	      {"mov rax, 0x27315d624671; xor rax, rdi; ret",
+	       "mov rax, 0x398327ba4671; xor rax, rdi; ret", "changed mov", RUNTIME_V8});
+}
+
+#define G1_BARRIER(object) \
+	"mov rcx, " object \
+	"; xor rsi, rcx; shr rsi, 22; cmp rsi, 0; je @out; call 0x10 =post; out: ret"
+#define XOR_SHIFT(number) "mov rcx, " number "; xor rsi, rcx; shr rsi, 22; mov rax, rsi; ret"
+
+static void knows_hotspots_addresses(void **state)
+{
+	CHECK(ARCH_X86_64,
+	      {G1_BARRIER("0x69ec152a8"), G1_BARRIER("0x69ec152c8"), "", RUNTIME_HOTSPOT},
+	      {XOR_SHIFT("0x69ec152a8"), XOR_SHIFT("0x69ec152c8"), "changed mov", RUNTIME_HOTSPOT},
+	      {"movabs rax, 0xe0c01238; cmp dword ptr [rax+20], 0xe0c0a860; ret",
+	       "movabs rax, 0xe0c05678; cmp dword ptr [rax+20], 0xe0c1b448; ret", "",
+	       RUNTIME_HOTSPOT},
+	      {"movabs rax, -1; call 0x10 =resolve_virtual_call; ret",
+	       "movabs rax, 0x7fc78c13e050; call 0x20 =A.f; ret", "", RUNTIME_HOTSPOT},
+	      {"movabs rax, 0x7fc78c14db80; call 0x10 =A.resolve_all; ret",
+	       "movabs rax, 0x7fc78c13e050; call 0x20 =A.f; ret", "changed call", RUNTIME_HOTSPOT});
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -174,6 +238,9 @@ int main(void)
 		cmocka_unit_test(sees_through_layout),
 		cmocka_unit_test(finds_moves),
 		cmocka_unit_test(sets_aside_only_pointers),
+		cmocka_unit_test(sets_aside_stack_cookies),
+		cmocka_unit_test(knows_v8s_addresses),
+		cmocka_unit_test(knows_hotspots_addresses),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
