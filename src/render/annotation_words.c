@@ -85,12 +85,13 @@ static void describe_callee(struct buffer *out, const struct annotation *annotat
                             const struct annotation_line *line, uint32_t index)
 {
 	const struct annotation_callee *callee = &line->callees[index];
+	// The name comes early, since a narrow terminal cuts the line's end.
+	if (!same_text(callee->name, line->target))
+		buffer_printf(out, "%s: ", callee->name);
 	buffer_printf(
 		out, "%s of the run (%s sample%s) beneath",
 		format_percent(percent_of(callee->samples, annotation->profile->samples)).text,
 		format_count(callee->samples).text, plural(callee->samples));
-	if (!same_text(callee->name, line->target))
-		buffer_printf(out, ", in %s", callee->name);
 }
 
 static const char *role_of(const struct annotation *annotation, uint32_t index)

@@ -55,7 +55,9 @@ static bool draw_siblings(struct screen *screen, const struct annotation *annota
 	append_sibling(&text, annotation, shown);
 	for (; first > 0; first--) {
 		append_sibling(&text, annotation, first - 1);
-		if (text_width(buffer_text(&text)) + 2 * strlen("...") > options->width)
+		size_t marks =
+			(first > 1) + (shown + 1 < count); // For what is left out at each end.
+		if (text_width(buffer_text(&text)) + marks * strlen("...") > options->width)
 			break;
 	}
 	size_t used = 0;
@@ -85,6 +87,10 @@ static void draw_header(struct screen *screen, const struct annotation *annotati
 
 	AUTO_BUFFER struct buffer figures = {0};
 	annotation_describe_figures(&figures, annotation);
+	// The code's size, which comes last, is not worth another line.
+	const char *size = annotation->disassembly.count ? strrchr(figures.data, ';') : NULL;
+	if (size && text_width(figures.data) > options->width)
+		buffer_truncate(&figures, (size_t)(size - figures.data));
 	append_wrapped(&screen->header, options, STYLE_PLAIN, buffer_text(&figures), 0);
 	// A reason to distrust the listing must not scroll away. Skid has its own marks.
 	for (uint32_t i = 0; i < annotation->note_count; i++) {

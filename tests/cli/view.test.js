@@ -37,7 +37,7 @@ function recording(operation) {
 
 const base = recording(ADD);
 const changed = recording(XOR);
-const FUNCTIONS = /^> +60\.0% +60\.0% +1,200 +\+ Grid::Sum +OptimizedTier1/;
+const FUNCTIONS = /^> +60\.0% +60\.0% +(1,200 +)?\+ Grid::Sum +OptimizedTier1/;
 const HOTTEST = /^>.* 60\.00 .* add +rdi, 0x4/;
 const lastName = json(['report', base]).functions.at(-1).name;
 
@@ -52,7 +52,7 @@ function viewing(name, args, options, body) {
 }
 
 viewing('functions unfold, sort, filter and scroll to the coldest', [base], {}, async (viewer) => {
-  await viewer.shows(/2,000 samples.*403 functions/, FUNCTIONS);
+  await viewer.shows(/2,000 samples.*403 functions/, FUNCTIONS, /1,200/);
   await viewer.press('+ Down', /^> +10\.0% .* 200 +1 of 2 +QuickJitted/, /1,000 +2 of 2, hottest/);
   await viewer.press('Enter', /^>Grid::Sum\(int32\) +QuickJitted, 1 of 2$/);
   await viewer.press('q', /^> .* 1 of 2 +QuickJitted/);
