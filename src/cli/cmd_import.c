@@ -1,49 +1,16 @@
 #include "base/output_file.h"
 #include "base/text.h"
 #include "cli/common.h"
-#include "model/subset.h"
 #include "store/store.h"
 
 #include <inttypes.h>
-#include <sys/stat.h>
-
-static bool is_same_file(const char *a, const char *b)
-{
-	struct stat first, second;
-	return !stat(a, &first) && !stat(b, &second) && first.st_dev == second.st_dev &&
-	       first.st_ino == second.st_ino;
-}
 
 static struct error *check_paths(const struct arguments *arguments, const char *output)
 {
-	for (int i = 0; i < arguments->operand_count; i++) {
-		const char *input = arguments->operands[i];
-		if (is_same_file(input, output))
+	for (int i = 0; i < arguments->operand_count; i++)
+		if (cli_is_same_file(arguments->operands[i], output))
 			return error_new("%s: is an input too; name another file with -o", output);
-		for (int earlier = 0; earlier < i; earlier++)
-			if (is_same_file(input, arguments->operands[earlier]))
-				return error_new(
-					"%s: given twice, so its samples would count double",
-					input);
-	}
 	return output_file_check(output);
-}
-
-static struct error *open_all(const struct arguments *arguments, struct profile **out)
-{
-	size_t count = (size_t)arguments->operand_count;
-	if (count == 1)
-		return cli_open(arguments, arguments->operands[0], out);
-	AUTO_FREE struct profile **profiles = xcalloc(count, sizeof(struct profile *));
-	for (size_t i = 0; i < count; i++) {
-		struct error *err = cli_open(arguments, arguments->operands[i], &profiles[i]);
-		if (!err)
-			continue;
-		while (i)
-			profile_destroy(profiles[--i]);
-		return err;
-	}
-	return profile_merge(profiles, count, out);
 }
 
 static void say_saved(const struct profile *profile, const char *output)
@@ -62,7 +29,7 @@ static struct error *run_import(const struct arguments *arguments, int *status)
 	const char *output = arguments_text(arguments, "output", DEFAULT_PROFILE);
 	TRY(check_paths(arguments, output));
 	AUTO_PROFILE struct profile *profile = NULL;
-	TRY(open_all(arguments, &profile));
+	TRY(cli_open_all(arguments, &profile));
 	TRY(store_save(profile, output));
 	TRY(cli_finish_profile(profile));
 	say_saved(profile, output);
@@ -71,13 +38,14 @@ static struct error *run_import(const struct arguments *arguments, int *status)
 
 const struct command import_command = {
 	.name = "import",
-	.summary = "save a perf.data, jitdump, perf map or listing as a profile",
+	.summary = "save a perf.data, jitdump, perf map, listing or log as a profile",
 	.usage = "[-o FILE] INPUT...",
 	.description =
 		"Saves any input as one self-contained profile, with the bytes of the sampled "
 		"code,\n"
 		"so that it opens at once and on another machine. Several inputs are added\n"
-		"together. A perf.data's jitdumps and perf maps are found without being named.",
+		"together. A perf.data's jitdumps and perf maps are found without being named.\n"
+		"A runtime's inlining log is joined to the profile of the same run.",
 	.examples = "# keep a perf recording, with the JIT code that it needs\n"
 		    "jitscope import -o before.profile perf.data\n"
 		    "# the dumps were copied out of a container\n"

@@ -2,12 +2,14 @@
 
 #include "base/output_file.h"
 #include "base/text.h"
+#include "ingest/jit_logs.h"
 #include "ingest/open.h"
 #include "model/subset.h"
 #include "view/select.h"
 
 #include <stdio.h>
 #include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 void cli_say(const char *format, ...)
@@ -67,7 +69,8 @@ static struct error *read_filter(const struct arguments *arguments, struct sampl
 	return time ? read_time_range(time, filter) : NULL;
 }
 
-struct error *cli_open(const struct arguments *arguments, const char *path, struct profile **out)
+static struct error *open_input(const struct arguments *arguments, const char *path,
+                                struct jit_logs *logs, struct profile **out)
 {
 	struct sample_filter filter = {0};
 	TRY(read_filter(arguments, &filter));
@@ -78,8 +81,8 @@ struct error *cli_open(const struct arguments *arguments, const char *path, stru
 		.event = filter.event,
 	};
 	AUTO_PROFILE struct profile *profile = NULL;
-	TRY(profile_open(path, &options, &profile));
-	if (filter.has_time || filter.thread || filter.pid || filter.event)
+	TRY(profile_open_or_log(path, &options, logs, &profile));
+	if (profile && (filter.has_time || filter.thread || filter.pid || filter.event))
 		TRY(profile_narrow(&profile, &filter));
 	*out = profile;
 	profile = NULL;
@@ -99,6 +102,57 @@ struct error *cli_open_pair(const struct arguments *arguments, const char *path,
 	*new_side = second;
 	first = second = NULL;
 	return NULL;
+}
+
+struct error *cli_open(const struct arguments *arguments, const char *path, struct profile **out)
+{
+	return open_input(arguments, path, NULL, out);
+}
+
+bool cli_is_same_file(const char *a, const char *b)
+{
+	struct stat first, second;
+	return !stat(a, &first) && !stat(b, &second) && first.st_dev == second.st_dev &&
+	       first.st_ino == second.st_ino;
+}
+
+static struct error *open_operand(const struct arguments *arguments, int index,
+                                  struct jit_logs *logs, struct profile **out)
+{
+	const char *path = arguments->operands[index];
+	for (int earlier = 0; earlier < index; earlier++)
+		if (cli_is_same_file(path, arguments->operands[earlier]))
+			return error_new("%s: given twice, so what it holds would count double",
+			                 path);
+	return open_input(arguments, path, logs, out);
+}
+
+struct error *cli_open_all(const struct arguments *arguments, struct profile **out)
+{
+	if (arguments->operand_count <= 1)
+		return cli_open(arguments, cli_input_path(arguments, 0), out);
+	CLEANUP(jit_logs_deinit) struct jit_logs logs = {0};
+	AUTO_FREE struct profile **profiles =
+		xcalloc((size_t)arguments->operand_count, sizeof(struct profile *));
+	size_t count = 0;
+	for (int i = 0; i < arguments->operand_count; i++) {
+		struct error *err = open_operand(arguments, i, &logs, &profiles[count]);
+		count += profiles[count] != NULL;
+		if (!err)
+			continue;
+		while (count)
+			profile_destroy(profiles[--count]);
+		return err;
+	}
+	if (!count) {
+		*out = jit_logs_profile(&logs);
+		return NULL;
+	}
+	if (count == 1)
+		*out = profiles[0];
+	else
+		TRY(profile_merge(profiles, count, out));
+	return jit_logs_join(&logs, *out);
 }
 
 struct error *cli_function(struct profile *profile, const char *pattern, uint32_t *function)

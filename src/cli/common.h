@@ -18,6 +18,10 @@ MUST_CHECK struct error *cli_open(const struct arguments *arguments, const char 
 // The same for one paste of two listings.
 MUST_CHECK struct error *cli_open_pair(const struct arguments *arguments, const char *path,
                                        struct profile **base, struct profile **new_side);
+// Opens every operand, or the default, as one: profiles are added together, and runtimes' logs are
+// joined to them. *out may be set even if it fails.
+MUST_CHECK struct error *cli_open_all(const struct arguments *arguments, struct profile **out);
+bool cli_is_same_file(const char *a, const char *b);
 // select_function, naming any other matches on standard error.
 MUST_CHECK struct error *cli_function(struct profile *profile, const char *pattern,
                                       uint32_t *function);

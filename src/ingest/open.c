@@ -3,9 +3,11 @@
 #include "base/text.h"
 #include "formats/jitdump.h"
 #include "formats/listing.h"
+#include "formats/nettrace.h"
 #include "formats/pasted_text.h"
 #include "formats/perf_data.h"
 #include "formats/perf_map.h"
+#include "ingest/jit_logs.h"
 #include "ingest/recording.h"
 #include "store/store.h"
 
@@ -20,6 +22,7 @@ enum {
 struct input {
 	const char *path;
 	const struct open_options *options;
+	struct jit_logs *logs; // To add a runtime's log to, instead of opening it; or NULL.
 	struct input_file file;
 	struct buffer text; // The file through pasted_text_clean, once a kind has needed it.
 };
@@ -58,14 +61,52 @@ static struct error *open_perf_map(struct input *input, struct profile **out)
 	return recording_open_perf_map(&input->file, input->options, out);
 }
 
+static struct error *open_log(struct input *input, struct profile **out)
+{
+	buffer_deinit(&input->text);
+	if (input->logs)
+		return jit_logs_read(input->logs, &input->file);
+	CLEANUP(jit_logs_deinit) struct jit_logs logs = {0};
+	TRY(jit_logs_read(&logs, &input->file));
+	*out = jit_logs_profile(&logs);
+	return NULL;
+}
+
+// A listing may have a few of a runtime's lines around it.
+static bool starts_as_log(const uint8_t *data, size_t size)
+{
+	if (nettrace_recognise(data, size))
+		return true;
+	size = MIN_OF(size, (size_t)HEAD_BYTES);
+	if (!jit_logs_recognise(data, size))
+		return false;
+	AUTO_BUFFER struct buffer head = {0}, rest = {0};
+	pasted_text_clean(data, size, &head);
+	const char *text = buffer_text(&head);
+	for (struct line_reader line = {text, text + head.size}; line_next(&line);)
+		if (!jit_logs_recognise((const uint8_t *)line.text, line.length))
+			buffer_printf(&rest, "%.*s\n", (int)line.length, line.text);
+	return !listing_recognise(buffer_text(&rest), rest.size);
+}
+
+static bool holds_log(const char *text, size_t size)
+{
+	return jit_logs_recognise((const uint8_t *)text, size);
+}
+
 // The first that matches is taken.
 static const struct input_kind kinds[] = {
 	{"profile", .has_bytes = store_recognise, .open = open_store},
 	{"perf.data", .has_bytes = perf_data_recognise, .open = open_perf_data},
 	{"jitdump", .has_bytes = jitdump_recognise, .open = open_jitdump},
+	{"runtime's log", .has_bytes = starts_as_log, .open = open_log},
 	{"listing", .has_text = listing_recognise, .open = open_listing},
 	{"perf map", .has_text = perf_map_recognise, .open = open_perf_map},
 };
+
+// After much of a program's own output.
+static const struct input_kind late_log = {"runtime's log", .has_text = holds_log,
+                                           .open = open_log};
 
 // Things that users try, and what to do instead.
 static const struct {
@@ -144,7 +185,7 @@ static const struct input_kind *kind_of(struct input *input)
 		if (kind->has_text(buffer_text(&input->text), input->text.size))
 			return kind;
 	}
-	return NULL;
+	return late_log.has_text(buffer_text(&input->text), input->text.size) ? &late_log : NULL;
 }
 
 static struct error *load(struct input *input, const struct input_kind **kind)
@@ -177,6 +218,12 @@ static bool is_directory(const char *path)
 struct error *profile_open(const char *path, const struct open_options *options,
                            struct profile **out)
 {
+	return profile_open_or_log(path, options, NULL, out);
+}
+
+struct error *profile_open_or_log(const char *path, const struct open_options *options,
+                                  struct jit_logs *logs, struct profile **out)
+{
 	if (options->jit_dir && !is_directory(options->jit_dir))
 		return error_new("--jit-dir %s: no such directory", options->jit_dir);
 	AUTO_FREE char *inner_path = NULL;
@@ -189,7 +236,8 @@ struct error *profile_open(const char *path, const struct open_options *options,
 				path);
 	}
 	CLEANUP(input_deinit)
-	struct input input = {.path = inner_path ? inner_path : path, .options = options};
+	struct input input = {
+		.path = inner_path ? inner_path : path, .options = options, .logs = logs};
 	const struct input_kind *kind = NULL;
 	TRY(load(&input, &kind));
 	return kind->open(&input, out);

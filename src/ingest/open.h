@@ -14,6 +14,10 @@ struct open_options {
 // `path` is a file, "-", a `perf record --threads` directory, or a spool (formats/spool.h).
 MUST_CHECK struct error *profile_open(const char *path, const struct open_options *options,
                                       struct profile **out);
+// The same, but a runtime's log is added to `logs` instead, and *out is left alone.
+struct jit_logs;
+MUST_CHECK struct error *profile_open_or_log(const char *path, const struct open_options *options,
+                                             struct jit_logs *logs, struct profile **out);
 // For one file that holds both sides of a diff.
 MUST_CHECK struct error *profile_open_pair(const char *path, struct profile **base,
                                            struct profile **new_side);

@@ -4,14 +4,35 @@
 #include "base/attributes.h"
 #include "model/count.h"
 
+// The root of a decision that the log does not tie to a compilation.
+#define UNKNOWN_ROOT ""
+
+// Keys of profile settings. Both may repeat.
+#define SETTING_INLINING_LOG "inlining.log" // The kind of a log that was joined.
+#define SETTING_INLINING_NOTE "inlining.note" // What holds for all of a log's decisions.
+
+// One that stands for several call instructions is repeated for each, with a static count of 0.
 struct inlining_decision {
 	const char *root; // The method being compiled.
 	const char *tier, *caller, *callee;
 	const char *reason; // As the runtime wrote it.
+	const char *first_reason; // The earlier verdict that `reason` only remembers, or NULL.
 	const char *doubt; // Why it can't be tied to one compilation or site, or NULL.
 	bool inlined;
+	bool superseded; // A higher tier compiled the root later, or the compiler gave up.
 	int64_t site; // Bytecode or IL offset.
 	int64_t static_count, dynamic_count;
+	int64_t warmup_count; // How often the runtime had seen the call run when it decided.
+	uint32_t compile_id; // The runtime's number for the compilation, else the log's; or 0.
 	uint32_t compilation; // In the profile, or NO_ID.
 	uint32_t offset; // The first byte of the call that remains, or NO_ID.
 };
+
+// One that was made once, and of which nothing else is known.
+struct inlining_decision inlining_decision_once(bool inlined);
+// Whether the callee is only the declared method, for which any override may run. Accepts NULL.
+bool reason_is_virtual(const char *reason);
+
+// Higher for a tier that replaces a lower one of the same runtime; -1 if unknown.
+int tier_rank(const char *tier);
+bool tier_is_osr(const char *tier);

@@ -137,8 +137,9 @@ void profile_copy_sample(struct profile_copy *copy, const struct sample *sample)
 static void copy_decision(struct profile_copy *copy, struct inlining_decision decision)
 {
 	struct profile *profile = copy->builder.profile;
-	const char **texts[] = {&decision.root,   &decision.tier,   &decision.caller,
-	                        &decision.callee, &decision.reason, &decision.doubt};
+	const char **texts[] = {&decision.root,        &decision.tier,   &decision.caller,
+	                        &decision.callee,      &decision.reason, &decision.doubt,
+	                        &decision.first_reason};
 	for (size_t i = 0; i < COUNT_OF(texts); i++)
 		*texts[i] = profile_intern(profile, *texts[i]);
 	if (decision.compilation != NO_ID)

@@ -130,11 +130,16 @@ struct profile *example_profile(uint8_t salt)
 	profile_add_setting(profile, "added.EMPTY", "");
 	profile_warn(profile, "not UTF-8: \xff\xfe");
 	vec_push(&profile->decisions,
-	         (struct inlining_decision){"hot", "TurboFan", "inner", "memcpy", "too big", NULL,
-	                                    false, 14, 1, 52000, OPTIMISED, 16});
+	         (struct inlining_decision){
+			 "hot", "TurboFan", "inner", "memcpy", "too big", "far too big", .site = 14,
+			 .static_count = 1, .dynamic_count = 52000, .warmup_count = 700,
+			 .compile_id = 9, .compilation = OPTIMISED, .offset = 16});
 	vec_push(&profile->decisions,
-	         (struct inlining_decision){"cold", NULL, "cold", "tiny", "small", "no code", true,
-	                                    UNKNOWN_COUNT, 2, UNKNOWN_COUNT, NO_ID, NO_ID});
+	         (struct inlining_decision){
+			 "cold", NULL, "cold", "tiny", "small", .doubt = "no code", .inlined = true,
+			 .superseded = true, .site = UNKNOWN_COUNT, .static_count = 2,
+			 .dynamic_count = UNKNOWN_COUNT, .warmup_count = UNKNOWN_COUNT,
+			 .compilation = NO_ID, .offset = NO_ID});
 	add_compilations(&builder);
 	add_samples(&builder);
 	struct example_source *source = xmalloc(sizeof(*source));
@@ -280,9 +285,11 @@ struct error *profile_describe(struct profile *profile, struct buffer *out)
 	vec_each(d, &profile->decisions)
 		buffer_printf(out,
 		              "decision %s %s %s %s %s %s %d %" PRId64 " %" PRId64 " %" PRId64
-		              " %u %u\n",
+		              " %u %u %s %d %" PRId64 " %u\n",
 		              d->root, shown(d->tier), shown(d->caller), shown(d->callee),
 		              shown(d->reason), shown(d->doubt), d->inlined, d->site,
-		              d->static_count, d->dynamic_count, d->compilation, d->offset);
+		              d->static_count, d->dynamic_count, d->compilation, d->offset,
+		              shown(d->first_reason), d->superseded, d->warmup_count,
+		              d->compile_id);
 	return profile_check(profile);
 }

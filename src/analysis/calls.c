@@ -1,0 +1,109 @@
+#include "analysis/calls.h"
+
+#include "base/text.h"
+
+void calls_init(struct calls *calls, struct profile *profile, uint32_t compilation)
+{
+	*calls = (struct calls){0};
+	struct error *err =
+		disassembly_init(&calls->disassembly, profile, compilation, SYNTAX_INTEL);
+	if (err) {
+		error_destroy(err);
+		return;
+	}
+	const struct code *code = profile_code(profile, compilation);
+	size_t callee = 0, position = 0;
+	for (uint32_t i = 0; i < calls->disassembly.count; i++) {
+		const struct instruction *instruction = &calls->disassembly.instructions[i];
+		bool is_tail = instruction->insn.flow == FLOW_JUMP && instruction->target;
+		if (instruction->offset == NO_ID ||
+		    (!is_tail && instruction->insn.flow != FLOW_CALL))
+			continue;
+		struct call call = {i, instruction->offset, is_tail, instruction->target};
+		while (callee < code->callee_count && code->callees[callee].offset < call.offset)
+			callee++;
+		for (; callee < code->callee_count &&
+		       disassembly_find(&calls->disassembly, code->callees[callee].offset) == i;
+		     callee++)
+			if (!call.callee_count++)
+				call.callees = &code->callees[callee];
+		while (position < code->position_count &&
+		       code->positions[position].offset <= call.offset)
+			position++;
+		if (position && code->positions[position - 1].frame_count)
+			call.position = &code->positions[position - 1];
+		vec_push(&calls->list, call);
+	}
+}
+
+void calls_deinit(struct calls *calls)
+{
+	disassembly_deinit(&calls->disassembly);
+	vec_deinit(&calls->list);
+}
+
+const char *method_part(const char *name)
+{
+	const char *scope = NULL;
+	for (const char *found = name; (found = strstr(found, "::")); found += 2)
+		scope = found + 2;
+	const char *dot = strrchr(scope ? scope : name, '.');
+	return dot && dot != scope ? dot + 1 : scope ? scope : name;
+}
+
+static const char *skip_type_arguments(const char *name)
+{
+	for (size_t depth = 0; *name && (depth || *name == '['); name++)
+		depth += *name == '[' ? 1 : *name == ']' ? (size_t)-1 : 0;
+	return name;
+}
+
+bool names_match(const char *a, const char *b, enum name_match match)
+{
+	if (!a || !b || match == MATCH_NAME)
+		return a && b && !strcmp(a, b);
+	if (match == MATCH_METHOD) {
+		a = method_part(a);
+		b = method_part(b);
+	}
+	for (;; a++, b++) {
+		a = skip_type_arguments(a);
+		b = skip_type_arguments(b);
+		if (!*a || *a != *b)
+			return *a == *b;
+	}
+}
+
+bool call_reaches(struct profile *profile, const struct call *call, const char *name,
+                  enum name_match match)
+{
+	// Where the destination is known, anything else beneath it is a callee's callee whose
+	// caller kept no frame.
+	if (names_match(call->target, name, match))
+		return true;
+	for (size_t i = 0; i < call->callee_count; i++) {
+		uint32_t function = profile_compilation(profile, call->callees[i].callee)->function;
+		const struct function_name *id = &profile_function(profile, function)->id;
+		if (call->target && !strcmp(call->target, id->name) && function_is_inlinable(id))
+			return false;
+	}
+	for (size_t i = 0; i < call->callee_count; i++) {
+		uint32_t function = profile_compilation(profile, call->callees[i].callee)->function;
+		if (names_match(profile_function(profile, function)->id.name, name, match))
+			return true;
+	}
+	return false;
+}
+
+bool function_is_inlinable(const struct function_name *id)
+{
+	switch (id->runtime) {
+	case RUNTIME_DOTNET:
+	case RUNTIME_HOTSPOT:
+		return id->signature;
+	case RUNTIME_V8:
+		return id->position;
+	default:
+		return id->runtime == RUNTIME_OTHER_JIT;
+	}
+}

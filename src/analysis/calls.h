@@ -1,0 +1,39 @@
+// The calls of one compilation, with what the bytes, the stacks and the positions say of each.
+#pragma once
+
+#include "analysis/disassembly.h"
+
+struct call {
+	uint32_t instruction; // In the disassembly.
+	uint32_t offset;
+	bool is_tail; // A jump to another function, which leaves no trace in stacks.
+	const char *target; // Or NULL.
+	const struct callee_hit *callees;
+	size_t callee_count;
+	const struct source_position *position; // NULL if unknown.
+};
+
+struct calls {
+	struct disassembly disassembly;
+	VEC(struct call) list; // In address order.
+};
+
+// Finds none where the code has no bytes, or cannot be decoded here.
+void calls_init(struct calls *calls, struct profile *profile, uint32_t compilation);
+void calls_deinit(struct calls *calls);
+
+enum name_match {
+	MATCH_NAME,
+	MATCH_GENERIC, // Whatever the type arguments, as .NET shares code between them.
+	MATCH_METHOD, // Whatever the class, as for a virtual call.
+};
+
+// "area" of "Shape.area" or "Shape::area".
+const char *method_part(const char *name);
+// Either may be NULL, which matches nothing.
+bool names_match(const char *a, const char *b, enum name_match match);
+// Whether it is known to lead to a function of that name.
+bool call_reaches(struct profile *profile, const struct call *call, const char *name,
+                  enum name_match match);
+// Whether a runtime compiled it from the program's source, unlike its stubs and built-ins.
+bool function_is_inlinable(const struct function_name *id);
