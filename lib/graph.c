@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-static bool group_edges(struct adjacency *adjacency, const struct graph *graph,
-                        const uint32_t *node_of, struct pool *pool)
+bool jitscope_graph_group(struct adjacency *adjacency, const struct graph *graph,
+                          const uint32_t *node_of, struct pool *pool)
 {
 	uint32_t *first = POOL_NEW(pool, uint32_t, (size_t)graph->outside + 2);
 	uint32_t *edges = POOL_NEW(pool, uint32_t, graph->edge_count);
@@ -88,7 +88,7 @@ enum jitscope_status jitscope_graph_build(struct graph *graph,
 	enum jitscope_status status = copy_edges(graph, options->edges);
 	if (status)
 		return status;
-	if (!group_edges(&graph->out, graph, graph->from, pool))
+	if (!jitscope_graph_group(&graph->out, graph, graph->from, pool))
 		return JITSCOPE_NO_MEMORY;
 	walk(graph, next);
 	for (uint32_t node = 0; node < graph->outside; node++)
@@ -129,7 +129,7 @@ static uint8_t *find_fates(const struct graph *graph, struct pool *scratch)
 	uint8_t *fates = POOL_NEW(scratch, uint8_t, graph->outside);
 	uint32_t *stack = POOL_NEW(scratch, uint32_t, graph->outside);
 	struct adjacency in;
-	if (!fates || !stack || !group_edges(&in, graph, graph->to, scratch))
+	if (!fates || !stack || !jitscope_graph_group(&in, graph, graph->to, scratch))
 		return NULL;
 	EACH_EDGE(edge, in, graph->outside)
 		fates[graph->from[edge]] |= graph->exceptional[edge] ? MAY_THROW : MAY_RETURN;
@@ -164,57 +164,4 @@ enum jitscope_status jitscope_graph_assume_no_throws(struct graph *graph,
 		    (edges[edge].to == JITSCOPE_THROW || graph->node_flags[graph->to[edge]]))
 			graph->edge_flags[edge] = JITSCOPE_COUNT_ASSUMED;
 	return JITSCOPE_OK;
-}
-
-// How an edge compares with its siblings. Throws, and blocks that do nothing else, are rare.
-static float branch_share(const struct graph *graph, uint32_t edge)
-{
-	if (graph->edge_flags[edge])
-		return 0;
-	uint32_t to = graph->to[edge];
-	const uint32_t *first = &graph->out.first[to];
-	bool throws_next = to != graph->outside && first[1] - first[0] == 1 &&
-	                   graph->exceptional[graph->out.edges[first[0]]];
-	return graph->exceptional[edge] || throws_next ? 1.0F / 1024 : 1;
-}
-
-static float clamp_frequency(float frequency)
-{
-	const float least = 1e-20F, most = 1e20F;
-	return frequency < least ? least : frequency > most ? most : frequency;
-}
-
-float *jitscope_graph_estimate(const struct graph *graph, struct pool *scratch)
-{
-	enum {
-		TRIPS_PER_LOOP = 8
-	};
-	float *estimates = POOL_NEW(scratch, float, graph->edge_count);
-	float *inflow = POOL_NEW(scratch, float, graph->outside + 1);
-	bool *seen = POOL_NEW(scratch, bool, graph->outside + 1);
-	bool *heads_loop = POOL_NEW(scratch, bool, graph->outside + 1);
-	if (scratch->failed)
-		return NULL;
-
-	for (uint32_t i = 0; i < graph->reached; i++) {
-		seen[graph->order[i]] = true;
-		EACH_EDGE(edge, graph->out, graph->order[i])
-			heads_loop[graph->to[edge]] |= seen[graph->to[edge]];
-	}
-	inflow[graph->outside] = 1;
-	for (uint32_t i = 0; i < graph->reached; i++) {
-		uint32_t node = graph->order[i];
-		float runs =
-			clamp_frequency(inflow[node] * (heads_loop[node] ? TRIPS_PER_LOOP : 1));
-		float shares = 0;
-		EACH_EDGE(edge, graph->out, node)
-			shares += estimates[edge] = branch_share(graph, edge);
-		if (shares == 0)
-			continue;
-		EACH_EDGE(edge, graph->out, node) {
-			estimates[edge] *= runs / shares;
-			inflow[graph->to[edge]] += estimates[edge];
-		}
-	}
-	return estimates;
 }

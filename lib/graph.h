@@ -41,5 +41,9 @@ enum jitscope_status jitscope_graph_assume_no_throws(struct graph *graph,
                                                      const struct jitscope_edge *edges,
                                                      struct pool *scratch, bool *can_return);
 
-// A guess at how often each edge runs per call, or NULL for want of memory.
-float *jitscope_graph_estimate(const struct graph *graph, struct pool *scratch);
+// Groups the edges by `node_of`, which is the graph's `from` or `to`.
+bool jitscope_graph_group(struct adjacency *adjacency, const struct graph *graph,
+                          const uint32_t *node_of, struct pool *pool);
+
+// A guess at how often each edge runs, or NULL for want of memory.
+uint64_t *jitscope_graph_estimate(const struct graph *graph, struct pool *scratch);

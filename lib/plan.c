@@ -51,20 +51,21 @@ static bool find_places(struct planner *p)
 	return true;
 }
 
-// Floats that are not negative order as their 31 low bits do.
-static uint64_t float_order(float value)
+// Squeezes a number into 31 bits, as its length and its first 24 bits, which keeps its order.
+static uint64_t magnitude(uint64_t value)
 {
-	uint32_t bits;
-	memcpy(&bits, &value, sizeof(bits));
-	return bits;
+	if (!value)
+		return 0;
+	int zeros = __builtin_clzll(value);
+	return (uint64_t)(64 - zeros) << 24 | value << zeros >> 40;
 }
 
-static uint64_t rank_edge(const struct planner *p, uint32_t edge, float estimate)
+static uint64_t rank_edge(const struct planner *p, uint32_t edge, uint64_t estimate)
 {
 	uint64_t splits = p->places[edge] == JITSCOPE_SPLIT_EDGE;
 	uint64_t must_avoid = splits && p->edges[edge].flags & JITSCOPE_EDGE_AVOID_SPLIT;
-	return ~(must_avoid << 63 | float_order((float)p->edges[edge].weight) << 32 |
-	         float_order(estimate) << 1 | splits);
+	return ~(must_avoid << 63 | magnitude(p->edges[edge].weight) << 32 |
+	         magnitude(estimate) << 1 | splits);
 }
 
 static void insertion_sort(struct candidate *items, uint32_t count)
@@ -107,7 +108,7 @@ static const struct candidate *sort_live_edges(struct planner *p)
 	enum {
 		FEW_EDGES = 64
 	};
-	const float *estimates = jitscope_graph_estimate(p->graph, p->scratch);
+	const uint64_t *estimates = jitscope_graph_estimate(p->graph, p->scratch);
 	struct candidate *items = POOL_NEW(p->scratch, struct candidate, p->graph->edge_count);
 	if (!estimates || !items)
 		return NULL;

@@ -20,6 +20,8 @@ foreach(source ${unit_tests})
   set_tests_properties(${test} PROPERTIES LABELS unit TIMEOUT 300)
 endforeach()
 
+add_subdirectory(library)
+
 file(GLOB programs CONFIGURE_DEPENDS programs/*.c)
 foreach(source ${programs})
   get_filename_component(name ${source} NAME_WE)

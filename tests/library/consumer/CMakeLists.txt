@@ -1,0 +1,10 @@
+cmake_minimum_required(VERSION 3.22)
+project(host LANGUAGES ${LANGUAGE})
+
+find_package(jitscope 0.1 REQUIRED)
+set(source_C host.c)
+set(source_CXX host.cpp)
+foreach(kind shared static)
+  add_executable(host_${kind} ${source_${LANGUAGE}})
+  target_link_libraries(host_${kind} PRIVATE jitscope::${kind})
+endforeach()
