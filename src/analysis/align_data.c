@@ -1,7 +1,7 @@
 // Judges what each pair reads and where it leaves its results.
 #include "analysis/align_values.h"
 
-#include <string.h>
+#include "base/text.h"
 
 struct judge {
 	struct match *match;
@@ -213,8 +213,13 @@ static void judge_inputs(struct judge *j, uint32_t base)
 
 static bool is_barrier(const struct insn *insn)
 {
-	return insn->flow == FLOW_CALL || !strncmp(insn->mnemonic, "lock", 4) ||
-	       !strcmp(insn->mnemonic, "dmb") || !strcmp(insn->mnemonic, "mfence");
+	static const char *const stems[] = {"lock",  "mfence", "sfence", "lfence", "dmb",
+	                                    "dsb",   "ldar",   "ldapr",  "ldaxr",  "stlr",
+	                                    "stlxr", "cas",    "swp",    "ldadd"};
+	for (size_t i = 0; i < COUNT_OF(stems); i++)
+		if (insn->mnemonic[0] == stems[i][0] && starts_with(insn->mnemonic, stems[i]))
+			return true;
+	return insn->flow == FLOW_CALL;
 }
 
 // 0 unless it loads or stores outside the frame, at an address that it names.
@@ -244,18 +249,31 @@ static void require_order(struct match *match, enum side side, uint32_t first, u
 		           DIFFERS_ORDER);
 }
 
-// Scheduling is free, except across a call and between accesses that surely touch one address.
+// A push that nothing here reads back is an argument, and its place says which.
+static bool pushes_argument(const struct align_side *side, uint32_t instruction)
+{
+	uint32_t slot = values_result(&side->values, instruction, ROLE_SLOT);
+	return side->values.frame[instruction].operand == NO_OPERAND && slot != NO_ID &&
+	       !side->values.items.items[slot].is_read;
+}
+
+// Scheduling is free, except across a call or fence, among pushed arguments, and between accesses
+// that surely touch one address.
 static void judge_order(struct match *match, enum side side)
 {
 	const struct align_side *own = &match->sides[side];
 	struct id_map last_store = {0};
 	for (uint32_t s = 0; s < own->strands.count; s++) {
-		uint32_t barrier = NO_ID;
+		uint32_t barrier = NO_ID, argument = NO_ID;
 		for (uint32_t m = 0; m < own->strands.items[s].count; m++) {
 			uint32_t at = own->strands.items[s].members[m];
 			const struct insn *insn = side_insn(own, at);
 			if (match->partner[side][at] == NO_ID)
 				continue;
+			if (pushes_argument(own, at)) {
+				require_order(match, side, argument, at);
+				argument = at;
+			}
 			uint64_t key = address_key(own, at);
 			if (key || is_barrier(insn))
 				require_order(match, side, barrier, at);

@@ -5,6 +5,10 @@
 #include "base/text.h"
 #include "isa/isa.h"
 
+enum {
+	ROUND_NUMBER = 10000
+};
+
 struct pair {
 	const struct align_side *sides;
 	uint32_t at[SIDE_COUNT];
@@ -52,7 +56,10 @@ static unsigned compare_numbers(const struct pair *pair, uint8_t number)
 		return DIFFERS_CONSTANT;
 	if (x->value == y->value)
 		return 0;
-	if (!set_aside)
+	// Chance does not make two addresses that round.
+	if (!set_aside ||
+	    (x->kind == OPERAND_IMMEDIATE && x->value && y->value && !(x->value % ROUND_NUMBER) &&
+	     !(y->value % ROUND_NUMBER) && !a->is_piece))
 		return DIFFERS_CONSTANT;
 	return x->kind == OPERAND_ADDRESS || x->reg == REG_PC ? 0 : DIFFERS_POINTER;
 }

@@ -91,6 +91,7 @@ static void read_row(const struct disassembly *disassembly, const struct listing
 		.offset = row->offset,
 		.jump = NO_ID,
 		.target = row->target,
+		.target_signature = row->target_signature,
 		.samples = row->samples,
 		// perf gives such a sample to no row, so a listing cannot tell.
 		.samples_inside = UNKNOWN_COUNT,

@@ -23,6 +23,7 @@ enum part {
 	// A function with few samples may be missing from the other side by chance, so a loose
 	// likeness would pair it with a sibling.
 	ONLY_HOT = 1 << 10,
+	NO_METHOD_ORDINALS = 1 << 11, // C#'s number for the method that holds a lambda.
 	IN_FILE = PART_FILE | PART_SIGNATURE | NO_RUN_COUNTERS,
 	AT_POSITION = IN_FILE | PART_LINE | PART_COLUMN,
 };
@@ -59,6 +60,7 @@ static size_t counter_length(const char *name, const char *at, unsigned parts)
 	static const char *const by_source[] = {"$",      "__",     "|",           "DisplayClass",
 	                                        ".isra.", ".part.", ".constprop.", ".cold.",
 	                                        ".func",  "#",      "-",           "Runnable_"};
+	static const char *const by_method[] = {">b__", "|", "DisplayClass"};
 	static const char hex[] = "0123456789abcdef";
 	if (!(parts & (NO_RUN_COUNTERS | NO_ORDINALS)) || at == name)
 		return 0;
@@ -73,6 +75,9 @@ static size_t counter_length(const char *name, const char *at, unsigned parts)
 	                (starts_with(name, "julia_") || starts_with(name, "jfptr_") ||
 	                 starts_with(name, "japi"));
 	if (is_julia || follows_any(name, at, by_run, COUNT_OF(by_run)))
+		return digits;
+	if ((parts & NO_METHOD_ORDINALS) && at[digits] == '_' &&
+	    follows_any(name, at, by_method, COUNT_OF(by_method)))
 		return digits;
 	if ((parts & NO_ORDINALS) && follows_any(name, at, by_source, COUNT_OF(by_source)))
 		return strspn(at, "0123456789_");
@@ -92,7 +97,8 @@ static uint64_t hash_name(const char *name, unsigned parts)
 
 bool same_but_for_counters(const char *a, const char *b)
 {
-	return !strcmp(a, b) || hash_name(a, NO_RUN_COUNTERS) == hash_name(b, NO_RUN_COUNTERS);
+	unsigned parts = NO_RUN_COUNTERS | NO_METHOD_ORDINALS;
+	return !strcmp(a, b) || hash_name(a, parts) == hash_name(b, parts);
 }
 
 static const struct function_name *id_of(const struct pairer *p, enum side side, uint32_t function)

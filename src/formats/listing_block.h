@@ -92,9 +92,9 @@ struct instruction_text instruction_text_split(const char *body, const struct li
 size_t symbol_split_offset(const char *symbol, uint64_t *offset);
 // Whether "name" or "name+0x1f" is relative to the block's own function, and if so how far in.
 bool block_owns_symbol(const struct listing_block *block, const char *symbol, uint64_t *offset);
-// The function that a call or jump to `symbol` reaches, or NULL if it names none.
-const char *block_name_target(const struct listing_block *block, const char *symbol, enum flow flow,
-                              struct arena *arena);
+// The function that a call or jump to `symbol` reaches, with a NULL name if it names none.
+struct function_name block_name_target(const struct listing_block *block, const char *symbol,
+                                       enum flow flow, struct arena *arena);
 
 void perfasm_read_title(struct listing_block *block, const char *title, struct arena *arena);
 // The callee that HotSpot's comments on a call name, or NULL.

@@ -36,27 +36,29 @@ bool block_owns_symbol(const struct listing_block *block, const char *symbol, ui
 	       is_relative_to(symbol, block->alias, offset);
 }
 
-const char *block_name_target(const struct listing_block *block, const char *symbol, enum flow flow,
-                              struct arena *arena)
+struct function_name block_name_target(const struct listing_block *block, const char *symbol,
+                                       enum flow flow, struct arena *arena)
 {
 	enum {
 		PLAUSIBLE_OFFSET = 0x1000
 	};
 	uint64_t offset;
 	if (block_owns_symbol(block, symbol, &offset))
-		return !offset && flow == FLOW_CALL ? block->name.function.name : NULL;
+		return !offset && flow == FLOW_CALL ? block->name.function
+		                                    : (struct function_name){0};
 	// objdump counts from the nearest symbol, however far that is.
 	symbol_split_offset(symbol, &offset);
 	if (offset)
-		return flow != FLOW_CALL && offset < PLAUSIBLE_OFFSET ? symbol : NULL;
+		return (struct function_name){
+			.name = flow != FLOW_CALL && offset < PLAUSIBLE_OFFSET ? symbol : NULL};
 	// Some perfs take every entry of the PLT for the function that precedes it.
 	if (starts_with(symbol, "*ABS*") || !strcmp(symbol, "_init") || !*symbol)
-		return NULL;
+		return (struct function_name){0};
 	struct symbol_name name = symbol_name_parse(symbol, arena);
 	if (name.function.runtime == RUNTIME_DOTNET || name.function.runtime == RUNTIME_V8)
-		return name.function.name;
+		return name.function;
 	symbol = arena_strndup(arena, symbol, MAX_OF(strcspn(symbol, "@"), 1));
-	return symbol_name_native(symbol, NULL, arena).function.name;
+	return symbol_name_native(symbol, NULL, arena).function;
 }
 
 static bool starts_remark(const char *at)

@@ -40,6 +40,7 @@ static struct stored_rows store_rows(const struct listing_block *block, struct p
 		rows[i] = block->rows.items[i].row;
 		rows[i].text = arena_strdup(arena, rows[i].text);
 		rows[i].target = profile_intern(profile, rows[i].target);
+		rows[i].target_signature = profile_intern(profile, rows[i].target_signature);
 		rows[i].source = arena_strdup(arena, rows[i].source);
 	}
 	return (struct stored_rows){rows, block->rows.count, block->is_fragment};

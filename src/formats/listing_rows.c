@@ -176,8 +176,11 @@ static void read_destination(const struct row_reader *reader, const struct instr
 		return;
 	const char *symbol =
 		names_destination(insn) ? destination_text(parts->text, insn) : parts->symbol;
-	row->row.target =
-		symbol ? block_name_target(block, symbol, insn->flow, reader->arena) : NULL;
+	struct function_name target =
+		symbol ? block_name_target(block, symbol, insn->flow, reader->arena)
+		       : (struct function_name){0};
+	row->row.target = target.name;
+	row->row.target_signature = target.signature;
 	row->has_destination = insn->has_target && insn->flow != FLOW_CALL &&
 	                       (block->is_addressed || row->arrow != ARROW_OUT);
 	row->destination = insn->target;

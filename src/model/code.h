@@ -41,6 +41,7 @@ struct listing_row {
 	double percent; // Of this compilation's samples.
 	const char *source; // Source text or comments printed before it, joined by '\n'; or NULL.
 	bool follows_gap; // Instructions are missing before it.
+	const char *target_signature; // Its target's, where that was printed; or NULL.
 };
 
 struct source_frame {

@@ -1,6 +1,6 @@
 // The rows of a diff as text: side by side, or unified.
 #include "base/text.h"
-#include "render/diff.h"
+#include "render/diff_words.h"
 
 #include <stdio.h>
 
@@ -88,22 +88,6 @@ static size_t put_span(const struct table *t, const struct diff_row *row, enum s
 	return used;
 }
 
-// How many bytes of the text fit, in whole characters; at least one of those.
-static size_t bytes_that_fit(const char *text, size_t width)
-{
-	size_t fits = 0;
-	for (size_t used = 0; text[fits];) {
-		char character[8] = {text[fits]};
-		for (size_t i = 1; i < 4 && (text[fits + i] & 0xc0) == 0x80; i++)
-			character[i] = text[fits + i];
-		used += text_width(character);
-		if (used > width && fits)
-			break;
-		fits += strlen(character);
-	}
-	return fits;
-}
-
 // Draws a cell's text from byte `from` on, cut short if need be. Returns the columns used.
 static size_t put_code(const struct table *t, const struct diff_row *row, enum side side,
                        size_t from, size_t width)
@@ -113,7 +97,7 @@ static size_t put_code(const struct table *t, const struct diff_row *row, enum s
 	const char *rest = row->cells[side].shown + from;
 	if (text_width(rest) <= width)
 		return put_span(t, row, side, from, from + strlen(rest));
-	size_t used = put_span(t, row, side, from, from + bytes_that_fit(rest, width - 3));
+	size_t used = put_span(t, row, side, from, from + diff_bytes_that_fit(rest, width - 3));
 	buffer_puts(t->out, "...");
 	return used + 3;
 }
@@ -174,8 +158,9 @@ static size_t put_wrapped_code(const struct table *t, const struct diff_row *row
 	size_t from = 0,
 	       width = t->options->width == SIZE_MAX ? SIZE_MAX : t->code_width[SIDE_BASE],
 	       hang = 0;
-	while (!may_be_cut(row, side) && text[from + bytes_that_fit(text + from, width - hang)]) {
-		size_t length = bytes_that_fit(text + from, width - hang);
+	while (!may_be_cut(row, side) &&
+	       text[from + diff_bytes_that_fit(text + from, width - hang)]) {
+		size_t length = diff_bytes_that_fit(text + from, width - hang);
 		const char *comma = memrchr(text + from, ',', length);
 		size_t to = comma ? (size_t)(comma + 1 - text) : from + length;
 		put_span(t, row, side, from, to);

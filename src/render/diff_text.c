@@ -4,7 +4,7 @@
 
 enum {
 	MAX_NAME_COLUMN = 60,
-	STATUS_COLUMN = 17,
+	STATUS_COLUMN = 19,
 };
 
 struct page {
@@ -18,6 +18,8 @@ static size_t fitting_length(const char *text, size_t width)
 	if (text_width(text) <= width)
 		return strlen(text);
 	size_t fits = strcspn(text, " ");
+	if (fits > diff_bytes_that_fit(text, width))
+		return diff_bytes_that_fit(text, width);
 	for (size_t end = fits; text[end];) {
 		end += 1 + strcspn(text + end + 1, " ");
 		AUTO_FREE char *start = xstrndup(text, end);
@@ -119,7 +121,10 @@ static struct columns measure(const struct diff *diff, uint32_t rows, size_t wid
 	columns.name = MIN_OF(columns.name, MAX_NAME_COLUMN);
 	if (width != SIZE_MAX) {
 		size_t room = width - 24 - (columns.samples ? 2 * (size_t)columns.samples + 2 : 0);
-		columns.name = MIN_OF(columns.name, room - MIN_OF(STATUS_COLUMN, room / 2));
+		columns.name = MIN_OF(columns.name,
+		                      room - (room >= 3 * (size_t)STATUS_COLUMN
+		                                      ? STATUS_COLUMN
+		                                      : MIN_OF(strlen("not compared"), room / 2)));
 		columns.status = room - columns.name;
 	}
 	return columns;
@@ -152,13 +157,15 @@ static void put_table_row(const struct page *page, const struct columns *columns
 	diff_append_name(&name, function);
 	diff_append_status(&status, function);
 	size_t whole = page->options->width == SIZE_MAX ? text_width(buffer_text(&name)) : 0;
-	append_column(page->out, buffer_text(&name), MAX_OF(columns->name, whole));
+	append_shortened(page->out, buffer_text(&name), MAX_OF(columns->name, whole));
 	buffer_puts(page->out, "  ");
 	bool is_lone = !function->sides[SIDE_BASE].function || !function->sides[SIDE_NEW].function;
 	style_set(page->out, page->options,
 	          function->code == CODE_CHANGED ? STYLE_CHANGED
 	          : is_lone && shares.is_notable ? STYLE_PLAIN
 	                                         : STYLE_DIM);
+	if (text_width(status.data) > columns->status && starts_with(status.data, "changed,"))
+		buffer_truncate(&status, strlen("changed"));
 	text_append_clipped(page->out, status.data, columns->status);
 	style_set(page->out, page->options, STYLE_PLAIN);
 	buffer_putc(page->out, '\n');

@@ -47,7 +47,10 @@ void diff_append_status(struct buffer *out, const struct diff_function *function
 	const uint32_t *counts = function->kind_counts;
 	uint32_t rows =
 		counts[ROW_MOVED] + counts[ROW_CHANGED] + counts[ROW_REMOVED] + counts[ROW_ADDED];
-	if (!base || !new_one)
+	// An offset into a stripped library names nothing in another build of it.
+	if ((!base || !new_one) && strstr(function->name, "!sub_"))
+		buffer_puts(out, base ? "only in base" : "only in new");
+	else if (!base || !new_one)
 		buffer_puts(out, base ? "vanished" : "appeared");
 	else if (base->tier && new_one->tier && strcmp(base->tier, new_one->tier) != 0)
 		buffer_printf(out, "%s -> %s", base->tier, new_one->tier);
@@ -124,4 +127,19 @@ bool diff_has_rows_in_sight(const struct diff_function *function)
 {
 	return function->row_count &&
 	       !(function->fold_count == 1 && function->folds[0].count == function->row_count);
+}
+
+size_t diff_bytes_that_fit(const char *text, size_t width)
+{
+	size_t fits = 0;
+	for (size_t used = 0; text[fits];) {
+		char character[8] = {text[fits]};
+		for (size_t i = 1; i < 4 && (text[fits + i] & 0xc0) == 0x80; i++)
+			character[i] = text[fits + i];
+		used += text_width(character);
+		if (used > width && fits)
+			break;
+		fits += strlen(character);
+	}
+	return fits;
 }

@@ -25,6 +25,7 @@ static const struct field listing_fields[] = {
 	FIELD(struct listing_row, percent, FIELD_REAL),
 	FIELD(struct listing_row, source, FIELD_TEXT),
 	FIELD(struct listing_row, follows_gap, FIELD_BOOL),
+	FIELD(struct listing_row, target_signature, FIELD_TEXT),
 };
 
 static const struct field target_fields[] = {

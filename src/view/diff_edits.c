@@ -5,6 +5,7 @@
 enum {
 	MAX_MNEMONICS = 4,
 	MAX_CALLEES = 4,
+	MAX_ALTERED = 20, // Rows in one loop; more are not told apart by how they changed.
 };
 
 enum edit {
@@ -20,6 +21,7 @@ enum edit {
 	EDIT_INPUTS,
 	EDIT_ORDER,
 	EDIT_CONDITION,
+	EDIT_ANY,
 	EDIT_COUNT
 };
 
@@ -36,6 +38,7 @@ static const char *const edit_labels[EDIT_COUNT] = {
 	[EDIT_INPUTS] = "other data flow: ",
 	[EDIT_ORDER] = "reordered: ",
 	[EDIT_CONDITION] = "under another condition: ",
+	[EDIT_ANY] = "changed: ",
 };
 
 // Equal phrases, counted.
@@ -117,12 +120,13 @@ static enum edit edit_of(const struct diff_row *row, const struct instruction *b
 	                                                : EDIT_CONDITION;
 }
 
-static void add_edit(struct phrases edits[EDIT_COUNT], const struct comparison *c, uint32_t index)
+static void add_edit(struct phrases edits[EDIT_COUNT], const struct comparison *c, uint32_t index,
+                     bool in_detail)
 {
 	const struct diff_row *row = &c->function->rows[index];
 	const struct instruction *base = instruction_of(c, index, SIDE_BASE);
 	const struct instruction *new_one = instruction_of(c, index, SIDE_NEW);
-	enum edit edit = edit_of(row, base, new_one);
+	enum edit edit = base && new_one && !in_detail ? EDIT_ANY : edit_of(row, base, new_one);
 	AUTO_FREE char *text =
 		base && new_one && edit == EDIT_REPLACED
 			? xasprintf("%s became %s", base->insn.mnemonic, new_one->insn.mnemonic)
@@ -152,17 +156,32 @@ static void append_phrases(struct buffer *out, struct phrases *phrases)
 		buffer_printf(out, " and %u more", more);
 }
 
+// Moves between loops have a line of their own.
+static bool is_edit_in(const struct diff_row *row, uint32_t loop)
+{
+	bool changed_loop = row->cells[SIDE_BASE].loop != row->cells[SIDE_NEW].loop;
+	return home_of(row) == loop &&
+	       (row->kind > ROW_MOVED || (row->kind == ROW_MOVED && !changed_loop));
+}
+
 // One line for what came and went, and one for what was altered.
 void diff_say_edits(struct comparison *c, uint32_t loop)
 {
-	struct phrases edits[EDIT_COUNT] = {0};
+	const struct diff_row *rows = c->function->rows;
+	uint32_t altered = 0;
+	unsigned ways = 0;
 	for (uint32_t i = 0; i < c->function->row_count; i++) {
-		const struct diff_row *row = &c->function->rows[i];
-		bool changed_loop = row->cells[SIDE_BASE].loop != row->cells[SIDE_NEW].loop;
-		if (home_of(row) == loop &&
-		    (row->kind > ROW_MOVED || (row->kind == ROW_MOVED && !changed_loop)))
-			add_edit(edits, c, i);
+		if (rows[i].kind > ROW_CHANGED || !is_edit_in(&rows[i], loop))
+			continue;
+		altered++;
+		ways |= 1U << edit_of(&rows[i], instruction_of(c, i, SIDE_BASE),
+		                      instruction_of(c, i, SIDE_NEW));
 	}
+	bool in_detail = altered <= MAX_ALTERED || __builtin_popcount(ways) <= 3;
+	struct phrases edits[EDIT_COUNT] = {0};
+	for (uint32_t i = 0; i < c->function->row_count; i++)
+		if (is_edit_in(&rows[i], loop))
+			add_edit(edits, c, i, in_detail);
 	AUTO_BUFFER struct buffer line = {0};
 	for (enum edit edit = 0; edit < EDIT_COUNT; edit++) {
 		if (edits[edit].list.count) {

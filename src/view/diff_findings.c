@@ -139,7 +139,9 @@ static bool crossed(const struct comparison *c, const struct diff_row *row, uint
 static void append_count(struct buffer *out, uint32_t count, const char *noun, uint32_t left)
 {
 	buffer_puts(out, !out->size ? "" : left ? ", " : " and ");
-	if (count == 1)
+	if (count == 1 && starts_with(noun, "other"))
+		buffer_printf(out, "an%s", noun);
+	else if (count == 1)
 		buffer_printf(out, "%s %s", strchr("aeiou", *noun) ? "an" : "a", noun);
 	else
 		buffer_printf(out, "%u %ss", count, noun);

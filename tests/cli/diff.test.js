@@ -81,6 +81,41 @@ test('text is side by side where that fits, and never too wide', () => {
   assert.match(ok(['diff', ...inputs, '-U', '0']).stdout, /\.\.\. 5 unchanged, 24\.0% -> 26\.0%/);
 });
 
+test('a narrow terminal wraps an instruction rather than cut off what differs', () => {
+  const side = (shift) => listing(stdio({ symbol: 'f', rows: [[0, 1, `ldr x11, [x11, x10, lsl #${shift}]`], [4, 1, 'ret']] }));
+  assert.match(ok(['diff', side(3), side(0), '--width', '40']).stdout, /^- +x10, lsl #3\]$/m);
+});
+
+test('findings group edits, and a call that only throws is no new call', () => {
+  const side = (rows) => listing(stdio({ symbol: x86.symbol, rows }));
+  const load = [[0x10, 9, 'mov 0x10(%rdi,%rsi,4),%eax'], [0x14, 1, 'ret']];
+  const check = [[0, 1, 'mov %esi,%esi'], [2, 1, 'mov 0x8(%rdi),%ecx'], [5, 1, 'cmp %ecx,%esi'], [7, 1, 'jae ', 0x15]];
+  const guarded = side([...check, ...load, [0x15, 0, 'call ', 'CORINFO_HELP_RNGCHKFAIL'], [0x1a, 0, 'int3']]);
+  const plain = side(load.map(([offset, ...rest]) => [offset - 0x10, ...rest]));
+  assert.deepEqual(only(plain, guarded).findings, [
+    'the code: 2 -> 8 instructions, 0 -> 1 guards, 1 -> 2 loads',
+    'the code: added: 2 mov, cmp, jae, call',
+  ]);
+});
+
+test('another overload is another callee, also in a saved listing', () => {
+  const side = (type) => listing(stdio({ symbol: x86.symbol, rows: [[0, 1, 'call ', `void [app] A::G(${type})[OptimizedTier1]`], [5, 1, 'ret']] }));
+  const saved = `${side('int64')}.profile`;
+  ok(['import', '-o', saved, side('int64')]);
+  assert.deepEqual(changes(only(side('int32'), saved)).map((row) => row.differences), [['callee']]);
+  assert.deepEqual(changes(only(side('int64'), saved)), []);
+});
+
+test("HotSpot's compressed references are known by the objects that other functions name", () => {
+  const hex = (number, size) => Buffer.from(new BigUint64Array([BigInt(number)]).buffer).toString('hex', 0, size);
+  const side = (stored) => recording([
+    ['void A.store() [C2]', 50, `c74014${hex(stored, 4)}c3`], // mov dword [rax+0x14], stored; ret
+    ['void A.load() [C2]', 10, `48b8${hex(0x697801238, 8)}c3`], // movabs rax, an object; ret
+  ]);
+  assert.equal(only(side(0xd2f0ab76), side(0xd3009bb9), '-f', 'store').code_changed, false);
+  assert.equal(only(side(0x9e3779b1), side(0x9e3779b9), '-f', 'store').code_changed, true);
+});
+
 test('only the operand that differs is highlighted', () => {
   const [base, changed] = [1, 2].map((number) => recording([['f', 5, returns(number)]]));
   const { stdout } = ok(['diff', base, changed, '-f', 'f', '--color', 'always'], { env: { NO_COLOR: '' } });

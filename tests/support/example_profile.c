@@ -162,7 +162,8 @@ struct profile *example_listing(void)
 	struct profile *profile = profile_builder_finish(&builder, NULL);
 
 	struct listing_row rows[] = {
-		{NO_ID, "bl 1234", NO_ID, "callee", UNKNOWN_COUNT, 99.5, "x++;\n// why", false},
+		{NO_ID, "bl 1234", NO_ID, "callee", UNKNOWN_COUNT, 99.5, "x++;\n// why", false,
+	         "(int)"},
 		{12, "b.ne 0", 0, NULL, UNKNOWN_COUNT, NAN, NULL, true},
 	};
 	struct code *code = profile_code(profile, 0);
@@ -210,10 +211,11 @@ static void describe_code(const struct code *code, uint32_t size, struct buffer 
 	              code->is_fragment);
 	for (size_t i = 0; i < code->row_count; i++) {
 		const struct listing_row *row = &code->rows[i];
-		buffer_printf(out, "row %u %s %s %s %" PRId64 " %a %s %d\n", row->offset, row->text,
+		buffer_printf(out, "row %u %s %s %s %" PRId64 " %a %s %d %s\n", row->offset,
+		              row->text,
 		              row->jump_row == NO_ID ? "-" : code->rows[row->jump_row].text,
 		              shown(row->target), row->samples, row->percent, shown(row->source),
-		              row->follows_gap);
+		              row->follows_gap, shown(row->target_signature));
 	}
 	for (size_t i = 0; i < code->target_count; i++)
 		buffer_printf(out, "target %u %s %s\n", code->targets[i].offset,

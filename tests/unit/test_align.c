@@ -76,8 +76,12 @@ static void tells_scheduling_from_reordered_effects(void **state)
 	       "mov r10, [rsi]; mov r11, [rdi]; sub r11, r10; mov [rdx], r11; ret", ""},
 	      {"mov eax, [rdi]; mov [rdi], esi; ret", "mov [rdi], esi; mov eax, [rdi]; ret",
 	       "changed mov"},
+	      {"push rdi; push rsi; call 0x1000 =f; add rsp, 16; ret",
+	       "push rsi; push rdi; call 0x1000 =f; add rsp, 16; ret", "removed push|added push"},
 	      {"mov [rbx], r12; call 0x1000 =f; ret", "call 0x1000 =f; mov [rbx], r12; ret",
 	       "changed mov"});
+	CHECK(ARCH_ARM64, {"str w2, [x3]; stlr w1, [x0]; ret", "stlr w1, [x0]; str w2, [x3]; ret",
+	                   "changed str"});
 }
 
 static void sees_through_layout(void **state)
@@ -117,6 +121,10 @@ static void sets_aside_only_pointers(void **state)
 	      {"mov rax, fs:[0x28]; ret", "mov rax, fs:[0x30]; ret", "changed mov"},
 	      {"mov eax, [rdi+0x10]; ret", "mov eax, [rdi+0x18]; ret", "changed mov"},
 	      {"call 0x10 =f; ret", "call 0x10 =g; ret", "changed call"},
+	      {"call 0x10 =A::<F>g__Local|125_0; ret", "call 0x10 =A::<F>g__Local|132_0; ret", ""},
+	      {"call 0x10 =A::<F>b__5_0; ret", "call 0x10 =A::<F>b__5_1; ret", "changed call"},
+	      {"movabs rax, 86400000; add rax, rdi; ret", "movabs rax, 3600000; add rax, rdi; ret",
+	       "changed mov", RUNTIME_HOTSPOT},
 	      {"mov rax, 0x9e3779b97f4a7c15; ret", "mov rax, 0xbf58476d1ce4e5b9; ret",
 	       "changed mov"},
 	      {"mov rax, 0x7f12a4c01238; imul rax, rdi; ret",
