@@ -30,3 +30,7 @@ endif()
 # installed.test.js builds this outside the tree, but the linter needs it in the compile database.
 add_library(library_consumer OBJECT EXCLUDE_FROM_ALL consumer/host.c)
 target_link_libraries(library_consumer PRIVATE jitscope::static)
+
+# For tests/live/library.test.js to profile.
+add_executable(moving_host hosts/moving_host.c)
+target_link_libraries(moving_host PRIVATE jitscope::static)
