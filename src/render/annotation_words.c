@@ -39,24 +39,32 @@ static void append_duration(struct buffer *out, double ns)
 	buffer_printf(out, "%.3g %s", ns, units[unit]);
 }
 
+void annotation_describe_trips(struct buffer *out, const struct annotation *annotation,
+                               uint32_t loop)
+{
+	const struct annotation_loop *counted = &annotation->loops[loop];
+	if (!isnan(counted->trips))
+		buffer_printf(out, "; %s%.1f trips", estimate_mark(annotation), counted->trips);
+	if (!isnan(counted->trips) && counted->trips_error >= 0.05)
+		buffer_printf(out, " +-%.1f", counted->trips_error);
+	if (!isnan(counted->ns_per_iteration)) {
+		buffer_puts(out, isnan(counted->trips) ? "; ~" : ", ~");
+		append_duration(out, counted->ns_per_iteration);
+		buffer_puts(out, " per iteration");
+	}
+}
+
 void annotation_describe_loop(struct buffer *out, const struct annotation *annotation,
                               uint32_t loop)
 {
 	const struct loop *shape = &annotation->graph.loops[loop];
-	const struct annotation_loop *counted = &annotation->loops[loop];
 	if (!isnan(shape->percent))
 		buffer_printf(out, "%s, ", format_percent(shape->percent).text);
 	buffer_printf(out, "%s instruction%s", format_count(shape->instructions).text,
 	              plural(shape->instructions));
 	if (shape->guards)
 		buffer_printf(out, ", %u guard%s", shape->guards, plural(shape->guards));
-	if (!isnan(counted->trips))
-		buffer_printf(out, "; %s%.1f trips", estimate_mark(annotation), counted->trips);
-	if (!isnan(counted->ns_per_iteration)) {
-		buffer_puts(out, isnan(counted->trips) ? "; ~" : ", ~");
-		append_duration(out, counted->ns_per_iteration);
-		buffer_puts(out, " per iteration");
-	}
+	annotation_describe_trips(out, annotation, loop);
 }
 
 void annotation_describe_position(struct buffer *out, const struct source_position *position)

@@ -12,6 +12,9 @@ struct short_text annotation_executions(const struct annotation_line *line);
 // "99.3%, 27 instructions, 6 guards", and what was counted.
 void annotation_describe_loop(struct buffer *out, const struct annotation *annotation,
                               uint32_t loop);
+// "; 32.0 trips, ~1.2 ns per iteration", as far as that is known.
+void annotation_describe_trips(struct buffer *out, const struct annotation *annotation,
+                               uint32_t loop);
 // "a.c:12", or for inlined code "inner a.c:12 < outer b.c:40".
 void annotation_describe_position(struct buffer *out, const struct source_position *position);
 // What to say beside an instruction, other than its position; may be nothing.

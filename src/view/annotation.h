@@ -46,6 +46,7 @@ struct annotation_loop {
 	double own_percent; // Without its inner loops.
 	int64_t iterations; // Executions of its header.
 	double trips; // Iterations per entry.
+	double trips_error; // Half-width of a 95% interval; 0 if exact.
 	double ns_per_iteration;
 };
 

@@ -1,8 +1,7 @@
 // Turns measured block and edge counts into executions, branch odds, trips and time per iteration.
 #include "view/annotation_parts.h"
 
-// NO_ID unless a block begins at the offset.
-static uint32_t block_at(const struct flow_graph *graph, uint32_t offset)
+uint32_t annotation_block_at(const struct flow_graph *graph, uint32_t offset)
 {
 	uint32_t index = disassembly_find(graph->disassembly, offset);
 	if (index == NO_ID || graph->disassembly->instructions[index].offset != offset)
@@ -20,7 +19,7 @@ static int64_t executions_of(const struct annotation *annotation, uint32_t block
 static void add_executions(struct annotation *annotation, const struct execution_counts *counts)
 {
 	for (size_t i = 0; i < counts->block_count; i++) {
-		uint32_t id = block_at(&annotation->graph, counts->blocks[i].offset);
+		uint32_t id = annotation_block_at(&annotation->graph, counts->blocks[i].offset);
 		if (id == NO_ID)
 			continue;
 		const struct block *block = &annotation->graph.blocks[id];
@@ -40,7 +39,8 @@ static int64_t *edge_counts(const struct flow_graph *graph, const struct executi
 		taken[i] = UNKNOWN_COUNT;
 	for (size_t i = 0; i < counts->edge_count; i++) {
 		const struct edge_count *edge = &counts->edges[i];
-		uint32_t from = block_at(graph, edge->from), to = block_at(graph, edge->to);
+		uint32_t from = annotation_block_at(graph, edge->from),
+			 to = annotation_block_at(graph, edge->to);
 		if (from == NO_ID || (measured && edge->assumed))
 			continue;
 		const struct block *block = &graph->blocks[from];
@@ -84,7 +84,7 @@ static void add_trips(struct annotation *annotation, const struct execution_coun
 		     id = graph->loops[id].parent)
 			entries[id] = count_add(entries[id], taken[i]);
 
-	int64_t timed = executions_of(annotation, block_at(graph, counts->timed_block));
+	int64_t timed = executions_of(annotation, annotation_block_at(graph, counts->timed_block));
 	double total_ns = timed > 0 ? counts->ns_per_execution * (double)timed : NAN;
 	for (uint32_t id = 0; id < graph->loop_count; id++) {
 		struct annotation_loop *loop = &annotation->loops[id];
