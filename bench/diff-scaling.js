@@ -78,6 +78,7 @@ const shapes = {
   'one straight line, edited': (size) => edited(code(size, () => [])),
   'one instruction repeated, edited': (size) => edited(code(size, () => [], () => 'add rax,rbx')),
   'guards that share a throw, edited': (size) => edited(code(size, (_, count) => branchTo(count - 1))),
+  'loops nested 100 deep, edited': (size) => edited(code(size, (label) => (label % 200 < 100 ? [] : branchTo(label - 2 * (label % 100) - 1)))),
   'nothing in common': (size) => [branchy(size), branchy(size)],
 };
 

@@ -447,14 +447,39 @@ static bool order_differs(const struct match *match)
 	return false;
 }
 
-// In an unchanged layout, such a jump that only one side has is an edit.
-static void check_lone_jumps(struct checker *c, enum side side)
+static void excuse_jumps(void *context, uint32_t base, uint32_t new_one)
+{
+	struct match *match = context;
+	match->judged[SIDE_BASE][base].is_edit = match->judged[SIDE_NEW][new_one].is_edit = false;
+}
+
+// In an unchanged layout, such a jump that only one side has is an edit, unless the other side has
+// one to the same place: handlers come in any order.
+static void check_lone_jumps(struct checker *c)
 {
 	struct match *match = c->match;
-	for (uint32_t i = 0; !c->layout_differs && i < match->sides[side].code->count; i++)
-		if (match->partner[side][i] == NO_ID && is_plain_jump(instruction_at(c, side, i)) &&
-		    !strands_of(c, side)->is_passed[i] && strands_of(c, side)->landing[i] != NO_ID)
+	struct keyed_items jumps = {0};
+	for (enum side side = 0; !c->layout_differs && side < SIDE_COUNT; side++) {
+		const struct strands *strands = strands_of(c, side);
+		for (uint32_t i = 0; i < match->sides[side].code->count; i++) {
+			uint32_t to = strands->landing[i];
+			if (match->partner[side][i] != NO_ID ||
+			    !is_plain_jump(instruction_at(c, side, i)) || strands->is_passed[i] ||
+			    to == NO_ID)
+				continue;
 			match->judged[side][i].is_edit = true;
+			if (is_anchor(match, side, to))
+				vec_push(&jumps.side[side],
+				         (struct keyed_item){
+						 hash_mix(side == SIDE_BASE
+				                                  ? to
+				                                  : match->partner[side][to],
+				                          0),
+						 i});
+		}
+	}
+	pair_equal_keys(&jumps, false, excuse_jumps, match);
+	keyed_items_deinit(&jumps);
 }
 
 static bool only_places_differ(const struct match *match)
@@ -480,8 +505,7 @@ void align_judge_control(struct match *match)
 	// With nothing else edited, moving a label is the same as aiming its one branch elsewhere.
 	if (c.shifted_edges == 1 && only_places_differ(match))
 		note_destination(&c, c.shifted_branch);
-	check_lone_jumps(&c, SIDE_BASE);
-	check_lone_jumps(&c, SIDE_NEW);
+	check_lone_jumps(&c);
 	check_paired_jumps(&c);
 	align_judge_loops(match, c.was_rerouted);
 }

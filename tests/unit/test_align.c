@@ -94,7 +94,9 @@ static void sees_through_layout(void **state)
 	      {"test edi, edi; je @no; call 0x1000; ret; no: call 0x2000; ret",
 	       "test edi, edi; jne @no; call 0x1000; ret; no: call 0x2000; ret", "changed jne"},
 	      {"test edi, edi; je @no; inc esi; jmp @out; no: dec edx; out: ret",
-	       "test edi, edi; je @no; inc esi; no: dec edx; ret", "removed jmp"});
+	       "test edi, edi; je @no; inc esi; no: dec edx; ret", "removed jmp"},
+	      {"ret; jmp @a; mov rsi, rax; jmp @b; a: mov rsi, rdx; b: call 0x10 =f; ret",
+	       "ret; mov rsi, rax; jmp @b; jmp @a; a: mov rsi, rdx; b: call 0x10 =f; ret", ""});
 }
 
 static void finds_moves(void **state)
