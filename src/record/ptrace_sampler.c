@@ -169,7 +169,9 @@ static void handle_changes_until(struct ptrace_sampler *self, uint64_t deadline_
 	sigemptyset(&child_signal);
 	sigaddset(&child_signal, SIGCHLD);
 	for (;;) {
-		while (self->tracees.count && handle_next_change(self))
+		// Also with no tracee on the list: one that was killed in its stop could not be
+		// detached, and its process cannot end until we have waited for it.
+		while (handle_next_change(self))
 			continue;
 		uint64_t now = monotonic_ns();
 		if (now >= deadline_ns)
