@@ -136,6 +136,15 @@ static const struct function_name *last_resort(const struct naming *naming, stru
 	                                                                               : name;
 }
 
+// A HotSpot method's own stubs follow its code. Any other that has no record is a slot of the
+// inline cache buffer, which serves one call after another, so its bytes say nothing about this
+// one.
+static bool is_borrowed_stub(const struct naming *naming, uint64_t address)
+{
+	return body_name(naming->ingest, naming->caller)->function.runtime == RUNTIME_HOTSPOT &&
+	       address - naming->code.address > 2 * naming->code.size + MEMORY_PAGE;
+}
+
 static struct known_target *cache_slot(const struct naming *naming, uint64_t address)
 {
 	return &naming->ingest->target_cache
@@ -171,7 +180,7 @@ static const struct function_name *follow(const struct naming *naming, struct de
 				                               spot.space, name};
 			return name;
 		}
-		if (found.body == ingest->unmapped_body)
+		if (found.body == ingest->unmapped_body || is_borrowed_stub(naming, spot.address))
 			return NULL;
 		struct stub stub = stub_at(naming, spot);
 		if (!stub.destination.kind)

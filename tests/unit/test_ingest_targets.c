@@ -43,6 +43,23 @@ static void x86_calls_name_what_was_there_at_the_time(void **state)
 	scene_deinit(&s);
 }
 
+static void a_hotspot_call_is_followed_through_its_own_stubs_only(void **state)
+{
+	struct scene s;
+	scene_init(&s, ARCH_X86_64);
+	scene_mapping(&s, 1, 0, 0x9000, "//anon");
+	// call 0x1040, just after the method; call 0x8000, in the inline cache buffer.
+	scene_load(&s, 2, 0x1000, "void A.f()[C2]", CODE("\xe8\x3b\0\0\0\xe8\xf6\x6f\0\0"));
+	scene_load(&s, 2, 0x5000, "callee", NULL, 0x40);
+	scene_reading(&s, 10, 0x1040, CODE("\xe9\xbb\x3f\0\0"));
+	scene_reading(&s, 10, 0x8000, CODE("\xe9\xfb\xcf\xff\xff"));
+	scene_sample(&s, 10, 0x1000);
+	scene_finish(&s);
+	assert_string_equal(scene_target(&s, "A.f", 0), "callee");
+	assert_null(scene_target(&s, "A.f", 5));
+	scene_deinit(&s);
+}
+
 // call [0x3000], which is the precode's own cell; and call 0x2000, the precode.
 #define CALLS_THROUGH_PRECODE "\xff\x15\xfa\x1f\0\0\xe8\xf5\x0f\0\0"
 
@@ -136,6 +153,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(x86_calls_name_what_was_there_at_the_time),
+		cmocka_unit_test(a_hotspot_call_is_followed_through_its_own_stubs_only),
 		cmocka_unit_test(a_cell_leads_through_precode_and_call_counting),
 		cmocka_unit_test(precode_that_was_never_resolved_names_nothing),
 		cmocka_unit_test(a_jump_stub_is_followed_without_live_bytes),
