@@ -1,6 +1,7 @@
 // Preloaded into a recorded command, to give Node the V8 flags that NODE_OPTIONS does not allow:
-// no log file, and the dump out of the working directory. It replaces no function, and does
-// nothing in any other program. See src/record/runtime_node.c.
+// no log file, the dump out of the working directory, and traces of inlining. It replaces no
+// function, and does nothing in any other program. See src/record/runtime_node.c.
+#include "node_trace.h"
 #include "record/node_flags.h"
 
 #include <dlfcn.h>
@@ -37,19 +38,28 @@ static bool is_node(void)
 	return read_link("/proc/self/exe", program) && !strncmp(strrchr(program, '/'), "/node", 5);
 }
 
-static struct node_wishes read_wishes(void)
+struct command_line {
+	char words[8192];
+	size_t size;
+};
+
+static void read_command_line(struct command_line *line)
+{
+	int fd = open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
+	if (fd < 0)
+		return;
+	ssize_t size = read(fd, line->words, sizeof(line->words) - 1);
+	line->size = size > 0 ? (size_t)size : 0;
+	close(fd);
+}
+
+static struct node_wishes read_wishes(const struct command_line *line)
 {
 	struct node_wishes wishes = {0};
 	const char *options = getenv("NODE_OPTIONS");
 	if (options)
 		node_wishes_add(&wishes, options, strlen(options));
-	int fd = open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
-	if (fd < 0)
-		return wishes;
-	char arguments[8192] = {0};
-	ssize_t size = read(fd, arguments, sizeof(arguments) - 1);
-	node_wishes_add(&wishes, arguments, size > 0 ? (size_t)size : 0);
-	close(fd);
+	node_wishes_add(&wishes, line->words, line->size);
 	return wishes;
 }
 
@@ -87,6 +97,27 @@ static void place_log(set_flags_function *set_flags, const char *directory)
 	set_flag(set_flags, access("/tmp", W_OK) ? flag : "--logfile=+");
 }
 
+// False if the traces stay off. A log file that the user asked for stays as it would be.
+static bool trace_inlining(set_flags_function *set_flags, const struct command_line *line,
+                           bool may_log)
+{
+	const char *directory = getenv(NODE_INLINING_VARIABLE);
+	if (!directory || node_trace_would_hide_output(line->words, line->size) ||
+	    !node_trace_divert(directory, set_flags))
+		return false;
+	char file[PATH_MAX + 32];
+	snprintf(file, sizeof(file), "--logfile=%s/v8.log", directory);
+	// An inlining line names no compilation, so these must not overlap.
+	const char *traces[] = {"--trace-opt", "--trace-deopt", "--trace-turbo-inlining",
+	                        "--trace-maglev-inlining", "--no-concurrent-recompilation"};
+	const char *logs[] = {"--log-code", "--log-deopt", file};
+	for (size_t i = 0; i < sizeof(traces) / sizeof(*traces); i++)
+		set_flag(set_flags, traces[i]);
+	for (size_t i = 0; may_log && i < sizeof(logs) / sizeof(*logs); i++)
+		set_flag(set_flags, logs[i]);
+	return true;
+}
+
 // Makes the file that V8 is about to open.
 static bool can_dump_here(void)
 {
@@ -121,8 +152,10 @@ __attribute__((constructor)) static void configure_node(void)
 		withdraw_flags();
 		return;
 	}
-	struct node_wishes wishes = read_wishes();
-	if (!wishes.log)
+	struct command_line line = {0};
+	read_command_line(&line);
+	struct node_wishes wishes = read_wishes(&line);
+	if (!trace_inlining(set_flags, &line, !wishes.log) && !wishes.log)
 		place_log(set_flags, directory);
 	// A script may have replaced NODE_OPTIONS.
 	set_flag(set_flags, "--interpreted-frames-native-stack");

@@ -15,7 +15,8 @@ static const struct cli_option options[] = {
 	{"stacks", 'g', NULL, "record call stacks, by frame pointer"},
 	{"delay", 0, "SECONDS", "start sampling after this long, to leave out warm-up"},
 	{"duration", 0, "SECONDS", "sample for this long and save; the program runs on"},
-	{"inlining", 0, NULL, "have the runtime log its inlining decisions"},
+	{"inlining", 0, NULL, "log inlining decisions and deoptimisations; implies -g"},
+	{"no-stacks", 0, NULL, "record no call stacks, even with --inlining"},
 	{"sampler", 0, "auto|perf|ptrace", "auto uses ptrace where perf events are refused"},
 	{0},
 };
@@ -29,6 +30,8 @@ static struct error *read_options(const struct arguments *arguments, struct reco
 	                               .event = arguments_text(arguments, "event", NULL),
 	                               .stacks = arguments_has(arguments, "stacks"),
 	                               .inlining = arguments_has(arguments, "inlining")};
+	// Only stacks tell what a call costs.
+	out->stacks = (out->stacks || out->inlining) && !arguments_has(arguments, "no-stacks");
 	if (strcmp(sampler, "auto") != 0)
 		out->sampler = !strcmp(sampler, "perf") ? SAMPLER_PERF : SAMPLER_PTRACE;
 	int64_t pid = 0;
@@ -39,6 +42,9 @@ static struct error *read_options(const struct arguments *arguments, struct reco
 	out->pid = (pid_t)pid;
 	if (out->argv && pid)
 		return error_new("record takes a command or -p PID, not both");
+	if (pid && out->inlining)
+		return error_new("--inlining needs a command, not -p: a runtime logs only if told "
+		                 "to at its start");
 	if (!out->argv && !pid)
 		return error_new(
 			"nothing to record; give a command, as in `jitscope record -- node "
@@ -60,6 +66,10 @@ static void mention_abandoned_spools(void)
 static void summarise(const struct profile *profile, const struct record_status *status,
                       const char *path)
 {
+	vec_each(setting, &profile->settings)
+		if (same_text(setting->key, SETTING_INLINING_EFFECT))
+			cli_say("note: %s", setting->value);
+	const char *next = profile_setting(profile, SETTING_INLINING_LOG) ? "inlining" : "report";
 	AUTO_BUFFER struct buffer line = {0};
 	buffer_printf(&line, "%lld sample%s", (long long)profile->samples,
 	              plural(profile->samples));
@@ -69,12 +79,12 @@ static void summarise(const struct profile *profile, const struct record_status 
 	if (!profile->samples)
 		buffer_puts(&line, "the program used no CPU time to speak of while it was sampled");
 	else if (!strcmp(path, DEFAULT_PROFILE))
-		buffer_puts(&line, "next: jitscope report, or jitscope annotate");
+		buffer_printf(&line, "next: jitscope %s, or jitscope annotate", next);
 	else
 		buffer_printf(&line,
-		              strpbrk(path, " \"$&()*;<>?") ? "next: jitscope report '%s'"
-		                                            : "next: jitscope report %s",
-		              path);
+		              strpbrk(path, " \"$&()*;<>?") ? "next: jitscope %s '%s'"
+		                                            : "next: jitscope %s %s",
+		              next, path);
 	cli_say("%s", line.data);
 }
 

@@ -7,9 +7,10 @@
 // The root of a decision that the log does not tie to a compilation.
 #define UNKNOWN_ROOT ""
 
-// Keys of profile settings. Both may repeat.
+// Keys of profile settings. All may repeat.
 #define SETTING_INLINING_LOG "inlining.log" // The kind of a log that was joined.
 #define SETTING_INLINING_NOTE "inlining.note" // What holds for all of a log's decisions.
+#define SETTING_INLINING_EFFECT "inlining.effect" // How logging changed the run.
 
 // One that stands for several call instructions is repeated for each, with a static count of 0.
 struct inlining_decision {

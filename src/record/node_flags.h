@@ -9,6 +9,8 @@
 #define NODE_FLAGS "--interpreted-frames-native-stack --perf-prof"
 // Our mount namespace as /proc/self/ns/mnt names it, then the directory for dumps.
 #define NODE_DIRECTORY_VARIABLE "JITSCOPE_NODE_DIRECTORY"
+// The directory for V8's traces of inlining, if they are wanted.
+#define NODE_INLINING_VARIABLE "JITSCOPE_NODE_INLINING"
 
 // The files that the user's own flags ask V8 for, which stay where the user expects them.
 struct node_wishes {

@@ -6,8 +6,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static const struct runtime_adapter *const adapters[] = {
-	&dotnet_adapter, &java_adapter, &node_adapter, &library_adapter, &attach_adapter};
+static const struct runtime_adapter *const adapters[] = {&dotnet_adapter,   &java_adapter,
+                                                         &node_adapter,     &library_adapter,
+                                                         &inlining_adapter, &attach_adapter};
 
 void runtimes_init(struct runtimes *runtimes, struct runtime_context shared)
 {

@@ -43,7 +43,7 @@ struct runtime_adapter {
 };
 
 extern const struct runtime_adapter dotnet_adapter, java_adapter, node_adapter, library_adapter,
-	attach_adapter;
+	inlining_adapter, attach_adapter;
 
 struct runtimes {
 	struct runtime_context *items;

@@ -189,7 +189,8 @@ static void add_notes(struct inlining *inlining)
 		         "Without stacks the cost of one call is unknown, so the order is an "
 		         "estimate from the callees' own samples; record with -g to measure it.");
 	vec_each(setting, &inlining->profile->settings)
-		if (same_text(setting->key, SETTING_INLINING_NOTE))
+		if (same_text(setting->key, SETTING_INLINING_NOTE) ||
+		    same_text(setting->key, SETTING_INLINING_EFFECT))
 			vec_push(&inlining->notes, setting->value);
 }
 
