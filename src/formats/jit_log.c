@@ -140,15 +140,18 @@ static void explain_end(struct jit_log *log, struct logged_compilation *compilat
 		return;
 	// HotSpot logs every end, and installs a replacement before it ends the code replaced.
 	bool logs_ends = log->kind == LOG_HOTSPOT || log->kind == LOG_HOTSPOT_TEXT;
-	bool was_replaced = next && next->tier &&
-	                    (logs_ends ? compilation->end_order > next->order
-	                               : tier_rank(next->tier) > tier_rank(compilation->tier));
-	if (was_replaced)
+	bool is_higher = next && tier_rank(next->tier) > tier_rank(compilation->tier);
+	// A method may have OSR code for several loops at once.
+	bool was_replaced = logs_ends ? next && compilation->end_order > next->order &&
+	                                        (is_higher || !tier_is_osr(next->tier))
+	                              : is_higher;
+	if (was_replaced && next->tier)
 		compilation->end_reason = jit_log_printf(log, "replaced by %s", next->tier);
+	else if (compilation->end_order == OUTGROWN ||
+	         (compilation->end_order && !tier_is_optimized(compilation->tier)))
+		compilation->end_reason = "no longer used";
 	else if (compilation->end_order)
-		compilation->end_reason = compilation->end_order == OUTGROWN ? "no longer used"
-		                                                             : END_DEOPTIMIZED
-		                                  ": invalidated";
+		compilation->end_reason = END_DEOPTIMIZED ": invalidated";
 }
 
 void jit_log_finish(struct jit_log *log)

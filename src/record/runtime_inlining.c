@@ -121,7 +121,8 @@ static const char *effect_of(enum log_kind kind)
 {
 	switch (kind) {
 	case LOG_NETTRACE:
-		return "Logging made .NET's JIT slower, so methods may have reached their last "
+		return "Logging made .NET's start and its JIT slower, so methods may have reached "
+		       "their last "
 		       "tier later.";
 	case LOG_HOTSPOT:
 		return "Logging made HotSpot's compilers slower, so methods may have reached C2 "

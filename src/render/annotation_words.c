@@ -79,7 +79,9 @@ void annotation_describe_position(struct buffer *out, const struct source_positi
 		if (frame->line)
 			buffer_printf(out, frame->file ? ":%u" : "line %u", frame->line);
 		else if (frame->bytecode >= 0)
-			buffer_printf(out, "@%" PRId64, frame->bytecode);
+			buffer_printf(
+				out, frame->function || frame->file ? "@%" PRId64 : "IL_%04" PRIx64,
+				frame->bytecode);
 	}
 }
 

@@ -27,6 +27,7 @@ static void write_failure(struct json *json, struct profile *profile,
 	json_count(json, "dynamic", decision->dynamic_count);
 	json_count(json, "samples", failure->samples);
 	json_number(json, "percent", percent_of(failure->samples, profile->samples), 2);
+	json_count(json, "own_samples", failure->own_samples);
 	json_count(json, "callee_samples", failure->callee_samples);
 	json_count(json, "warmup_count", decision->warmup_count);
 	json_bool(json, "logged", failure->logged);
@@ -62,6 +63,7 @@ static void write_group(struct json *json, const struct inlining *inlining,
 	json_count(json, "static", group->static_count);
 	json_count(json, "dynamic", group->dynamic_count);
 	json_count(json, "samples", group->samples);
+	json_count(json, "own_samples", group->own_samples);
 	json_begin_array(json, "failures");
 	for (uint32_t i = 0; i < group->count && group->failures[i] < listed; i++)
 		json_int(json, NULL, group->failures[i]);
@@ -95,7 +97,7 @@ static void write_history(struct json *json, struct profile *profile,
 
 void render_inlining_json(struct json *json, const struct inlining *inlining, size_t limit)
 {
-	static const char *const rankings[] = {[RANKED_BY_SAMPLES] = "samples",
+	static const char *const rankings[] = {[RANKED_BY_SAMPLES] = "own_samples",
 	                                       [RANKED_BY_CALLEE_SAMPLES] = "callee_samples",
 	                                       [RANKED_BY_DYNAMIC] = "dynamic",
 	                                       [RANKED_BY_STATIC] = "static"};

@@ -13,9 +13,10 @@ static void append_cell(struct buffer *out, struct buffer *text, bool is_code)
 
 static void append_titles(struct buffer *out, struct inlining_columns columns)
 {
-	const char *titles[] = {columns.samples          ? "beneath"
+	const char *titles[] = {columns.samples          ? "own"
 	                        : columns.callee_samples ? "in callee"
 	                                                 : NULL,
+	                        columns.samples ? "beneath" : NULL,
 	                        columns.dynamic ? "dynamic" : NULL,
 	                        columns.static_count ? "static" : NULL};
 	size_t figures = 0;
@@ -37,7 +38,7 @@ static void append_row(struct buffer *out, const struct inlining *inlining,
 	AUTO_BUFFER struct buffer cell = {0};
 	buffer_putc(out, '|');
 	if (columns.samples || columns.callee_samples) {
-		int64_t samples = columns.samples ? failure->samples : failure->callee_samples;
+		int64_t samples = columns.samples ? failure->own_samples : failure->callee_samples;
 		buffer_puts(&cell, format_count(samples).text);
 		if (samples > 0)
 			buffer_printf(
@@ -46,6 +47,8 @@ static void append_row(struct buffer *out, const struct inlining *inlining,
 					.text);
 		append_cell(out, &cell, false);
 	}
+	if (columns.samples)
+		buffer_printf(out, " %s |", format_count(failure->samples).text);
 	if (columns.dynamic)
 		buffer_printf(out, " %s |", format_count(decision->dynamic_count).text);
 	if (columns.static_count)

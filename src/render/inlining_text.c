@@ -11,7 +11,7 @@ enum {
 };
 
 struct figures {
-	int64_t samples, callee_samples, dynamic, static_count;
+	int64_t samples, own_samples, callee_samples, dynamic, static_count;
 };
 
 struct page {
@@ -55,11 +55,13 @@ static void append_detail(const struct page *page, enum style style, const char 
 }
 
 static void append_cells(const struct page *page, const char *percent, const char *samples,
-                         const char *dynamic, const char *static_count)
+                         const char *beneath, const char *dynamic, const char *static_count)
 {
 	if (page->columns.samples || page->columns.callee_samples)
 		buffer_printf(page->out, "%*s %*s  ", PERCENT_WIDTH, percent, page->samples_width,
 		              samples);
+	if (page->columns.samples)
+		buffer_printf(page->out, "%*s  ", page->samples_width, beneath);
 	if (page->columns.dynamic)
 		buffer_printf(page->out, "%*s  ", page->dynamic_width, dynamic);
 	if (page->columns.static_count)
@@ -68,11 +70,12 @@ static void append_cells(const struct page *page, const char *percent, const cha
 
 static void append_figures(const struct page *page, struct figures figures)
 {
-	int64_t samples = page->columns.samples ? figures.samples : figures.callee_samples;
+	int64_t samples = page->columns.samples ? figures.own_samples : figures.callee_samples;
 	double percent = percent_of(samples, page->inlining->profile->samples);
 	style_set(page->out, page->options, style_for_heat(percent));
 	append_cells(page, format_percent(percent).text, format_count(samples).text,
-	             format_count(figures.dynamic).text, format_count(figures.static_count).text);
+	             format_count(figures.samples).text, format_count(figures.dynamic).text,
+	             format_count(figures.static_count).text);
 	style_set(page->out, page->options, STYLE_PLAIN);
 }
 
@@ -83,8 +86,8 @@ static void widen(int *width, int64_t count)
 
 static void append_column_titles(struct page *page)
 {
-	const char *samples = page->columns.samples ? "beneath" : "in callee";
-	page->samples_width = (int)strlen(samples);
+	const char *samples = page->columns.samples ? "own" : "in callee";
+	page->samples_width = (int)MAX_OF(strlen(samples), strlen("beneath"));
 	page->dynamic_width = (int)strlen("dynamic");
 	page->static_width = (int)strlen("static");
 	widen(&page->samples_width, page->inlining->profile->samples);
@@ -99,7 +102,7 @@ static void append_column_titles(struct page *page)
 	buffer_putc(page->out, '\n');
 	style_set(page->out, page->options, STYLE_DIM);
 	size_t start = page->out->size;
-	append_cells(page, "", samples, "dynamic", "static");
+	append_cells(page, "", samples, "beneath", "dynamic", "static");
 	page->indent = page->out->size - start;
 	buffer_puts(page->out, "call, and why it was not inlined");
 	style_set(page->out, page->options, STYLE_PLAIN);
@@ -140,8 +143,9 @@ static void append_failure(struct page *page, const struct inlining_failure *fai
 	if (decision->doubt)
 		buffer_printf(&detail, "%s%s", detail.size ? "; " : "", decision->doubt);
 
-	append_figures(page, (struct figures){failure->samples, failure->callee_samples,
-	                                      decision->dynamic_count, decision->static_count});
+	append_figures(page, (struct figures){failure->samples, failure->own_samples,
+	                                      failure->callee_samples, decision->dynamic_count,
+	                                      decision->static_count});
 	size_t nesting = grouping == GROUP_BY_NOTHING ? 0 : 2;
 	buffer_repeat(page->out, " ", nesting);
 	page->indent += nesting;
@@ -186,8 +190,9 @@ static void append_groups(struct page *page)
 		AUTO_BUFFER struct buffer title = {0};
 		inlining_describe_group(&title, inlining, group);
 		buffer_puts(page->out, i ? "\n" : "");
-		append_figures(page, (struct figures){group->samples, group->callee_samples,
-		                                      group->dynamic_count, group->static_count});
+		append_figures(page, (struct figures){group->samples, group->own_samples,
+		                                      group->callee_samples, group->dynamic_count,
+		                                      group->static_count});
 		append_wrapped(page, page->indent, STYLE_BOLD, title.data, false);
 		if (inlining->grouping == GROUP_BY_REASON)
 			append_advice(page, inlining->failures.items[group->failures[0]].advice);

@@ -20,12 +20,16 @@ struct inlining_columns inlining_columns(const struct inlining *inlining)
 void inlining_describe_totals(struct buffer *out, const struct inlining *inlining)
 {
 	static const char *const rankings[] = {
-		[RANKED_BY_SAMPLES] = "the samples beneath each call",
+		[RANKED_BY_SAMPLES] = "what each callee itself cost when called from there",
 		[RANKED_BY_CALLEE_SAMPLES] = "each call's likely share of its callee's samples",
 		[RANKED_BY_DYNAMIC] = "how often each call ran",
 		[RANKED_BY_STATIC] = "how often the JIT so decided",
 	};
 	int64_t count = (int64_t)inlining->failures.count;
+	if (!count && !inlining->has_log) {
+		buffer_puts(out, "no inlining decisions");
+		return;
+	}
 	buffer_printf(out, "%s failure%s to inline", count ? format_count(count).text : "no",
 	              plural(count));
 	if (inlining->function)

@@ -27,6 +27,7 @@ static struct inlining_failure new_failure(const struct inlining_decision *decis
 		.advice = inlining_advice(decision->first_reason ? decision->first_reason
 	                                                         : decision->reason),
 		.samples = UNKNOWN_COUNT,
+		.own_samples = UNKNOWN_COUNT,
 		.callee_samples = UNKNOWN_COUNT,
 	};
 	if (same_text(decision->root, UNKNOWN_ROOT))
@@ -117,7 +118,9 @@ static int by_rank(const void *left, const void *right)
 	int orders[] = {
 		COMPARE(first->demotion, second->demotion),
 		COMPARE(second->cost, first->cost),
+		COMPARE(MAX_OF(second->samples, 0), MAX_OF(first->samples, 0)),
 		COMPARE(b->dynamic_count, a->dynamic_count),
+		COMPARE(a->compilation == NO_ID, b->compilation == NO_ID),
 		COMPARE(b->static_count, a->static_count),
 		COMPARE(b->warmup_count, a->warmup_count),
 		COMPARE(b->compile_id, a->compile_id),

@@ -27,8 +27,10 @@ struct inlining_failure {
 	struct inlining_call *calls;
 	uint32_t call_count;
 	int64_t samples; // Beneath the call; needs stacks.
+	int64_t own_samples; // Of those, the ones that are not beneath a further call into JIT
+	                     // code.
 	int64_t callee_samples; // The callee's own, from all its callers.
-	double cost; // To rank by: `samples`, else an estimated share of `callee_samples`, else 0.
+	double cost; // To rank by: `own_samples`, else a likely share of `callee_samples`.
 	enum demotion demotion;
 };
 
@@ -44,6 +46,7 @@ struct inlining_group {
 	uint32_t count;
 	int64_t static_count, dynamic_count;
 	int64_t samples; // Of each call once; one beneath several nested calls counts in each.
+	int64_t own_samples;
 	int64_t callee_samples; // Known only in a group of one callee.
 	double cost;
 };

@@ -1,5 +1,6 @@
 // What the calls that remain cost. Stacks measure it. Without them, a callee's own samples are
 // shared among its callers by how hot the code around each call is, which serves only to rank.
+#include "analysis/call_costs.h"
 #include "analysis/calls.h"
 #include "analysis/flow_graph.h"
 #include "base/text.h"
@@ -21,6 +22,7 @@ struct costing {
 	struct inlining *inlining;
 	struct profile *profile;
 	struct name_totals by_name, by_method;
+	struct call_costs call_costs;
 	VEC(double) weights; // By failure.
 };
 
@@ -56,6 +58,7 @@ static void costing_deinit(struct costing *costing)
 	vec_deinit(&costing->by_name.samples);
 	vec_deinit(&costing->by_method.samples);
 	vec_deinit(&costing->weights);
+	call_costs_deinit(&costing->call_costs);
 }
 
 static const struct function_name *callee_of(struct profile *profile, const struct callee_hit *hit)
@@ -99,17 +102,22 @@ static void set_place(struct costing *costing, struct inlining_failure *failure,
 {
 	const struct source_frame *frame = call->position ? call->position->frames : NULL;
 	failure->decision.offset = call->offset;
-	failure->place = frame && frame->file && frame->line
-	                         ? arena_printf(&costing->inlining->arena, "%s:%u",
-	                                        path_base_name(frame->file), frame->line)
-	                         : NULL;
+	struct arena *arena = &costing->inlining->arena;
+	failure->place = NULL;
+	if (frame && frame->file && frame->line)
+		failure->place =
+			arena_printf(arena, "%s:%u", path_base_name(frame->file), frame->line);
+	// .NET maps code to the start of the root's statement, not to the call itself.
+	else if (frame && frame->bytecode >= 0 && !frame->function)
+		failure->place =
+			arena_printf(arena, "statement at IL_%04x", (unsigned)frame->bytecode);
 }
 
 static void cost_calls(struct costing *costing, const struct caller *caller, uint32_t index)
 {
 	struct inlining_failure *failure = &costing->inlining->failures.items[index];
 	const struct code *code = profile_code(costing->profile, caller->id);
-	int64_t samples = 0, executions = 0, hottest = INT64_MIN;
+	int64_t samples = 0, own_samples = 0, executions = 0, hottest = INT64_MIN;
 	bool all_throw = true;
 	for (uint32_t i = 0; i < failure->call_count; i++) {
 		struct inlining_call *own = &failure->calls[i];
@@ -120,6 +128,10 @@ static void cost_calls(struct costing *costing, const struct caller *caller, uin
 		own->samples = samples_beneath(costing->profile, call);
 		own->executions = executions_of(caller, code, block);
 		samples = count_add(samples, own->samples);
+		for (size_t hit = 0; hit < call->callee_count; hit++)
+			own_samples = count_add(own_samples,
+			                        call_costs_get(&costing->call_costs, caller->id,
+			                                       &call->callees[hit]));
 		executions = count_add(executions, own->executions);
 		all_throw &= block->throws && block->loop == NO_ID;
 		costing->weights.items[index] += (double)MAX_OF(block->samples, 0);
@@ -129,6 +141,7 @@ static void cost_calls(struct costing *costing, const struct caller *caller, uin
 		}
 	}
 	failure->samples = samples;
+	failure->own_samples = samples < 0 ? UNKNOWN_COUNT : own_samples;
 	if (executions >= 0)
 		failure->decision.dynamic_count = executions;
 	// Code that can only end in a deoptimisation looks like throwing, but may well be hot.
@@ -150,11 +163,16 @@ static void cost_by_name(struct costing *costing, const struct caller *caller,
 	if (!costing->profile->has_stacks || !failure->decision.callee)
 		return;
 	const struct code *code = profile_code(costing->profile, caller->id);
-	failure->samples = 0;
-	for (size_t i = 0; i < code->callee_count; i++)
-		if (may_call(&failure->decision,
-		             callee_of(costing->profile, &code->callees[i])->name))
-			failure->samples = count_add(failure->samples, code->callees[i].samples);
+	failure->samples = failure->own_samples = 0;
+	for (const struct callee_hit *hit = code->callees;
+	     hit && hit < code->callees + code->callee_count; hit++) {
+		if (!may_call(&failure->decision, callee_of(costing->profile, hit)->name))
+			continue;
+		failure->samples = count_add(failure->samples, hit->samples);
+		failure->own_samples =
+			count_add(failure->own_samples,
+		                  call_costs_get(&costing->call_costs, caller->id, hit));
+	}
 }
 
 static bool is_explained(const struct costing *costing, const struct caller *caller,
@@ -339,7 +357,7 @@ static void cost_compilations(struct costing *costing)
 		struct inlining_failure *failure = &inlining->failures.items[next];
 		const char *root = failure->decision.root;
 		if (root && failure->decision.callee && totals_get(&costing->by_name, root) < 0)
-			failure->samples = 0;
+			failure->samples = failure->own_samples = 0;
 	}
 }
 
@@ -384,7 +402,7 @@ static void share_callees(struct costing *costing)
 		failure->callee_samples = callee_samples(costing, &failure->decision);
 		double share = weight_of(costing, i) / sums[first[i]];
 		if (failure->samples >= 0)
-			failure->cost = (double)failure->samples;
+			failure->cost = (double)failure->own_samples;
 		else if (failure->callee_samples >= 0)
 			failure->cost = round(share * (double)failure->callee_samples);
 		else if (!failure->logged)
@@ -407,6 +425,8 @@ void inlining_add_costs(struct inlining *inlining)
 	}
 	for (size_t i = 0; i < inlining->failures.count; i++)
 		vec_push(&costing.weights, 0);
+	if (profile->has_stacks)
+		call_costs_init(&costing.call_costs, profile);
 	cost_compilations(&costing);
 	if (profile->samples)
 		share_callees(&costing);

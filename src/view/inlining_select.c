@@ -174,6 +174,7 @@ void inlining_add_groups(struct inlining *inlining)
 					 .static_count = UNKNOWN_COUNT,
 					 .dynamic_count = UNKNOWN_COUNT,
 					 .samples = UNKNOWN_COUNT,
+					 .own_samples = UNKNOWN_COUNT,
 					 .callee_samples = inlining->grouping == GROUP_BY_CALLEE
 			                                           ? failure->callee_samples
 			                                           : UNKNOWN_COUNT});
@@ -187,6 +188,7 @@ void inlining_add_groups(struct inlining *inlining)
 		group->dynamic_count =
 			count_add_known(group->dynamic_count, failure->decision.dynamic_count);
 		group->samples = count_add_known(group->samples, failure->samples);
+		group->own_samples = count_add_known(group->own_samples, failure->own_samples);
 		group->cost += failure->cost;
 	}
 	vec_each(group, &inlining->groups) {

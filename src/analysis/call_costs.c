@@ -1,0 +1,46 @@
+#include "analysis/call_costs.h"
+
+#include "analysis/calls.h"
+
+static void add(struct call_costs *costs, const struct frame *caller, uint32_t callee,
+                int64_t samples)
+{
+	uint32_t key[] = {caller->compilation, caller->offset, callee};
+	uint32_t *slot = string_map_slot(&costs->by_call, key, sizeof(key));
+	if (*slot == NO_ID) {
+		*slot = (uint32_t)costs->samples.count;
+		vec_push(&costs->samples, 0);
+	}
+	costs->samples.items[*slot] = count_add(costs->samples.items[*slot], samples);
+}
+
+void call_costs_init(struct call_costs *costs, struct profile *profile)
+{
+	*costs = (struct call_costs){0};
+	const struct frame_table *frames = profile_frames(profile);
+	AUTO_FREE int64_t *from_below = xcalloc(frames->count, sizeof(*from_below));
+	for (size_t id = frames->count; id--;) {
+		const struct frame *frame = &frames->items[id];
+		int64_t samples = count_add(frame->samples, from_below[id]);
+		if (frame->parent == NO_ID || !samples)
+			continue;
+		add(costs, &frames->items[frame->parent], frame->compilation, samples);
+		uint32_t function = profile_compilation(profile, frame->compilation)->function;
+		if (!function_is_inlinable(&profile_function(profile, function)->id))
+			from_below[frame->parent] = count_add(from_below[frame->parent], samples);
+	}
+}
+
+void call_costs_deinit(struct call_costs *costs)
+{
+	string_map_deinit(&costs->by_call);
+	vec_deinit(&costs->samples);
+}
+
+int64_t call_costs_get(const struct call_costs *costs, uint32_t caller,
+                       const struct callee_hit *hit)
+{
+	uint32_t key[] = {caller, hit->offset, hit->callee};
+	uint32_t index = string_map_get(&costs->by_call, key, sizeof(key));
+	return index == NO_ID ? 0 : costs->samples.items[index];
+}

@@ -1,0 +1,20 @@
+// What each callee cost by itself when called from each place.
+//
+// The samples beneath a call include those of every call further down, so the outermost call
+// always has the most. Here a sample counts for the innermost call into the program's own code,
+// with whatever built-ins and native code that ran for it.
+#pragma once
+
+#include "model/profile.h"
+
+struct call_costs {
+	struct string_map by_call;
+	VEC(int64_t) samples;
+};
+
+void call_costs_init(struct call_costs *costs, struct profile *profile);
+// Accepts a zeroed struct.
+void call_costs_deinit(struct call_costs *costs);
+// `hit` is one of the caller's.
+int64_t call_costs_get(const struct call_costs *costs, uint32_t caller,
+                       const struct callee_hit *hit);
