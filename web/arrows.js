@@ -12,6 +12,17 @@ const ARROW_TIP_PIXELS = 14;
 const MAX_ARROW_ROWS = 300;
 
 /**
+ * Whether an edge leads from inside a loop up to its first instruction.
+ * @param {Code} code
+ * @param {Block} from
+ * @param {Block} to
+ */
+export function isBackEdge({ loops }, from, to) {
+  for (let loop = from.loop; loop != null; loop = loops[loop].parent) if (loops[loop].first === to.first) return true;
+  return false;
+}
+
+/**
  * @param {Code} code
  * @param {Map<number, number>} rowOf The rows of the instructions that are not folded away.
  */
@@ -29,7 +40,7 @@ function findArrows(code, rowOf) {
     arrow.sources.push(from);
     arrow.top = Math.min(arrow.top, from);
     arrow.bottom = Math.max(arrow.bottom, from);
-    arrow.closesLoop ||= to < from && block.loop != null && code.loops[target.loop ?? -1]?.first === target.first;
+    arrow.closesLoop ||= isBackEdge(code, block, target);
   }
   return [...arrows.values()].sort((a, b) => a.bottom - a.top - (b.bottom - b.top));
 }

@@ -116,6 +116,6 @@ export class Page {
   /** @param {PageData} data */
   constructor(data) {
     this.data = data;
-    this.profiles = (data.profiles ?? []).map((profile, side) => new Profile(profile, side));
+    this.profiles = data.profiles.map((profile, side) => new Profile(profile, side));
   }
 }

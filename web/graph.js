@@ -1,6 +1,7 @@
 // The flow graph. A run of blocks that only guards divide is one box, with the guards dimmed; the
 // code that they throw from is not drawn.
 
+import { isBackEdge } from './arrows.js';
 import { button, el, set, svg, targetOf } from './dom.js';
 import { clamp, counted, formatCount, formatPercent, formatShare, maxOf, sumOf } from './format.js';
 import { layOutGraph } from './graph_layout.js';
@@ -95,11 +96,14 @@ export class FlowGraph {
 
   links() {
     const runAt = new Map(this.runs.map((run, index) => [run.first, index]));
-    const links = this.runs.flatMap((run, from) =>
-      run.blocks[run.blocks.length - 1].edges.flatMap((edge) => {
-        const to = runAt.get(this.code.blocks[edge.to].first);
-        return to == null ? [] : [{ ...edge, from, to }];
-      }));
+    const links = this.runs.flatMap((run, from) => {
+      const last = run.blocks[run.blocks.length - 1];
+      return last.edges.flatMap((edge) => {
+        const target = this.code.blocks[edge.to];
+        const to = runAt.get(target.first);
+        return to == null ? [] : [{ ...edge, from, to, closesLoop: isBackEdge(this.code, last, target) }];
+      });
+    });
     return links.slice(0, MAX_GRAPH_EDGES);
   }
 
@@ -109,10 +113,9 @@ export class FlowGraph {
     const links = this.links();
     const layout = layOutGraph(this.boxes.map((box) => ({ width: box.offsetWidth, height: box.offsetHeight })), links);
     layout.boxes.forEach(({ x, y, width }, index) => set(this.boxes[index], { '--left': `${x - width / 2}px`, '--top': `${y}px` }));
-    const edges = links.map(({ from, to, taken, guessed }, index) => {
-      const closesLoop = layout.isBack[index] && 'closes-loop';
+    const edges = links.map(({ from, to, taken, guessed, closesLoop }, index) => {
       const isWarm = this.runs[from].percent >= WARM_BOX_PERCENT && this.runs[to].percent >= WARM_BOX_PERCENT;
-      const classes = [closesLoop, isWarm && 'warm', !taken && 'falls', guessed && 'guessed'];
+      const classes = [closesLoop && 'closes-loop', isWarm && 'warm', !taken && 'falls', guessed && 'guessed'];
       return svg('path', { d: layout.paths[index], class: classes.filter(Boolean).join(' ') });
     });
     this.size = layout;

@@ -6,7 +6,7 @@ import { maxOf, sumOf } from './format.js';
 
 /** @typedef {{ width: number, height: number, x: number, y: number }} Box `x` is its middle, `y` its top. */
 /** @typedef {Box & { layer: number, above: Slot[], below: Slot[] }} Slot */
-/** @typedef {{ from: number, to: number }} Link */
+/** @typedef {{ from: number, to: number, closesLoop: boolean }} Link */
 /** @typedef {{ slots: Slot[], isBack: boolean }} Route From its source, through placeholders, to its target. */
 
 const BOX_GAP = 28;
@@ -148,11 +148,13 @@ export function layOutGraph(sizes, links) {
   const slots = sizes.map((size) => ({ ...size, x: 0, y: 0, layer: 0, above: [], below: [] }));
   /** @type {number[]} */
   const rank = [];
-  reversePostorder(sizes.length, links).forEach((box, index) => (rank[box] = index));
-  const forward = links.filter(({ from, to }) => rank[from] < rank[to]).sort((a, b) => rank[a.from] - rank[b.from]);
+  // Known loops go first, or an entry into the middle of one, as by OSR, would turn it upside down.
+  const onward = links.filter((link) => !link.closesLoop);
+  reversePostorder(sizes.length, onward).forEach((box, index) => (rank[box] = index));
+  const forward = onward.filter(({ from, to }) => rank[from] < rank[to]).sort((a, b) => rank[a.from] - rank[b.from]);
   for (const { from, to } of forward) slots[to].layer = Math.max(slots[to].layer, slots[from].layer + 1);
   const routes = links.map(({ from, to }) => routeBetween(slots, slots[from], slots[to]));
   const { bottoms, width, height } = placeSlots(slots);
   const paths = routes.map((route) => edgePath(route, routes, bottoms));
-  return { boxes: slots.slice(0, sizes.length), paths, isBack: routes.map((route) => route.isBack), width, height };
+  return { boxes: slots.slice(0, sizes.length), paths, width, height };
 }

@@ -7,6 +7,7 @@ import { diffView } from './diff_view.js';
 import { button, clipped, el, fill, link, printable, set, toggle } from './dom.js';
 import { flameView } from './flame_view.js';
 import { functionsView } from './functions_view.js';
+import { historiesView, inliningView } from './inlining_view.js';
 import { Keyboard } from './keyboard.js';
 import { fragmentOf, navigate, routeNumber, routeText } from './route.js';
 import { describeRun, runView } from './run_view.js';
@@ -24,19 +25,22 @@ import { verdictView } from './verdict_view.js';
 /** @param {Page} page */
 function tabsOf(page) {
   const { profiles, data } = page;
-  const { diff, comparison } = data;
-  const hasProfile = profiles.length > 0;
-  const hasFunctions = !diff || profiles.some((one) => one.data.function_count > 1);
+  const { diff, comparison, inlining } = data;
+  // A runtime's log alone has no code to show.
+  const hasCode = !inlining || !!profiles[0].data.samples;
+  const hasFunctions = data.command === 'report' || (hasCode && profiles.some((one) => one.data.function_count > 1));
   /** @type {(Tab | false | undefined)[]} */
   const tabs = [
     diff && comparison && { name: 'verdict', title: 'Verdict', draw: () => verdictView(comparison, diff) },
     diff?.whole_program && !comparison && { name: 'changes', title: 'Changes', draw: () => changesView(page, diff) },
     diff && { name: 'diff', title: 'Diff', draw: () => diffView(page, diff) },
-    hasProfile && hasFunctions && { name: 'functions', title: 'Functions', ofOneSide: true, draw: functionsView },
+    inlining && { name: 'inlining', title: 'Not inlined', draw: (profile) => inliningView(profile, inlining) },
+    !!inlining?.histories.length && { name: 'deoptimised', title: 'Deoptimised', draw: (profile) => historiesView(profile, inlining) },
+    hasFunctions && { name: 'functions', title: 'Functions', ofOneSide: true, draw: functionsView },
     hasFunctions && data.flame && { name: 'flame', title: 'Flame graph', ofOneSide: true, draw: flameView },
     profiles.some((one) => one.data.timeline) && { name: 'timeline', title: 'Timeline', ofOneSide: true, draw: timelineView },
-    hasProfile && { name: 'assembly', title: 'Assembly', ofOneSide: true, draw: assemblyView },
-    hasProfile && { name: 'run', title: 'Recording', draw: () => runView(page) },
+    hasCode && { name: 'assembly', title: 'Assembly', ofOneSide: true, draw: assemblyView },
+    { name: 'run', title: 'Recording', draw: () => runView(page) },
   ];
   return tabs.filter((tab) => !!tab);
 }
@@ -120,7 +124,7 @@ class Frame {
     if (drawing !== this.drawings) return;
     this.shown = { tab, view };
     this.places.set(tab, location.hash || fragmentOf({ view: tab.name }));
-    this.drawTabs(tab, profile?.side);
+    this.drawTabs(tab, profile.side);
     fill(this.main, view.element);
     this.keyboard.here = view.keys ?? [];
     document.title = printable(`${view.title ?? tab.title} · ${this.title} · jitscope`);

@@ -36,10 +36,12 @@ export class Table {
    * @param {(row: Row) => string} options.searchText
    * @param {(row: Row) => string | null} options.fragment Where a row leads.
    * @param {(rows: Row[]) => string} [options.describe] Says more about those that a search found.
+   * @param {(row: Row) => Child} [options.explain] Fills a panel for the row under the cursor.
    */
   constructor(options) {
     this.options = options;
     this.header = el('');
+    this.panel = el('aside.panel');
     this.status = set(el('span.status'), { role: 'status' });
     this.search = new SearchBox(`Search ${options.noun}s`, () => this.update(0));
     /** @type {RowList<Row>} */
@@ -48,7 +50,10 @@ export class Table {
       rowHeight: 26,
       header: this.header,
       draw: (row) => el('', options.columns.map((column) => this.drawCell(column, row))),
-      moved: (_, index) => remember({ row: index || null }),
+      moved: (_, index) => {
+        remember({ row: index || null });
+        this.explainCursor();
+      },
       open: (row) => {
         const fragment = options.fragment(row);
         if (fragment) navigate(fragment);
@@ -65,6 +70,11 @@ export class Table {
     if (column.cell) return el(column.numeric ? '.number' : '.cell', column.cell(row));
     const value = column.value(row);
     return typeof value === 'string' || !column.numeric ? clipped('.dim', String(value ?? '')) : el('.number', formatCount(value));
+  }
+
+  explainCursor() {
+    const row = this.list.rows[this.list.cursor];
+    fill(this.panel, row && this.options.explain?.(row));
   }
 
   get order() {
@@ -104,6 +114,7 @@ export class Table {
     this.drawHeader();
     this.list.setRows(column ? sortedRows(found, column, direction) : found);
     this.list.centre(cursor);
+    this.explainCursor();
     const whole = counted(all.length, noun);
     fill(this.status, found === all ? whole : [`${formatCount(found.length)} of ${whole}`, describe?.(found)]);
   }
@@ -118,7 +129,8 @@ export class Table {
    */
   view({ opening, above, tools, below }) {
     return {
-      element: el('.view', above, el('.toolbar', this.search.element, this.status, el('.spacer'), tools), this.list.element, below),
+      element: el('.view', above, el('.toolbar', this.search.element, this.status, el('.spacer'), tools),
+        el('.split', el('.view', this.list.element), this.panel), below),
       keys: [...this.list.keys(opening), this.search.key, { keys: ['s'], help: 'sort by the next column', run: () => this.sortByNext() }],
       shown: () => this.update(routeNumber('row') ?? 0),
       resized: () => this.list.drawWindow(),

@@ -7,8 +7,8 @@ interface PageData {
   release: string;
   unfolded: boolean;
   by_total: boolean;
-  /** One, the base and the new one, or none. */
-  profiles?: ProfileData[];
+  /** One, or the base and the new one. */
+  profiles: ProfileData[];
   flame?: FlameData;
   /** The compilation that an annotation opens on. */
   chosen?: number;
@@ -34,6 +34,8 @@ interface ProfileData {
   samples: Maybe<number>;
   lost: Maybe<number>;
   seconds: Maybe<number>;
+  /** Such as "; only thread 12", or empty. */
+  narrowing: string;
   has_stacks: boolean;
   threads: number;
   events: string[];
@@ -229,7 +231,47 @@ interface ComparisonData {
   functions: (Measure & { id: number; label: string; shares_variant: boolean })[];
 }
 
-interface InliningData {}
+/** `samples` are those beneath the calls or those in the callee, as InliningData says. */
+interface InliningFigures {
+  samples: Maybe<number>;
+  dynamic: Maybe<number>;
+  static: Maybe<number>;
+}
+
+interface InliningFailure extends InliningFigures {
+  caller: Maybe<string>;
+  callee: Maybe<string>;
+  other_callees: number;
+  reason: string;
+  /** In words. */
+  root: string;
+  site: string;
+  doubt: Maybe<string>;
+  advice: Maybe<string>;
+  /** Why it is ranked last. */
+  demotion: Maybe<string>;
+  compilation: Maybe<number>;
+  offset: Maybe<number>;
+}
+
+interface InliningGroup extends InliningFigures {
+  title: string;
+  count: number;
+  failures: number[];
+}
+
+interface InliningData {
+  totals: string;
+  notes: string[];
+  samples_are_beneath: boolean;
+  failure_count: number;
+  failures: InliningFailure[];
+  /** The one that it opens on, or empty. */
+  grouping: string;
+  groups: Record<string, InliningGroup[]>;
+  history_count: number;
+  histories: { function: number; text: string; warns: boolean }[];
+}
 
 /** What the page's own modules pass among themselves. */
 

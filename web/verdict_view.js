@@ -6,7 +6,7 @@ import { diffFragment } from './route.js';
 
 // In percent. The axis grows to hold every estimate, but one wild interval must not flatten the rest.
 const MIN_AXIS = 5;
-const AXIS_PER_ESTIMATE = 2;
+const AXIS_PER_ESTIMATE = 4;
 
 /** @param {Measure[]} measures */
 function axisOf(measures) {
@@ -23,8 +23,9 @@ function axisOf(measures) {
  */
 function intervalPlot({ estimate, low, high }, axis) {
   const at = (/** @type {number} */ percent) => `${50 + 50 * clamp(percent / axis, -1, 1)}%`;
+  const isCut = (/** @type {number | null} */ end) => Math.abs(end ?? 0) > axis;
   return el('.plot.interval',
-    low != null && high != null && set(el('span.range'), { '--at': at(low), '--until': at(high) }),
+    low != null && high != null && set(el('span.range', isCut(low) && el('span.beyond', '◂'), el('.spacer'), isCut(high) && el('span.beyond', '▸')), { '--at': at(low), '--until': at(high) }),
     estimate != null && set(el('span.dot'), { '--at': at(estimate) }));
 }
 

@@ -69,6 +69,9 @@ static void write_run(struct json *json, const struct report *report)
 	json_count(json, "samples", profile->samples);
 	json_count(json, "lost", profile->lost);
 	json_number(json, "seconds", report->seconds, 6);
+	AUTO_BUFFER struct buffer narrowing = {0};
+	append_narrowing(&narrowing, profile);
+	json_string(json, "narrowing", buffer_text(&narrowing));
 	json_bool(json, "has_stacks", profile->has_stacks);
 	json_int(json, "threads", (int64_t)profile->threads.count);
 	json_begin_array(json, "events");
