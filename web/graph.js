@@ -85,7 +85,7 @@ export class FlowGraph {
       return set(line, { 'data-instruction': index, '--heat': (instruction.percent ?? 0) / (this.hottest || 1) });
     });
     const { loop, throws } = run.blocks[0];
-    const facts = [loop != null && `loop ${loop + 1}`, run.blocks[run.blocks.length - 1].exit].filter(Boolean).join(', ');
+    const facts = [run.first === 0 && 'entry', loop != null && `loop ${loop + 1}`, run.blocks[run.blocks.length - 1].exit].filter(Boolean).join(', ');
     const heading = el('.box-heading', el('b', labelOf(code.instructions[run.first]) || placeOf(code, run.first)),
       el('span.dim', facts), el('.spacer'), run.percent > 0 && el('b', formatPercent(run.percent)));
     const box = el('.box', set(heading, { 'data-instruction': run.first }), lines);

@@ -36,6 +36,27 @@ function reversePostorder(count, links) {
   return order.reverse();
 }
 
+/**
+ * Known loops are cut first, or an entry into the middle of one, as by OSR, would turn it upside down.
+ * @param {Slot[]} boxes
+ * @param {Link[]} links
+ */
+function assignLayers(boxes, links) {
+  const onward = links.filter((link) => !link.closesLoop);
+  const order = reversePostorder(boxes.length, onward);
+  const successors = boxes.map((_, box) => onward.flatMap(({ from, to }) => (from === box && order.indexOf(to) > order.indexOf(from) ? [to] : [])));
+  const reached = new Set([0]);
+  for (const box of order) {
+    for (const next of successors[box]) {
+      boxes[next].layer = Math.max(boxes[next].layer, boxes[box].layer + 1);
+      if (reached.has(box)) reached.add(next);
+    }
+  }
+  // What only a back edge leads to sinks to just above the code that follows it.
+  for (const box of order.reverse())
+    if (!reached.has(box) && successors[box].length) boxes[box].layer = Math.min(...successors[box].map((next) => boxes[next].layer)) - 1;
+}
+
 /** @type {(a: Slot, b: Slot) => number} */
 const distanceBetween = (a, b) => (a.width + b.width) / 2 + (a.width || b.width ? BOX_GAP : EDGE_GAP);
 
@@ -59,8 +80,8 @@ function settleLayer(layer, side) {
 /** @param {Slot[]} slots */
 function placeSlots(slots) {
   /** @type {Slot[][]} */
-  const layers = [];
-  for (const slot of slots) (layers[slot.layer] ??= []).push(slot);
+  const layers = Array.from({ length: maxOf(slots, (slot) => slot.layer) + 1 }, () => []);
+  for (const slot of slots) layers[slot.layer].push(slot);
   for (let sweep = 0; sweep < LAYOUT_SWEEPS; sweep++) {
     for (const layer of [...layers].reverse()) settleLayer(layer, 'below');
     for (const layer of layers) settleLayer(layer, 'above');
@@ -146,13 +167,7 @@ function routeBetween(slots, source, target) {
 export function layOutGraph(sizes, links) {
   /** @type {Slot[]} */
   const slots = sizes.map((size) => ({ ...size, x: 0, y: 0, layer: 0, above: [], below: [] }));
-  /** @type {number[]} */
-  const rank = [];
-  // Known loops go first, or an entry into the middle of one, as by OSR, would turn it upside down.
-  const onward = links.filter((link) => !link.closesLoop);
-  reversePostorder(sizes.length, onward).forEach((box, index) => (rank[box] = index));
-  const forward = onward.filter(({ from, to }) => rank[from] < rank[to]).sort((a, b) => rank[a.from] - rank[b.from]);
-  for (const { from, to } of forward) slots[to].layer = Math.max(slots[to].layer, slots[from].layer + 1);
+  assignLayers(slots, links);
   const routes = links.map(({ from, to }) => routeBetween(slots, slots[from], slots[to]));
   const { bottoms, width, height } = placeSlots(slots);
   const paths = routes.map((route) => edgePath(route, routes, bottoms));

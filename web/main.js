@@ -77,7 +77,7 @@ class Frame {
 
   get title() {
     const names = this.page.profiles.map((profile, _, all) => (all.length > 1 ? profile.data.name.replace(/.*\/(?=.*\/)/s, '') : profile.title));
-    return names.join(' → ') || this.page.data.command;
+    return [...new Set(names)].join(' → ') || this.page.data.command;
   }
 
   header() {

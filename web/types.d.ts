@@ -266,7 +266,7 @@ interface InliningData {
   samples_are_beneath: boolean;
   failure_count: number;
   failures: InliningFailure[];
-  /** The one that it opens on, or empty. */
+  /** The one that it opens on. */
   grouping: string;
   groups: Record<string, InliningGroup[]>;
   history_count: number;

@@ -1,12 +1,13 @@
 #include "base/text.h"
 #include "cli/common.h"
+#include "render/html.h"
 #include "render/inlining.h"
 
 enum {
 	DEFAULT_LIMIT = 10
 };
 
-static struct error *draw(struct result *result, const struct inlining *inlining, size_t limit)
+static void draw(struct result *result, struct inlining *inlining, size_t limit)
 {
 	switch (result->format) {
 	case FORMAT_TEXT:
@@ -22,9 +23,9 @@ static struct error *draw(struct result *result, const struct inlining *inlining
 		break;
 	}
 	case FORMAT_HTML:
-		return error_new("inlining: no HTML output");
+		render_inlining_html(&result->out, inlining, limit);
+		break;
 	}
-	return NULL;
 }
 
 static enum inlining_grouping grouping_of(const struct arguments *arguments)
@@ -53,7 +54,7 @@ static struct error *run_inlining(const struct arguments *arguments, int *status
 	                                   .remark = &remark};
 	CLEANUP(inlining_deinit) struct inlining inlining = {0};
 	TRY(inlining_init(&inlining, profile, &options));
-	TRY(draw(&result, &inlining, (size_t)limit));
+	draw(&result, &inlining, (size_t)limit);
 	TRY(cli_finish_profile(profile));
 	if (remark.size)
 		cli_say("%s", remark.data);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "isa/insn.h"
+#include "view/inlining.h"
 #include "view/judgement.h"
 #include "view/report.h"
 
@@ -22,3 +23,5 @@ void render_diff_html(struct buffer *out, const struct diff *diff,
                       const struct html_options *options);
 void render_judgement_html(struct buffer *out, const struct judgement *judgement,
                            const struct html_options *options);
+// Regroups the failures, since the page offers every grouping.
+void render_inlining_html(struct buffer *out, struct inlining *inlining, size_t limit);

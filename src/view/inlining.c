@@ -213,6 +213,13 @@ struct error *inlining_init(struct inlining *inlining, struct profile *profile,
 	return NULL;
 }
 
+void inlining_regroup(struct inlining *inlining, enum inlining_grouping grouping)
+{
+	inlining->grouping = grouping;
+	inlining->groups.count = 0;
+	inlining_add_groups(inlining);
+}
+
 void inlining_deinit(struct inlining *inlining)
 {
 	vec_deinit(&inlining->failures);

@@ -90,6 +90,8 @@ struct inlining_options {
 // Fails only if `function` matches nothing.
 MUST_CHECK struct error *inlining_init(struct inlining *inlining, struct profile *profile,
                                        const struct inlining_options *options);
+// Replaces the groups. The failures stay as they are.
+void inlining_regroup(struct inlining *inlining, enum inlining_grouping grouping);
 // Accepts a zeroed struct.
 void inlining_deinit(struct inlining *inlining);
 

@@ -1,21 +1,14 @@
 // Drives pages in the Chromium on PATH.
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
 import path from 'node:path';
 import { after } from 'node:test';
 import { pathToFileURL } from 'node:url';
 
+import { launchBrowser } from '../../scripts/browser.js';
 import { ok, scratch } from './jitscope.js';
 import { needsProgram } from './runtimes.js';
 
 export const needsBrowser = needsProgram('chromium');
-
-export async function launchBrowser() {
-  const { chromium } = await import('playwright-core');
-  const executablePath = execFileSync('sh', ['-c', 'command -v chromium'], { encoding: 'utf8' }).trim();
-  const args = ['--disable-gpu', '--disable-quic', '--disable-background-networking', '--disable-component-update', '--disable-sync'];
-  return chromium.launch({ executablePath, args });
-}
 
 /** Runs a command with HTML output, and returns the file. */
 export function writePage([command, ...args], options) {
