@@ -171,17 +171,13 @@ static void watch_recorder(struct session *session)
 // Processes in different pid namespaces can have the same pid, and so want the same name.
 static bool open_dump(struct session *session, const char *directory)
 {
-	if (java_dump_open(&session->dump, session->directory, !session->attach_directory))
+	if (java_dump_open(&session->dump, directory, !session->attach_directory))
 		return true;
 	char *path;
 	if (errno != EEXIST || asprintf(&path, "%s/XXXXXX", directory) < 0)
 		return false;
-	int other = mkdtemp(path) ? open(path, O_PATH | O_CLOEXEC) : -1;
+	bool is_open = mkdtemp(path) && java_dump_open(&session->dump, path, true);
 	free(path);
-	if (other < 0)
-		return false;
-	bool is_open = java_dump_open(&session->dump, other, true);
-	close(other);
 	return is_open;
 }
 

@@ -59,7 +59,7 @@ struct jitscope_jitdump {
 	pthread_mutex_t lock;
 	int cancel_state; // Of the thread that holds the lock.
 	struct dump_file file;
-	uint64_t flags, last_index;
+	uint64_t flags, highest_index;
 	char directory[PATH_MAX];
 };
 
@@ -295,15 +295,15 @@ static enum jitscope_status write_load(struct jitscope_jitdump *dump,
 		.mapped_address = code->address,
 		.address = code->address,
 		.code_size = code->code_size,
-		.code_index = dump->last_index + 1,
+		.code_index = code->code_index ? code->code_index : dump->highest_index + 1,
 	};
 	void *bytes = code->bytes ? (void *)code->bytes : (void *)(uintptr_t)code->address;
 	struct iovec parts[] = {
 		{preamble.data, preamble.length}, {&load, sizeof(load)}, name, mark, tier, end,
 		{bytes, code->code_size}};
 	enum jitscope_status status = append(dump, parts, sizeof(parts) / sizeof(*parts));
-	if (!status)
-		dump->last_index++;
+	if (!status && load.code_index > dump->highest_index)
+		dump->highest_index = load.code_index;
 	unlock_dump(dump);
 	if (!status && code_index)
 		*code_index = load.code_index;
@@ -360,7 +360,7 @@ enum jitscope_status jitscope_jitdump_move(struct jitscope_jitdump *dump, uint64
 		.code_index = code_index,
 	};
 	enum jitscope_status status = JITSCOPE_INVALID_ARGUMENT;
-	if (code_index && code_index <= dump->last_index)
+	if (code_index && code_index <= dump->highest_index)
 		status = append(dump, &(struct iovec){&move, sizeof(move)}, 1);
 	unlock_dump(dump);
 	return status;

@@ -71,10 +71,13 @@ struct jitscope_code {
 	const struct jitscope_record *records;
 	uint32_t line_count, record_count;
 	uint64_t time_ns; // When the code appeared, by CLOCK_MONOTONIC. Default: now.
+	// The host's own number for it, such as a compile id; no two loads may share one. Default:
+	// one more than the highest so far, from 1.
+	uint64_t code_index;
 };
 
 // Call it once the code is final and before it first runs. There is no unload: a later load at the
-// same address replaces it. `code_index`, which may be NULL, receives the load's number, from 1.
+// same address replaces it. `code_index`, which may be NULL, receives the load's number.
 enum jitscope_status jitscope_jitdump_load(struct jitscope_jitdump *dump,
                                            const struct jitscope_code *code, uint64_t *code_index);
 

@@ -44,6 +44,7 @@ TEST(members_stay_where_they_are)
 	AT(code, line_count, 64);
 	AT(code, record_count, 68);
 	AT(code, time_ns, 72);
+	AT(code, code_index, 80);
 }
 
 TEST(structs_without_a_size_never_grow)

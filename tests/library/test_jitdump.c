@@ -81,6 +81,21 @@ TEST(records_have_the_specified_fields)
 	free(bytes.data);
 }
 
+TEST(a_host_can_number_its_own_loads)
+{
+	struct jitscope_jitdump *dump = open_dump(scratch_directory());
+	const uint64_t given[] = {0, 70, 9, 0}, expected[] = {1, 70, 9, 71};
+	for (size_t i = 0; i < COUNT_OF(given); i++) {
+		struct jitscope_code code = some_code();
+		code.code_index = given[i];
+		uint64_t index;
+		CHECK_OK(jitscope_jitdump_load(dump, &code, &index));
+		CHECK_EQUAL(index, expected[i]);
+		CHECK_OK(jitscope_jitdump_move(dump, index, code.address, 0x2000, code.code_size));
+	}
+	jitscope_jitdump_close(dump);
+}
+
 TEST(bad_events_are_refused_and_write_nothing)
 {
 	const char *directory = scratch_directory();
