@@ -1,0 +1,39 @@
+#!/usr/bin/env node
+// What probes cost the example JIT's first tier, and how planning and solving grow.
+//   bench/library.js [RUNS]
+import path from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+import { inTurn, measure, run, temporaryDirectory } from './measure.js';
+
+const runs = Number(process.argv[2] ?? 11);
+const root = fileURLToPath(new URL('..', import.meta.url));
+const build = path.join(root, 'build/test');
+const place = { cwd: temporaryDirectory() };
+const PROGRAMS = ['bench/tiny/accessors.tiny', 'bench/tiny/matrix.tiny', 'examples/tiered/sort.tiny', 'bench/tiny/branches.tiny'];
+const MODES = ['none', 'minimal', 'full', 'every'];
+
+run(['cmake', '--preset', 'test'], { cwd: root });
+run(['cmake', '--build', build, '--target', 'tiered', 'bench_planning'], place);
+
+/**
+ * @param {string} program
+ * @param {string} mode
+ */
+const firstTier = (program, mode) => [path.join(build, 'examples/tiered/tiered'), '--threshold', '0', '--probes', mode, path.join(root, program)];
+
+/** @param {string[]} command */
+function probesOf(command) {
+  const rows = [...run([...command, '--counts'], place).matchAll(/: (\d+) probes, (\d+) increments/g)];
+  const [probes, increments] = [1, 2].map((column) => rows.reduce((total, row) => total + Number(row[column]), 0));
+  return `${probes}; ${(increments / 1e6).toFixed(0)} M`;
+}
+
+console.log('| CPU time against none (probes; increments) | none | minimal | full | every edge |\n| --- | ---: | ---: | ---: | ---: |');
+for (const program of PROGRAMS) {
+  const commands = MODES.map((mode) => firstTier(program, mode));
+  const [none, ...others] = inTurn(runs, commands.map((command) => () => measure(command, place)));
+  const cells = others.map((cost, i) => `${(cost.cpu / none.cpu).toFixed(2)} (${probesOf(commands[i + 1])})`);
+  console.log(`| ${path.parse(program).name} | ${none.cpu.toFixed(2)} s | ${cells.join(' | ')} |`);
+}
+console.log(`\n${run([path.join(build, 'bench_planning')], place).trimEnd()}`);
