@@ -13,8 +13,9 @@
 #include <inttypes.h>
 
 enum {
-	// A pass over all code would otherwise end with every dump resident.
-	CODES_PER_RELEASE = 256
+	// What one read of a mapped file can make resident, and how much may be.
+	FAULT_BYTES = 128 << 10,
+	MAX_RESIDENT_BYTES = 8 << 20,
 };
 
 static void on_machine(struct event_sink *sink, enum arch arch)
@@ -127,12 +128,24 @@ static void on_keep_file(struct event_sink *sink, struct input_file *file)
 	*file = (struct input_file){0};
 }
 
+// A pass over all code would otherwise end with every dump resident.
+static void limit_resident_bytes(struct ingest *ingest, const struct body *body)
+{
+	if (!body->bytes)
+		return;
+	ingest->resident_bytes += MIN_OF((uintptr_t)body->bytes - ingest->last_read, FAULT_BYTES);
+	ingest->last_read = (uintptr_t)body->bytes;
+	if (ingest->resident_bytes < MAX_RESIDENT_BYTES)
+		return;
+	ingest->resident_bytes = 0;
+	vec_each(file, &ingest->kept_files)
+		input_file_release(file, 0, file->size);
+}
+
 static struct error *load_code(struct profile *profile, uint32_t compilation, struct code *code)
 {
 	struct ingest *ingest = ingest_of(profile->source, source);
-	if (++ingest->codes_loaded % CODES_PER_RELEASE == 0)
-		vec_each(file, &ingest->kept_files)
-			input_file_release(file, 0, file->size);
+	limit_resident_bytes(ingest, body_at(ingest, profile->compilations[compilation].origin));
 	code_detail_fill(ingest, &profile->compilations[compilation], code);
 	return NULL;
 }

@@ -1,58 +1,11 @@
 #include "ingest/range_index.h"
 
-#include <string.h>
+#include "base/sort.h"
 
 enum {
 	// Keeps the search for a successor quick among deeply nested ranges.
 	MAX_SUCCESSOR_CELLS = 64,
-	MIN_RADIX_SORT = 48,
 };
-
-struct keyed {
-	uint64_t key;
-	uint32_t id;
-};
-
-static void insertion_sort(struct keyed *items, size_t count)
-{
-	for (size_t i = 1; i < count; i++) {
-		struct keyed item = items[i];
-		size_t at = i;
-		for (; at && items[at - 1].key > item.key; at--)
-			items[at] = items[at - 1];
-		items[at] = item;
-	}
-}
-
-// Stable, and several times faster than qsort on the end points of a large dump.
-static void sort_keyed(struct keyed *items, size_t count)
-{
-	if (count < MIN_RADIX_SORT) {
-		insertion_sort(items, count);
-		return;
-	}
-	uint64_t varying = 0;
-	for (size_t i = 0; i < count; i++)
-		varying |= items[i].key ^ items[0].key;
-	AUTO_FREE struct keyed *spare = xreallocarray(NULL, count, sizeof(*spare));
-	struct keyed *from = items, *to = spare;
-	for (unsigned shift = 0; shift < 64; shift += 8) {
-		if (!(varying >> shift & 0xff))
-			continue;
-		size_t starts[257] = {0};
-		for (size_t i = 0; i < count; i++)
-			starts[(from[i].key >> shift & 0xff) + 1]++;
-		for (size_t digit = 1; digit < 256; digit++)
-			starts[digit] += starts[digit - 1];
-		for (size_t i = 0; i < count; i++)
-			to[starts[from[i].key >> shift & 0xff]++] = from[i];
-		struct keyed *sorted = to;
-		to = from;
-		from = sorted;
-	}
-	if (from != items)
-		memcpy(items, from, count * sizeof(*items));
-}
 
 void range_index_add(struct range_index *index, uint64_t start, uint64_t size, uint64_t time,
                      uint32_t value)

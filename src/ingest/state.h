@@ -128,7 +128,8 @@ struct ingest {
 	VEC(struct routine_link) routine_links;
 	struct string_map routines_by_page;
 
-	size_t codes_loaded;
+	size_t resident_bytes; // Of the kept files: an estimate.
+	uintptr_t last_read;
 	struct target_cache *target_cache;
 	struct stacks *stacks;
 	int64_t ambiguous_samples;

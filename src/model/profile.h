@@ -41,7 +41,7 @@ struct compilation {
 	// On the samples' clock; 0 if unknown. It ends when it is given up or overwritten.
 	uint64_t load_ns, end_ns, first_sample_ns, last_sample_ns;
 	const char *end_reason, *end_place; // From the runtime's log.
-	uint32_t origin; // The source's own number for it.
+	uint32_t origin; // The source's own number for it. Fetching code is quickest in this order.
 };
 
 // Positive if `a` is hotter. Falls back on shares of the run, a listing's order, then time in

@@ -1,6 +1,6 @@
 #include "store/code_row.h"
 
-// The `detail` blob is a run of sections: one of these tags, a 32-bit size, then the content.
+// A compilation's detail is a run of sections: one of these tags, a 32-bit size, then the content.
 enum section {
 	SECTION_BYTES = 1,
 	SECTION_LISTING = 2,
@@ -78,40 +78,53 @@ static const struct layout sections[SECTION_LIMIT] = {
 	[SECTION_EDGES] = LAYOUT("edge counts", struct edge_count, edge_fields),
 };
 
+// Leaves room for the 32-bit size of what follows, and returns where that starts.
+static size_t begin_sized(struct buffer *out)
+{
+	buffer_extend(out, sizeof(uint32_t));
+	return out->size;
+}
+
+static void end_sized(struct buffer *out, size_t start)
+{
+	uint32_t size = (uint32_t)(out->size - start);
+	memcpy(out->data + start - sizeof(size), &size, sizeof(size));
+}
+
 static void write_section(struct buffer *out, enum section section, const void *items, size_t count)
 {
 	if (!items || !count)
 		return;
 	buffer_putc(out, (char)section);
-	buffer_extend(out, sizeof(uint32_t));
-	size_t start = out->size;
+	size_t start = begin_sized(out);
 	if (section == SECTION_BYTES)
 		buffer_append(out, items, count);
 	else
 		pack_records(out, &sections[section], items, count);
-	uint32_t size = (uint32_t)(out->size - start);
-	memcpy(out->data + start - sizeof(size), &size, sizeof(size));
+	end_sized(out, start);
 }
 
-static struct span encode_detail(struct blob_codec *codec, const struct code *code, uint32_t size)
+void code_detail_encode(struct code_encoder *encoder, const struct code *code, uint32_t compilation,
+                        uint32_t code_size, struct buffer *out)
 {
-	AUTO_VEC VEC(struct source_frame) frames = {0};
+	encoder->frames.count = 0;
 	for (size_t i = 0; i < code->position_count; i++)
 		for (uint32_t depth = 0; depth < code->positions[i].frame_count; depth++)
-			vec_push(&frames, code->positions[i].frames[depth]);
+			vec_push(&encoder->frames, code->positions[i].frames[depth]);
 
-	struct buffer *out = blob_begin(codec);
-	write_section(out, SECTION_BYTES, code->bytes, size);
+	buffer_append(out, &compilation, sizeof(compilation));
+	size_t start = begin_sized(out);
+	write_section(out, SECTION_BYTES, code->bytes, code_size);
 	write_section(out, SECTION_LISTING, code->rows, code->row_count);
 	write_section(out, SECTION_TARGETS, code->targets, code->target_count);
 	write_section(out, SECTION_POSITIONS, code->positions, code->position_count);
-	write_section(out, SECTION_SOURCE_FRAMES, frames.items, frames.count);
+	write_section(out, SECTION_SOURCE_FRAMES, encoder->frames.items, encoder->frames.count);
 	if (code->counts) {
 		write_section(out, SECTION_COUNTS, code->counts, 1);
 		write_section(out, SECTION_BLOCKS, code->counts->blocks, code->counts->block_count);
 		write_section(out, SECTION_EDGES, code->counts->edges, code->counts->edge_count);
 	}
-	return blob_finish(codec);
+	end_sized(out, start);
 }
 
 // Hits are JSON arrays of tuples, "[[4,100],[9,2]]": SQL can read them, and they cost a tenth of
@@ -136,44 +149,47 @@ static void write_tuple(struct buffer *out, const uint64_t *numbers, size_t coun
 	buffer_append(out, start, (size_t)(text + sizeof(text) - start));
 }
 
-static struct span finish_tuples(struct buffer *out)
+static struct span finish_tuples(struct code_encoder *encoder)
 {
-	if (out->size)
-		buffer_putc(out, ']');
-	return (struct span){out->data, out->size};
+	struct buffer *text = &encoder->scratch;
+	if (!text->size)
+		return (struct span){0};
+	buffer_putc(text, ']');
+	struct span kept = {arena_strndup(&encoder->texts, text->data, text->size), text->size};
+	buffer_truncate(text, 0);
+	return kept;
 }
 
 struct code_row code_row_encode(struct code_encoder *encoder, const struct code *code,
                                 uint32_t code_size)
 {
-	buffer_truncate(&encoder->hits, 0);
-	buffer_truncate(&encoder->callees, 0);
 	for (size_t i = 0; i < code->hit_count; i++) {
 		const struct hit *hit = &code->hits[i];
-		write_tuple(&encoder->hits, (uint64_t[]){hit->offset, (uint64_t)hit->samples}, 2);
+		write_tuple(&encoder->scratch, (uint64_t[]){hit->offset, (uint64_t)hit->samples}, 2);
 	}
+	struct span hits = finish_tuples(encoder);
 	for (size_t i = 0; i < code->callee_count; i++) {
 		const struct callee_hit *hit = &code->callees[i];
-		write_tuple(&encoder->callees,
+		write_tuple(&encoder->scratch,
 		            (uint64_t[]){hit->offset, hit->callee, (uint64_t)hit->samples}, 3);
 	}
+	struct span callees = finish_tuples(encoder);
 	return (struct code_row){
 		.byte_source = code->bytes && code_size ? code->source : BYTES_NONE,
 		.patched_bytes = code->patched_bytes,
 		.changed_while_sampled = code->changed_while_sampled,
 		.is_fragment = code->is_fragment,
-		.why_no_bytes = code->why_no_bytes,
-		.hits = finish_tuples(&encoder->hits),
-		.callees = finish_tuples(&encoder->callees),
-		.detail = encode_detail(&encoder->codec, code, code_size),
+		.why_no_bytes = arena_strdup(&encoder->texts, code->why_no_bytes),
+		.hits = hits,
+		.callees = callees,
 	};
 }
 
 void code_encoder_deinit(struct code_encoder *encoder)
 {
-	blob_codec_deinit(&encoder->codec);
-	buffer_deinit(&encoder->hits);
-	buffer_deinit(&encoder->callees);
+	buffer_deinit(&encoder->scratch);
+	arena_deinit(&encoder->texts);
+	vec_deinit(&encoder->frames);
 }
 
 static void expect(struct cursor *in, uint8_t expected)
@@ -277,12 +293,27 @@ static struct error *attach_source_frames(struct code *code, struct section_item
 	return used == all.count ? NULL : error_new("its source positions and frames disagree");
 }
 
-struct error *code_row_decode(struct blob_codec *codec, const struct code_row *row,
+// Entries name their compilation, so that no crafted file can make many rows share a huge one.
+static struct error *find_detail(struct cursor block, uint32_t compilation, struct cursor *out)
+{
+	for (int i = 0; i < DETAILS_PER_BLOCK && cursor_left(&block); i++) {
+		uint32_t owner = cursor_u32(&block);
+		*out = cursor_slice(&block, cursor_u32(&block));
+		if (block.overrun)
+			return error_new("malformed detail");
+		if (owner == compilation)
+			return NULL;
+	}
+	return error_new("its detail is not in the block that it names");
+}
+
+struct error *code_row_decode(const struct code_row *row, struct cursor block, uint32_t compilation,
                               uint32_t code_size, struct code *code)
 {
-	struct cursor detail;
+	struct cursor detail = {0};
 	struct section_items found[SECTION_LIMIT] = {0};
-	TRY(blob_open(codec, row->detail, &code->arena, &detail));
+	TRY(find_detail(block, compilation, &detail));
+	detail.data = arena_copy(&code->arena, detail.data, detail.size);
 	TRY(read_sections(&detail, &code->arena, found));
 	if (row->byte_source > BYTES_LIVE)
 		return error_new("invalid byte_source");

@@ -13,6 +13,9 @@ struct stored_source {
 	struct profile_source source;
 	struct row_reader reader;
 	struct blob_codec codec;
+	// The block of details that the codec holds, and its id or NO_ID.
+	struct cursor details;
+	uint32_t detail_block;
 	uint32_t decision_count, frame_count, sample_block_count;
 	int64_t function_samples; // Of those fetched so far.
 };
@@ -91,14 +94,28 @@ static struct error *load_compilation(struct profile *profile, uint32_t id)
 	return NULL;
 }
 
+static struct error *open_detail_block(struct profile *profile, uint32_t id)
+{
+	struct stored_source *store = stored(profile);
+	if (store->detail_block == id && id != NO_ID)
+		return NULL;
+	store->detail_block = NO_ID;
+	struct span blob = {0};
+	TRY(row_reader_borrow(&store->reader, TABLE_DETAIL_BLOCKS, id, &blob));
+	TRY(blame(profile, TABLE_DETAIL_BLOCKS, id, blob_open(&store->codec, blob, &store->details)));
+	store->detail_block = id;
+	return NULL;
+}
+
 static struct error *load_code(struct profile *profile, uint32_t id, struct code *code)
 {
 	const struct compilation *compilation = profile_compilation(profile, id);
 	TRY(profile_check(profile));
 	struct code_row row = {0};
 	TRY(row_reader_borrow(&stored(profile)->reader, TABLE_CODE, id, &row));
+	TRY(open_detail_block(profile, row.detail_block));
 	struct error *cause =
-		code_row_decode(&stored(profile)->codec, &row, compilation->size, code);
+		code_row_decode(&row, stored(profile)->details, id, compilation->size, code);
 	return blame(profile, TABLE_CODE, id,
 	             cause ? cause : validate_code(profile, compilation, code));
 }
@@ -110,7 +127,8 @@ static struct error *append_frames(struct profile *profile, struct span blob, si
 	struct cursor content;
 	void *records;
 	size_t count;
-	TRY(blob_open(&stored(profile)->codec, blob, &arena, &content));
+	stored(profile)->detail_block = NO_ID;
+	TRY(blob_open(&stored(profile)->codec, blob, &content));
 	TRY(unpack_records(&content, frame_layout(), &arena, &records, &count));
 	if (count != MIN_OF(stored(profile)->frame_count - frames->count, FRAMES_PER_BLOCK))
 		return error_new("wrong number of frames");
@@ -202,6 +220,7 @@ struct error *store_open(struct input_file *file, struct profile **out)
 		.load_sample_block = load_sample_block,
 		.destroy = destroy,
 	};
+	store->detail_block = NO_ID;
 	AUTO_PROFILE struct profile *profile = profile_create(file->name);
 	profile->source = &store->source;
 	TRY(row_reader_init(&store->reader, file));

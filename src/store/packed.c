@@ -130,6 +130,15 @@ struct buffer *blob_begin(struct blob_codec *codec)
 	return &codec->plain;
 }
 
+// A frame that zstd skips. Returns its size, which is a little more than `size`.
+static size_t write_padding(char *out, size_t size)
+{
+	uint32_t header[] = {ZSTD_MAGIC_SKIPPABLE_START, (uint32_t)size};
+	memcpy(out, header, sizeof(header));
+	memset(out + sizeof(header), 0, size);
+	return sizeof(header) + size;
+}
+
 struct span blob_finish(struct blob_codec *codec)
 {
 	struct span plain = {codec->plain.data, codec->plain.size};
@@ -144,20 +153,24 @@ struct span blob_finish(struct blob_codec *codec)
 	// With no more room than the content takes, zstd fails where it would not pay.
 	size_t size = ZSTD_compressCCtx(codec->compressor, out + 1, content_size,
 	                                codec->plain.data + 1, content_size, 1);
-	return ZSTD_isError(size) || content_size > size * MAX_COMPRESSION_RATIO
-	               ? plain
-	               : (struct span){out, size + 1};
+	if (ZSTD_isError(size))
+		return plain;
+	size_t least = content_size / MAX_COMPRESSION_RATIO + 1;
+	if (size < least)
+		size += write_padding(out + 1 + size, least - size);
+	return (struct span){out, size + 1};
 }
 
-struct error *blob_open(struct blob_codec *codec, struct span blob, struct arena *arena,
-                        struct cursor *content)
+struct error *blob_open(struct blob_codec *codec, struct span blob, struct cursor *content)
 {
 	struct cursor in = {.data = blob.data, .size = blob.size};
 	uint8_t method = cursor_u8(&in);
 	size_t stored_size = cursor_left(&in);
 	const uint8_t *stored = cursor_take(&in, stored_size);
+	buffer_truncate(&codec->plain, 0);
 	if (method == STORED_PLAIN) {
-		*content = (struct cursor){arena_copy(arena, stored, stored_size), stored_size};
+		buffer_append(&codec->plain, stored, stored_size);
+		*content = (struct cursor){(const uint8_t *)buffer_text(&codec->plain), stored_size};
 		return NULL;
 	}
 	if (method != STORED_ZSTD)
@@ -168,7 +181,7 @@ struct error *blob_open(struct blob_codec *codec, struct span blob, struct arena
 		return error_new("compressed data of an impossible size");
 	if (!codec->decompressor && !(codec->decompressor = ZSTD_createDCtx()))
 		exit_out_of_memory();
-	uint8_t *data = arena_array(arena, size, 1);
+	uint8_t *data = buffer_extend(&codec->plain, size);
 	*content = (struct cursor){data, size};
 	if (ZSTD_decompressDCtx(codec->decompressor, data, size, stored, stored_size) != size)
 		return error_new("malformed compressed data");

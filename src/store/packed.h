@@ -26,7 +26,6 @@ struct blob_codec {
 struct buffer *blob_begin(struct blob_codec *codec);
 // The blob, valid until the next blob_begin. It is empty if its content is.
 struct span blob_finish(struct blob_codec *codec);
-// Puts a blob's content in the arena.
-MUST_CHECK struct error *blob_open(struct blob_codec *codec, struct span blob, struct arena *arena,
-                                   struct cursor *content);
+// The content is valid until the codec is used again.
+MUST_CHECK struct error *blob_open(struct blob_codec *codec, struct span blob, struct cursor *content);
 void blob_codec_deinit(struct blob_codec *codec);

@@ -1,13 +1,10 @@
 #include "store/row_writer.h"
 
-#include "base/cursor.h"
-
 #include <errno.h>
 #include <sqlite3.h>
 
 enum {
 	PAGE_BYTES = 8192,
-	BATCH_BYTES = 1 << 20,
 	OPEN_FLAGS = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX,
 };
 
@@ -99,41 +96,15 @@ static int bind_value(sqlite3_stmt *insert, int column, const struct value *valu
 	}
 }
 
-static bool has_span(const struct value *value)
-{
-	return value->type == VALUE_TEXT || value->type == VALUE_BLOB;
-}
-
-// In a batch, a row is its table, its id, its values, and then their texts and blobs.
-static void append_row(struct buffer *batch, enum table table, uint32_t id, const void *record)
+static struct error *insert_row(struct row_writer *writer, enum table table, const void *record)
 {
 	const struct layout *layout = table_layout(table);
+	uint32_t id = writer->row_counts[table]++;
 	struct value values[MAX_FIELDS];
-	for (size_t i = 0; i < layout->field_count; i++)
-		values[i] = field_get(&layout->fields[i], record);
-	buffer_append(batch, (uint32_t[]){table, id}, 2 * sizeof(uint32_t));
-	buffer_append(batch, values, layout->field_count * sizeof(*values));
-	for (size_t i = 0; i < layout->field_count; i++)
-		if (has_span(&values[i]))
-			buffer_append(batch, values[i].span.data, values[i].span.size);
-}
-
-static struct error *insert_row(struct row_writer *writer, struct cursor *batch)
-{
-	enum table table = cursor_u32(batch);
-	uint32_t id = cursor_u32(batch);
-	size_t count = table_layout(table)->field_count;
-	struct value values[MAX_FIELDS];
-	const uint8_t *copied = cursor_take(batch, count * sizeof(*values));
-	if (!copied)
-		return cannot_write(writer, SQLITE_INTERNAL);
-	memcpy(values, copied, count * sizeof(*values));
-
 	sqlite3_stmt *insert = writer->inserts[table];
 	int column = 1, status = sqlite3_bind_int64(insert, column++, id);
-	for (size_t i = 0; i < count && !status; i++) {
-		if (has_span(&values[i]))
-			values[i].span.data = cursor_take(batch, values[i].span.size);
+	for (size_t i = 0; i < layout->field_count && !status; i++) {
+		values[i] = field_get(&layout->fields[i], record);
 		status = bind_value(insert, column++, &values[i]);
 	}
 	if (!status)
@@ -147,47 +118,11 @@ static struct error *insert_row(struct row_writer *writer, struct cursor *batch)
 	return NULL;
 }
 
-static void *insert_batch(void *context)
-{
-	struct row_writer *writer = context;
-	struct cursor batch = {(const uint8_t *)writer->inserting.data, writer->inserting.size};
-	while (cursor_left(&batch) && !writer->failure)
-		writer->failure = insert_row(writer, &batch);
-	return NULL;
-}
-
-static struct error *wait_for_batch(struct row_writer *writer)
-{
-	if (writer->thread_runs)
-		pthread_join(writer->thread, NULL);
-	writer->thread_runs = false;
-	struct error *err = writer->failure;
-	writer->failure = NULL;
-	return err;
-}
-
-static struct error *start_batch(struct row_writer *writer, bool in_background)
-{
-	TRY(wait_for_batch(writer));
-	struct buffer spare = writer->inserting;
-	writer->inserting = writer->filling;
-	writer->filling = spare;
-	buffer_truncate(&writer->filling, 0);
-	writer->thread_runs =
-		in_background && !pthread_create(&writer->thread, NULL, insert_batch, writer);
-	if (!writer->thread_runs)
-		insert_batch(writer);
-	return NULL;
-}
-
 struct error *row_writer_add(struct row_writer *writer, enum table table, const void *records,
                              size_t count)
 {
-	for (const char *record = records; count--; record += table_layout(table)->record_size) {
-		append_row(&writer->filling, table, writer->row_counts[table]++, record);
-		if (writer->filling.size >= BATCH_BYTES)
-			TRY(start_batch(writer, true));
-	}
+	for (const char *record = records; count--; record += table_layout(table)->record_size)
+		TRY(insert_row(writer, table, record));
 	return NULL;
 }
 
@@ -204,8 +139,6 @@ static struct error *write_from_memory(struct row_writer *writer)
 
 struct error *row_writer_commit(struct row_writer *writer)
 {
-	TRY(start_batch(writer, false));
-	TRY(wait_for_batch(writer));
 	TRY(execute(writer, "COMMIT"));
 	if (writer->in_memory)
 		TRY(write_from_memory(writer));
@@ -214,9 +147,6 @@ struct error *row_writer_commit(struct row_writer *writer)
 
 void row_writer_deinit(struct row_writer *writer)
 {
-	error_destroy(wait_for_batch(writer));
-	buffer_deinit(&writer->filling);
-	buffer_deinit(&writer->inserting);
 	for (enum table table = 0; table < TABLE_COUNT; table++)
 		sqlite3_finalize(writer->inserts[table]);
 	sqlite3_close(writer->database);

@@ -1,11 +1,8 @@
 // Writes checksummed rows into a new database, which replaces its destination only when complete.
-// Rows are copied into batches, and a second thread inserts each while the next one fills.
 #pragma once
 
 #include "base/output_file.h"
 #include "store/schema.h"
-
-#include <pthread.h>
 
 struct row_writer {
 	struct output_file file;
@@ -13,19 +10,11 @@ struct row_writer {
 	bool in_memory;
 	struct sqlite3_stmt *inserts[TABLE_COUNT];
 	uint32_t row_counts[TABLE_COUNT];
-	struct buffer filling;
-
-	// While the thread runs, these two and the database are its alone.
-	struct buffer inserting;
-	struct error *failure;
-	pthread_t thread;
-	bool thread_runs;
 };
 
 // Call row_writer_deinit after a failure too.
 MUST_CHECK struct error *row_writer_init(struct row_writer *writer, const char *path);
-// `records` are of the table's struct. They take the table's next ids. A failure may be that of
-// an earlier row.
+// `records` are of the table's struct. They take the table's next ids.
 MUST_CHECK struct error *row_writer_add(struct row_writer *writer, enum table table,
                                         const void *records, size_t count);
 MUST_CHECK struct error *row_writer_commit(struct row_writer *writer);

@@ -1,31 +1,6 @@
-#include "store/code_row.h"
-#include "store/row_writer.h"
+#include "store/packed.h"
+#include "store/save_code.h"
 #include "store/store.h"
-
-static struct error *save_functions(struct row_writer *writer, struct profile *profile)
-{
-	for (uint32_t id = 0; id < profile->function_count; id++)
-		TRY(row_writer_add(writer, TABLE_FUNCTIONS, profile_function(profile, id), 1));
-	return profile_check(profile);
-}
-
-// Fetching code can complete its compilation's row, so that is written second.
-static struct error *save_compilations(struct row_writer *writer, struct profile *profile)
-{
-	CLEANUP(code_encoder_deinit) struct code_encoder encoder = {0};
-	for (uint32_t id = 0; id < profile->compilation_count; id++) {
-		bool was_fetched = profile_holds_code(profile, id);
-		const struct code *code = profile_code(profile, id);
-		const struct compilation *compilation = profile_compilation(profile, id);
-		TRY(profile_check(profile));
-		struct code_row row = code_row_encode(&encoder, code, compilation->size);
-		TRY(row_writer_add(writer, TABLE_CODE, &row, 1));
-		TRY(row_writer_add(writer, TABLE_COMPILATIONS, compilation, 1));
-		if (!was_fetched)
-			profile_forget_code(profile, id);
-	}
-	return NULL;
-}
 
 static struct error *save_frames(struct row_writer *writer, const struct frame_table *frames)
 {
@@ -81,8 +56,7 @@ struct error *store_save(struct profile *profile, const char *path)
 {
 	CLEANUP(row_writer_deinit) struct row_writer writer = {0};
 	TRY(row_writer_init(&writer, path));
-	TRY(save_functions(&writer, profile));
-	TRY(save_compilations(&writer, profile));
+	TRY(save_code(&writer, profile));
 	TRY(save_frames(&writer, profile_frames(profile)));
 	TRY(save_samples(&writer, profile));
 	profile_load_decisions(profile);

@@ -86,7 +86,7 @@ static const struct field code_fields[] = {
 	FIELD(struct code_row, why_no_bytes, FIELD_TEXT),
 	FIELD(struct code_row, hits, FIELD_JSON),
 	FIELD(struct code_row, callees, FIELD_JSON),
-	FIELD(struct code_row, detail, FIELD_BLOB),
+	FIELD(struct code_row, detail_block, FIELD_U32),
 };
 
 static const struct field decision_fields[] = {
@@ -120,6 +120,7 @@ static const struct layout tables[TABLE_COUNT] = {
 	[TABLE_COMPILATIONS] = LAYOUT("compilations", struct compilation, compilation_fields),
 	[TABLE_CODE] = LAYOUT("code", struct code_row, code_fields),
 	[TABLE_DECISIONS] = LAYOUT("decisions", struct inlining_decision, decision_fields),
+	[TABLE_DETAIL_BLOCKS] = LAYOUT("detail_blocks", struct span, block_fields),
 	[TABLE_FRAME_BLOCKS] = LAYOUT("frame_blocks", struct span, block_fields),
 	[TABLE_SAMPLE_BLOCKS] = LAYOUT("sample_blocks", struct span, block_fields),
 };

@@ -12,6 +12,7 @@ enum {
 	FORMAT_VERSION = 1,
 	MAX_FIELDS = 20,
 	FRAMES_PER_BLOCK = 1 << 15,
+	DETAILS_PER_BLOCK = 32,
 };
 
 enum table {
@@ -24,6 +25,7 @@ enum table {
 	TABLE_COMPILATIONS,
 	TABLE_CODE, // struct code_row
 	TABLE_DECISIONS,
+	TABLE_DETAIL_BLOCKS, // struct span
 	TABLE_FRAME_BLOCKS, // struct span
 	TABLE_SAMPLE_BLOCKS, // struct span
 	TABLE_COUNT
@@ -42,7 +44,8 @@ struct code_row {
 	uint32_t byte_source, patched_bytes;
 	bool changed_while_sampled, is_fragment;
 	const char *why_no_bytes;
-	struct span hits, callees, detail;
+	struct span hits, callees;
+	uint32_t detail_block;
 };
 
 const struct layout *table_layout(enum table table);

@@ -74,6 +74,12 @@ static void a_flipped_bit_never_gives_another_answer(void **state)
 	assert_true(refused > 2000);
 }
 
+#define SET_DETAILS "UPDATE detail_blocks SET data = "
+#define ENTRY(compilation, size, sections) compilation "000000" size "000000" sections
+#define EVERY_DETAIL(size, sections) \
+	SET_DETAILS "x'00" ENTRY("00", size, sections) ENTRY("01", size, sections) \
+		ENTRY("02", size, sections) ENTRY("03", size, sections) "'"
+
 static const struct {
 	const char *sql, *cause;
 } crafted[] = {
@@ -114,12 +120,16 @@ static const struct {
 	{"UPDATE compilations SET load_ns = 1 WHERE id = 1", "load order"},
 	{"UPDATE compilations SET run_percent = 1e999", "impossible share"},
 	{"UPDATE code SET byte_source = 9", "invalid byte_source"},
-	{"UPDATE code SET detail = NULL", "bytes and its size"},
-	{"UPDATE code SET detail = x'0001ffffffff'", "malformed detail"},
-	{"UPDATE code SET detail = x'000305000000ffffffff0f'", "more call targets than"},
-	{"UPDATE code SET detail = x'00030400000001010900'", "invalid name"},
-	{"UPDATE code SET detail = x'000403000000010164' WHERE id = 3", "frames disagree"},
-	{"UPDATE code SET detail = x'0128b52ffde00000000000010000010000'", "impossible size"},
+	{"UPDATE code SET detail_block = 7", "detail_blocks, row 7: damaged profile: the row is"},
+	{"UPDATE code SET detail_block = 4294967295", "the row is missing"},
+	{SET_DETAILS "x'00'", "not in the block"},
+	{SET_DETAILS "x'0000000000ffffff7f'", "malformed detail"},
+	{SET_DETAILS "x'0128b52ffde00000000000010000010000'", "impossible size"},
+	{EVERY_DETAIL("00", ""), "bytes and its size"},
+	{EVERY_DETAIL("05", "01ffffffff"), "malformed detail"},
+	{EVERY_DETAIL("0a", "0305000000ffffffff0f"), "more call targets than"},
+	{EVERY_DETAIL("09", "030400000001010900"), "invalid name"},
+	{"UPDATE code SET byte_source = 0;" EVERY_DETAIL("08", "0403000000010164"), "frames disagree"},
 	{"UPDATE code SET hits = '[[64,1]]'", "a hit is out of range"},
 	{"UPDATE code SET hits = '[[2,0],[1,1]]'", "out of order"},
 	{"UPDATE code SET hits = '[[1,999999999999999999]]'", "more hits than"},
@@ -190,7 +200,8 @@ static void additions_by_users_and_later_releases_are_skipped(void **state)
 	                          "CREATE TABLE notes(text);"
 	                          "CREATE INDEX by_name ON functions(name);"
 	                          "ALTER TABLE compilations ADD COLUMN more;"
-	                          "UPDATE code SET detail = x'00c8010000002a' WHERE id = 3"));
+	                          "INSERT INTO detail_blocks VALUES(1, x'00" ENTRY("03", "06", "c8010000002a") "', 0);"
+	                          "UPDATE code SET detail_block = 1 WHERE id = 3"));
 	assert_ok(describe_file(file.data, file.size, &after));
 	assert_string_equal(before.data, after.data);
 }

@@ -1,0 +1,153 @@
+#include "store/save_code.h"
+
+#include "base/background.h"
+#include "base/progress.h"
+#include "base/sort.h"
+#include "store/code_row.h"
+
+enum {
+	BATCH_CODE_BYTES = 1 << 19,
+	BATCH_COMPILATIONS = 1024,
+};
+
+struct fetched {
+	const struct code *code;
+	uint32_t compilation, size;
+	bool was_held;
+};
+
+typedef VEC(struct fetched) batch;
+
+// While the second thread runs, all of this is its alone, and it only reads the profile's rows.
+struct code_writer {
+	struct row_writer *rows;
+	const struct profile *profile;
+	batch batch;
+	struct code_encoder encoder;
+	struct blob_codec codec;
+	struct buffer *block;
+	uint32_t written;
+	struct code_row *code_rows; // By compilation. SQLite is quickest given them in order.
+	struct error *failure;
+};
+
+static struct error *write_code(struct code_writer *writer, const struct fetched *fetched)
+{
+	if (writer->written % DETAILS_PER_BLOCK == 0)
+		writer->block = blob_begin(&writer->codec);
+	struct code_row *row = &writer->code_rows[fetched->compilation];
+	*row = code_row_encode(&writer->encoder, fetched->code, fetched->size);
+	row->detail_block = writer->written++ / DETAILS_PER_BLOCK;
+	code_detail_encode(&writer->encoder, fetched->code, fetched->compilation, fetched->size,
+	                   writer->block);
+	if (writer->written % DETAILS_PER_BLOCK &&
+	    writer->written < writer->profile->compilation_count)
+		return NULL;
+	struct span blob = blob_finish(&writer->codec);
+	return row_writer_add(writer->rows, TABLE_DETAIL_BLOCKS, &blob, 1);
+}
+
+// Brings a table as far along as the code is, which keeps both threads busy.
+static struct error *keep_pace(struct code_writer *writer, enum table table, const void *records,
+                               uint32_t count)
+{
+	size_t done = writer->rows->row_counts[table];
+	size_t due = (uint64_t)count * writer->written / writer->profile->compilation_count;
+	return row_writer_add(writer->rows, table,
+	                      (const char *)records + done * table_layout(table)->record_size,
+	                      due - done);
+}
+
+static struct error *write_batch(struct code_writer *writer)
+{
+	const struct profile *profile = writer->profile;
+	vec_each(fetched, &writer->batch)
+		TRY(write_code(writer, fetched));
+	TRY(keep_pace(writer, TABLE_FUNCTIONS, profile->functions, profile->function_count));
+	return keep_pace(writer, TABLE_COMPILATIONS, profile->compilations,
+	                 profile->compilation_count);
+}
+
+static void write_in_background(void *context)
+{
+	struct code_writer *writer = context;
+	writer->failure = write_batch(writer);
+}
+
+// Also loads every row, so that none changes under the second thread.
+static struct keyed *source_order(struct profile *profile)
+{
+	for (uint32_t id = 0; id < profile->function_count; id++)
+		profile_function(profile, id);
+	struct keyed *order = xcalloc(profile->compilation_count, sizeof(*order));
+	for (uint32_t id = 0; id < profile->compilation_count; id++)
+		order[id] = (struct keyed){profile_compilation(profile, id)->origin, id};
+	sort_keyed(order, profile->compilation_count);
+	return order;
+}
+
+static void fetch_batch(struct profile *profile, const struct keyed *order, size_t count,
+                        batch *out)
+{
+	count = MIN_OF(count, BATCH_COMPILATIONS);
+	for (size_t i = 0, bytes = 0; i < count && bytes < BATCH_CODE_BYTES; i++) {
+		uint32_t id = order[i].id, size = profile->compilations[id].size;
+		bool was_held = profile_holds_code(profile, id);
+		vec_push(out, (struct fetched){profile_code(profile, id), id, size, was_held});
+		bytes += size;
+	}
+}
+
+static void forget_batch(struct profile *profile, batch *done)
+{
+	vec_each(fetched, done)
+		if (!fetched->was_held)
+			profile_forget_code(profile, fetched->compilation);
+	done->count = 0;
+}
+
+static struct error *write_all_code(struct code_writer *writer, struct profile *profile)
+{
+	AUTO_FREE struct keyed *order = source_order(profile);
+	AUTO_VEC batch next = {0};
+	struct background background = {0};
+	struct progress progress = {0};
+	struct error *err = profile_check(profile);
+	for (size_t done = 0, count = profile->compilation_count; !err && done < count;) {
+		progress_update(&progress, "saving %s: %zu%%", writer->rows->file.name,
+		                100 * done / count);
+		fetch_batch(profile, order + done, count - done, &next);
+		done += next.count;
+		background_wait(&background);
+		batch written = writer->batch;
+		writer->batch = next;
+		next = written;
+		err = writer->failure ?: profile_check(profile);
+		if (!err)
+			background_start(&background, write_in_background, writer);
+		forget_batch(profile, &next);
+	}
+	background_wait(&background);
+	forget_batch(profile, &writer->batch);
+	progress_clear(&progress);
+	return err ?: writer->failure;
+}
+
+static void code_writer_deinit(struct code_writer *writer)
+{
+	vec_deinit(&writer->batch);
+	code_encoder_deinit(&writer->encoder);
+	blob_codec_deinit(&writer->codec);
+	free(writer->code_rows);
+}
+
+struct error *save_code(struct row_writer *rows, struct profile *profile)
+{
+	CLEANUP(code_writer_deinit)
+	struct code_writer writer = {
+		.rows = rows,
+		.profile = profile,
+		.code_rows = xcalloc(profile->compilation_count, sizeof(*writer.code_rows))};
+	TRY(write_all_code(&writer, profile));
+	return row_writer_add(rows, TABLE_CODE, writer.code_rows, profile->compilation_count);
+}

@@ -1,0 +1,9 @@
+// Writes the tables of functions, compilations, code and details.
+//
+// Code is fetched in the source's own order, which for a recording is one pass over its dumps. A
+// second thread encodes, compresses and inserts each batch while the next is fetched.
+#pragma once
+
+#include "store/row_writer.h"
+
+MUST_CHECK struct error *save_code(struct row_writer *writer, struct profile *profile);
