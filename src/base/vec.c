@@ -21,6 +21,11 @@ void vec_deinit(void *vec)
 void sort_items(void *items, size_t count, size_t item_size,
                 int (*compare)(const void *, const void *))
 {
-	if (count > 1)
+	// Most arrays come in order already, and qsort is slow to notice.
+	const char *item = items;
+	size_t ordered = 1;
+	for (; ordered < count && compare(item, item + item_size) <= 0; item += item_size)
+		ordered++;
+	if (ordered < count)
 		qsort(items, count, item_size, compare);
 }

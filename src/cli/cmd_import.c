@@ -61,5 +61,6 @@ const struct command import_command = {
 	.shared_options = OPTIONS_INPUT | OPTIONS_FILTER,
 	.min_operands = 1,
 	.max_operands = MANY_OPERANDS,
+	.saves_input = true,
 	.run = run_import,
 };

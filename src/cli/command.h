@@ -37,6 +37,7 @@ struct command {
 	const struct cli_option *options;
 	unsigned shared_options;
 	int min_operands, max_operands;
+	bool saves_input; // And so reads all of its code.
 	bool runs_program; // The first operand ends the options.
 	// An error exits with 2; otherwise *status, which starts as 0, is the exit status.
 	struct error *(*run)(const struct arguments *arguments, int *status);

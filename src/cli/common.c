@@ -79,6 +79,7 @@ static struct error *open_input(const struct arguments *arguments, const char *p
 		.symfs = arguments_text(arguments, "symfs", NULL),
 		.function = arguments_text(arguments, "function", NULL),
 		.event = filter.event,
+		.reads_all_code = arguments->command->saves_input,
 	};
 	AUTO_PROFILE struct profile *profile = NULL;
 	TRY(profile_open_or_log(path, &options, logs, &profile));

@@ -244,8 +244,9 @@ static void name_site(void *context, const struct call_site *site)
 	// A cell that had not been filled in yet tells later what it stood for.
 	if (!name && naming->ingest->history.pages.count)
 		name = follow(naming, destination, END_OF_TIME);
-	if (site->is_call && is_unlinked(name) &&
-	    body_name(naming->ingest, naming->caller)->function.runtime == RUNTIME_HOTSPOT)
+	if (site->is_call &&
+	    body_name(naming->ingest, naming->caller)->function.runtime == RUNTIME_HOTSPOT &&
+	    is_unlinked(name))
 		name = linked_name(*naming, site->offset) ?: name;
 	if (name)
 		vec_push(&naming->ingest->target_cache->found,

@@ -8,13 +8,14 @@
 #include "ingest/native_code.h"
 #include "ingest/placement.h"
 #include "ingest/stacks.h"
+#include "symbols/native_file.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
 
 enum {
 	// What one read of a mapped file can make resident, and how much may be.
-	FAULT_BYTES = 128 << 10,
+	FAULT_BYTES = 64 << 10,
 	MAX_RESIDENT_BYTES = 8 << 20,
 };
 
@@ -128,18 +129,22 @@ static void on_keep_file(struct event_sink *sink, struct input_file *file)
 	*file = (struct input_file){0};
 }
 
-// A pass over all code would otherwise end with every dump resident.
+// A pass over all code would otherwise end with every dump and library resident.
 static void limit_resident_bytes(struct ingest *ingest, const struct body *body)
 {
-	if (!body->bytes)
+	uintptr_t at = (uintptr_t)body_recorded_bytes(ingest, body);
+	if (!at)
 		return;
-	ingest->resident_bytes += MIN_OF((uintptr_t)body->bytes - ingest->last_read, FAULT_BYTES);
-	ingest->last_read = (uintptr_t)body->bytes;
+	ingest->resident_bytes += MIN_OF(at - ingest->last_read, FAULT_BYTES);
+	ingest->last_read = at;
 	if (ingest->resident_bytes < MAX_RESIDENT_BYTES)
 		return;
 	ingest->resident_bytes = 0;
 	vec_each(file, &ingest->kept_files)
 		input_file_release(file, 0, file->size);
+	vec_each(file, &ingest->files)
+		if (file->native)
+			native_file_release(file->native);
 }
 
 static struct error *load_code(struct profile *profile, uint32_t compilation, struct code *code)
@@ -171,6 +176,7 @@ struct ingest *ingest_create(const char *name, const struct open_options *option
 	if (options) {
 		ingest->options.symfs = arena_strdup(&ingest->arena, options->symfs);
 		ingest->options.function = arena_strdup(&ingest->arena, options->function);
+		ingest->options.reads_all_code = options->reads_all_code;
 	}
 	profile_builder_init(&ingest->builder, name);
 	ingest->profile = ingest->builder.profile;

@@ -96,6 +96,8 @@ static void open_file(struct ingest *ingest, struct mapped_file *file)
 		file->native = NULL;
 		file->problem = arena_strdup(&ingest->arena, error_message(err));
 		error_destroy(err);
+	} else if (ingest->options.reads_all_code && ingest->stacks) {
+		native_file_expect_positions(file->native);
 	}
 }
 

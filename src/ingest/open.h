@@ -7,8 +7,9 @@ struct open_options {
 	const char *jit_dir; // Another place to look for jitdumps and perf maps, or NULL.
 	const char *symfs; // A root to look for native files under, or NULL.
 	const char *function; // Keep functions that match this even if never sampled, or NULL.
-	const char
-		*event; // The event that the caller will pick, or NULL. See perf_data.wanted_event.
+	// The event that the caller will pick, or NULL. See perf_data.wanted_event.
+	const char *event;
+	bool reads_all_code; // A hint: the caller will fetch every compilation's, as saving does.
 };
 
 // `path` is a file, "-", a `perf record --threads` directory, or a spool (formats/spool.h).

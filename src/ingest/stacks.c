@@ -58,6 +58,14 @@ static struct resolved *slot_for(struct stacks *stacks, uint32_t space, uint64_t
 	return &stacks->cache[hash >> (64 - ADDRESS_CACHE_BITS)];
 }
 
+// A slot may straddle two cache lines.
+static void prefetch_slot(struct stacks *stacks, uint32_t space, uint64_t address)
+{
+	const struct resolved *slot = slot_for(stacks, space, address);
+	__builtin_prefetch(slot);
+	__builtin_prefetch((const char *)(slot + 1) - 1);
+}
+
 static void fill_slot(struct ingest *ingest, struct spot spot, struct resolved *slot)
 {
 	struct location found = {.valid = ALL_TIME};
@@ -159,7 +167,7 @@ static void push_user_callers(struct ingest *ingest, struct thread_state *thread
 	thread->caller_count = count;
 	// Waiting for memory is most of the cost, so wait for all the slots at once.
 	for (size_t i = count - kept; i-- > 0;)
-		__builtin_prefetch(slot_for(ingest->stacks, thread->space, callers[i] - 1));
+		prefetch_slot(ingest->stacks, thread->space, callers[i] - 1);
 	for (size_t i = count - kept; i-- > 0;) {
 		struct spot spot = {thread->space, callers[i] - 1, time_ns, true};
 		push_frame(ingest, thread, resolve(ingest, spot));
@@ -199,7 +207,7 @@ static void push_user_stack(struct ingest *ingest, struct thread_state *thread,
 	}
 	if (sample->in_kernel)
 		top.address = sample->callers[first++];
-	__builtin_prefetch(slot_for(ingest->stacks, top.space, top.address));
+	prefetch_slot(ingest->stacks, top.space, top.address);
 	push_trusted_callers(ingest, thread, sample, first, top);
 	struct resolved *code = resolve(ingest, top);
 	struct spot caller = {thread->space, 0, time_ns, true};

@@ -1,5 +1,7 @@
 #include "model/frame_index.h"
 
+#include "base/sort.h"
+
 struct frame_links {
 	uint32_t first_child, next_sibling;
 	bool is_recursive; // Its compilation is also among its callers.
@@ -118,54 +120,66 @@ static bool site_is_among_callers(const struct frame_index *index, uint32_t id)
 	return false;
 }
 
-static int compare_callee_hits(const void *left, const void *right)
+// Samples at an offset: beneath a call to that callee or, with NO_ID, its own.
+struct tally {
+	VEC(struct keyed) places; // Offset and callee, with an index into `samples`.
+	VEC(int64_t) samples;
+	size_t own_count;
+};
+
+static void tally_add(struct tally *tally, uint32_t offset, uint32_t callee, int64_t samples)
 {
-	const struct callee_hit *a = left, *b = right;
-	return a->offset != b->offset ? COMPARE(a->offset, b->offset)
-	                              : COMPARE(a->callee, b->callee);
+	if (!samples)
+		return;
+	vec_push(&tally->places,
+	         (struct keyed){(uint64_t)offset << 32 | callee, (uint32_t)tally->samples.count});
+	vec_push(&tally->samples, samples);
+	tally->own_count += callee == NO_ID;
 }
 
-void frame_index_fill_hits(const struct frame_index *index, uint32_t compilation, struct code *code)
+static void tally_frames(const struct frame_index *index, uint32_t compilation, struct tally *tally)
 {
-	// A callee of NO_ID stands for self samples, so that one sort serves both lists.
-	AUTO_VEC VEC(struct callee_hit) found = {0};
-	size_t self_count = 0;
 	for (size_t at = index->group_starts[compilation];
 	     at < index->group_starts[compilation + 1]; at++) {
 		uint32_t id = index->grouped[at], ahead = index->grouped[at + PREFETCH_DISTANCE];
 		__builtin_prefetch(&index->frames[ahead]);
 		__builtin_prefetch(&index->links[ahead]);
 		const struct frame *frame = &index->frames[id];
-		if (frame->samples) {
-			vec_push(&found, (struct callee_hit){frame->offset, NO_ID, frame->samples});
-			self_count++;
-		}
+		tally_add(tally, frame->offset, NO_ID, frame->samples);
 		if (site_is_among_callers(index, id))
 			continue;
 		for (uint32_t child = index->links[id].first_child; child != NO_ID;
 		     child = index->links[child].next_sibling)
-			if (index->links[child].subtree_samples)
-				vec_push(&found,
-				         (struct callee_hit){frame->offset,
-				                             index->frames[child].compilation,
-				                             index->links[child].subtree_samples});
+			tally_add(tally, frame->offset, index->frames[child].compilation,
+			          index->links[child].subtree_samples);
 	}
-	vec_sort(&found, compare_callee_hits);
+}
 
-	code->hits = arena_new(&code->arena, struct hit, self_count);
-	code->callees = arena_new(&code->arena, struct callee_hit, found.count - self_count);
+void frame_index_fill_hits(const struct frame_index *index, uint32_t compilation, struct code *code)
+{
+	struct tally tally = {0};
+	tally_frames(index, compilation, &tally);
+	sort_keyed(tally.places.items, tally.places.count);
+
+	code->hits = arena_new(&code->arena, struct hit, tally.own_count);
+	code->callees =
+		arena_new(&code->arena, struct callee_hit, tally.places.count - tally.own_count);
 	code->hit_count = code->callee_count = 0;
-	vec_each(item, &found) {
-		bool repeats = item > found.items && !compare_callee_hits(item - 1, item);
-		if (item->callee == NO_ID && repeats)
-			code->hits[code->hit_count - 1].samples += item->samples;
-		else if (item->callee == NO_ID)
-			code->hits[code->hit_count++] = (struct hit){item->offset, item->samples};
-		else if (repeats)
-			code->callees[code->callee_count - 1].samples += item->samples;
+	int64_t samples = 0;
+	vec_each(place, &tally.places) {
+		samples += tally.samples.items[place->id];
+		if (place < vec_last(&tally.places) && place[1].key == place->key)
+			continue;
+		uint32_t offset = (uint32_t)(place->key >> 32), callee = (uint32_t)place->key;
+		if (callee == NO_ID)
+			code->hits[code->hit_count++] = (struct hit){offset, samples};
 		else
-			code->callees[code->callee_count++] = *item;
+			code->callees[code->callee_count++] =
+				(struct callee_hit){offset, callee, samples};
+		samples = 0;
 	}
+	vec_deinit(&tally.places);
+	vec_deinit(&tally.samples);
 }
 
 void frame_index_destroy(struct frame_index *index)

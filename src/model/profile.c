@@ -17,6 +17,7 @@ void profile_allocate(struct profile *profile, uint32_t functions, uint32_t comp
 	profile->compilation_count = compilations;
 	profile->functions = xcalloc(functions, sizeof(*profile->functions));
 	profile->compilations = xcalloc(compilations, sizeof(*profile->compilations));
+	profile->codes = xcalloc(compilations, sizeof(struct code *));
 }
 
 static void code_destroy(struct code *code)
@@ -32,15 +33,14 @@ void profile_destroy(struct profile *profile)
 		return;
 	if (profile->source && profile->source->destroy)
 		profile->source->destroy(profile->source);
-	vec_each(code, &profile->codes)
-		code_destroy(*code);
-	vec_deinit(&profile->codes);
+	for (uint32_t id = 0; id < profile->compilation_count; id++)
+		code_destroy(profile->codes[id]);
+	free(profile->codes);
 	vec_deinit(&profile->events);
 	vec_deinit(&profile->threads);
 	vec_deinit(&profile->settings);
 	vec_deinit(&profile->warnings);
 	vec_deinit(&profile->decisions);
-	id_map_deinit(&profile->code_by_compilation);
 	string_map_deinit(&profile->strings);
 	sample_log_deinit(&profile->sample_log);
 	frame_index_destroy(profile->frame_index);
@@ -102,17 +102,10 @@ struct compilation *profile_compilation(struct profile *profile, uint32_t id)
 
 struct code *profile_code(struct profile *profile, uint32_t compilation)
 {
-	uint32_t slot = id_map_get(&profile->code_by_compilation, compilation);
-	if (slot == NO_ID) {
-		slot = (uint32_t)profile->codes.count;
-		*id_map_slot(&profile->code_by_compilation, compilation) = slot;
-		vec_push(&profile->codes, NULL);
-	}
-	if (profile->codes.items[slot])
-		return profile->codes.items[slot];
+	if (profile->codes[compilation])
+		return profile->codes[compilation];
 
-	struct code *code = xcalloc(1, sizeof(*code));
-	profile->codes.items[slot] = code;
+	struct code *code = profile->codes[compilation] = xcalloc(1, sizeof(*code));
 	if (!FETCH(profile, load_code, profile, compilation, code))
 		*code = (struct code){.arena = code->arena};
 	else if (profile->frame_index)
@@ -122,17 +115,13 @@ struct code *profile_code(struct profile *profile, uint32_t compilation)
 
 bool profile_holds_code(const struct profile *profile, uint32_t compilation)
 {
-	uint32_t slot = id_map_get(&profile->code_by_compilation, compilation);
-	return slot != NO_ID && profile->codes.items[slot];
+	return profile->codes[compilation];
 }
 
 void profile_forget_code(struct profile *profile, uint32_t compilation)
 {
-	uint32_t slot = id_map_get(&profile->code_by_compilation, compilation);
-	if (slot != NO_ID) {
-		code_destroy(profile->codes.items[slot]);
-		profile->codes.items[slot] = NULL;
-	}
+	code_destroy(profile->codes[compilation]);
+	profile->codes[compilation] = NULL;
 }
 
 const struct frame_table *profile_frames(struct profile *profile)

@@ -33,11 +33,11 @@ struct compilation {
 	uint32_t pid; // 0 for code that processes share, and where unknown.
 	uint64_t address; // Where it was first loaded: the address that its bytes assume.
 	uint32_t size;
+	// Its place in a listing, from 1, where perf puts the hottest first; or 0.
+	uint32_t listed_at;
 	int64_t code_index; // The jitdump's.
 	int64_t samples, total_samples;
 	double run_percent; // Share of the whole run, for a listing that has no counts; else NAN.
-	uint32_t listed_at; // Its place in a listing, from 1, where perf puts the hottest first; or
-	                    // 0.
 	// On the samples' clock; 0 if unknown. It ends when it is given up or overwritten.
 	uint64_t load_ns, end_ns, first_sample_ns, last_sample_ns;
 	const char *end_reason, *end_place; // From the runtime's log.
@@ -110,8 +110,7 @@ struct profile {
 	struct string_map strings;
 	struct function *functions;
 	struct compilation *compilations;
-	struct id_map code_by_compilation;
-	VEC(struct code *) codes;
+	struct code **codes; // By compilation; NULL until fetched.
 	struct frame_table frames;
 	struct frame_index *frame_index;
 	struct sample_log sample_log;

@@ -82,7 +82,7 @@ static bool parse_dotnet(const char *symbol, struct symbol_name *out, struct are
 static const char *after_any_prefix(const char *text, const char *const *prefixes, size_t count)
 {
 	for (size_t i = 0; i < count; i++)
-		if (starts_with(text, prefixes[i]))
+		if (*text == *prefixes[i] && starts_with(text, prefixes[i]))
 			return text + strlen(prefixes[i]);
 	return NULL;
 }

@@ -69,7 +69,7 @@ static struct error *command_failed(const struct record_status *status, char *ou
 static struct error *keep_profile(struct recorder *recorder, struct measured_run *run)
 {
 	AUTO_PROFILE struct profile *recorded = NULL;
-	TRY(recorder_finish(recorder, NULL, &recorded));
+	TRY(recorder_finish(recorder, &(struct open_options){.reads_all_code = true}, &recorded));
 	TRY(store_save(recorded, run->profile_path));
 	return profile_open(run->profile_path, &(struct open_options){0}, &run->profile);
 }

@@ -165,7 +165,8 @@ struct code_row code_row_encode(struct code_encoder *encoder, const struct code 
 {
 	for (size_t i = 0; i < code->hit_count; i++) {
 		const struct hit *hit = &code->hits[i];
-		write_tuple(&encoder->scratch, (uint64_t[]){hit->offset, (uint64_t)hit->samples}, 2);
+		write_tuple(&encoder->scratch, (uint64_t[]){hit->offset, (uint64_t)hit->samples},
+		            2);
 	}
 	struct span hits = finish_tuples(encoder);
 	for (size_t i = 0; i < code->callee_count; i++) {

@@ -102,7 +102,8 @@ static struct error *open_detail_block(struct profile *profile, uint32_t id)
 	store->detail_block = NO_ID;
 	struct span blob = {0};
 	TRY(row_reader_borrow(&store->reader, TABLE_DETAIL_BLOCKS, id, &blob));
-	TRY(blame(profile, TABLE_DETAIL_BLOCKS, id, blob_open(&store->codec, blob, &store->details)));
+	TRY(blame(profile, TABLE_DETAIL_BLOCKS, id,
+	          blob_open(&store->codec, blob, &store->details)));
 	store->detail_block = id;
 	return NULL;
 }

@@ -37,7 +37,8 @@ struct recent_texts {
 static void pack_text(struct buffer *out, struct recent_texts *recent, struct span text)
 {
 	__auto_type slot = &recent->slots[hash_bytes(text.data, text.size) % RECENT_TEXTS];
-	if (slot->text && text.size <= LONGEST_REPEATED_TEXT && !strcmp(slot->text, text.data)) {
+	if (slot->text && text.size <= LONGEST_REPEATED_TEXT &&
+	    (slot->text == text.data || !strcmp(slot->text, text.data))) {
 		buffer_varint(out, (uint64_t)slot->number + FIRST_EARLIER_TEXT);
 		return;
 	}
@@ -170,7 +171,8 @@ struct error *blob_open(struct blob_codec *codec, struct span blob, struct curso
 	buffer_truncate(&codec->plain, 0);
 	if (method == STORED_PLAIN) {
 		buffer_append(&codec->plain, stored, stored_size);
-		*content = (struct cursor){(const uint8_t *)buffer_text(&codec->plain), stored_size};
+		*content =
+			(struct cursor){(const uint8_t *)buffer_text(&codec->plain), stored_size};
 		return NULL;
 	}
 	if (method != STORED_ZSTD)

@@ -27,5 +27,6 @@ struct buffer *blob_begin(struct blob_codec *codec);
 // The blob, valid until the next blob_begin. It is empty if its content is.
 struct span blob_finish(struct blob_codec *codec);
 // The content is valid until the codec is used again.
-MUST_CHECK struct error *blob_open(struct blob_codec *codec, struct span blob, struct cursor *content);
+MUST_CHECK struct error *blob_open(struct blob_codec *codec, struct span blob,
+                                   struct cursor *content);
 void blob_codec_deinit(struct blob_codec *codec);

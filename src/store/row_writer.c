@@ -102,7 +102,8 @@ static struct error *insert_row(struct row_writer *writer, enum table table, con
 	uint32_t id = writer->row_counts[table]++;
 	struct value values[MAX_FIELDS];
 	sqlite3_stmt *insert = writer->inserts[table];
-	int column = 1, status = sqlite3_bind_int64(insert, column++, id);
+	// Left to choose the next id, SQLite need not search for its place.
+	int column = 2, status = id ? sqlite3_bind_null(insert, 1) : sqlite3_bind_int(insert, 1, 0);
 	for (size_t i = 0; i < layout->field_count && !status; i++) {
 		values[i] = field_get(&layout->fields[i], record);
 		status = bind_value(insert, column++, &values[i]);

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -89,6 +90,15 @@ static struct error *read_layout(struct elf_image *image)
 	return NULL;
 }
 
+// libelf does not tell whether its own bytes are a mapping, so those cannot be given back.
+static void map_again(struct elf_image *image, int fd)
+{
+	void *data = mmap(NULL, image->size, PROT_READ, MAP_PRIVATE, fd, 0);
+	image->is_mapped = data != MAP_FAILED;
+	if (image->is_mapped)
+		image->data = data;
+}
+
 struct error *elf_image_init(struct elf_image *image, const char *path)
 {
 	*image = (struct elf_image){0};
@@ -108,8 +118,10 @@ struct error *elf_image_init(struct elf_image *image, const char *path)
 	elf_version(EV_CURRENT);
 	image->elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
 	struct error *err = read_layout(image);
-	if (!err)
+	if (!err) {
 		elf_cntl(image->elf, ELF_C_FDDONE);
+		map_again(image, fd);
+	}
 	close(fd);
 	return err;
 }
@@ -122,8 +134,16 @@ struct error *elf_image_init_copy(struct elf_image *image, const void *data, siz
 	return read_layout(image);
 }
 
+void elf_image_release(const struct elf_image *image)
+{
+	if (image->is_mapped)
+		madvise((void *)image->data, image->size, MADV_DONTNEED);
+}
+
 void elf_image_deinit(struct elf_image *image)
 {
+	if (image->is_mapped)
+		munmap((void *)image->data, image->size);
 	elf_end(image->elf);
 	free(image->path);
 	free(image->memory);

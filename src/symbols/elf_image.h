@@ -23,6 +23,7 @@ struct elf_image {
 	void *memory; // The copy that such an image is read from.
 	const uint8_t *data;
 	size_t size;
+	bool is_mapped;
 	enum arch arch;
 	struct build_id build_id;
 	VEC(struct elf_segment) segments;
@@ -33,6 +34,8 @@ struct elf_image {
 MUST_CHECK struct error *elf_image_init(struct elf_image *image, const char *path);
 MUST_CHECK struct error *elf_image_init_copy(struct elf_image *image, const void *data,
                                              size_t size);
+// Gives a mapped file's pages back to the kernel. They stay readable.
+void elf_image_release(const struct elf_image *image);
 void elf_image_deinit(struct elf_image *image);
 
 // These give NULL for what the file lacks.

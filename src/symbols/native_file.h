@@ -48,6 +48,10 @@ const uint8_t *native_file_bytes(const struct native_file *file, uint64_t addres
 // Fills code->positions from DWARF, inlined frames included, in code->arena.
 void native_file_positions(struct native_file *file, uint64_t address, uint64_t size,
                            struct code *code);
+// Starts a thread on what native_file_positions needs, which may take a tenth of a second.
+void native_file_expect_positions(struct native_file *file);
+// Gives the pages of native_file_bytes back to the kernel. They stay readable.
+void native_file_release(const struct native_file *file);
 
 // C++ and both Rust schemes; any other name comes back as it is.
 const char *demangle(const char *raw_name, struct arena *arena);

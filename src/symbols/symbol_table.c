@@ -113,7 +113,8 @@ static struct native_symbol describe(struct symbol_table *table, const struct ad
 {
 	GElf_Sym symbol = symbol_of(table, range);
 	const char *name = name_of(table, &symbol);
-	const char *version = strstr(name, "@@") ?: strstr(name, "@GLIBC");
+	const char *at = strchr(name, '@');
+	const char *version = at ? strstr(at, "@@") ?: strstr(at, "@GLIBC") : NULL;
 	if (version)
 		name = arena_strndup(&table->names, name, (size_t)(version - name));
 	return (struct native_symbol){range->start, range->size, name[0] ? name : NULL};

@@ -103,8 +103,8 @@ static void only_what_is_asked_for_is_fetched_or_kept(void **state)
 	AUTO_PROFILE struct profile *profile = large_profile(500);
 	assert_ok(store_save(profile, path));
 	size_t kept = 0;
-	vec_each(code, &profile->codes)
-		kept += *code != NULL;
+	for (uint32_t id = 0; id < profile->compilation_count; id++)
+		kept += profile_holds_code(profile, id);
 	assert_int_equal(kept, 3);
 
 	AUTO_PROFILE struct profile *saved = open_saved(path);

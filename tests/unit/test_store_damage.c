@@ -129,7 +129,8 @@ static const struct {
 	{EVERY_DETAIL("05", "01ffffffff"), "malformed detail"},
 	{EVERY_DETAIL("0a", "0305000000ffffffff0f"), "more call targets than"},
 	{EVERY_DETAIL("09", "030400000001010900"), "invalid name"},
-	{"UPDATE code SET byte_source = 0;" EVERY_DETAIL("08", "0403000000010164"), "frames disagree"},
+	{"UPDATE code SET byte_source = 0;" EVERY_DETAIL("08", "0403000000010164"),
+         "frames disagree"},
 	{"UPDATE code SET hits = '[[64,1]]'", "a hit is out of range"},
 	{"UPDATE code SET hits = '[[2,0],[1,1]]'", "out of order"},
 	{"UPDATE code SET hits = '[[1,999999999999999999]]'", "more hits than"},
@@ -196,12 +197,14 @@ static void additions_by_users_and_later_releases_are_skipped(void **state)
 {
 	AUTO_BUFFER struct buffer file = saved_bytes(example_profile(0)), before = {0}, after = {0};
 	assert_ok(describe_file(file.data, file.size, &before));
-	assert_true(craft_profile(&file,
-	                          "CREATE TABLE notes(text);"
-	                          "CREATE INDEX by_name ON functions(name);"
-	                          "ALTER TABLE compilations ADD COLUMN more;"
-	                          "INSERT INTO detail_blocks VALUES(1, x'00" ENTRY("03", "06", "c8010000002a") "', 0);"
-	                          "UPDATE code SET detail_block = 1 WHERE id = 3"));
+	assert_true(craft_profile(
+		&file, "CREATE TABLE notes(text);"
+		       "CREATE INDEX by_name ON functions(name);"
+		       "ALTER TABLE compilations ADD COLUMN more;"
+		       "INSERT INTO detail_blocks VALUES(1, x'00" ENTRY(
+			       "03", "06",
+			       "c8010000002a") "', 0);"
+					       "UPDATE code SET detail_block = 1 WHERE id = 3"));
 	assert_ok(describe_file(file.data, file.size, &after));
 	assert_string_equal(before.data, after.data);
 }
