@@ -87,7 +87,9 @@ static bool add_entry(struct jitdump *dump, struct jitdump_entry *entry, uint64_
 	if (!dump->entries.count || entry->time < dump->first_time)
 		dump->first_time = entry->time;
 	dump->last_time = MAX_OF(dump->last_time, entry->time);
+	entry->symbol_copy = dump->symbols.size;
 	vec_push(&dump->entries, *entry);
+	buffer_append(&dump->symbols, entry->symbol, entry->symbol_length);
 	return true;
 }
 
@@ -322,7 +324,7 @@ static void emit_load(const struct jitdump *dump, const struct jitdump_entry *en
 		.address = entry->address,
 		.size = entry->size,
 		.code_index = entry->code_index <= INT64_MAX ? (int64_t)entry->code_index : -1,
-		.symbol = entry->symbol,
+		.symbol = buffer_text(&dump->symbols) + entry->symbol_copy,
 		.symbol_length = entry->symbol_length,
 		.bytes = entry->bytes,
 		.lines = {.data = entry->lines,
@@ -359,4 +361,5 @@ void jitdump_deinit(struct jitdump *dump)
 		free(*warning);
 	vec_deinit(&dump->warnings);
 	vec_deinit(&dump->entries);
+	buffer_deinit(&dump->symbols);
 }

@@ -4,6 +4,7 @@
 // them are known: index the file, then emit its records with a pid and a clock.
 #pragma once
 
+#include "base/buffer.h"
 #include "base/input_file.h"
 #include "base/map.h"
 #include "base/vec.h"
@@ -19,6 +20,7 @@ struct jitdump_entry {
 		uint64_t old_address;
 	};
 	const char *symbol; // NULL for a move.
+	size_t symbol_copy; // Where it starts in the dump's `symbols`.
 	const uint8_t *bytes;
 	const uint8_t *lines;
 	uint32_t size, symbol_length, lines_size, pid;
@@ -33,6 +35,7 @@ struct jitdump {
 	uint32_t line_bias;
 	uint64_t first_time, last_time; // Of the entries, on the file's own clock.
 	VEC(struct jitdump_entry) entries; // In file order. They point into the file.
+	struct buffer symbols; // Copies, so that emitting need not read the file again.
 	VEC(char *) warnings;
 };
 

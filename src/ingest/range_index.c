@@ -130,8 +130,12 @@ struct range_match range_index_find(const struct range_index *index, uint64_t ad
 	const uint64_t *bound = index->bounds;
 	if (!bound || address < bound[0] || address >= bound[index->cell_count])
 		return (struct range_match){0};
-	for (size_t left = index->cell_count; left > 1; left -= left / 2)
+	for (size_t left = index->cell_count; left > 1; left -= left / 2) {
+		// The last steps each wait for memory, so fetch for both outcomes.
+		__builtin_prefetch(bound + left / 4);
+		__builtin_prefetch(bound + left / 2 + left / 4);
 		bound += bound[left / 2] <= address ? left / 2 : 0;
+	}
 	return search_cell(index, (uint32_t)(bound - index->bounds), time, NO_ID);
 }
 

@@ -36,8 +36,11 @@ static void enter_batch(void *context)
 // Counting here, in one tight loop, lets the cache misses overlap.
 static void swap_batches(struct stack_queue *queue, struct profile_builder *builder)
 {
-	vec_each(queued, &queue->filling.samples)
+	vec_each(queued, &queue->filling.samples) {
+		if (vec_last(&queue->filling.samples) - queued >= PREFETCH_STEPS)
+			profile_builder_prefetch(builder, queued[PREFETCH_STEPS].compilation);
 		profile_builder_count(builder, queued->compilation, &queued->sample);
+	}
 	background_wait(&queue->background);
 	struct stack_batch spare = queue->entering;
 	queue->entering = queue->filling;

@@ -11,7 +11,7 @@
 #include <stdatomic.h>
 
 enum {
-	NATIVE_HINTS = 4096
+	NATIVE_HINTS = 16384
 };
 
 enum body_kind {
@@ -26,7 +26,6 @@ enum body_kind {
 struct body {
 	uint64_t address, size; // A native one's address is its file's own.
 	uint64_t load_ns, end_ns; // 0 if unknown.
-	uint64_t first_seen_ns; // In any stack, or 0.
 	int64_t code_index;
 	const char *symbol;
 	const uint8_t *bytes; // The dump's, or NULL.
@@ -38,6 +37,8 @@ struct body {
 	uint32_t space; // For native code, the first that it was seen in.
 	uint32_t file; // Of native code, or of the mapping that unknown code lies in; or NO_ID.
 	uint64_t seen_at; // Where native code lay in `space`.
+	// Every newly seen address reads these, so they stay together.
+	uint64_t first_seen_ns; // In any stack, or 0.
 	uint32_t compilation; // The builder's, or NO_ID.
 	uint8_t kind; // enum body_kind.
 	uint8_t origin; // enum code_origin.

@@ -57,7 +57,7 @@ enum code_origin {
 	CODE_FROM_PERF_MAP, // No time or bytes. Later lines win; fills in where dumps are silent.
 };
 
-// `symbol`, `bytes` and `lines` point into a file that the sink keeps alive: see keep_file.
+// `bytes` and `lines` point into a file that the sink keeps alive: see keep_file.
 struct code_load_event {
 	uint64_t time_ns;
 	uint32_t pid;

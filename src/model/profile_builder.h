@@ -41,6 +41,13 @@ void profile_builder_sample(struct profile_builder *builder, const struct sample
 void profile_builder_count(struct profile_builder *builder, uint32_t id,
                            const struct sample *sample);
 
+// Ahead of profile_builder_count.
+static inline void profile_builder_prefetch(const struct profile_builder *builder, uint32_t id)
+{
+	__builtin_prefetch(&builder->compilations.items[id].samples);
+	__builtin_prefetch(&builder->compilations.items[id].last_sample_ns);
+}
+
 // Hands the profile over. It takes `source`, which may be NULL and tells compilations by their
 // `origin`. Functions without compilations are dropped; profile->decisions are renumbered.
 struct profile *profile_builder_finish(struct profile_builder *builder,

@@ -225,8 +225,9 @@ static bool parse_hotspot(const char *symbol, struct symbol_name *out, struct ar
 // "name [tier: Baseline]", as libjitscope writes it.
 static bool parse_library(const char *symbol, struct symbol_name *out, struct arena *arena)
 {
-	const char *opening = " [tier: ", *mark = strstr(symbol, opening);
-	if (!mark || mark == symbol || !ends_with(mark, "]") || !mark[strlen(opening) + 1])
+	const char *opening = " [tier: ",
+		   *mark = ends_with(symbol, "]") ? strstr(symbol, opening) : NULL;
+	if (!mark || mark == symbol || !mark[strlen(opening) + 1])
 		return false;
 	out->function.name = copy_range(arena, symbol, mark);
 	out->tier = copy_range(arena, mark + strlen(opening), mark + strlen(mark) - 1);

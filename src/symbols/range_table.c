@@ -45,15 +45,15 @@ void range_table_sort(range_table *table)
 
 size_t range_table_rank(const range_table *table, uint64_t address)
 {
-	size_t low = 0, high = table->count;
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		if (table->items[middle].start <= address)
-			low = middle + 1;
-		else
-			high = middle;
+	const struct address_range *range = table->items;
+	if (!table->count)
+		return 0;
+	for (size_t left = table->count; left > 1; left -= left / 2) {
+		__builtin_prefetch(range + left / 4);
+		__builtin_prefetch(range + left / 2 + left / 4);
+		range += range[left / 2].start <= address ? left / 2 : 0;
 	}
-	return low;
+	return (size_t)(range - table->items) + (range->start <= address);
 }
 
 const struct address_range *range_table_find(const range_table *table, uint64_t address)

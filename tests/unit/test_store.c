@@ -1,4 +1,5 @@
 #include "model/profile_builder.h"
+#include "store/packed.h"
 #include "store/store.h"
 #include "support/example_profile.h"
 #include "support/testing.h"
@@ -96,6 +97,20 @@ static struct profile *large_profile(uint32_t compilations)
 static void many_pages_and_blocks_come_back(void **state)
 {
 	assert_round_trip(large_profile(5000));
+}
+
+// A reader refuses a blob that expands too far, so the writer pads one that would.
+static void a_very_repetitive_blob_is_compressed_and_comes_back(void **state)
+{
+	CLEANUP(blob_codec_deinit) struct blob_codec writer = {0};
+	CLEANUP(blob_codec_deinit) struct blob_codec reader = {0};
+	buffer_repeat(blob_begin(&writer), "ab", 50000);
+	struct span blob = blob_finish(&writer);
+	assert_in_range(blob.size, 100000 / 32, 100000 / 30);
+	struct cursor content;
+	assert_ok(blob_open(&reader, blob, &content));
+	assert_int_equal(content.size, 100000);
+	assert_memory_equal(content.data, writer.plain.data + 1, content.size);
 }
 
 static void only_what_is_asked_for_is_fetched_or_kept(void **state)
@@ -238,6 +253,7 @@ int main(void)
 		cmocka_unit_test(everything_comes_back),
 		cmocka_unit_test(the_model_has_no_member_that_is_not_saved),
 		cmocka_unit_test(many_pages_and_blocks_come_back),
+		cmocka_unit_test(a_very_repetitive_blob_is_compressed_and_comes_back),
 		cmocka_unit_test(only_what_is_asked_for_is_fetched_or_kept),
 		cmocka_unit_test(a_profile_saves_over_its_own_file_with_its_changes),
 		cmocka_unit_test(a_profile_goes_to_standard_output),
