@@ -31,7 +31,7 @@ async function milliseconds(work) {
 async function painted(tab) {
   const frame = 'new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)))';
   await tab.evaluate(frame);
-  await tab.waitForFunction(() => document.querySelector('main[aria-busy=false]'));
+  await tab.waitForSelector('main[aria-busy=false]');
   await tab.evaluate(frame);
 }
 
