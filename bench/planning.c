@@ -7,7 +7,7 @@
 
 enum {
 	MOST_BLOCKS = 1000000,
-	LEAST_RUNS = 5,
+	BLOCKS_PER_FIGURE = 5 * MOST_BLOCKS,
 };
 
 // Each block goes on to the next, and to the one that its shape picks.
@@ -74,7 +74,7 @@ static void measure(const struct shape *shape, uint32_t blocks)
 		counters[i] = lrand48() % 1000;
 
 	double planning = 1e18, solving = 1e18;
-	for (uint32_t run = 0; run < LEAST_RUNS + MOST_BLOCKS / blocks; run++) {
+	for (uint32_t done = 0; done < BLOCKS_PER_FIGURE; done += blocks) {
 		struct jitscope_plan *plan;
 		struct jitscope_solution *solution;
 		double start = cpu_ns();
