@@ -229,7 +229,8 @@ static bool spells_text(uint64_t number)
 	if (number % 8 == 0)
 		return false;
 	for (; number; number >>= 8)
-		if (!isalnum((int)(number & 0xff)) && !memchr(" _-./:", (int)(number & 0xff), 6))
+		if (!isalnum((int)(number & 0xff)) &&
+		    (!(number & 0xff) || !strchr(" _-./:", (int)(number & 0xff))))
 			return false;
 	return true;
 }
@@ -337,6 +338,8 @@ static void mark_pieces(struct finder *f, uint32_t last)
 			return;
 		pieces[count++] = at;
 	}
+	if (!count)
+		return;
 	const struct insn *first = insn_at(f, pieces[count - 1]);
 	if (!starts_with(first->mnemonic, "mov") || is_named(first, "movk"))
 		return;
