@@ -109,6 +109,16 @@ static bool is_spare_piece(const struct match *match, enum side side, uint32_t i
 	return false;
 }
 
+// Where a listing has lost an address, only the operation and its size can be compared.
+static bool agree_without_address(const struct match *match, const struct aligned_row *row)
+{
+	const struct insn *a = side_insn(&match->sides[SIDE_BASE], row->instruction[SIDE_BASE]);
+	const struct insn *b = side_insn(&match->sides[SIDE_NEW], row->instruction[SIDE_NEW]);
+	return (a->traits | b->traits) & INSN_NO_ADDRESS && !strcmp(a->mnemonic, b->mnemonic) &&
+	       a->operands[0].kind == b->operands[0].kind &&
+	       a->operands[0].size == b->operands[0].size;
+}
+
 static struct aligned_row row_of(const struct match *match, enum side side, uint32_t instruction)
 {
 	const struct judgement *judged = &match->judged[side][instruction];
@@ -123,6 +133,11 @@ static struct aligned_row row_of(const struct match *match, enum side side, uint
 			is_spare_piece(match, side, instruction) ||
 			(is_trap && match->sides[SIDE_BASE].traps == match->sides[SIDE_NEW].traps);
 		row.kind = row.is_layout ? ROW_SAME : side == SIDE_BASE ? ROW_REMOVED : ROW_ADDED;
+		return row;
+	}
+	if (agree_without_address(match, &row)) {
+		row.differences &= DIFFERS_PLACE;
+		row.kind = row.differences ? ROW_MOVED : ROW_SAME;
 		return row;
 	}
 	for (int s = 0; s < SIDE_COUNT; s++) {

@@ -109,6 +109,37 @@ static void read_row(const struct disassembly *disassembly, const struct listing
 		out->jump = row->jump_row;
 }
 
+// Whether a table that perf printed as instructions can begin here.
+static bool starts_table(const struct disassembly *disassembly, uint32_t index)
+{
+	const struct insn *before = &disassembly->instructions[index - 1].insn;
+	if (before->flow == FLOW_BRANCH ||
+	    (before->flow == FLOW_NEXT && !(before->traits & INSN_PADDING)))
+		return false;
+	for (uint32_t i = index; i < MIN_OF(index + TABLE_ENTRY_INSNS, disassembly->count); i++) {
+		const struct insn *insn = &disassembly->instructions[i].insn;
+		if (insn->flow == FLOW_CALL || insn->flow == FLOW_JUMP || insn_is_zero_byte(insn))
+			return insn_is_zero_byte(insn);
+	}
+	return false;
+}
+
+// V8's tables follow its code. Their rows are kept, but count as padding.
+static void set_tables_aside(struct disassembly *disassembly)
+{
+	uint32_t code_end = 1, at = 0;
+	for (uint32_t i = 0; i < disassembly->count; i++)
+		code_end = disassembly->instructions[i].percent > 0 ? i + 1 : code_end;
+	for (; at < disassembly->count && (at < code_end || !starts_table(disassembly, at)); at++)
+		if (disassembly->instructions[at].jump != NO_ID)
+			code_end = MAX_OF(code_end, disassembly->instructions[at].jump + 1);
+	for (; at < disassembly->count; at++) {
+		struct instruction *row = &disassembly->instructions[at];
+		row->insn = (struct insn){.traits = INSN_PADDING, .condition = COND_NONE};
+		row->jump = NO_ID;
+	}
+}
+
 static void read_listing(struct disassembly *disassembly, const struct code *code)
 {
 	disassembly->is_listing = true;
@@ -118,6 +149,8 @@ static void read_listing(struct disassembly *disassembly, const struct code *cod
 		arena_new(&disassembly->arena, struct instruction, code->row_count);
 	for (uint32_t i = 0; i < disassembly->count; i++)
 		read_row(disassembly, &code->rows[i], &disassembly->instructions[i]);
+	if (disassembly->runtime == RUNTIME_V8)
+		set_tables_aside(disassembly);
 }
 
 static bool may_be_osr(const char *tier, enum runtime runtime)

@@ -22,6 +22,7 @@ struct block_row {
 	double value;
 	bool has_address, readable, has_destination;
 	bool ends_function; // Control does not run on into a next instruction.
+	bool is_zero_byte; // See insn_is_zero_byte.
 	uint8_t flow; // enum flow.
 	enum arrow arrow;
 	uint64_t address, destination; // Both as the block's rows count: absolute, or from 0.
@@ -83,6 +84,7 @@ struct instruction_text {
 	char *text; // With single spaces.
 	const char *symbol; // Inside the <> after an address, or in a comment; or NULL.
 	bool symbol_is_in_comment;
+	bool is_clipped; // perf cut its text off.
 	const char *comment; // HotSpot's, after its ';'; or NULL.
 };
 

@@ -118,6 +118,20 @@ static const char *read_function_line(const struct listing_line *line, struct ar
 	return copy_trimmed(arena, at + (at[number] == ' ' ? number : 0), at + strlen(at) - 3);
 }
 
+// Such a line names whatever was inlined at that place. The function's own return is the last.
+static const char *find_function_line(const struct listing_block *block, size_t first,
+                                      struct arena *arena)
+{
+	const char *name = read_function_line(&block->lines[first], arena), *current = name;
+	for (size_t i = first + 1; name && i < block->line_count; i++) {
+		const char *next = read_function_line(&block->lines[i], arena);
+		current = next ? next : current;
+		if (block->lines[i].has_address && starts_with(block->lines[i].body, "ret"))
+			name = current;
+	}
+	return name;
+}
+
 static void read_symbol_line(struct listing_block *block, size_t index, struct arena *arena)
 {
 	const struct listing_line *line = &block->lines[index];
@@ -135,7 +149,7 @@ static void read_symbol_line(struct listing_block *block, size_t index, struct a
 	}
 	block->alias = line->body;
 	if (!block->symbol && index + 1 < block->line_count)
-		block->symbol = read_function_line(line + 1, arena);
+		block->symbol = find_function_line(block, index + 1, arena);
 	if (!block->symbol)
 		block->symbol = line->body;
 }
@@ -162,8 +176,13 @@ void block_parse_name(struct listing_block *block, struct arena *arena)
 		return;
 	}
 	block->name = symbol_name_parse(block->symbol, arena);
-	if (is_native && block->name.function.runtime != RUNTIME_DOTNET)
-		block->name = symbol_name_native(block->symbol, block->dso, arena);
+	if (!is_native || block->name.function.runtime == RUNTIME_DOTNET)
+		return;
+	// The version in "pow@@GLIBC_2.29" is no part of the name.
+	size_t length = ends_with(block->symbol, "@plt") ? 0 : strcspn(block->symbol, "@");
+	block->name = symbol_name_native(length ? arena_strndup(arena, block->symbol, length)
+	                                        : block->symbol,
+	                                 block->dso, arena);
 }
 
 static void read_perf_heading(struct listing_block *block, const struct listing_line *before,

@@ -266,4 +266,5 @@ void listing_lines_read(const char *text, size_t size, struct arena *arena, list
 		}
 	}
 	mark_full_addresses(out);
+	listing_lines_read_raw_bytes(out);
 }

@@ -58,6 +58,8 @@ enum {
 struct listing_line listing_line_read(char *text);
 // Leaves blank lines out. Texts go to the arena.
 void listing_lines_read(const char *text, size_t size, struct arena *arena, listing_lines *out);
+// Its last step: reads again the rows that have raw bytes but no address.
+void listing_lines_read_raw_bytes(listing_lines *lines);
 
 // Whether it carries an absolute address, as every row of --stdio and perfasm does.
 static inline bool line_is_addressed(const struct listing_line *line)

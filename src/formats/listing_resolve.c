@@ -152,18 +152,28 @@ static bool has_return(const struct listing_block *block)
 	return false;
 }
 
+// V8 keeps tables after its code, which perf shows as instructions that lead anywhere.
+static bool ends_in_table(const struct listing_block *block)
+{
+	size_t count = block->name.function.runtime == RUNTIME_V8 ? block->rows.count : 0;
+	for (size_t i = count - MIN_OF(count, TABLE_ENTRY_INSNS); i < count; i++)
+		if (block->rows.items[i].is_zero_byte)
+			return true;
+	return false;
+}
+
 void block_resolve(struct listing_block *block)
 {
 	bool claims_start = block->shows_start;
 	mark_gaps(block);
 	set_offsets(block);
-	bool has_gaps = block->is_fragment;
+	bool has_table = ends_in_table(block), has_gaps = block->is_fragment && !has_table;
 	vec_each(row, &block->rows)
 		has_gaps |= row->row.follows_gap;
-	// V8 keeps tables after its code, which perf shows as instructions that lead anywhere.
-	bool ends_in_data = block->name.function.runtime == RUNTIME_V8 && has_return(block);
+	bool may_end_in_data = block->name.function.runtime == RUNTIME_V8 && has_return(block);
 	bool stops_early =
-		link_jumps(block) || (!vec_last(&block->rows)->ends_function && !ends_in_data);
+		link_jumps(block) || (!vec_last(&block->rows)->ends_function && !may_end_in_data);
+	stops_early &= !has_table;
 	block->is_fragment = has_gaps || stops_early || !block->shows_start || block->is_perfasm;
 	set_shares(block);
 

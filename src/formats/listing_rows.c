@@ -27,6 +27,9 @@ static bool may_be_row(const struct listing_block *block, const struct listing_l
 {
 	if (line->kind != LINE_TEXT || !*line->body || (block->is_perfasm && line->body[0] == ';'))
 		return false;
+	// HotSpot prints a method's constants as numbers.
+	if (block->is_perfasm && !line->value_count && starts_with(line->body, "0x"))
+		return false;
 	return block->is_addressed ? line->has_address
 	                           : line_is_marked_row(line) || !ends_with(line->body, ";");
 }
@@ -170,6 +173,7 @@ static void read_destination(const struct row_reader *reader, const struct instr
 {
 	const struct listing_block *block = reader->block;
 	row->flow = insn->flow;
+	row->is_zero_byte = insn_is_zero_byte(insn);
 	row->ends_function = (insn->flow != FLOW_NEXT && insn->flow != FLOW_BRANCH) ||
 	                     (insn->traits & INSN_PADDING);
 	if (insn->flow != FLOW_CALL && insn->flow != FLOW_JUMP && insn->flow != FLOW_BRANCH)
@@ -177,8 +181,9 @@ static void read_destination(const struct row_reader *reader, const struct instr
 	const char *symbol =
 		names_destination(insn) ? destination_text(parts->text, insn) : parts->symbol;
 	struct function_name target =
-		symbol ? block_name_target(block, symbol, insn->flow, reader->arena)
-		       : (struct function_name){0};
+		symbol && !parts->is_clipped
+			? block_name_target(block, symbol, insn->flow, reader->arena)
+			: (struct function_name){0};
 	row->row.target = target.name;
 	row->row.target_signature = target.signature;
 	row->has_destination = insn->has_target && insn->flow != FLOW_CALL &&
@@ -325,8 +330,8 @@ static bool is_stray_row(const struct row_reader *reader, const struct listing_l
 {
 	if (!reader->block->is_addressed || !reader->in_code || line->has_address || !*line->body)
 		return line->has_colon && line->value_count && !*line->body && !line->has_raw_bytes;
-	if (line->value_count && !line->value_is_whole &&
-	    (line->has_colon || line->value_has_percent_sign))
+	if (line->has_raw_bytes || (line->value_count && !line->value_is_whole &&
+	                            (line->has_colon || line->value_has_percent_sign)))
 		return true;
 	return !line->after_separator &&
 	       resembles_instruction(

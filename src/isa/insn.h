@@ -5,6 +5,8 @@
 #include "base/buffer.h"
 #include "model/arch.h"
 
+#include <string.h>
+
 // A register is named by its family: al, ax, eax and rax are one, as are w3 and x3.
 enum {
 	REG_GENERAL = 0, // Plus the hardware number; on arm64, 31 is sp.
@@ -90,10 +92,12 @@ enum insn_trait {
 	INSN_PACKED =
 		1 << 6, // Works on all lanes of a vector, as opposed to scalar floating point.
 	INSN_UNKNOWN = 1 << 7, // Its effects are guessed from its operands.
+	INSN_NO_ADDRESS = 1 << 8, // Its text has "[?]" for the address in memory.
 };
 
 enum {
-	MAX_OPERANDS = 6
+	MAX_OPERANDS = 6,
+	TABLE_ENTRY_INSNS = 8,
 };
 
 struct insn {
@@ -116,6 +120,14 @@ struct insn {
 	// struct abi.
 	register_set reads, writes;
 };
+
+// x86's opcode 0. Compilers have little use for it, and a table read as code has one in every
+// TABLE_ENTRY_INSNS.
+static inline bool insn_is_zero_byte(const struct insn *insn)
+{
+	return !strcmp(insn->mnemonic, "add") && insn->operands[0].kind == OPERAND_MEMORY &&
+	       insn->operands[0].size == 1 && insn->operands[1].kind == OPERAND_REGISTER;
+}
 
 enum syntax {
 	SYNTAX_INTEL,

@@ -186,6 +186,11 @@ static bool read_intel(struct scanner *s, struct x86_statement *statement, Zydis
 		return has_number;
 	take_segment(s, statement);
 	take_word(s, "rel");
+	if (take(s, '?')) {
+		statement->lacks_address = true;
+		out->mem.base = ZYDIS_REGISTER_RIP;
+		return take(s, ']');
+	}
 	do {
 		if (!take_address_term(s, &out->mem))
 			return false;
@@ -215,7 +220,7 @@ static bool read_symbol(struct scanner *s, struct x86_statement *statement,
 	if (length > rip_length && !memcmp(s->end - rip_length, rip, rip_length))
 		length -= rip_length;
 	if (!length || memchr(s->at, '%', length) ||
-	    !(isalpha((unsigned char)*s->at) || strchr("_.<", *s->at)))
+	    !(isalpha((unsigned char)*s->at) || strchr("_.<?", *s->at)))
 		return false;
 	out->mem.base = ZYDIS_REGISTER_RIP;
 	statement->names_symbol = true;

@@ -179,6 +179,7 @@ static void restore_from_text(const struct x86_statement *statement, struct insn
 {
 	out->size = 0;
 	out->referenced = 0;
+	out->traits |= statement->lacks_address ? INSN_NO_ADDRESS : 0;
 	if (is_direct(statement)) {
 		out->has_target = !statement->names_symbol;
 		out->target = statement->arguments[0].operand.imm.u;

@@ -255,6 +255,21 @@ struct symbol_name symbol_name_parse(const char *symbol, struct arena *arena)
 		.function = {.name = *symbol ? symbol : "(unnamed)", .runtime = RUNTIME_OTHER_JIT}};
 }
 
+// Only a template's symbol has a return type, which perf and debuggers leave out.
+static const char *after_return_type(const char *symbol, const char *end)
+{
+	const char *name = symbol;
+	int depth = 0;
+	for (const char *at = symbol; end[-1] == '>' && at < end; at++) {
+		if (!depth && starts_with(at, "operator"))
+			break;
+		depth += (strchr("<({[", *at) != NULL) - (strchr(">)}]", *at) != NULL);
+		if (!depth && *at == ' ' && !starts_with(at, " const::"))
+			name = at + 1;
+	}
+	return name;
+}
+
 struct symbol_name symbol_name_native(const char *symbol, const char *module, struct arena *arena)
 {
 	struct symbol_name parsed = {
@@ -267,8 +282,8 @@ struct symbol_name symbol_name_native(const char *symbol, const char *module, st
 	if (!close || (close[1] && close[1] != ' ') || strpbrk(close, ">}"))
 		return parsed;
 	const char *open = opening_parenthesis(symbol, close);
-	if (open && open > symbol && open[-1] != ' ') {
-		parsed.function.name = copy_range(arena, symbol, open);
+	if (open && open > symbol && open[-1] != ' ' && !ends_with(symbol, "::operator()")) {
+		parsed.function.name = copy_range(arena, after_return_type(symbol, open), open);
 		parsed.function.signature = open;
 	}
 	return parsed;

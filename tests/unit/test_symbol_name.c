@@ -66,13 +66,18 @@ static void jit_symbols_split_into_function_and_tier(void **state)
 	}
 }
 
-static void native_symbols_lose_only_their_parameters(void **state)
+static void native_symbols_lose_only_their_types(void **state)
 {
 	static const char *const cases[][3] = {
 		{"memcpy", "memcpy", NULL},
 		{"a::B::operator()(int) const", "a::B::operator()", "(int) const"},
 		{"(anonymous namespace)::run(void (*)(int))", "(anonymous namespace)::run",
 	         "(void (*)(int))"},
+		{"a::B::operator()", "a::B::operator()", NULL},
+		{"unsigned int const* a::f<long, B<char> >(long)", "a::f<long, B<char> >",
+	         "(long)"},
+		{"bool a::operator< <int>(int, int)", "a::operator< <int>", "(int, int)"},
+		{"operator new(unsigned long)", "operator new", "(unsigned long)"},
 		{"main.(*Server).Serve", "main.(*Server).Serve", NULL},
 		{"<(A, B) as Trait>::go", "<(A, B) as Trait>::go", NULL},
 	};
@@ -98,7 +103,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(jit_symbols_split_into_function_and_tier),
-		cmocka_unit_test(native_symbols_lose_only_their_parameters),
+		cmocka_unit_test(native_symbols_lose_only_their_types),
 		cmocka_unit_test(any_cut_symbol_still_has_a_name),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
