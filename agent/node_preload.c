@@ -118,13 +118,13 @@ static bool trace_inlining(set_flags_function *set_flags, const struct command_l
 	return true;
 }
 
-// Makes the file that V8 is about to open.
+// Tries the file that V8 is about to open, and removes it: `node --version` never gets that far.
 static bool can_dump_here(void)
 {
 	char dump[64];
 	snprintf(dump, sizeof(dump), "jit-%d.dump", getpid());
 	int fd = open(dump, O_WRONLY | O_CREAT | O_CLOEXEC | O_NONBLOCK, 0600);
-	return fd >= 0 && !close(fd);
+	return fd >= 0 && !close(fd) && !unlink(dump);
 }
 
 static void place_dump(set_flags_function *set_flags, const char *directory)

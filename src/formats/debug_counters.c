@@ -184,11 +184,6 @@ static void finish(struct reader *reader)
 {
 	struct jit_log *log = reader->log;
 	end_section(reader);
-	// Counters that stayed at zero are not printed.
-	vec_each(logged, &log->decisions)
-		if (reader->has_dynamic_rows && logged->decision.dynamic_count < 0 &&
-		    !log->warnings.count)
-			logged->decision.dynamic_count = 0;
 	if (!log->decisions.count) {
 		jit_log_warn(log, "%s: has no counters under " PREFIX, log->name);
 		return;
@@ -196,6 +191,10 @@ static void finish(struct reader *reader)
 	jit_log_note(log,
 	             "Counters name no caller, callee or site, and two compilations of a method "
 	             "at one level share theirs.");
+	vec_each(logged, &log->decisions)
+		if (reader->has_dynamic_rows && logged->decision.dynamic_count < 0)
+			jit_log_note(log, "A report leaves out a counter that stayed at zero as it "
+			                  "does one that was off, so both are unknown.");
 	if (reader->run_count > 1)
 		jit_log_note(log, jit_log_printf(log, "The counts are the sums of %zu runs.",
 		                                 reader->run_count));

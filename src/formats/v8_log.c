@@ -6,7 +6,7 @@
 
 bool v8_log_recognise(const char *line)
 {
-	return v8_row_recognise(line) || v8_trace_recognise(line);
+	return v8_row_recognise(line + strspn(line, " \t")) || v8_trace_recognise(line);
 }
 
 static bool is_empty(const struct jit_log *log)
@@ -23,6 +23,7 @@ struct error *v8_log_read(const struct input_file *file, struct jit_logs *logs)
 	size_t damaged_line = 0;
 	bool is_cut = false, is_synchronous = false;
 	while (log_lines_next(&lines)) {
+		lines.text += strspn(lines.text, " \t");
 		// These rows quote whole scripts.
 		if (starts_with(lines.text, "script-source,") ||
 		    starts_with(lines.text, "code-source-info,"))

@@ -106,7 +106,7 @@ static void add_log(struct profile_builder *builder, const struct jit_log *log)
 		compilation.size = logged->size;
 		compilation.end_reason = logged->end_reason;
 		compilation.end_place = logged->end_place;
-		compilation.origin = logged->id;
+		compilation.origin = logged->order ? logged->order : log->clock + logged->id;
 		ids[i] = profile_builder_compilation(builder, &compilation);
 	}
 	log_add_remarks(builder->profile, log);

@@ -1,5 +1,9 @@
 #include "fuzz/fuzzing.h"
 
+#include "ingest/jit_logs.h"
+#include "render/inlining.h"
+#include "support/example_profile.h"
+
 #include <string.h>
 
 struct input_file fuzz_input_file(const uint8_t *data, size_t size)
@@ -42,4 +46,30 @@ void fuzz_consume(struct error *err, struct profile *profile)
 		hash = hash + hash_compilation(profile, id);
 	error_destroy(profile_check(profile));
 	profile_destroy(profile);
+}
+
+static void show_inlining(struct profile *profile, enum inlining_grouping grouping)
+{
+	CLEANUP(inlining_deinit) struct inlining inlining = {0};
+	error_destroy(inlining_init(&inlining, profile,
+	                            &(struct inlining_options){.grouping = grouping}));
+	AUTO_BUFFER struct buffer out = {0};
+	render_inlining_text(&out, &inlining, 0, &(struct render_options){.width = 80});
+	render_inlining_markdown(&out, &inlining, 0);
+}
+
+void fuzz_log(fuzz_log_reader *read, const uint8_t *data, size_t size)
+{
+	CLEANUP(input_file_deinit) struct input_file file = fuzz_input_file(data, size);
+	(void)jit_logs_recognise(file.data, file.size);
+	CLEANUP(jit_logs_deinit) struct jit_logs logs = {0};
+	struct error *err = read(&file, &logs);
+	struct profile *profile = err        ? NULL
+	                          : size % 2 ? jit_logs_profile(&logs)
+	                                     : example_profile(0);
+	if (!err && !(size % 2))
+		error_destroy(jit_logs_join(&logs, profile));
+	if (!err)
+		show_inlining(profile, size / 2 % (GROUP_BY_CALLEE + 1));
+	fuzz_consume(err, profile);
 }

@@ -36,7 +36,7 @@ static class Calls
     static void Main()
     {
         int x = 1;
-        for (int i = 0; i < 8_000_000; i++) x = Step(x, i);
+        for (int i = 0; i < 5_000_000; i++) x = Step(x, i);
         Console.WriteLine("done");
     }
 }

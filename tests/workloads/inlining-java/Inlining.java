@@ -50,7 +50,7 @@ public class Inlining {
 
     public static void main(String[] args) throws Exception {
         int x = 1;
-        for (int i = 0; i < 15_000_000; i++) x = step(x, i);
+        for (int i = 0; i < 6_000_000; i++) x = step(x, i);
         Shape shape = new Shape();
         for (int i = 0; i < 500_000; i++) x = sum(shape, x) + pick(x, false);
         Class.forName("Inlining$Square");

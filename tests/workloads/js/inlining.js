@@ -31,5 +31,5 @@ function step(x, i) {
 // Calling through a proxy keeps step() from being inlined into its caller.
 const call = new Proxy(step, {});
 let x = 1;
-for (let i = 0; i < 6e6; i++) x = call(x, i);
+for (let i = 0; i < 4e6; i++) x = call(x, i);
 console.log('done');

@@ -1,0 +1,8 @@
+#include "formats/hotspot_log.h"
+#include "fuzz/fuzzing.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	fuzz_log(hotspot_log_read, data, size);
+	return 0;
+}

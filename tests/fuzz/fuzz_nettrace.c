@@ -1,0 +1,8 @@
+#include "formats/nettrace.h"
+#include "fuzz/fuzzing.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	fuzz_log(nettrace_read, data, size);
+	return 0;
+}
