@@ -52,6 +52,8 @@ static int negotiate(struct perf_event_attr *attr)
 {
 	struct perf_event_attr wanted = *attr;
 	for (;;) {
+		// Recent kernels refuse an ordinary user's stacks unless they say this too.
+		attr->exclude_callchain_kernel = attr->exclude_kernel;
 		int failure = try_open(attr, 0);
 		if (!failure)
 			return 0;

@@ -28,6 +28,14 @@ for (const [sampler, setup, available] of samplers) {
     assert.doesNotMatch(JSON.stringify(settings), /jitscope-spool/);
   });
 
+  test(`${sampler}: an ordinary user gets stacks`, available, () => {
+    const session = new Session({ ...setup, ordinary: true });
+    session.record(['-g', '--', session.reachable(behave), 'spin']);
+    assert.equal(session.settings().sampler, sampler);
+    const { functions, samples } = session.report();
+    assert.ok(functions.find(({ name }) => name === 'spin_caller').total_samples > 0.8 * samples);
+  });
+
   each('-F sets the rate, and a sleeping thread is not sampled', (session) => {
     session.record(['-F', '200', '--', behave, 'nap']);
     const { samples } = session.report();
