@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "record/runtime.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
@@ -40,12 +41,21 @@ static struct job **find(struct jobs *jobs, pid_t pid)
 	return NULL;
 }
 
+// As it is for a process with its own /tmp, or of another user.
+static bool is_out_of_reach(const char *directory, const struct process *process)
+{
+	AUTO_FREE char *inside = xasprintf("/proc/%d/root%s", process->pid, directory);
+	struct process_identity now;
+	bool is_missing = access(inside, F_OK) && errno == ENOENT;
+	return proc_identity(process->pid, &now) &&
+	       (is_missing || (now.uid && now.uid != geteuid())) &&
+	       proc_is_alive(process->pid, process->start_ticks);
+}
+
 static void mapping(struct runtime_context *runtime, const struct process *process,
                     const char *path)
 {
 	struct jobs *jobs = runtime->state;
-	if (runtime->options->argv)
-		return;
 	if (is_jitdump_marker(path) && !pid_list_has(&jobs->with_dump, process->pid) &&
 	    !attach_is_retired_dump(process, path))
 		vec_push(&jobs->with_dump, process->pid);
@@ -53,7 +63,10 @@ static void mapping(struct runtime_context *runtime, const struct process *proce
 		if (!starts_with(path_base_name(path), methods[i]->library) ||
 		    find(jobs, process->pid))
 			continue;
+		if (runtime->options->argv && !is_out_of_reach(runtime->directory, process))
+			continue;
 		struct job *job = xcalloc(1, sizeof(*job));
+		job->attachment.unreachable = runtime->options->argv ? runtime->directory : NULL;
 		job->method = methods[i];
 		job->attachment.process = *process;
 		job->attachment.tmp = job->attachment.lock = -1;
@@ -185,6 +198,7 @@ static void leave(struct runtime_context *runtime, const struct process *process
 	struct attachment *attachment = &job->attachment;
 	if (job->stage == STAGE_SETTLED)
 		job->method->end(attachment);
+	attach_remove_stand_in(attachment);
 	if (attachment->tmp >= 0)
 		close(attachment->tmp);
 	vec_deinit(&attachment->files);

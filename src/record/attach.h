@@ -1,4 +1,5 @@
-// Asks a runtime that is already running to describe its code, for -p.
+// Asks a runtime that is already running to describe its code, for -p, or because a command
+// has put it out of reach of the directory that it was told to write in.
 //
 // The asking is done by a thread, since the recorder must go on reading samples, and under ptrace
 // the process can answer only while the recorder runs.
@@ -12,12 +13,19 @@ struct attach_file {
 	bool keep; // It was there before.
 };
 
+struct attach_directory {
+	int parent;
+	char *name;
+};
+
 struct attachment {
 	struct process process;
 	int tmp; // The process's /tmp.
 	VEC(struct attach_file) files; // New ones, for the recorder to open and then delete.
 	char *directory; // One that we made in its /tmp, or NULL.
 	int lock; // On that directory, or -1.
+	const char *unreachable; // The directory that we gave it at launch; NULL for -p.
+	VEC(struct attach_directory) stand_ins; // What we made of that path, outermost first.
 	bool is_on; // It goes on logging until told to stop.
 	bool lists_code; // It does not log, but lists its code when asked.
 	char *warning;
@@ -39,6 +47,9 @@ extern const struct attach_method dotnet_attach_method, java_attach_method;
 bool attach_file_exists(const struct attachment *attachment, const char *path);
 // Call this before the runtime is asked to write the file.
 PRINTF_LIKE(2, 3) void attach_expect_file(struct attachment *attachment, const char *format, ...);
+// Makes the unreachable directory in the process's own file system, until the attachment ends.
+MUST_CHECK struct error *attach_make_stand_in(struct attachment *attachment);
+void attach_remove_stand_in(struct attachment *attachment);
 // .NET 8 never closes or unmaps a dump that it was told to stop. Cutting the deleted file down to
 // its header frees its space, and tells a later recorder that nothing is logged there any more.
 void attach_retire_dump(const struct process *process, const char *path);

@@ -5,6 +5,7 @@
 #include "base/text.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -32,6 +33,43 @@ void attach_expect_file(struct attachment *attachment, const char *format, ...)
 	va_end(arguments);
 	vec_push(&attachment->files,
 	         (struct attach_file){path, attach_file_exists(attachment, path)});
+}
+
+// One step at a time, so that no link leads out of the process's root.
+struct error *attach_make_stand_in(struct attachment *attachment)
+{
+	const struct process *process = &attachment->process;
+	AUTO_FREE char *path = xstrdup(attachment->unreachable);
+	int at = proc_open_path(process->pid, "/.");
+	for (char *rest, *name = strtok_r(path, "/", &rest); name && at >= 0;
+	     name = strtok_r(NULL, "/", &rest)) {
+		bool is_new = !mkdirat(at, name, 0700);
+		int inner = openat(at, name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+		if (is_new) {
+			(void)!fchownat(at, name, process->identity.uid, (gid_t)-1,
+			                AT_SYMLINK_NOFOLLOW);
+			vec_push(&attachment->stand_ins,
+			         (struct attach_directory){at, xstrdup(name)});
+		} else {
+			close(at);
+		}
+		at = inner;
+	}
+	bool is_made = at >= 0 && !close(at) && attachment->stand_ins.count;
+	return is_made ? NULL
+	               : error_new("it cannot write in %s; record it with -p",
+	                           attachment->unreachable);
+}
+
+void attach_remove_stand_in(struct attachment *attachment)
+{
+	for (size_t i = attachment->stand_ins.count; i-- > 0;) {
+		struct attach_directory *made = &attachment->stand_ins.items[i];
+		unlinkat(made->parent, made->name, AT_REMOVEDIR);
+		close(made->parent);
+		free(made->name);
+	}
+	vec_deinit(&attachment->stand_ins);
 }
 
 // An O_PATH descriptor for a deleted file that the process owns and has open, or -1.

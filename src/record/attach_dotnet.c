@@ -104,10 +104,14 @@ static bool has_started(struct attachment *attachment)
 static struct error *begin(struct attachment *attachment)
 {
 	AUTO_FREE char *theirs = setting(attachment, "PerfMapEnabled");
-	if (theirs && strtoul(theirs, NULL, 16))
+	AUTO_FREE char *place = setting(attachment, "PerfMapJitDumpPath");
+	bool lacks_directory = place && same_text(place, attachment->unreachable);
+	if (theirs && strtoul(theirs, NULL, 16) && !lacks_directory)
 		return NULL;
 	if (!attach_wait(attachment, has_started))
 		return error_new("it has not finished starting");
+	if (lacks_directory)
+		TRY(attach_make_stand_in(attachment));
 	const char *names[] = {DUMP_NAME, "%s/perf-%d.map", "%s/perfinfo-%d.map"};
 	for (size_t i = 0; i < COUNT_OF(names); i++) {
 		AUTO_FREE char *path = file_path(attachment, names[i]);

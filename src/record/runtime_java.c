@@ -173,8 +173,8 @@ static void explain_missing_names(struct runtime_context *runtime, const struct 
 		spool_add_warning(
 			runtime->spool,
 			"a JVM ran without our agent, so its methods have no names; if "
-			"another JVM starts it, record a script that runs the command; if "
-			"it has another user or its own /tmp, record it with -p");
+			"another JVM starts it, record a script that runs the command; "
+			"otherwise record it with -p");
 }
 
 static void leave(struct runtime_context *runtime, const struct process *process)
