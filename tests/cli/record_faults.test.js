@@ -5,6 +5,7 @@ import path from 'node:path';
 import test from 'node:test';
 
 import { ok, program } from '../support/jitscope.js';
+import { germanLocale, needsLocales } from '../support/locale.js';
 import { needsNamespaces, needsPerf, NEW_NAMESPACES, samplers, Session } from '../support/recorder.js';
 
 const behave = program('behave');
@@ -29,6 +30,16 @@ for (const [sampler, setup, available] of samplers) {
     assert.ok(session.run(['doctor']).stdout.includes(spool));
     ok(['import', '-o', session.profile, spool]);
     assert.equal(session.hottest().name, 'spin_early');
+  });
+
+  each('a killed program keeps its profile', async (session) => {
+    const job = session.start(['--', 'sh', '-c', 'echo $$; exec "$0" until-told', behave]);
+    await job.says(/ready/);
+    await session.hasSpooled(8000);
+    process.kill(parseInt(job.stdout), 'SIGKILL');
+    assert.equal(await job.ended, 128 + 9);
+    assert.equal(session.hottest().name, 'spin_early');
+    assert.deepEqual(session.spools(), []);
   });
 
   each('a storm of forks and execs', (session) => {
@@ -89,6 +100,15 @@ test('a spool that cannot grow ends the recording, not the program', needsPerf, 
   assert.equal(session.hottest().name, 'spin_late');
 });
 
+test('a full disk under the recording ends it, and what fitted is saved', { skip: needsPerf.skip || needsNamespaces.skip }, () => {
+  const session = new Session();
+  const through = [...NEW_NAMESPACES, '--mount-proc', 'sh', '-c', 'mount -t tmpfs -o size=200k none "$TMPDIR" && "$@" && ls -A "$TMPDIR"', '-'];
+  const { stdout, stderr } = session.record(['-g', '-F', '9999', '--', behave, 'spin'], { through });
+  assert.equal(stdout, 'done\n');
+  assert.match(stderr, /stopped early.*No space left/);
+  assert.equal(session.hottest().name, 'spin_late');
+});
+
 test('a full disk under the profile leaves the old one', needsNamespaces, () => {
   const session = new Session();
   const script = 'mount -t tmpfs -o size=8k none "$PWD" && cd "$PWD" && echo old >jitscope.profile; "$@"; echo $?; ls -A; cat *';
@@ -132,10 +152,10 @@ test('a read-only directory needs -o, and nothing else', () => {
   assert.equal(session.hottest(path.join(session.root, 'profile')).name, 'spin_late');
 });
 
-test('odd paths and another locale', () => {
+test('odd paths and another locale', needsLocales, () => {
   const session = new Session({ name: "größe [1] 'x' 速" });
   fs.copyFileSync(program('known_jit'), path.join(session.cwd, 'my jit é'));
-  session.record(['-o', 'a b.profile', '--delay', '0.001', '--', './my jit é'], { env: { LC_ALL: 'de_DE.UTF-8' } });
+  session.record(['-o', 'a b.profile', '--delay', '0.001', '--', './my jit é'], { env: germanLocale() });
   session.profile = path.join(session.cwd, 'a b.profile');
   assert.equal(session.hottest().name, 'first');
   assert.equal(session.settings().command, "'./my jit é'");

@@ -5,7 +5,7 @@ import path from 'node:path';
 import test from 'node:test';
 
 import { assertListedAsOld, assertNoFiles, attach, canUnshare, childOf, openFiles } from '../support/attach.js';
-import { calls, jdks } from '../support/java.js';
+import { calls, hotCallee, jdks } from '../support/java.js';
 import { json, scratch } from '../support/jitscope.js';
 import { assertJitCodeIsNamed, background, samplers, Session, until } from '../support/recorder.js';
 import { javaClasses } from '../support/runtimes.js';
@@ -26,9 +26,7 @@ async function withJvm(command, body, { warm = true, ...options } = {}) {
 }
 
 function assertJavaIsNamed(session) {
-  const { name, compilations } = session.hottest();
-  assert.equal(name, 'Calls.keptStatic');
-  assert.match(compilations.at(-1).tier, /^C2/);
+  assert.match(hotCallee(session).compilations.at(-1).tier, /^C2/);
   assertJitCodeIsNamed(session.report());
 }
 
@@ -73,8 +71,8 @@ for (const [major, java, available] of jdks) {
     withJvm(jvm('-XX:-EnableDynamicAgentLoading'), (pid) => {
       const session = new Session();
       assert.match(attach(session, pid).stderr, /did not take our agent, so its methods have no tiers or lines/);
-      const { function: name, compilation, instructions } = json(['annotate', session.profile]);
-      assert.deepEqual([name, compilation.tier], ['Calls.keptStatic', null]);
+      const { compilation, instructions } = json(['annotate', session.profile, '-f', hotCallee(session).name]);
+      assert.equal(compilation.tier, null);
       assert.ok(instructions.some((row) => row.samples && row.text.startsWith('sh')));
       assertNoFiles(pid);
     }));

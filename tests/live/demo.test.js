@@ -3,7 +3,8 @@ import { execFileSync } from 'node:child_process';
 import path from 'node:path';
 import test from 'node:test';
 
-import { buildDir, sourceDir } from '../support/jitscope.js';
+import { buildDir, json, sourceDir } from '../support/jitscope.js';
+import { samplers, Session } from '../support/recorder.js';
 
 test('the demo annotates the hot loop and finds the change in it', () => {
   const shown = execFileSync(path.join(sourceDir, 'scripts/demo'), {
@@ -16,4 +17,19 @@ test('the demo annotates the hot loop and finds the change in it', () => {
   assert.match(annotation, /hot loop +9\d/);
   assert.match(diff, /^loop .*instructions/m);
   assert.match(diff, /added.* and +\w+, 0x1$/m);
+});
+
+test('with perf events denied, the demo has the same hot loop and output', { skip: samplers.find(([, , works]) => works.skip)?.[2].skip }, () => {
+  const script = path.join(sourceDir, 'examples/demo/before.js');
+  const [withPerf, denied] = samplers.map(([sampler, setup]) => {
+    const session = new Session(setup);
+    const { stdout, stderr } = session.record(['--', process.execPath, script]);
+    assert.equal(/sampling with ptrace/.test(stderr), sampler === 'ptrace');
+    const { function: name, compilation, loops } = json(['annotate', session.profile]);
+    const { percent, instructions, guards } = loops.reduce((a, b) => (b.percent > a.percent ? b : a));
+    assert.ok(percent > 85, `${percent}%`);
+    return { stdout, name, tier: compilation.tier, instructions, guards };
+  });
+  assert.equal(withPerf.name, 'checksum');
+  assert.deepEqual(denied, withPerf);
 });

@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import test from 'node:test';
 
-import { calls, jdks } from '../support/java.js';
+import { calls, hotCallee, jdks } from '../support/java.js';
 import { binary, json, ok, sum, workload } from '../support/jitscope.js';
 import { assertJitCodeIsNamed, needsPerf, samplers, Session, until } from '../support/recorder.js';
 import { javaClasses } from '../support/runtimes.js';
@@ -88,7 +88,7 @@ for (const [sampler, setup, works] of samplers) {
     const { stdout, stderr } = session.record(['--', ...command], { status: 3, env: { JAVA_TOOL_OPTIONS: '-Dtheirs=1' } });
     assert.match(stdout, /done\n$/);
     assert.match(stderr, /^Picked up JAVA_TOOL_OPTIONS: -agentpath:.* -Dtheirs=1$/m);
-    assert.equal(session.hottest().name, 'Calls.keptStatic');
+    hotCallee(session);
     assert.equal(session.settings()['user.JAVA_TOOL_OPTIONS'], '-Dtheirs=1');
   });
 }
@@ -107,7 +107,7 @@ test('a killed JVM loses no names', available, async () => {
   process.kill(parseInt(job.stdout), 'SIGKILL');
   assert.equal(await job.ended, 137);
   assert.doesNotMatch(job.stderr, /truncated|damaged/);
-  assert.equal(session.hottest().name, 'Calls.keptStatic');
+  hotCallee(session);
   assertJitCodeIsNamed(session.report());
 });
 

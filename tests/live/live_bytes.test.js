@@ -9,9 +9,9 @@ import { dotnetCommand, dotnetEnvironment, needsDotnet, needsProgram } from '../
 
 const onX86 = { skip: process.arch !== 'x64' && 'skipped: this needs x86-64' };
 
-function record(command) {
+function record(command, sampler = 'auto') {
   const profile = path.join(scratch(), 'run.profile');
-  const { stdout } = ok(['record', '-g', '--duration', '20', '-o', profile, '--', ...command], { env: dotnetEnvironment });
+  const { stdout } = ok(['record', '-g', '--sampler', sampler, '--duration', '20', '-o', profile, '--', ...command], { env: dotnetEnvironment });
   return { profile, stdout };
 }
 
@@ -25,17 +25,19 @@ function assertOnBoundaries(shown) {
 }
 
 for (const major of [8, 10]) {
-  test(`.NET ${major}: the write barrier is shown as it ran`, needsDotnet(major), () => {
-    const { profile } = record([...dotnetCommand('cs', major), 'wb', '4000']);
-    // Which of the two is hotter depends on the processor.
-    const hottest = json(['report', profile, '--limit', '2']).functions.map((f) => f.name);
-    assert.deepEqual(hottest.sort(), ['Bench::Store', 'JIT_WriteBarrier']);
-    const barrier = annotate(profile, 'JIT_WriteBarrier');
-    assert.doesNotMatch(text(barrier), /f0f0f0f0/);
-    assertOnBoundaries(barrier);
-    const call = annotate(profile, 'Bench::Store').instructions.find((insn) => insn.target === 'JIT_WriteBarrier');
-    assert.ok(call.samples_beneath > 0);
-  });
+  for (const sampler of ['auto', 'ptrace']) {
+    test(`.NET ${major}, ${sampler}: the write barrier is shown as it ran`, needsDotnet(major), () => {
+      const { profile } = record([...dotnetCommand('cs', major), 'wb', '4000'], sampler);
+      // Which of the two is hotter depends on the processor.
+      const hottest = json(['report', profile, '--limit', '2']).functions.map((f) => f.name);
+      assert.deepEqual(hottest.sort(), ['Bench::Store', 'JIT_WriteBarrier']);
+      const barrier = annotate(profile, 'JIT_WriteBarrier');
+      assert.doesNotMatch(text(barrier), /f0f0f0f0/);
+      assertOnBoundaries(barrier);
+      const call = annotate(profile, 'Bench::Store').instructions.find((insn) => insn.target === 'JIT_WriteBarrier');
+      assert.ok(call.samples_beneath > 0);
+    });
+  }
 
   test(`.NET ${major}: a call through a cell is named and carries its callee's samples`, needsDotnet(major), () => {
     const { profile } = record([...dotnetCommand('cs', major), 'throws', '20000']);

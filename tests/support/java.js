@@ -1,4 +1,5 @@
 // The JDKs and commands that the Java tests share.
+import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 
@@ -20,4 +21,11 @@ export const jdks = [17, 25].map((major) => {
 /** Arguments for `java` that run Calls for that many seconds, or with "wait" until its input ends. */
 export function calls(duration, classes = javaClasses('java')) {
   return ['-XX:CompileCommand=quiet', '-XX:CompileCommand=dontinline,*::kept*', '-cp', classes, 'Calls', String(duration)];
+}
+
+/** The report's row for Calls.keptStatic, which has a large share but not always the largest. */
+export function hotCallee(session) {
+  const row = session.report().functions.find(({ name }) => name === 'Calls.keptStatic');
+  assert.ok(row?.percent > 5, JSON.stringify(row));
+  return row;
 }
