@@ -49,7 +49,7 @@ function compilationItems(current, fragment) {
   if (compilations.length < 2) return [];
   const hottest = new Set([...compilations].sort((a, b) => (b.percent ?? 0) - (a.percent ?? 0)).slice(0, PANEL_COMPILATIONS)).add(current);
   const items = compilations.filter((one) => hottest.has(one)).map((one) => {
-    const item = link(fragment(one), el('span.index', String(one.index)), tierBadge(one.tier), panelShare(one.share), one.ending && el('span.ending', one.ending));
+    const item = link(fragment(one), el('span.index', String(one.index)), tierBadge(one.tier), panelShare(one.share), one.ending && el(one.wasReplaced ? 'span.why.dim' : 'span.why.ending', one.ending));
     return set(item, { class: 'item', 'aria-current': one === current ? 'true' : null });
   });
   const omitted = compilations.length - items.length;
@@ -65,7 +65,7 @@ function loopItems({ loops, hottest }, goTo) {
   return loops.flatMap((loop, id) => {
     if (!shown.has(loop)) return [];
     const shape = `${counted(loop.instructions, 'instruction')}${loop.guards ? `, ${counted(loop.guards, 'guard')}` : ''}`;
-    const label = [el('span.index', String(id + 1)), clipped('span.nested', shape), panelShare(loop.percent ?? (hottest == null ? null : 0))];
+    const label = [el('span.index', String(id + 1)), clipped('span.nested', shape), hottest != null && panelShare(loop.percent ?? 0)];
     return set(button(label, 'Go there', () => goTo(loop.first)), { class: 'item', '--depth': loop.depth - 1 });
   });
 }
@@ -92,10 +92,14 @@ function sourceItems({ source, instructions }, goTo) {
  */
 export function assemblyPanel(compilation, code, fragment, goTo) {
   const groups = code ? summaryGroups(code) : [];
-  const points = (/** @type {boolean} */ aside) => groups.filter(([first]) => !!first.aside === aside).map((group) => drawPoints(group, goTo));
+  const isNote = (/** @type {Code['summary']} */ [first]) => first.topic === 'note' || !!first.aside;
+  const points = (/** @type {boolean} */ notes) => groups.filter((group) => isNote(group) === notes).map((group) => drawPoints(group, goTo));
+  const notes = panelSection('Notes', points(true));
+  const notesWarn = groups.some((group) => isNote(group) && group[0].warns);
   return el('aside.panel',
     panelSection('Summary', points(false)),
+    notesWarn && notes,
     panelSection('Compilations', compilationItems(compilation, fragment)),
     code && [panelSection('Loops', loopItems(code, goTo)), panelSection('Hottest source lines', sourceItems(code, goTo))],
-    panelSection('Notes', points(true)));
+    !notesWarn && notes);
 }

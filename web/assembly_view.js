@@ -5,6 +5,7 @@ import { clipped, el, footnote, notice, set, toggle } from './dom.js';
 import { formatCount, formatPercent, formatShare, meter, quoted } from './format.js';
 import { FlowGraph } from './graph.js';
 import { Listing } from './listing.js';
+import { markProbes } from './probes_view.js';
 import { fragmentWith, navigate, redrawWith, remember, routeNumber, routeText } from './route.js';
 import { stepper } from './stepper.js';
 import { tierBadge } from './tiers.js';
@@ -131,6 +132,7 @@ export async function assemblyView(profile, page) {
   if (!compilation) return { element: el('.view', notice('This page has no such function.')) };
   const stored = await compilation.readCode();
   const code = stored?.failure ? undefined : stored;
+  if (code && page.data.probes && page.data.command === 'probes' && code.id === page.data.chosen) markProbes(code, page.data.probes);
   const asGraph = routeText('mode') === 'graph';
   const hasInstructions = !!code?.instructions.length;
   let body = codelessBody(compilation, stored);

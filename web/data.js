@@ -42,6 +42,8 @@ export class Compilation {
     this.size = size;
     this.loaded = loaded;
     this.ended = ended;
+    /** A routine end, unlike a deoptimisation. */
+    this.wasReplaced = !!endReason?.startsWith('replaced');
     this.ending = endReason && (endPlace ? `${endReason} at ${endPlace}` : endReason);
   }
 

@@ -35,7 +35,7 @@ function figureTable({ sides, loops }, goToLoop) {
   return el('table.figures',
     el('tr', el('th'), el('th', loops.length > 0 && 'Share'), nouns.map((noun) => el('th', capitalised(`${noun}s`)))),
     loopRows,
-    el('tr', el('th', 'whole', colder > 0 && `, with ${counted(colder, 'more loop')}`), el('td'), figureCells(sides)));
+    el('tr', el('th', 'whole compilation', colder > 0 && `, with ${counted(colder, 'more loop')}`), el('td'), figureCells(sides)));
 }
 
 /**

@@ -17,9 +17,10 @@ const WARM_BOX_LINES = 60;
 const WARM_BOX_PERCENT = 1;
 
 /** @param {Code} code */
-function findRuns({ blocks }) {
-  // Code that always throws is still worth drawing if it is all there is, or if it ran.
-  const isDrawn = (/** @type {Block} */ block) => !block.padding && (!block.throws || blocks[0].throws || !!block.percent);
+function findRuns({ blocks, instructions }) {
+  const hasProbe = (/** @type {Block} */ { first, count }) => !!instructions[first + count - 1].probes;
+  // Code that always throws is still worth drawing if it is all there is, ran, or has a probe.
+  const isDrawn = (/** @type {Block} */ block) => !block.padding && (!block.throws || blocks[0].throws || !!block.percent || hasProbe(block));
   const ways = blocks.map((block) => block.edges.filter((edge) => isDrawn(blocks[edge.to])));
   const entries = new Uint32Array(blocks.length);
   for (const edge of ways.flat()) entries[edge.to]++;
@@ -76,18 +77,21 @@ export class FlowGraph {
     const { code } = this;
     const guards = new Set(run.blocks.filter((block) => block.guard).map((block) => block.first + block.count - 1));
     const indices = Array.from({ length: run.end - run.first }, (_, step) => run.first + step);
-    const room = run.percent >= WARM_BOX_PERCENT || !this.hottest ? WARM_BOX_LINES : COLD_BOX_LINES;
+    const hasProbes = indices.some((index) => code.instructions[index].probes);
+    const room = run.percent >= WARM_BOX_PERCENT || !this.hottest || hasProbes ? WARM_BOX_LINES : COLD_BOX_LINES;
     const lines = (indices.length <= room + 1 ? indices : [...indices.slice(0, room - 2), -1, ...indices.slice(-2)]).map((index) => {
       if (index < 0) return el('.line.dim', el('span.share'), `… ${formatCount(indices.length - room)} more`);
       const instruction = code.instructions[index];
       const line = el(guards.has(index) ? '.line.guard' : '.line', el('span.share', formatShare(instruction.percent)),
-        el('span.clip', instructionText(this.profile, code, instruction), guards.has(index) && el('span.tag', 'guard')));
+        el('span.clip', instructionText(this.profile, code, instruction), guards.has(index) && el('span.tag', 'guard')),
+        instruction.probes && el('span.probe', instruction.probes));
       return set(line, { 'data-instruction': index, '--heat': (instruction.percent ?? 0) / (this.hottest || 1) });
     });
     const { loop, throws } = run.blocks[0];
+    const { executions } = code.instructions[run.first];
     const facts = [run.first === 0 && 'entry', loop != null && `loop ${loop + 1}`, run.blocks[run.blocks.length - 1].exit].filter(Boolean).join(', ');
     const heading = el('.box-heading', el('b', labelOf(code.instructions[run.first]) || placeOf(code, run.first)),
-      el('span.dim', facts), el('.spacer'), run.percent > 0 && el('b', formatPercent(run.percent)));
+      el('span.dim', facts), el('.spacer'), executions && el('span', `${executions} ×`), run.percent > 0 && el('b', formatPercent(run.percent)));
     const box = el('.box', set(heading, { 'data-instruction': run.first }), lines);
     box.classList.toggle('in-loop', loop != null);
     box.classList.toggle('cold', !!throws || (this.hottest > 0 && !run.percent));

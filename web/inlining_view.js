@@ -1,7 +1,7 @@
 // The calls that were not inlined, alone or in groups, and the functions that were deoptimised.
 
 import { clipped, el, footnote, link, notice, sentence, set, toggle, warningList } from './dom.js';
-import { capitalised, counted, formatCount, formatPercent, formatSeconds, maxOf, meter, percentOf } from './format.js';
+import { capitalised, counted, formatCount, formatPercent, maxOf, meter, percentOf } from './format.js';
 import { functionLink } from './functions_view.js';
 import { codeFragment, fragmentOf, navigate, routeNumber, routeText } from './route.js';
 import { Table } from './table.js';
@@ -16,15 +16,20 @@ import { tierBadge } from './tiers.js';
  * @param {InliningData} data
  * @param {Row[]} rows
  */
-function figureColumns(profile, { samples_are_beneath: isBeneath }, rows) {
+function figureColumns(profile, { samples_are_by_call: isByCall }, rows) {
   const most = maxOf(rows, (row) => row.samples);
   /** @type {Column<Row>[]} */
   const columns = [
     {
-      key: 'samples', title: isBeneath ? 'Beneath' : 'In callee', width: '72px', numeric: true,
-      hint: isBeneath ? 'Share of the run spent beneath this call' : "The callee's own share of the run, from all its callers",
+      key: 'samples', title: isByCall ? 'Own' : 'In callee', width: '72px', numeric: true,
+      hint: isByCall ? "The callee's own share of the run, when called from here" : "The callee's own share of the run, from all its callers",
       value: (row) => row.samples,
       cell: ({ samples }) => set(meter(formatPercent(percentOf(samples, profile.data.samples)), samples, most), { title: counted(samples, 'sample') }),
+    },
+    {
+      key: 'beneath', title: 'Beneath', width: '56px', numeric: true, hint: 'With all that the callee calls',
+      value: (row) => row.beneath,
+      cell: ({ beneath }) => formatPercent(percentOf(beneath, profile.data.samples)),
     },
     { key: 'dynamic', title: 'Dynamic', width: '96px', numeric: true, hint: 'How often the call ran', value: (row) => row.dynamic },
     { key: 'static', title: 'Static', width: '48px', numeric: true, hint: 'How often the JIT so decided', value: (row) => row.static },
@@ -129,10 +134,10 @@ export function inliningView(profile, data) {
 
 /** @param {import('./data.js').Compilation} compilation */
 function historyRow(compilation) {
-  const { owner, index, tier, percent, ending, ended } = compilation;
+  const { owner, index, tier, percent, ending } = compilation;
   const number = owner.profile.data.samples ? link(codeFragment(compilation), String(index)) : String(index);
   return el('.history-row', el('.number', number), tierBadge(tier), percent == null ? el('') : meter(formatPercent(percent), percent, 100),
-    el('.number.dim', ended != null && formatSeconds(ended)), el('.ending', ending));
+    el(compilation.wasReplaced ? '.dim' : '.ending', ending));
 }
 
 /**
@@ -148,7 +153,7 @@ export function historiesView(profile, { histories, history_count: count }) {
     const name = profile.data.samples ? functionLink(subject.hottest) : clipped('code', subject.name);
     return el('section.history', el('.cell', name, el('span.dim', subject.place), el(warns ? 'span.flag' : 'span.dim', text)), subject.compilations.map(historyRow));
   });
-  const heading = el('.history-row.dim', el('.number', '#'), el('', 'Tier'), el('.number', profile.data.samples ? 'Self' : ''), el('.number', 'Ended'), el('', 'Why'));
+  const heading = el('.history-row.dim', el('.number', '#'), el('', 'Tier'), el('.number', profile.data.samples ? 'Self' : ''), el('', 'Why it ended'));
   const omitted = count > histories.length && notice(`Left out: ${formatCount(count - histories.length)} more that were deoptimised less often.`);
   return { element: el('.view', set(el('.prose', heading, sections, omitted), { tabindex: 0 })) };
 }

@@ -191,7 +191,7 @@ export class Listing {
       el('.gutter'),
       el('.label', labelOf(instruction)),
       el('.text', instructionText(this.profile, this.code, instruction)),
-      set(el('.remark.clip', blame && el('span.blame', blame), remarks), { title: remark || null }),
+      set(el('.remark.clip', instruction.probes && el('span.probe', instruction.probes), blame && el('span.blame', blame), remarks), { title: remark || null }),
       isNewPosition && position && set(el('.position.clip', position), { title: position }));
     return set(element, { 'data-instruction': index, '--heat': (percent ?? 0) / (this.hottest || 1), '--depth': this.depthAt(index) });
   }

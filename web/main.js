@@ -9,6 +9,7 @@ import { flameView } from './flame_view.js';
 import { functionsView } from './functions_view.js';
 import { historiesView, inliningView } from './inlining_view.js';
 import { Keyboard } from './keyboard.js';
+import { probesView } from './probes_view.js';
 import { fragmentOf, navigate, routeNumber, routeText } from './route.js';
 import { describeRun, runView } from './run_view.js';
 import { timelineView } from './timeline_view.js';
@@ -25,7 +26,8 @@ import { verdictView } from './verdict_view.js';
 /** @param {Page} page */
 function tabsOf(page) {
   const { profiles, data } = page;
-  const { diff, comparison, inlining } = data;
+  const { diff, comparison, inlining, probes } = data;
+  const chosen = profiles[0].compilations.get(data.chosen ?? -1);
   // A runtime's log alone has no code to show.
   const hasCode = !inlining || !!profiles[0].data.samples;
   const hasFunctions = data.command === 'report' || (hasCode && profiles.some((one) => one.data.function_count > 1));
@@ -34,6 +36,7 @@ function tabsOf(page) {
     diff && comparison && { name: 'verdict', title: 'Verdict', draw: () => verdictView(comparison, diff) },
     diff?.whole_program && !comparison && { name: 'changes', title: 'Changes', draw: () => changesView(page, diff) },
     diff && { name: 'diff', title: 'Diff', draw: () => diffView(page, diff) },
+    probes && chosen && { name: 'blocks', title: data.command === 'count' ? 'Counts' : 'Probes', draw: () => probesView(chosen, probes) },
     inlining && { name: 'inlining', title: 'Not inlined', draw: (profile) => inliningView(profile, inlining) },
     !!inlining?.histories.length && { name: 'deoptimised', title: 'Deoptimised', draw: (profile) => historiesView(profile, inlining) },
     hasFunctions && { name: 'functions', title: 'Functions', ofOneSide: true, draw: functionsView },

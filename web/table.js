@@ -1,6 +1,6 @@
 // A sortable, searchable table.
 
-import { button, clipped, el, fill, set } from './dom.js';
+import { button, clipped, el, fill, notice, set } from './dom.js';
 import { counted, formatCount } from './format.js';
 import { RowList } from './list.js';
 import { navigate, remember, routeNumber, routeText } from './route.js';
@@ -114,6 +114,7 @@ export class Table {
     this.drawHeader();
     this.list.setRows(column ? sortedRows(found, column, direction) : found);
     this.list.centre(cursor);
+    if (!found.length) fill(this.list.window, notice(`No ${noun}s${all.length ? ' match' : ''}.`));
     this.explainCursor();
     const whole = counted(all.length, noun);
     fill(this.status, found === all ? whole : [`${formatCount(found.length)} of ${whole}`, describe?.(found)]);

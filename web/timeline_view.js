@@ -60,7 +60,7 @@ class Timeline {
    * Code that was there before the first sample, or after the last, gets no mark at that end.
    * @param {Lane} compilation
    */
-  lane({ id, tier, loaded, ended }) {
+  lane({ id, tier, loaded, ended, ending }) {
     const cells = this.data.cells[id] ?? [];
     let bars = '';
     for (let i = 0; i < cells.length; i += 2) {
@@ -71,8 +71,11 @@ class Timeline {
     const mark = (kind, time) =>
       time != null && time >= 0 && time <= this.seconds &&
       set(el(`span.mark.${kind}`), { '--at': this.at(time), title: `${kind} at ${formatSeconds(time)}` });
-    const life = loaded != null && set(el('span.life'), { '--at': this.at(loaded), '--until': this.at(ended ?? this.seconds) });
-    return el(`.lane.${tierClass(tier)}`, life, sliceChart(this.data.slices, [svg('path', { d: bars })]), mark('loaded', loaded), mark('ended', ended));
+    // A log says why code was given up but not when, so its line stops with its last sample.
+    const lastSampled = cells.length ? ((cells[cells.length - 2] + 1) * this.seconds) / this.data.slices : 0;
+    const until = ending ? Math.max(lastSampled, loaded ?? 0) : ended ?? this.seconds;
+    const life = loaded != null && set(el('span.life'), { '--at': this.at(loaded), '--until': this.at(until) });
+    return el(`.lane.${tierClass(tier)}`, life, sliceChart(this.data.slices, [svg('path', { d: bars })]), mark('loaded', loaded), mark('unloaded', ended));
   }
 
   /** @param {Lane} compilation */
@@ -85,7 +88,7 @@ class Timeline {
       el('.cell', tier && tierBadge(tier)),
       el(percent ? '.number' : '.number.dim', formatPercent(percent)),
       this.lane(compilation),
-      clipped(ending ? '.ending' : '.dim', ending ?? (ended == null ? '' : 'ended; no reason recorded')));
+      clipped(ending && !compilation.wasReplaced ? '.ending' : '.dim', ending ?? (ended == null ? '' : 'unloaded')));
   }
 }
 
@@ -120,7 +123,7 @@ export function timelineView({ data, functions }) {
   };
   const search = new SearchBox('Search functions', update);
   const notes = [
-    `A diamond marks a load${hasEnds ? ' and a cross an end' : ''}; bars are its share of the samples at that time.`,
+    `A diamond marks a load${hasEnds ? ' and a cross an unload' : ''}; bars are its share of the samples at that time.`,
     !hasEnds && ' The profile does not say when code ended: record with --inlining.',
     data.function_count > limit && ` Only the hottest ${counted(limit, 'function')} have rows.`,
   ];

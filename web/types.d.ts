@@ -3,18 +3,19 @@
 type Maybe<T> = T | null;
 
 interface PageData {
-  command: 'report' | 'annotate' | 'diff' | 'compare' | 'inlining';
+  command: 'report' | 'annotate' | 'diff' | 'compare' | 'inlining' | 'probes' | 'count';
   release: string;
   unfolded: boolean;
   by_total: boolean;
   /** One, or the base and the new one. */
   profiles: ProfileData[];
   flame?: FlameData;
-  /** The compilation that an annotation opens on. */
+  /** The compilation that an annotation opens on, or that `probes` are about. */
   chosen?: number;
   diff?: DiffData;
   comparison?: ComparisonData;
   inlining?: InliningData;
+  probes?: ProbeData;
 }
 
 /** `percent` is given only where it does not follow from the samples. */
@@ -87,6 +88,8 @@ interface Instruction {
   writes: number[];
   remark?: string;
   position?: string;
+  /** Added by the page: the planned probes here. */
+  probes?: string;
 }
 
 interface RemarkRow {
@@ -231,9 +234,10 @@ interface ComparisonData {
   functions: (Measure & { id: number; label: string; shares_variant: boolean })[];
 }
 
-/** `samples` are those beneath the calls or those in the callee, as InliningData says. */
 interface InliningFigures {
+  /** The callee's own: from these calls or from all, as InliningData says. */
   samples: Maybe<number>;
+  beneath: Maybe<number>;
   dynamic: Maybe<number>;
   static: Maybe<number>;
 }
@@ -263,7 +267,7 @@ interface InliningGroup extends InliningFigures {
 interface InliningData {
   totals: string;
   notes: string[];
-  samples_are_beneath: boolean;
+  samples_are_by_call: boolean;
   failure_count: number;
   failures: InliningFailure[];
   /** The one that it opens on. */
@@ -271,6 +275,17 @@ interface InliningData {
   groups: Record<string, InliningGroup[]>;
   history_count: number;
   histories: { function: number; text: string; warns: boolean }[];
+}
+
+interface ProbeData {
+  name: string;
+  subtitle: string;
+  footnote: Maybe<string>;
+  points: Code['summary'];
+  /** One for each block, after one that holds the headings. */
+  rows: { instruction: number; dim: boolean; cells: string[] }[];
+  /** The probed ones, between instructions; null is outside the compilation. */
+  edges: [from: Maybe<number>, to: Maybe<number>][];
 }
 
 /** What the page's own modules pass among themselves. */

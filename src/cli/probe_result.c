@@ -1,6 +1,7 @@
 #include "cli/probe_result.h"
 
 #include "base/text.h"
+#include "render/html.h"
 #include "render/probes.h"
 
 bool cli_mode_is_minimal(const struct arguments *arguments)
@@ -23,7 +24,7 @@ struct error *result_draw_probes(struct result *result, const struct arguments *
 	} else if (result->format == FORMAT_MARKDOWN) {
 		render_probes_markdown(&result->out, &report);
 	} else if (result->format == FORMAT_HTML) {
-		render_probes_html(&result->out, &report);
+		render_probes_html(&result->out, &report, cli_syntax(arguments));
 	} else {
 		render_probes_text(&result->out, &report, &result->options);
 	}

@@ -2,9 +2,12 @@
 #pragma once
 
 #include "isa/insn.h"
-#include "view/inlining.h"
-#include "view/judgement.h"
 #include "view/report.h"
+
+struct diff;
+struct inlining;
+struct judgement;
+struct probe_report;
 
 struct html_options {
 	enum syntax syntax;
@@ -25,3 +28,4 @@ void render_judgement_html(struct buffer *out, const struct judgement *judgement
                            const struct html_options *options);
 // Regroups the failures, since the page offers every grouping.
 void render_inlining_html(struct buffer *out, struct inlining *inlining, size_t limit);
+void render_probes_html(struct buffer *out, const struct probe_report *report, enum syntax syntax);

@@ -3,7 +3,6 @@
 
 #include "base/text.h"
 #include "isa/isa.h"
-#include "render/annotation_summary.h"
 #include "render/annotation_words.h"
 
 #include <ctype.h>
@@ -208,12 +207,10 @@ static void write_graph(struct json *json, const struct annotation *annotation)
 	json_end_array(json);
 }
 
-static void write_summary(struct json *json, const struct annotation *annotation)
+void html_write_summary(struct json *json, const char *key, const annotation_summary *points)
 {
-	CLEANUP(annotation_summary_deinit)
-	annotation_summary points = annotation_summarise(annotation);
-	json_begin_array(json, "summary");
-	vec_each(point, &points) {
+	json_begin_array(json, key);
+	vec_each(point, points) {
 		json_begin_object(json, NULL);
 		json_string(json, "topic", point->topic);
 		json_string(json, "text", buffer_text(&point->text));
@@ -262,7 +259,9 @@ void html_write_code(struct json *json, struct annotation *annotation, const uin
 	annotation_describe_figures(&writer.phrase, annotation);
 	write_phrase(&writer, "figures");
 	write_known_id(json, "hottest", annotation->hottest_instruction);
-	write_summary(json, annotation);
+	CLEANUP(annotation_summary_deinit)
+	annotation_summary points = annotation_summarise(annotation);
+	html_write_summary(json, "summary", &points);
 	json_begin_array(json, "instructions");
 	for (uint32_t i = 0; i < annotation->disassembly.count; i++)
 		write_instruction(&writer, i);

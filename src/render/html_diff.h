@@ -2,6 +2,7 @@
 #pragma once
 
 #include "render/html_page.h"
+#include "view/diff.h"
 
 // Writes the members "diff", "profiles" and "flame". A function's number in the page is its index
 // in the diff.

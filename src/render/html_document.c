@@ -56,13 +56,23 @@ void html_begin_document(struct buffer *out)
 	              web_style);
 }
 
+// Not even a sanitiser or a careless viewer can then take a name for markup.
+static void append_without_tags(struct buffer *out, const struct buffer *json)
+{
+	for (size_t i = 0; i < json->size; i++)
+		if (json->data[i] == '<')
+			buffer_puts(out, "\\u003c");
+		else
+			buffer_putc(out, json->data[i]);
+}
+
 void html_append_block(struct buffer *out, const char *name, const struct buffer *json)
 {
 	bool is_plain = json->size <= MAX_PLAIN_BLOCK;
 	buffer_printf(out, "<script type=\"application/%s\" id=\"block-%s\">",
 	              is_plain ? "json" : "zlib", name);
 	if (is_plain) {
-		buffer_append(out, json->data, json->size);
+		append_without_tags(out, json);
 	} else {
 		uLongf size = compressBound(json->size);
 		AUTO_FREE uint8_t *packed = xmalloc(size);

@@ -17,7 +17,7 @@ struct writer {
 	struct json *json;
 	struct inlining *inlining;
 	size_t shown; // Failures.
-	bool samples_are_beneath;
+	bool samples_are_by_call;
 	struct buffer phrase;
 	VEC(uint32_t) wanted; // Compilations.
 };
@@ -35,7 +35,8 @@ static void write_failure(struct writer *writer, const struct inlining_failure *
 	const struct inlining_decision *decision = &failure->decision;
 	json_begin_object(json, NULL);
 	json_count(json, "samples",
-	           writer->samples_are_beneath ? failure->samples : failure->callee_samples);
+	           writer->samples_are_by_call ? failure->own_samples : failure->callee_samples);
+	json_count(json, "beneath", failure->samples);
 	json_count(json, "dynamic", decision->dynamic_count);
 	json_count(json, "static", decision->static_count);
 	json_string(json, "caller", decision->caller ? decision->caller : decision->root);
@@ -74,7 +75,8 @@ static void write_group(struct writer *writer, const struct inlining_group *grou
 	struct json *json = writer->json;
 	json_begin_object(json, NULL);
 	json_count(json, "samples",
-	           writer->samples_are_beneath ? group->samples : group->callee_samples);
+	           writer->samples_are_by_call ? group->own_samples : group->callee_samples);
+	json_count(json, "beneath", group->samples);
 	json_count(json, "dynamic", group->dynamic_count);
 	json_count(json, "static", group->static_count);
 	inlining_describe_group(&writer->phrase, writer->inlining, group);
@@ -137,7 +139,7 @@ void render_inlining_html(struct buffer *out, struct inlining *inlining, size_t 
 	json_begin_object(writer.json, "inlining");
 	inlining_describe_totals(&writer.phrase, inlining);
 	write_phrase(&writer, "totals");
-	json_bool(writer.json, "samples_are_beneath", writer.samples_are_beneath);
+	json_bool(writer.json, "samples_are_by_call", writer.samples_are_by_call);
 	json_begin_array(writer.json, "notes");
 	vec_each(note, &inlining->notes)
 		json_string(writer.json, NULL, *note);

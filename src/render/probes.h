@@ -6,8 +6,6 @@
 void render_probes_text(struct buffer *out, const struct probe_report *report,
                         const struct render_options *options);
 void render_probes_markdown(struct buffer *out, const struct probe_report *report);
-// A page that needs nothing else.
-void render_probes_html(struct buffer *out, const struct probe_report *report);
 // Writes the report's members into an object that the caller has opened.
 void render_probes_json(struct json *json, const struct probe_report *report);
 

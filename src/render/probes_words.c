@@ -175,7 +175,7 @@ static void describe_ending(struct buffer *out, const struct probe_report *repor
 static void add_row(struct probe_words *words, const struct probe_report *report, uint32_t id)
 {
 	const struct block *block = &report->plan.graph->blocks[id];
-	struct probe_row row = {.style = block->throws ? STYLE_DIM : STYLE_PLAIN};
+	struct probe_row row = {.style = block->throws ? STYLE_DIM : STYLE_PLAIN, .block = id};
 	AUTO_BUFFER struct buffer text = {0};
 	buffer_printf(&text, "%s%s", place_of(report, id).text,
 	              id && (block->is_entry || id == report->plan.call_block) ? " entry" : "");

@@ -17,6 +17,7 @@ enum probe_column {
 struct probe_row {
 	const char *cells[COLUMN_COUNT];
 	enum style style;
+	uint32_t block;
 };
 
 struct probe_words {

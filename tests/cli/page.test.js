@@ -94,6 +94,18 @@ test('the flow graph dims the guard, and leads back to the listing', needsBrowse
   await page.close();
 });
 
+test('a plan shows each probe in its table, its listing and its graph', needsBrowser, async () => {
+  const args = ['probes', input, '--mode', 'full'];
+  const { probes } = json(args);
+  const page = await open(writePage(args));
+  assert.equal(probes.length, 3);
+  for (const key of ['Home', 'Enter', 'g']) {
+    await page.press(key);
+    assert.equal((await page.texts('.probe')).flatMap((text) => text.split(',')).length, probes.length, key);
+  }
+  await page.close();
+});
+
 test('the flame graph is coloured by tier, and zooms', needsBrowser, async () => {
   const page = await open(report, { fragment: '#view=flame' });
   const share = async (selector) => (await page.tab.locator(selector).boundingBox()).width / (await page.tab.locator('.flame').boundingBox()).width;
