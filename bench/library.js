@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 // What probes cost the example JIT's first tier, and how planning and solving grow.
 //   bench/library.js [RUNS]
+import fs from 'node:fs';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 
@@ -36,4 +37,15 @@ for (const program of PROGRAMS) {
   const cells = others.map((cost, i) => `${(cost.cpu / none.cpu).toFixed(2)} (${probesOf(commands[i + 1])})`);
   console.log(`| ${path.parse(program).name} | ${none.cpu.toFixed(2)} s | ${cells.join(' | ')} |`);
 }
-console.log(`\n${run([path.join(build, 'bench_planning')], place).trimEnd()}`);
+
+const planning = path.join(build, 'bench_planning');
+
+/** @param {number} blocks */
+function instructionsPerBlock(blocks) {
+  const inLibrary = ['--toggle-collect=jitscope_plan_create', '--toggle-collect=jitscope_solve'];
+  run(['valgrind', '--tool=callgrind', '--callgrind-out-file=counted', ...inLibrary, planning, String(blocks)], place);
+  return Math.round(Number(fs.readFileSync(path.join(place.cwd, 'counted'), 'utf8').match(/^summary: (\d+)/m)?.[1]) / blocks);
+}
+
+console.log(`\n${run([planning], place).trimEnd()}`);
+console.log(`| random jumps, in instructions | ${[1e3, 1e4, 1e5, 1e6].map(instructionsPerBlock).join(' | ')} |`);

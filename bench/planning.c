@@ -1,4 +1,5 @@
 // Times planning and solving on graphs of a thousand to a million blocks, as a Markdown table.
+// Given a number of blocks, it does the hardest shape once instead, for callgrind.
 #include <jitscope.h>
 
 #include <stdio.h>
@@ -57,7 +58,7 @@ static double least(double a, double b)
 	return a < b ? a : b;
 }
 
-static void measure(const struct shape *shape, uint32_t blocks)
+static void measure(const struct shape *shape, uint32_t blocks, uint32_t blocks_in_all)
 {
 	static struct jitscope_edge edges[2 * MOST_BLOCKS + 1];
 	static uint64_t counters[2 * MOST_BLOCKS];
@@ -74,7 +75,7 @@ static void measure(const struct shape *shape, uint32_t blocks)
 		counters[i] = lrand48() % 1000;
 
 	double planning = 1e18, solving = 1e18;
-	for (uint32_t done = 0; done < BLOCKS_PER_FIGURE; done += blocks) {
+	for (uint32_t done = 0; done < blocks_in_all; done += blocks) {
 		struct jitscope_plan *plan;
 		struct jitscope_solution *solution;
 		double start = cpu_ns();
@@ -92,17 +93,22 @@ static void measure(const struct shape *shape, uint32_t blocks)
 	printf(" %.0f + %.0f |", planning / blocks, solving / blocks);
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
 	const struct shape shapes[] = {{"local branches", local_target},
 	                               {"nested loops", nested_target},
 	                               {"random jumps", random_target}};
+	unsigned long given = argc > 1 ? strtoul(argv[1], NULL, 10) : 0;
+	if (given && given <= MOST_BLOCKS) {
+		measure(&shapes[2], given, given);
+		return 0;
+	}
 	puts("| ns per block, to plan + to solve | 1,000 blocks | 10,000 | 100,000 | 1,000,000 |\n"
 	     "| --- | ---: | ---: | ---: | ---: |");
 	for (size_t i = 0; i < sizeof(shapes) / sizeof(*shapes); i++) {
 		printf("| %s |", shapes[i].name);
 		for (uint32_t blocks = 1000; blocks <= MOST_BLOCKS; blocks *= 10)
-			measure(&shapes[i], blocks);
+			measure(&shapes[i], blocks, BLOCKS_PER_FIGURE);
 		putchar('\n');
 	}
 	return 0;

@@ -43,6 +43,8 @@ install(FILES cmake/jitscope-config.cmake ${PROJECT_BINARY_DIR}/jitscope-config-
         DESTINATION ${package_directory} COMPONENT library)
 install(FILES ${PROJECT_BINARY_DIR}/jitscope.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig
         COMPONENT library)
+install(DIRECTORY examples/tiered DESTINATION ${CMAKE_INSTALL_DOCDIR}/examples COMPONENT library
+        PATTERN CMakeLists.txt EXCLUDE)
 
 add_executable(bench_planning EXCLUDE_FROM_ALL bench/planning.c)
 target_link_libraries(bench_planning PRIVATE jitscope::static)

@@ -1,8 +1,10 @@
 // The example JIT: its results against JavaScript's, and its rebuilt counts against a counter on every edge.
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
+import path from 'node:path';
 import test from 'node:test';
 
+import { json, scratch } from '../support/jitscope.js';
 import { needsTiered, runTiny, sortProgram } from '../support/tiered.js';
 
 /** The first tier's counts by function: {probes, edges: [[name, count]], flags}. */
@@ -147,10 +149,22 @@ test('each call that stays is counted, whichever pass dropped it', needsTiered, 
   });
 });
 
+test('the second tier puts the side that ran more first', needsTiered, () => {
+  for (const [comparison, expected] of [['<', ['0x222', '0x111']], ['>', ['0x111', '0x222']]]) {
+    const JITDUMPDIR = scratch();
+    runTiny(`fn f(x) { if x & 15 ${comparison} 2 { return ${0x111}; } return ${0x222}; }
+      fn main() { i = 0; while i < 2000 { f(i); i = i + 1; } }`, [], { env: { JITDUMPDIR } });
+    const dump = path.join(JITDUMPDIR, fs.readdirSync(JITDUMPDIR)[0]);
+    const { compilations } = json(['annotate', dump, '-f', 'f', '--compilation', 'all']);
+    const orders = compilations.map(({ instructions }) => instructions.flatMap(({ text }) => text.match(/0x(?:111|222)$/) ?? []));
+    assert.deepEqual(orders, [['0x222', '0x111'], expected]);
+  }
+});
+
 test('endless recursion throws, and mistakes are named', needsTiered, () => {
   assert.equal(runTiny('fn f() { f(); } fn main() { try { f(); } catch e { print e; } }').stdout, '-2\n');
-  assert.equal(runTiny('array a[2]; fn main() { a[0 - 1] = 1; }', [], 1).stderr, 'tiered: nothing caught -1\n');
+  assert.equal(runTiny('array a[2]; fn main() { a[0 - 1] = 1; }', [], { status: 1 }).stderr, 'tiered: nothing caught -1\n');
   for (const [text, error] of [['', /no fn main/], ['fn main() {\n x = x; }', /tiny:2: expected a number or a known name at 'x'/],
     ['fn main() { print 1 }', /tiny:1: expected ';'/], ['fn main() {', /at 'the end'/], [`fn main() { print ${'('.repeat(9999)}`, /nested too deeply/]])
-    assert.match(runTiny(text, [], 2).stderr, error);
+    assert.match(runTiny(text, [], { status: 2 }).stderr, error);
 });

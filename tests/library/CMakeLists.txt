@@ -5,8 +5,7 @@ file(GLOB suites CONFIGURE_DEPENDS test_*.c)
 
 function(add_library_test name)
   add_test(NAME library/${name} COMMAND ${ARGN})
-  set_tests_properties(library/${name} PROPERTIES LABELS library TIMEOUT 600
-                       ENVIRONMENT JITSCOPE_BUILD=${PROJECT_BINARY_DIR})
+  set_tests_properties(library/${name} PROPERTIES LABELS library TIMEOUT 600)
 endfunction()
 
 add_executable(library_tests ${sources} ${library_sources})

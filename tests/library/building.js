@@ -7,7 +7,7 @@ import path from 'node:path';
 import { scratch, sourceDir } from '../support/jitscope.js';
 
 export const sourcesIn = (directory) =>
-  fs.readdirSync(path.join(sourceDir, directory)).filter((name) => name.endsWith('.c')).map((name) => path.join(sourceDir, directory, name));
+  fs.readdirSync(path.resolve(sourceDir, directory)).filter((name) => name.endsWith('.c')).map((name) => path.resolve(sourceDir, directory, name));
 
 /** Runs a command, which must succeed and print nothing on stderr. */
 export function quietly(command, args, options = {}) {

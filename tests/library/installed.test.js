@@ -1,16 +1,20 @@
-// Installs the library, moves it, and uses it from outside the tree as a JIT author would.
+// Builds and installs the library alone, moves it, and uses it from outside the tree as a JIT author would.
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import test from 'node:test';
 
-import { buildDir, scratch, sourceDir } from '../support/jitscope.js';
+import { scratch, sourceDir } from '../support/jitscope.js';
 import { needs } from '../support/runtimes.js';
 import { quietly, sourcesIn } from './building.js';
 
 const root = scratch();
 const [prefix, consumer] = ['moved', 'consumer'].map((name) => path.join(root, name));
-quietly('cmake', ['--install', buildDir, '--component', 'library', '--prefix', path.join(root, 'installed')]);
+const libraryBuild = path.join(root, 'build');
+quietly('cmake', ['-S', sourceDir, '-B', libraryBuild, '-DJITSCOPE_LIBRARY_ONLY=ON']);
+quietly('cmake', ['--build', libraryBuild]);
+quietly('cmake', ['--install', libraryBuild, '--prefix', path.join(root, 'installed')]);
+fs.rmSync(libraryBuild, { recursive: true });
 fs.renameSync(path.join(root, 'installed'), prefix);
 fs.cpSync(path.join(sourceDir, 'tests/library/consumer'), consumer, { recursive: true });
 
@@ -51,7 +55,7 @@ for (const language of ['C', 'CXX']) {
 
 test('the example JIT builds against it', needs(process.arch === 'x64', 'x86-64'), () => {
   const program = path.join(root, 'tiered');
-  quietly('cc', ['-D_GNU_SOURCE', ...sourcesIn('examples/tiered'), ...pkgConfig('--cflags', '--libs'), '-o', program]);
+  quietly('cc', ['-D_GNU_SOURCE', ...sourcesIn(path.join(prefix, 'share/doc/jitscope/examples/tiered')), ...pkgConfig('--cflags', '--libs'), '-o', program]);
   fs.writeFileSync(path.join(root, 'a.tiny'), 'fn main() { print 6 * 7; }');
   assert.equal(quietly(program, [path.join(root, 'a.tiny')], { env }), '42\n');
 });

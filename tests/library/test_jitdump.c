@@ -274,5 +274,10 @@ TEST(the_environment_says_whether_and_where)
 		jitscope_jitdump_close(dump);
 		CHECK_TEXT(record_ids(directory, getpid()), "3");
 	}
-	CHECK(!unsetenv(variables[0]) && !unsetenv(variables[1]));
+	// Both now name directories that are gone. Only the user's is insisted on.
+	scratch_directory();
+	check_open_fails((struct jitscope_jitdump_options){0}, ENOENT);
+	CHECK(!unsetenv(variables[1]));
+	jitscope_jitdump_close(open_dump(NULL));
+	CHECK(!unlink(dump_path("/tmp", getpid())) && !unsetenv(variables[0]));
 }

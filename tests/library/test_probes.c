@@ -65,6 +65,11 @@ TEST(a_method_without_probes_still_has_likelihoods)
 	CHECK(jitscope_solution_likelihood(solution, 2) == 1);
 	CHECK_EQUAL(jitscope_solution_block_flags(solution, 2), JITSCOPE_COUNT_ASSUMED);
 	CHECK_TEXT(counts_of(&graph, solution), "1p 0a 1p 1p 0a 0u");
+	solution =
+		solution_of(plan, (struct jitscope_solve_options){.calls = &(uint64_t){0},
+	                                                          .stopped_blocks = &(uint32_t){1},
+	                                                          .stopped_count = 1});
+	CHECK_TEXT(counts_of(&graph, solution), "0 0a 0 0r 0a 0u");
 	solution = solution_of(plan, (struct jitscope_solve_options){.calls = &(uint64_t){70}});
 	jitscope_plan_destroy(plan);
 	CHECK_TEXT(counts_of(&graph, solution), "70 0a 70 70 0a 0u");
@@ -119,14 +124,13 @@ static bool is_probed(const struct jitscope_plan *plan, uint32_t edge)
 
 TEST(without_weights_a_loop_pays_only_for_its_own_cycles)
 {
-	// The first five edges run each time round, and the others leave the loop or lie outside.
-	struct test_graph graph =
-		graph_from("1>2 2>3 3>4 4>5 5>1 E>0 0>1 1>6 2>6 3>7 4>7 5>6 6>7 7>R");
+	// A loop with two exits, around a switch with three cases. Its edges are the last seven.
+	struct test_graph graph = graph_from("E>0 0>1 1>6 5>6 6>R 1>2 2>3 2>4 2>5 3>5 4>5 5>1");
 	struct jitscope_plan *plan = plan_of(&graph, JITSCOPE_MINIMAL);
 	int inside = 0;
-	for (uint32_t edge = 0; edge < 5; edge++)
+	for (uint32_t edge = 5; edge < graph.edge_count; edge++)
 		inside += is_probed(plan, edge);
-	CHECK_EQUAL(inside, 1);
+	CHECK_EQUAL(inside, 3);
 	jitscope_plan_destroy(plan);
 }
 

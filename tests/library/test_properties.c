@@ -78,6 +78,25 @@ TEST(frames_that_are_known_to_have_stopped_keep_it_exact)
 	check_all_exact(JITSCOPE_MINIMAL, MAY_STOP);
 }
 
+TEST(exceptions_from_callees_can_be_counted_without_probing_them)
+{
+	for (int seed = 0; seed < ROUNDS; seed++) {
+		struct test_graph graph = random_graph(seed);
+		uint32_t own_edges = graph.edge_count;
+		for (uint32_t block = 0; block < graph.block_count && graph.edge_count < MAX_EDGES;
+		     block += 1 + random_below(3)) {
+			add_edge(&graph, block, JITSCOPE_THROW);
+			graph.edges[graph.edge_count - 1].flags = JITSCOPE_EDGE_AVOID_SPLIT;
+		}
+		struct jitscope_plan *plan = plan_of(&graph, JITSCOPE_FULL);
+		for (uint32_t i = 0; i < jitscope_plan_probe_count(plan); i++)
+			CHECK(jitscope_plan_probes(plan)[i].edge < own_edges);
+		struct execution truth = random_execution(&graph, MAY_THROW);
+		check_exact(&graph, plan, &truth);
+		jitscope_plan_destroy(plan);
+	}
+}
+
 // For each block, an edge by which it is reached from an entry and one by which it reaches an exit.
 struct ways {
 	uint32_t in[MAX_BLOCKS], out[MAX_BLOCKS];

@@ -13,9 +13,9 @@ export const needsTiered = { skip: process.arch !== 'x64' && 'skipped: the examp
 const file = path.join(scratch(), 'program.tiny');
 
 /** Returns {stdout, stderr} of the program with that text. */
-export function runTiny(text, args = [], status = 0) {
+export function runTiny(text, args = [], { status = 0, env } = {}) {
   fs.writeFileSync(file, text);
-  const result = spawnSync(tiered, [...args, file], { encoding: 'utf8', timeout: 60_000 });
+  const result = spawnSync(tiered, [...args, file], { encoding: 'utf8', timeout: 60_000, env: { ...process.env, ...env } });
   assert.equal(result.status, status, `${result.stderr}\n${text}`);
   return result;
 }
