@@ -106,6 +106,7 @@ static struct error *read_options(const struct arguments *arguments, enum format
 		.context = all ? NO_ID : (uint32_t)context,
 		.compared =
 			compares_all ? UINT32_MAX : (uint32_t)MAX_OF(limit, COMPARED_FOR_A_TABLE),
+		.counted_if_changed = is_data ? 0 : (uint32_t)limit * 2, // All that a table lists.
 		.detailed_if_changed = is_data ? layout->table_rows : FUNCTIONS_IN_FULL,
 		.detailed = !is_data ? 0
 	                    : all    ? layout->table_rows

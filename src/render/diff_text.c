@@ -5,6 +5,7 @@
 enum {
 	MAX_NAME_COLUMN = 60,
 	STATUS_COLUMN = 19,
+	NARROW = 60,
 };
 
 struct page {
@@ -101,6 +102,7 @@ static void put_verdict(const struct page *page, const struct diff *diff)
 struct columns {
 	int samples; // 0 where there is no room for them.
 	size_t name, status;
+	bool omits_points;
 };
 
 static struct columns measure(const struct diff *diff, uint32_t rows, size_t width)
@@ -120,7 +122,9 @@ static struct columns measure(const struct diff *diff, uint32_t rows, size_t wid
 	}
 	columns.name = MIN_OF(columns.name, MAX_NAME_COLUMN);
 	if (width != SIZE_MAX) {
-		size_t room = width - 24 - (columns.samples ? 2 * (size_t)columns.samples + 2 : 0);
+		columns.omits_points = width < NARROW;
+		size_t room = width - (columns.omits_points ? 17 : 24) -
+		              (columns.samples ? 2 * (size_t)columns.samples + 2 : 0);
 		columns.name = MIN_OF(columns.name,
 		                      room - (room >= 3 * (size_t)STATUS_COLUMN
 		                                      ? STATUS_COLUMN
@@ -146,13 +150,16 @@ static void put_table_row(const struct page *page, const struct columns *columns
 {
 	struct diff_shares shares = diff_shares_of(diff, function);
 	put_figures(page, columns, &shares);
-	buffer_repeat(page->out, " ", 6 - strlen(shares.change.text));
-	style_text(page->out, page->options,
-	           !shares.is_notable           ? STYLE_DIM
-	           : *shares.change.text == '+' ? STYLE_REMOVED
-	                                        : STYLE_ADDED,
-	           shares.change.text);
-	buffer_puts(page->out, "  ");
+	if (!columns->omits_points) {
+		buffer_repeat(page->out, " ", 6 - strlen(shares.change.text));
+		style_text(page->out, page->options,
+		           !shares.is_notable           ? STYLE_DIM
+		           : *shares.change.text == '+' ? STYLE_REMOVED
+		                                        : STYLE_ADDED,
+		           shares.change.text);
+		buffer_putc(page->out, ' ');
+	}
+	buffer_putc(page->out, ' ');
 	AUTO_BUFFER struct buffer name = {0}, status = {0};
 	diff_append_name(&name, function);
 	diff_append_status(&status, function);
@@ -179,7 +186,8 @@ void render_diff_table(struct buffer *out, const struct diff *diff, uint32_t row
 	struct columns columns = measure(diff, rows, page->options->width);
 	style_set(page->out, page->options, STYLE_DIM);
 	put_figures(page, &columns, &titles);
-	buffer_printf(page->out, "points  %-*s  code", (int)columns.name, "function");
+	buffer_printf(page->out, "%s %-*s  code", columns.omits_points ? "" : "points ",
+	              (int)columns.name, "function");
 	style_set(page->out, page->options, STYLE_PLAIN);
 	buffer_putc(page->out, '\n');
 	for (uint32_t i = 0, changed = 0; i < diff->function_count; i++)

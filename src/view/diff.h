@@ -111,6 +111,9 @@ struct diff_options {
 	// For a whole program, hottest first: how many functions to compare the code of, how many
 	// of the changed ones get details, and how many get them whether changed or not.
 	uint32_t compared, detailed_if_changed, detailed;
+	// Past this many changed ones, kind_counts may be left empty, which is quicker. 0 is no
+	// limit.
+	uint32_t counted_if_changed;
 };
 
 // One function on each side, and optionally its compilation's index from 1.

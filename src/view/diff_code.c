@@ -108,7 +108,17 @@ static void realign_knowing_heap(struct comparison *c, const struct align_input 
 		id_map_deinit(&heaps[side]);
 }
 
-static struct error *align_code(struct comparison *c, enum syntax syntax)
+// Unlike jumps and padding, these are never mere layout.
+static uint32_t count_branches_and_calls(const struct disassembly *code)
+{
+	uint32_t count = 0;
+	for (uint32_t i = 0; i < code->count; i++)
+		count += code->instructions[i].insn.flow == FLOW_BRANCH ||
+		         code->instructions[i].insn.flow == FLOW_CALL;
+	return count;
+}
+
+static struct error *align_code(struct comparison *c, enum syntax syntax, bool needs_rows)
 {
 	bool is_other_build =
 		diff_runtimes_differ(c->sides[SIDE_BASE].profile, c->sides[SIDE_NEW].profile);
@@ -124,6 +134,11 @@ static struct error *align_code(struct comparison *c, enum syntax syntax)
 		flow_graph_init(&side->graph, &side->disassembly);
 		inputs[s] = (struct align_input){&side->graph, side->code->bytes,
 		                                 .is_other_build = is_other_build};
+	}
+	if (!needs_rows && count_branches_and_calls(&c->sides[SIDE_BASE].disassembly) !=
+	                           count_branches_and_calls(&c->sides[SIDE_NEW].disassembly)) {
+		c->function->code = CODE_CHANGED;
+		return NULL;
 	}
 	alignment_init(&c->alignment, inputs);
 	realign_knowing_heap(c, inputs);
@@ -166,10 +181,12 @@ struct error *diff_compare_function(struct diff *diff, struct diff_function *fun
 	function->why_not_compared = why_incomparable(&c);
 	if (function->why_not_compared)
 		return NULL;
+	uint32_t counted = diff->options.counted_if_changed;
+	bool needs_rows = always || if_changed || !counted || diff->changed_count < counted;
 	if (!always && are_identical(&c))
 		function->code = CODE_SAME;
 	else
-		TRY(align_code(&c, shared_syntax(&c, diff->options.syntax)));
+		TRY(align_code(&c, shared_syntax(&c, diff->options.syntax), needs_rows));
 	count_change(diff, function->code, 1);
 	if ((always && function->code == CODE_SAME) ||
 	    ((always || if_changed) && function->code == CODE_CHANGED))
