@@ -237,8 +237,44 @@ static uint32_t table_destination(const struct finder *finder, const struct jump
 	return offset;
 }
 
+static void set_table(struct finder *finder, uint32_t jump_offset, const offset_list *cases)
+{
+	struct instruction *jump = &finder->found.items[finder->found_at[jump_offset]];
+	jump->table =
+		arena_copy(&finder->out->arena, cases->items, cases->count * sizeof(uint32_t));
+	jump->table_size = (uint32_t)cases->count;
+	vec_each(offset, cases)
+		vec_push(&finder->certain, *offset);
+}
+
+static int compare_jump_to_case(const void *jump, const void *entry)
+{
+	return COMPARE(*(const uint32_t *)jump, ((const struct switch_case *)entry)->jump);
+}
+
+// For a table that lies outside the bytes, and was read while the code was recorded.
+static bool use_recorded_table(struct finder *finder, uint32_t jump_offset)
+{
+	const struct code *code = finder->code;
+	const struct switch_case *entry =
+		code->case_count ? bsearch(&jump_offset, code->cases, code->case_count,
+	                                   sizeof(*entry), compare_jump_to_case)
+				 : NULL;
+	if (!entry)
+		return false;
+	while (entry > code->cases && entry[-1].jump == jump_offset)
+		entry--;
+	AUTO_VEC offset_list cases = {0};
+	for (; entry < code->cases + code->case_count && entry->jump == jump_offset; entry++)
+		vec_push(&cases, entry->destination);
+	set_table(finder, jump_offset, &cases);
+	return true;
+}
+
 static void read_table(struct finder *finder, uint32_t jump_offset)
 {
+	if (use_recorded_table(finder, jump_offset))
+		return;
 	const struct insn *window[JUMP_TABLE_WINDOW];
 	size_t first = window_before(finder, jump_offset, window);
 	struct jump_table table;
@@ -256,11 +292,7 @@ static void read_table(struct finder *finder, uint32_t jump_offset)
 		return;
 	if (!table.holds_code)
 		mark_data(finder, offset_of(finder, table.table), cases.count * table.entry_size);
-	struct instruction *jump = &finder->found.items[finder->found_at[jump_offset]];
-	jump->table = arena_copy(&finder->out->arena, cases.items, cases.count * sizeof(uint32_t));
-	jump->table_size = (uint32_t)cases.count;
-	vec_each(offset, &cases)
-		vec_push(&finder->certain, *offset);
+	set_table(finder, jump_offset, &cases);
 }
 
 static void explore(struct finder *finder, uint32_t start)

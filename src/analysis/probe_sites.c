@@ -340,9 +340,16 @@ bool plan_has_calls(const struct probe_plan *plan)
 	return false;
 }
 
-static void add_check(struct site_list *sites, struct probe_site site)
+static void add_check(const struct probe_plan *plan, struct site_list *sites,
+                      struct probe_site site)
 {
-	if (sites->count < BREAKPOINT_SLOTS && !site_list_has(sites, site))
+	// The two ends of a block of one instruction are one address.
+	struct probe_site other_end = {site.block, !site.at_end};
+	bool is_there =
+		site_list_has(sites, site) ||
+		(site_list_has(sites, other_end) &&
+	         probe_site_instruction(plan, site) == probe_site_instruction(plan, other_end));
+	if (sites->count < BREAKPOINT_SLOTS && !is_there)
 		vec_push(sites, site);
 }
 
@@ -352,14 +359,14 @@ void probe_sites_add_checks(const struct probe_plan *plan, struct site_list *sit
 	bool is_straight = open_counts(plan, NULL, 0) == 1 && !graph->loop_count;
 	bool checks_exits = !is_straight && plan_has_calls(plan);
 	if (checks_exits)
-		add_check(sites, (struct probe_site){plan->call_block});
+		add_check(plan, sites, (struct probe_site){plan->call_block});
 	for (uint32_t id = 0; checks_exits && id < graph->block_count; id++)
 		if (graph->blocks[id].exit == EXIT_RETURN)
-			add_check(sites, (struct probe_site){id, true});
+			add_check(plan, sites, (struct probe_site){id, true});
 	for (uint32_t i = 0; i < plan->first_edge[graph->block_count]; i++) {
 		const struct plan_edge *edge = &plan->edges[i];
 		if (edge->assumed && edge->to != OUTSIDE && !plan->assumed[edge->from] &&
 		    !site_list_has(sites, (struct probe_site){edge->from, true}))
-			add_check(sites, (struct probe_site){edge->to});
+			add_check(plan, sites, (struct probe_site){edge->to});
 	}
 }

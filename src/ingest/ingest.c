@@ -5,6 +5,7 @@
 #include "ingest/call_targets.h"
 #include "ingest/code_detail.h"
 #include "ingest/kernel_code.h"
+#include "ingest/locate.h"
 #include "ingest/native_code.h"
 #include "ingest/placement.h"
 #include "ingest/stacks.h"
@@ -174,6 +175,9 @@ struct ingest *ingest_create(const char *name, const struct open_options *option
 		.stacks = stacks_create(),
 	};
 	if (options) {
+		ingest->options.kept_pid = options->kept_pid;
+		ingest->options.kept_address = options->kept_address;
+		ingest->options.kept_ns = options->kept_ns;
 		ingest->options.symfs = arena_strdup(&ingest->arena, options->symfs);
 		ingest->options.function = arena_strdup(&ingest->arena, options->function);
 		ingest->options.reads_all_code = options->reads_all_code;
@@ -225,12 +229,23 @@ static void set_ends(struct ingest *ingest)
 	}
 }
 
+static void keep_native_function(struct ingest *ingest)
+{
+	const struct open_options *options = &ingest->options;
+	if (!options->kept_pid)
+		return;
+	struct spot spot = {spaces_at(&ingest->spaces, options->kept_pid, options->kept_ns),
+	                    options->kept_address, options->kept_ns};
+	body_compilation(ingest, locate(ingest, spot).body);
+}
+
 struct profile *ingest_finish(struct ingest *ingest)
 {
 	if (!ingest->is_placed)
 		placement_build(ingest);
 	stacks_finish(ingest);
 	kernel_settle(&ingest->kernel);
+	keep_native_function(ingest);
 	bodies_keep_unsampled(ingest);
 	set_ends(ingest);
 	placement_name_threads(ingest);

@@ -10,6 +10,10 @@ struct open_options {
 	// The event that the caller will pick, or NULL. See perf_data.wanted_event.
 	const char *event;
 	bool reads_all_code; // A hint: the caller will fetch every compilation's, as saving does.
+	// Keep the native function at this address of this process at this time, even if it was
+	// never sampled. A pid of 0 keeps none.
+	uint32_t kept_pid;
+	uint64_t kept_address, kept_ns;
 };
 
 // `path` is a file, "-", a `perf record --threads` directory, or a spool (formats/spool.h).

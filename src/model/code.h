@@ -59,6 +59,11 @@ struct source_position {
 		*frames; // Innermost first; the rest are those it is inlined into.
 };
 
+// One entry of a switch's table that lies outside the code. A table's entries keep their order.
+struct switch_case {
+	uint32_t jump, destination; // Offsets.
+};
+
 struct block_count {
 	uint32_t offset;
 	int64_t count;
@@ -105,6 +110,8 @@ struct code {
 	size_t target_count;
 	struct source_position *positions;
 	size_t position_count;
+	struct switch_case *cases;
+	size_t case_count;
 	struct execution_counts *counts; // NULL unless counted.
 
 	// These two follow from the samples. The profile fills them in for a source that has none.

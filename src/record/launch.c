@@ -122,12 +122,9 @@ static void wait_for_exec_stop(pid_t pid)
 struct error *launch_exec(struct launch *launch, bool hold)
 {
 	const char *name = launch->arguments.items[0];
-	if (hold && ptrace(PTRACE_SEIZE, launch->pid, 0L, (long)PTRACE_O_TRACEEXEC)) {
-		launch->exit_status = STATUS_CANNOT_RUN;
-		return error_errno("%s: cannot stop it at its start with ptrace", name);
-	}
+	launch->is_held = hold && !ptrace(PTRACE_SEIZE, launch->pid, 0L, (long)PTRACE_O_TRACEEXEC);
 	send(launch->gate, "", 1, MSG_NOSIGNAL);
-	if (hold)
+	if (launch->is_held)
 		wait_for_exec_stop(launch->pid);
 	int failure = 0;
 	bool failed = read(launch->gate, &failure, sizeof(failure)) == sizeof(failure);

@@ -10,7 +10,7 @@ struct launch {
 	struct arena strings;
 	pid_t pid;
 	int gate; // The child waits on this socket, and reports a failed exec through it.
-	bool released, ended;
+	bool released, is_held, ended;
 	int exit_status;
 	double cpu_seconds;
 };
@@ -25,7 +25,8 @@ void launch_insert_argument(struct launch *launch, size_t position, const char *
 // `stdio` is as in struct record_options.
 MUST_CHECK struct error *launch_fork(struct launch *launch, const struct signal_relay *signals,
                                      const int stdio[3]);
-// Returns once the exec is done. With `hold`, the command is then stopped under ptrace.
+// Returns once the exec is done. With `hold`, the command is then stopped under ptrace, if that
+// is allowed.
 MUST_CHECK struct error *launch_exec(struct launch *launch, bool hold);
 // Whether the command has ended, collecting its status if so.
 bool launch_poll(struct launch *launch);

@@ -8,9 +8,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <math.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
+#include <time.h>
 #include <unistd.h>
 
 #define FORMAT_PATH(path, format) \
@@ -124,6 +126,15 @@ static int64_t last_number_of_line(const char *text, const char *label, int64_t 
 	const char *end = strchrnul(line + 1, '\n');
 	const char *tab = memrchr(line, '\t', (size_t)(end - line));
 	return tab ? strtoll(tab, NULL, 10) : fallback;
+}
+
+double proc_cpu_ns(pid_t pid)
+{
+	clockid_t clock;
+	struct timespec used;
+	if (clock_getcpuclockid(pid, &clock) || clock_gettime(clock, &used))
+		return NAN;
+	return (double)used.tv_sec * 1e9 + (double)used.tv_nsec;
 }
 
 bool proc_identity(pid_t pid, struct process_identity *out)

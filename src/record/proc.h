@@ -39,6 +39,9 @@ bool proc_task_stat(pid_t pid, pid_t tid, struct task_stat *out);
 // False for a zombie too. `start_ticks`, unless 0, tells it from a later process with that pid.
 bool proc_is_alive(pid_t pid, uint64_t start_ticks);
 
+// The CPU time that all its threads have used, or NAN.
+double proc_cpu_ns(pid_t pid);
+
 struct process_identity {
 	pid_t pid; // Of the process, if a thread was asked about.
 	pid_t inner_pid; // In its own pid namespace.

@@ -157,13 +157,16 @@ struct error *recorder_start(struct recorder *recorder)
 		recorder->status.exit_status = recorder->launch.exit_status;
 		return err;
 	}
+	recorder->status.is_held = recorder->launch.is_held;
 	recorder->sampler->start(recorder->sampler);
 	return NULL;
 }
 
 void recorder_release(struct recorder *recorder)
 {
-	ptrace(PTRACE_DETACH, recorder->status.pid, 0L, 0L);
+	if (recorder->status.is_held)
+		ptrace(PTRACE_DETACH, recorder->status.pid, 0L, 0L);
+	recorder->status.is_held = false;
 }
 
 static void update_sampling(struct recorder *recorder)
@@ -228,6 +231,11 @@ bool recorder_step(struct recorder *recorder)
 		{.fd = recorder->sampler->ready_fd, .events = POLLIN},
 		{.fd = recorder->status.ended ? -1 : recorder->exit_fd, .events = POLLIN}};
 	poll(ready, COUNT_OF(ready), STEP_MS);
+	return recorder_step_at_once(recorder);
+}
+
+bool recorder_step_at_once(struct recorder *recorder)
+{
 	take_signals(recorder);
 	watch_program(recorder);
 	update_sampling(recorder);

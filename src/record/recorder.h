@@ -19,6 +19,7 @@ struct record_status {
 	double wall_seconds; // So far; once the program has ended, its whole run.
 	double cpu_seconds; // Of a command that has ended, and the children it waited for; or NAN.
 	bool sampling; // False during the delay, a pause, and after the end.
+	bool is_held; // See recorder_start.
 	bool ended; // The program has.
 	int exit_status; // As a shell gives it: 126 or 127 if it could not run, 128+N for a signal.
 	int interrupt; // The first signal that asked us to stop, or 0.
@@ -29,13 +30,16 @@ struct record_status {
 MUST_CHECK struct error *recorder_create(const struct record_options *options,
                                          struct recorder **out);
 // Lets the command run; an error means that it could not, and sets the exit status. With
-// hold_at_exec it stays in a ptrace stop at its first instruction until recorder_release.
+// hold_at_exec, and where ptrace is allowed, it stays stopped at its first instruction until
+// recorder_release.
 MUST_CHECK struct error *recorder_start(struct recorder *recorder);
 void recorder_release(struct recorder *recorder);
 
 // Waits up to 10 ms and takes in what happened. False once the recording is over: the program
 // ended, the duration passed, a signal came or the spool filled its disk.
 bool recorder_step(struct recorder *recorder);
+// The same without waiting.
+bool recorder_step_at_once(struct recorder *recorder);
 // Steps to the end, with a progress line on a terminal.
 void recorder_run(struct recorder *recorder);
 // Processes and their code are still followed while sampling is off.

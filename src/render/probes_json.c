@@ -140,7 +140,7 @@ void render_probes_json(struct json *json, const struct probe_report *report)
 	json_int(json, "full_probes", report->full_probes);
 	json_int(json, "breakpoints",
 	         report->window ? report->window->breakpoints : (int64_t)report->sites.count);
-	if (report->counts)
+	if (report->window)
 		write_measurement(json, report);
 	write_probes(json, report);
 	write_blocks(json, report);

@@ -10,6 +10,7 @@ enum section {
 	SECTION_COUNTS = 6,
 	SECTION_BLOCKS = 7,
 	SECTION_EDGES = 8,
+	SECTION_CASES = 9,
 	SECTION_LIMIT
 };
 
@@ -68,6 +69,11 @@ static const struct field edge_fields[] = {
 	FIELD(struct edge_count, assumed, FIELD_BOOL), FIELD(struct edge_count, probed, FIELD_BOOL),
 };
 
+static const struct field case_fields[] = {
+	FIELD(struct switch_case, jump, FIELD_U32),
+	FIELD(struct switch_case, destination, FIELD_U32),
+};
+
 static const struct layout sections[SECTION_LIMIT] = {
 	[SECTION_LISTING] = LAYOUT("listing rows", struct listing_row, listing_fields),
 	[SECTION_TARGETS] = LAYOUT("call targets", struct call_target, target_fields),
@@ -76,6 +82,7 @@ static const struct layout sections[SECTION_LIMIT] = {
 	[SECTION_COUNTS] = LAYOUT("counts", struct execution_counts, counts_fields),
 	[SECTION_BLOCKS] = LAYOUT("block counts", struct block_count, block_fields),
 	[SECTION_EDGES] = LAYOUT("edge counts", struct edge_count, edge_fields),
+	[SECTION_CASES] = LAYOUT("switch cases", struct switch_case, case_fields),
 };
 
 // Leaves room for the 32-bit size of what follows, and returns where that starts.
@@ -124,6 +131,7 @@ void code_detail_encode(struct code_encoder *encoder, const struct code *code, u
 		write_section(out, SECTION_BLOCKS, code->counts->blocks, code->counts->block_count);
 		write_section(out, SECTION_EDGES, code->counts->edges, code->counts->edge_count);
 	}
+	write_section(out, SECTION_CASES, code->cases, code->case_count);
 	end_sized(out, start);
 }
 
@@ -336,6 +344,8 @@ struct error *code_row_decode(const struct code_row *row, struct cursor block, u
 	code->target_count = found[SECTION_TARGETS].count;
 	code->positions = found[SECTION_POSITIONS].items;
 	code->position_count = found[SECTION_POSITIONS].count;
+	code->cases = found[SECTION_CASES].items;
+	code->case_count = found[SECTION_CASES].count;
 	if (found[SECTION_COUNTS].count) {
 		code->counts = found[SECTION_COUNTS].items;
 		code->counts->blocks = found[SECTION_BLOCKS].items;

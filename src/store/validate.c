@@ -212,6 +212,12 @@ struct error *validate_code(const struct profile *profile, const struct compilat
 		                (!i || target->offset >= target[-1].offset),
 		        "a call target is out of range or out of order");
 	}
+	for (size_t i = 0; i < code->case_count; i++) {
+		const struct switch_case *entry = &code->cases[i];
+		REQUIRE(entry->jump < compilation->size && entry->destination < compilation->size &&
+		                (!i || entry->jump >= entry[-1].jump),
+		        "a switch's case is out of range or out of order");
+	}
 	// A position only bounds a range, so it may lie at or past the end.
 	for (size_t i = 1; i < code->position_count; i++)
 		REQUIRE(code->positions[i].offset >= code->positions[i - 1].offset,

@@ -212,6 +212,12 @@ bool native_file_symbol_at(struct native_file *file, uint64_t address, struct na
 	return range;
 }
 
+void native_file_each_function(struct native_file *file,
+                               void (*visit)(const struct native_symbol *, void *), void *context)
+{
+	symbol_table_each_function(symbols(file), visit, context);
+}
+
 const char *native_file_slot_name(struct native_file *file, uint64_t address)
 {
 	const struct got_slot *slot = got_find(got(file), address);

@@ -41,6 +41,9 @@ bool native_file_address_of(const struct native_file *file, uint64_t file_offset
                             uint64_t *address);
 // The function that contains the address, never merely the nearest. A PLT entry is "name@plt".
 bool native_file_symbol_at(struct native_file *file, uint64_t address, struct native_symbol *out);
+// Visits every name of every function that has a size, other than resolvers and old versions.
+void native_file_each_function(struct native_file *file,
+                               void (*visit)(const struct native_symbol *, void *), void *context);
 // The name that the dynamic linker binds to the GOT slot at this address, or NULL.
 const char *native_file_slot_name(struct native_file *file, uint64_t address);
 // NULL unless the whole range is in the file.

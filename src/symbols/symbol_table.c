@@ -152,3 +152,16 @@ bool symbol_table_find_label(struct symbol_table *table, uint64_t address,
 		out->size = MIN_OF(out->size, table->ranges.items[rank].start - label->start);
 	return true;
 }
+
+void symbol_table_each_function(struct symbol_table *table,
+                                void (*visit)(const struct native_symbol *, void *), void *context)
+{
+	vec_each(range, &table->ranges) {
+		GElf_Sym symbol = symbol_of(table, range);
+		struct native_symbol function = describe(table, range);
+		if (function.size && function.raw_name &&
+		    GELF_ST_TYPE(symbol.st_info) != STT_GNU_IFUNC &&
+		    !is_old_version(table, range->item, name_of(table, &symbol)))
+			visit(&function, context);
+	}
+}

@@ -25,3 +25,6 @@ bool symbol_table_find(struct symbol_table *table, uint64_t address, struct nati
 // The same for a symbol of no size, taken to reach the next symbol or the end of its section.
 bool symbol_table_find_label(struct symbol_table *table, uint64_t address,
                              struct native_symbol *out);
+// See native_file_each_function.
+void symbol_table_each_function(struct symbol_table *table,
+                                void (*visit)(const struct native_symbol *, void *), void *context);

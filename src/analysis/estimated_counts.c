@@ -1,0 +1,235 @@
+#include "analysis/estimated_counts.h"
+
+#include "analysis/statistics.h"
+
+#include <string.h>
+
+// An event that was never seen in n rounds has, at 95%, a rate below this over n.
+#define UNSEEN_EVENTS 3.0
+
+// What one turn saw of one arc.
+struct observation {
+	uint32_t turn, arc;
+	double count, rounds;
+};
+
+struct arc_rate {
+	uint32_t arc;
+	double count, rounds, squared_rounds; // Sums over its turns.
+	double variance; // Of count / rounds.
+	double critical; // Student's t for its number of turns; 0 with a single turn.
+};
+
+struct estimator {
+	const struct probe_plan *plan;
+	const struct hit_log *log;
+	const struct rotation *rotation;
+	VEC(struct observation) observations; // By turn.
+	struct arc_rate *rates; // By arc.
+	double *scratch; // By arc; 0 between uses.
+	double total_rounds, strays;
+	uint32_t turn_count;
+};
+
+static void observe_turn(struct estimator *e, const struct turn *turn)
+{
+	const struct probe_hit *hits = e->log->hits.items;
+	uint32_t reference = probe_site_node(e->rotation->reference);
+	size_t first = hit_log_rank(e->log, turn->from_ns);
+	size_t end = hit_log_rank(e->log, MIN_OF(turn->to_ns, e->rotation->to_ns));
+	AUTO_FREE size_t *last_reference = xcalloc(e->log->thread_count, sizeof(size_t));
+	AUTO_FREE bool *started = xcalloc(e->log->thread_count, sizeof(bool));
+	for (size_t i = first; i < end; i++)
+		if (hits[i].node == reference)
+			last_reference[hits[i].thread] = i;
+	double rounds = 0;
+	for (size_t i = first; i < end; i++) {
+		started[hits[i].thread] |= hits[i].node == reference;
+		if (!started[hits[i].thread] || i >= last_reference[hits[i].thread])
+			continue;
+		rounds += hits[i].node == reference;
+		if (hits[i].arc == NO_ID)
+			e->strays++;
+		else
+			e->scratch[hits[i].arc]++;
+	}
+	for (size_t slot = 0; rounds && slot < BREAKPOINT_SLOTS; slot++) {
+		struct probe_site site = turn->sites[slot];
+		if (site.block == NO_ID || probe_site_node(site) == reference)
+			continue;
+		struct arc_range arcs = probe_site_arcs(e->plan, site);
+		for (uint32_t arc = arcs.first; arc < arcs.end; arc++)
+			vec_push(&e->observations,
+			         (struct observation){e->turn_count, arc, e->scratch[arc], rounds});
+	}
+	e->turn_count += rounds > 0;
+	memset(e->scratch, 0, arc_count(e->plan) * sizeof(*e->scratch));
+}
+
+// How far the arc's rate would move without this turn: the jackknife.
+static double influence_of(const struct estimator *e, const struct observation *seen)
+{
+	const struct arc_rate *rate = &e->rates[seen->arc];
+	double other_rounds = rate->rounds - seen->rounds;
+	return other_rounds
+	               ? (seen->count - rate->count / rate->rounds * seen->rounds) / other_rounds
+	               : 0;
+}
+
+static void pool_rates(struct estimator *e)
+{
+	vec_each(seen, &e->observations) {
+		struct arc_rate *rate = &e->rates[seen->arc];
+		rate->count += seen->count;
+		rate->rounds += seen->rounds;
+		rate->squared_rounds += seen->rounds * seen->rounds;
+	}
+	vec_each(seen, &e->observations)
+		e->rates[seen->arc].variance += pow(influence_of(e, seen), 2);
+	for (uint32_t arc = 0; arc < arc_count(e->plan); arc++) {
+		struct arc_rate *rate = &e->rates[arc];
+		rate->arc = arc;
+		if (!rate->rounds)
+			continue;
+		double even_turns = rate->rounds * rate->rounds / rate->squared_rounds;
+		if (even_turns > 1)
+			rate->critical = student_t_critical(0.95, (size_t)fmax(even_turns - 1, 2));
+	}
+}
+
+// What the spread cannot show: an event too rare to be met, or anything at all in a single turn.
+static double least_error(const struct arc_rate *rate)
+{
+	double events = !rate->count ? UNSEEN_EVENTS : rate->critical ? 1 : rate->count;
+	return events / rate->rounds;
+}
+
+static double rate_error(const struct arc_rate *rate)
+{
+	return fmax(rate->critical * sqrt(rate->variance), least_error(rate));
+}
+
+static int compare_precision(const void *left, const void *right)
+{
+	const struct arc_rate *a = left, *b = right;
+	return rate_error(a) != rate_error(b) ? COMPARE(rate_error(a), rate_error(b))
+	                                      : COMPARE(a->arc, b->arc);
+}
+
+// The reference was never off, so its own counts are exact.
+static void give_reference(struct estimator *e, struct flow_solver *solver,
+                           struct arc_counts *counts)
+{
+	struct arc_range arcs = probe_site_arcs(e->plan, e->rotation->reference);
+	for (uint32_t arc = arcs.first; arc < arcs.end; arc++) {
+		flow_solver_give(solver, arc);
+		counts->values[arc] = 0;
+		counts->measured[arc] = true;
+	}
+	size_t end = hit_log_rank(e->log, e->rotation->to_ns);
+	for (size_t i = hit_log_rank(e->log, e->rotation->from_ns); i < end; i++) {
+		const struct probe_hit *hit = &e->log->hits.items[i];
+		if (hit->node != probe_site_node(e->rotation->reference))
+			continue;
+		e->total_rounds++;
+		if (hit->arc != NO_ID)
+			counts->values[hit->arc]++;
+	}
+}
+
+// Where measurements overlap, the best are used and the others follow from them.
+static void give_rates(struct estimator *e, struct flow_solver *solver, struct arc_counts *counts)
+{
+	AUTO_VEC VEC(struct arc_rate) ranked = {0};
+	for (uint32_t arc = 0; arc < arc_count(e->plan); arc++)
+		if (e->rates[arc].rounds)
+			vec_push(&ranked, e->rates[arc]);
+	vec_sort(&ranked, compare_precision);
+	vec_each(rate, &ranked)
+		if (rate->count && arc_is_assumed(e->plan, rate->arc))
+			flow_solver_give(solver, rate->arc);
+	flow_solver_derive(solver, e->plan->assumed);
+	arc_counts_assume(counts, solver);
+	flow_solver_derive(solver, NULL);
+	vec_each(rate, &ranked) {
+		flow_solver_offer(solver, rate->arc);
+		if (solver->states[rate->arc] != ARC_GIVEN || counts->assumed[rate->arc])
+			continue;
+		counts->values[rate->arc] = e->total_rounds * rate->count / rate->rounds;
+		counts->errors[rate->arc] = e->total_rounds * least_error(rate);
+		counts->measured[rate->arc] = true;
+	}
+}
+
+// Turns are independent, but the arcs of one are not: each turn's influence is solved as a flow.
+static void add_spread(struct estimator *e, const struct flow_solver *solver,
+                       struct arc_counts *counts)
+{
+	uint32_t arcs = arc_count(e->plan);
+	AUTO_FREE double *squares = xcalloc(arcs, sizeof(*squares));
+	vec_each(seen, &e->observations) {
+		if (counts->measured[seen->arc])
+			e->scratch[seen->arc] =
+				e->rates[seen->arc].critical * influence_of(e, seen);
+		if (seen != vec_last(&e->observations) && seen[1].turn == seen->turn)
+			continue;
+		flow_solver_apply(solver, NULL, e->scratch);
+		for (uint32_t arc = 0; arc < arcs; arc++)
+			squares[arc] += e->scratch[arc] * e->scratch[arc];
+		memset(e->scratch, 0, arcs * sizeof(*e->scratch));
+	}
+	flow_solver_spread(solver, counts->errors);
+	for (uint32_t arc = 0; arc < arcs; arc++)
+		counts->errors[arc] =
+			hypot(counts->errors[arc], e->total_rounds * sqrt(squares[arc]));
+}
+
+// An arc that was measured but not used must agree with what follows from the others.
+static void check_balance(const struct estimator *e, const struct flow_solver *solver,
+                          struct arc_counts *counts)
+{
+	double worst = 0;
+	for (uint32_t arc = 0; arc < arc_count(e->plan); arc++) {
+		const struct arc_rate *rate = &e->rates[arc];
+		if (solver->states[arc] != ARC_DERIVED)
+			continue;
+		double gap = -counts->values[arc], allowed = counts->errors[arc];
+		if (rate->rounds) {
+			gap = fabs(gap + e->total_rounds * rate->count / rate->rounds);
+			allowed += e->total_rounds * rate_error(rate);
+		}
+		if (gap > 2 * allowed + e->log->thread_count)
+			worst = fmax(worst, gap);
+	}
+	if (worst)
+		arc_counts_warn(
+			counts,
+			"flow is not conserved, by about %.0f: the program changed its ways "
+			"between turns, or frames left unseen",
+			worst);
+	double strays = e->strays * fmax(e->turn_count, 1);
+	double doubt = fmax(worst, arc_counts_check_exits(counts, e->plan, strays));
+	for (uint32_t arc = 0; arc < arc_count(e->plan); arc++)
+		if (solver->states[arc] == ARC_DERIVED)
+			counts->errors[arc] += doubt;
+}
+
+uint32_t estimated_counts_solve(const struct probe_plan *plan, const struct hit_log *log,
+                                const struct rotation *rotation, struct arc_counts *counts)
+{
+	AUTO_FREE struct arc_rate *rates = xcalloc(arc_count(plan), sizeof(*rates));
+	AUTO_FREE double *scratch = xcalloc(arc_count(plan), sizeof(*scratch));
+	struct estimator e = {plan, log, rotation, .rates = rates, .scratch = scratch};
+	vec_each(turn, &rotation->turns)
+		observe_turn(&e, turn);
+	pool_rates(&e);
+	CLEANUP(flow_solver_deinit) struct flow_solver solver;
+	flow_solver_init(&solver, plan);
+	give_reference(&e, &solver, counts);
+	give_rates(&e, &solver, counts);
+	flow_solver_apply(&solver, NULL, counts->values);
+	add_spread(&e, &solver, counts);
+	check_balance(&e, &solver, counts);
+	vec_deinit(&e.observations);
+	return e.turn_count;
+}

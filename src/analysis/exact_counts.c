@@ -1,0 +1,245 @@
+#include "analysis/exact_counts.h"
+
+#include "base/map.h"
+
+enum {
+	REACHES_OUTSIDE = 1 << BREAKPOINT_SLOTS
+};
+
+typedef VEC(const struct probe_hit *) hit_list;
+
+struct tally {
+	const struct probe_plan *plan;
+	const struct exact_window *window;
+	struct arc_counts *counts;
+	struct flow_solver solver;
+	uint8_t *reach; // By measured arc: a bit for each site that the same frame can hit next.
+	double *stopped; // By node.
+	double strays, broken_paths, open_frames, unfinished;
+};
+
+// A thread's hits from `first` up to `end`, and where its frame stood at those two moments.
+struct stretch {
+	size_t first, end;
+	uint32_t first_node, end_node;
+};
+
+static unsigned site_bit(const struct tally *tally, uint32_t node)
+{
+	const struct site_list *sites = tally->window->sites;
+	for (size_t i = 0; i < sites->count; i++)
+		if (probe_site_node(sites->items[i]) == node)
+			return 1U << i;
+	return 0;
+}
+
+static uint8_t find_reach(const struct tally *tally, uint32_t start)
+{
+	const struct probe_plan *plan = tally->plan;
+	const struct flow_solver *solver = &tally->solver;
+	AUTO_FREE bool *seen = xcalloc(outside_node(plan) + 1, sizeof(bool));
+	AUTO_VEC VEC(uint32_t) pending = {0};
+	vec_push(&pending, start);
+	unsigned reach = 0;
+	while (pending.count) {
+		uint32_t node = pending.items[--pending.count];
+		unsigned bit = node == outside_node(plan) ? REACHES_OUTSIDE : site_bit(tally, node);
+		reach |= bit;
+		if (bit || seen[node])
+			continue;
+		seen[node] = true;
+		for (uint32_t i = solver->first_at[node]; i < solver->first_at[node + 1]; i++) {
+			uint32_t arc = solver->arcs_at[i];
+			struct arc ends = arc_ends(plan, arc);
+			// A guard's failure is no way to go on, unless it is watched or has
+			// happened.
+			if (ends.from == node &&
+			    (!arc_is_assumed(plan, arc) || plan->assumed[node / 2] ||
+			     site_bit(tally, ends.to)))
+				vec_push(&pending, ends.to);
+		}
+	}
+	return (uint8_t)reach;
+}
+
+static unsigned reach_after(const struct tally *tally, const struct probe_hit *hit)
+{
+	return hit->arc == NO_ID ? UINT8_MAX : tally->reach[hit->arc];
+}
+
+static bool call_ends_before(const struct tally *tally, const hit_list *hits, size_t index)
+{
+	unsigned reach = reach_after(tally, hits->items[index - 1]);
+	return reach & REACHES_OUTSIDE && !(reach & site_bit(tally, hits->items[index]->node));
+}
+
+static struct stretch whole_calls(const struct tally *tally, const hit_list *hits)
+{
+	uint32_t outside = outside_node(tally->plan);
+	struct stretch stretch = {!tally->window->from_start, hits->count, outside, outside};
+	while (stretch.first && stretch.first < hits->count &&
+	       !call_ends_before(tally, hits, stretch.first))
+		stretch.first++;
+	if (reach_after(tally, *vec_last(hits)) == REACHES_OUTSIDE)
+		return stretch;
+	for (stretch.end--; stretch.end > stretch.first; stretch.end--)
+		if (call_ends_before(tally, hits, stretch.end))
+			break;
+	stretch.end = MAX_OF(stretch.end, stretch.first);
+	return stretch;
+}
+
+static struct stretch whole_rounds(const struct tally *tally, const hit_list *hits, uint32_t node)
+{
+	struct stretch stretch = {0, hits->count - 1, outside_node(tally->plan), node};
+	while (stretch.end && hits->items[stretch.end]->node != node)
+		stretch.end--;
+	if (tally->window->from_start)
+		return stretch;
+	while (stretch.first < stretch.end && hits->items[stretch.first]->node != node)
+		stretch.first++;
+	stretch.first_node = node;
+	return stretch;
+}
+
+static bool keeps_enough(struct stretch stretch, const hit_list *hits)
+{
+	return 2 * (stretch.end - stretch.first) >= hits->count;
+}
+
+static struct stretch choose_stretch(struct tally *tally, const hit_list *hits)
+{
+	const struct probe_plan *plan = tally->plan;
+	const struct probe_hit *last = *vec_last(hits);
+	uint32_t outside = outside_node(plan);
+	if (tally->window->from_start && tally->window->to_end) {
+		bool left = reach_after(tally, last) & REACHES_OUTSIDE;
+		tally->unfinished += !left;
+		return (struct stretch){0, hits->count, outside,
+		                        left ? outside : arc_ends(plan, last->arc).to};
+	}
+	struct stretch best = whole_calls(tally, hits);
+	if (keeps_enough(best, hits))
+		return best;
+	// Failing all else, the frame is taken from where it was first seen to where it was last.
+	best = (struct stretch){0, hits->count - 1,
+	                        tally->window->from_start ? outside : hits->items[0]->node,
+	                        last->node};
+	uint32_t best_depth = UINT32_MAX;
+	vec_each(site, tally->window->sites) {
+		struct stretch rounds = whole_rounds(tally, hits, probe_site_node(*site));
+		if (keeps_enough(rounds, hits) &&
+		    block_depth(plan->graph, site->block) < best_depth) {
+			best = rounds;
+			best_depth = block_depth(plan->graph, site->block);
+		}
+	}
+	return best;
+}
+
+static double count_stack_depths(const hit_list *hits)
+{
+	struct id_map seen = {0};
+	vec_each(hit, hits)
+		*id_map_slot(&seen, (*hit)->stack) = 0;
+	double depths = (double)seen.count;
+	id_map_deinit(&seen);
+	return depths;
+}
+
+static void add_thread(struct tally *tally, const hit_list *hits)
+{
+	struct stretch stretch = choose_stretch(tally, hits);
+	tally->stopped[stretch.first_node]--;
+	tally->stopped[stretch.end_node]++;
+	double broken = 0;
+	for (size_t i = stretch.first; i < stretch.end; i++) {
+		const struct probe_hit *hit = hits->items[i];
+		if (hit->arc == NO_ID)
+			tally->strays++;
+		else
+			tally->counts->values[hit->arc]++;
+		if (i + 1 < hits->count)
+			broken += !(reach_after(tally, hit) &
+			            (REACHES_OUTSIDE | site_bit(tally, hits->items[i + 1]->node)));
+	}
+	if (!tally->window->is_recursive)
+		tally->broken_paths += broken;
+	else if (!tally->window->from_start || !tally->window->to_end)
+		tally->open_frames += count_stack_depths(hits);
+}
+
+static void add_threads(struct tally *tally, const struct hit_log *log)
+{
+	AUTO_FREE hit_list *threads = xcalloc(log->thread_count, sizeof(*threads));
+	for (size_t i = tally->window->first_hit; i < tally->window->end_hit; i++)
+		vec_push(&threads[log->hits.items[i].thread], &log->hits.items[i]);
+	for (uint32_t i = 0; i < log->thread_count; i++) {
+		if (threads[i].count)
+			add_thread(tally, &threads[i]);
+		vec_deinit(&threads[i]);
+	}
+}
+
+// Then the balance alone would show any frame that left unseen.
+static bool counts_both_ends(const struct tally *tally)
+{
+	const struct probe_plan *plan = tally->plan;
+	for (uint32_t id = 0; id < plan->graph->block_count; id++)
+		if (plan->graph->blocks[id].exit == EXIT_RETURN && !site_bit(tally, end_node(id)))
+			return false;
+	return site_bit(tally, start_node(plan->call_block));
+}
+
+// By how much the derived counts may be off.
+static double find_doubt(struct tally *tally)
+{
+	struct arc_counts *counts = tally->counts;
+	double doubt = arc_counts_check_exits(counts, tally->plan, tally->strays);
+	double imbalance = flow_solver_imbalance(&tally->solver, tally->stopped, counts->values);
+	if (!(tally->window->from_start && tally->window->to_end && counts_both_ends(tally)))
+		imbalance = fmax(imbalance, tally->broken_paths);
+	if (tally->open_frames)
+		arc_counts_warn(counts, "recursive calls were in progress at the window's ends");
+	if (imbalance > doubt + tally->open_frames)
+		arc_counts_warn(
+			counts,
+			"flow is not conserved, by %.0f: frames left or came in unseen, as by an "
+			"exception, longjmp or deoptimisation%s",
+			imbalance, tally->plan->minimal ? " (try --mode full)" : "");
+	if (tally->unfinished)
+		arc_counts_warn(counts, "the program ended with %.0f call%s in progress",
+		                tally->unfinished, tally->unfinished == 1 ? "" : "s");
+	return fmax(doubt + tally->open_frames, imbalance) + tally->unfinished;
+}
+
+void exact_counts_solve(const struct probe_plan *plan, const struct hit_log *log,
+                        const struct exact_window *window, struct arc_counts *counts)
+{
+	AUTO_FREE uint8_t *reach = xcalloc(arc_count(plan), sizeof(*reach));
+	AUTO_FREE double *stopped = xcalloc(outside_node(plan) + 1, sizeof(*stopped));
+	struct tally tally = {plan, window, counts, .reach = reach, .stopped = stopped};
+	flow_solver_init(&tally.solver, plan);
+	vec_each(site, window->sites) {
+		struct arc_range arcs = probe_site_arcs(plan, *site);
+		for (uint32_t arc = arcs.first; arc < arcs.end; arc++) {
+			flow_solver_give(&tally.solver, arc);
+			counts->values[arc] = 0;
+			counts->measured[arc] = true;
+			reach[arc] = find_reach(&tally, arc_ends(plan, arc).to);
+		}
+	}
+	add_threads(&tally, log);
+	// What was seen of the throwing blocks comes before what is assumed of them.
+	flow_solver_derive(&tally.solver, plan->assumed);
+	arc_counts_assume(counts, &tally.solver);
+	flow_solver_derive(&tally.solver, NULL);
+	flow_solver_apply(&tally.solver, stopped, counts->values);
+	double doubt = find_doubt(&tally);
+	for (uint32_t arc = 0; arc < arc_count(plan); arc++) {
+		bool missed_some = tally.strays && counts->measured[arc] && arc < plan->edge_count;
+		if (tally.solver.states[arc] == ARC_DERIVED || missed_some)
+			counts->errors[arc] = doubt;
+	}
+	flow_solver_deinit(&tally.solver);
+}

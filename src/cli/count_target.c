@@ -1,0 +1,274 @@
+#include "cli/count_target.h"
+
+#include "base/clock.h"
+#include "base/progress.h"
+#include "base/text.h"
+#include "cli/common.h"
+#include "record/native_target.h"
+#include "record/proc.h"
+#include "view/select.h"
+
+enum {
+	ENOUGH_SAMPLES = 40, // In one look, for the weights.
+	CLEAR_LEAD_PERCENT = 15, // Of a look's samples, for a function that nobody named.
+	LOOKS_PER_DOUBLING = 8, // Each look reads the whole recording, so they grow rarer.
+};
+
+#define LOOK_NS (200 * NS_PER_MS)
+// How long a compilation must have been the hottest. .NET alone waits 100 ms before it even begins
+// to count calls.
+#define OPTIMIZED_SETTLING_NS (400 * NS_PER_MS)
+#define OTHER_SETTLING_NS (3000 * NS_PER_MS)
+#define NATIVE_PATIENCE_NS (400 * NS_PER_MS)
+
+// The samples since the last look.
+struct look {
+	struct profile *profile;
+	const struct frame_table *frames;
+	uint64_t since_ns;
+	int64_t *samples; // By compilation.
+	uint32_t *pids; // By compilation: the process that ran it last.
+	int64_t total;
+};
+
+struct watch {
+	struct recorder *recorder;
+	const char *pattern;
+	uint64_t start_ns, last_look_ns, leading_since_ns;
+	double last_cpu_ns; // Of the leader's process.
+	struct count_target leader;
+	struct error *why_none;
+};
+
+static const struct compilation *row_of(const struct count_target *target)
+{
+	return profile_compilation(target->profile, target->compilation);
+}
+
+static const struct function_name *name_of(struct profile *profile, uint32_t compilation)
+{
+	return &profile_function(profile, profile_compilation(profile, compilation)->function)->id;
+}
+
+struct open_options count_target_options(const struct count_target *target)
+{
+	return (struct open_options){.kept_pid = target->is_native ? (uint32_t)target->pid : 0,
+	                             .kept_address = target->address,
+	                             .kept_ns = target->found_ns};
+}
+
+uint32_t count_target_find(const struct count_target *target, struct profile *profile)
+{
+	const struct compilation *wanted = row_of(target);
+	const char *module = name_of(target->profile, target->compilation)->module;
+	uint32_t found = NO_ID;
+	for (uint32_t id = 0; id < profile->compilation_count; id++) {
+		const struct compilation *row = profile_compilation(profile, id);
+		if (row->address == wanted->address && row->pid == wanted->pid &&
+		    row->size == wanted->size && row->load_ns <= target->found_ns &&
+		    row->code_index == wanted->code_index &&
+		    same_text(row->symbol, wanted->symbol) &&
+		    same_text(name_of(profile, id)->module, module))
+			found = id;
+	}
+	return found;
+}
+
+void count_target_deinit(struct count_target *target)
+{
+	profile_destroy(target->profile);
+	*target = (struct count_target){0};
+}
+
+struct error *count_target_at(struct recorder *recorder, uint64_t address,
+                              struct count_target *target)
+{
+	*target = (struct count_target){.pid = recorder_status(recorder)->pid,
+	                                .address = address,
+	                                .is_native = true,
+	                                .cpu_share = NAN,
+	                                .found_ns = monotonic_ns()};
+	struct open_options options = count_target_options(target);
+	TRY(recorder_snapshot(recorder, &options, &target->profile));
+	for (uint32_t id = 0; id < target->profile->compilation_count; id++) {
+		const struct function_name *name = name_of(target->profile, id);
+		uint64_t own_address = profile_compilation(target->profile, id)->address;
+		target->compilation = id;
+		// Files are mapped by whole pages.
+		if (name->runtime == RUNTIME_NATIVE && (address - own_address) % 4096 == 0 &&
+		    native_target_by_place(target->pid, name->module, own_address) == address)
+			return NULL;
+	}
+	return error_new("process %d: the function at 0x%llx could not be read", target->pid,
+	                 (unsigned long long)address);
+}
+
+static void add_sample(const struct sample *sample, void *context)
+{
+	struct look *look = context;
+	if (sample->time_ns < look->since_ns)
+		return;
+	uint32_t compilation = look->frames->items[sample->frame].compilation;
+	look->samples[compilation]++;
+	look->pids[compilation] = look->profile->threads.items[sample->thread].pid;
+	look->total++;
+}
+
+static bool can_be_counted(struct profile *profile, uint32_t id)
+{
+	const struct function_name *name = name_of(profile, id);
+	return profile_compilation(profile, id)->size && name->runtime != RUNTIME_KERNEL &&
+	       !starts_with(name->name, "[unknown");
+}
+
+// The compilation of the wanted function that was hottest in this look, or NO_ID.
+static uint32_t find_leader(struct watch *watch, const struct look *look)
+{
+	struct profile *profile = look->profile;
+	uint32_t first = 0, end = profile->compilation_count, function, leader = NO_ID;
+	if (watch->pattern) {
+		error_destroy(watch->why_none);
+		watch->why_none = select_function(profile, watch->pattern, &function, NULL);
+		if (watch->why_none)
+			return NO_ID;
+		first = profile_function(profile, function)->first_compilation;
+		end = first + profile_function(profile, function)->compilation_count;
+	}
+	for (uint32_t id = first; id < end; id++)
+		if (look->samples[id] > (leader == NO_ID ? 0 : look->samples[leader]) &&
+		    can_be_counted(profile, id))
+			leader = id;
+	return leader;
+}
+
+static bool has_settled(const struct watch *watch, const struct look *look, uint64_t now)
+{
+	const struct count_target *leader = &watch->leader;
+	const struct compilation *row = row_of(leader);
+	const struct function *function = profile_function(leader->profile, row->function);
+	uint64_t since_ns = watch->leading_since_ns;
+	for (uint32_t i = 0; i < function->compilation_count; i++)
+		since_ns = MAX_OF(since_ns, profile_compilation(leader->profile,
+		                                                function->first_compilation + i)
+		                                    ->load_ns);
+	int64_t samples = look->samples[leader->compilation];
+	bool is_clear = row->samples >= ENOUGH_SAMPLES &&
+	                (watch->pattern || samples * 100 >= look->total * CLEAR_LEAD_PERCENT);
+	// A runtime's own native code is hottest while it starts.
+	bool is_final = leader->is_native ? watch->pattern || !process_has_jit(leader->pid)
+	                                  : !row->tier || tier_is_optimized(row->tier);
+	uint64_t patience_ns = is_clear && is_final ? OPTIMIZED_SETTLING_NS : OTHER_SETTLING_NS;
+	// Code that never settles, or a tie for the lead, must not keep us waiting for ever.
+	return now >= since_ns + patience_ns || now >= watch->start_ns + 4 * OTHER_SETTLING_NS;
+}
+
+// Takes the look's profile over.
+static void follow_leader(struct watch *watch, const struct look *look, uint32_t id, uint64_t now)
+{
+	struct count_target *leader = &watch->leader;
+	const struct compilation *row = profile_compilation(look->profile, id);
+	const struct function_name *name = name_of(look->profile, id);
+	pid_t pid = (pid_t)look->pids[id];
+	if (!leader->profile || count_target_find(leader, look->profile) != id)
+		watch->leading_since_ns = MAX_OF(look->since_ns, row->first_sample_ns);
+	double cpu_ns = proc_cpu_ns(pid), share = NAN;
+	int64_t hz = look->profile->events.items[0].frequency_hz;
+	if (pid == leader->pid && hz > 0)
+		share = (double)look->samples[id] / (double)hz * NS_PER_SECOND /
+		        (cpu_ns - watch->last_cpu_ns);
+	watch->last_cpu_ns = cpu_ns;
+	count_target_deinit(leader);
+	bool is_native = name->runtime == RUNTIME_NATIVE;
+	*leader = (struct count_target){
+		.profile = look->profile,
+		.compilation = id,
+		.pid = pid,
+		.address = is_native ? native_target_by_place(pid, name->module, row->address)
+	                             : row->address,
+		.is_native = is_native,
+		.cpu_share = share > 1 ? 1 : share,
+		.found_ns = now,
+	};
+}
+
+static struct error *take_look(struct watch *watch, bool *settled)
+{
+	uint64_t now = monotonic_ns();
+	struct look look = {.since_ns = watch->last_look_ns};
+	TRY(recorder_snapshot(watch->recorder, NULL, &look.profile));
+	watch->last_look_ns = now;
+	look.profile->name = "the recording";
+	AUTO_FREE int64_t *samples = xcalloc(look.profile->compilation_count, sizeof(*samples));
+	AUTO_FREE uint32_t *pids = xcalloc(look.profile->compilation_count, sizeof(*pids));
+	look.samples = samples;
+	look.pids = pids;
+	look.frames = profile_frames(look.profile);
+	profile_each_sample(look.profile, add_sample, &look);
+	uint32_t leader = find_leader(watch, &look);
+	if (leader == NO_ID) {
+		profile_destroy(look.profile);
+		return NULL;
+	}
+	follow_leader(watch, &look, leader, now);
+	*settled = watch->leader.address && has_settled(watch, &look, now);
+	return NULL;
+}
+
+static struct error *explain_failure(struct watch *watch)
+{
+	bool unused = false;
+	TRY(take_look(watch, &unused));
+	const struct record_status *status = recorder_status(watch->recorder);
+	const char *cause = status->interrupt ? "interrupted"
+	                    : status->ended   ? "the program ended"
+	                                      : "the recording stopped";
+	if (watch->why_none)
+		return error_new("%s", error_message(watch->why_none));
+	if (!watch->leader.profile)
+		return error_new("%s before %s was seen running", cause,
+		                 watch->pattern ?: "any code");
+	return error_new("%s after %.1f s, before %s had settled; it must run for a second or two",
+	                 cause, status->wall_seconds,
+	                 name_of(watch->leader.profile, watch->leader.compilation)->name);
+}
+
+static struct error *watch_until_settled(struct watch *watch, uint64_t native)
+{
+	CLEANUP(progress_clear) struct progress progress = {0};
+	uint64_t next_look_ns = watch->start_ns + LOOK_NS;
+	for (unsigned looks = 0; recorder_step(watch->recorder);) {
+		progress_update(&progress, "jitscope: sampling until %.60s settles, %.1f s",
+		                watch->leader.profile
+		                        ? name_of(watch->leader.profile, watch->leader.compilation)->name
+		                        : watch->pattern ?: "the hottest function",
+		                recorder_status(watch->recorder)->wall_seconds);
+		if (monotonic_ns() < next_look_ns)
+			continue;
+		bool settled = false;
+		TRY(take_look(watch, &settled));
+		if (settled)
+			return NULL;
+		if (native && monotonic_ns() >= watch->start_ns + NATIVE_PATIENCE_NS) {
+			count_target_deinit(&watch->leader);
+			return count_target_at(watch->recorder, native, &watch->leader);
+		}
+		next_look_ns =
+			monotonic_ns() + (LOOK_NS << MIN_OF(++looks / LOOKS_PER_DOUBLING, 4));
+	}
+	return explain_failure(watch);
+}
+
+struct error *count_target_settle(struct recorder *recorder, const char *pattern, uint64_t native,
+                                  struct count_target *target)
+{
+	struct watch watch = {recorder, pattern, .start_ns = monotonic_ns()};
+	watch.last_look_ns = watch.start_ns;
+	recorder_set_sampling(recorder, true);
+	struct error *err = watch_until_settled(&watch, native);
+	error_destroy(watch.why_none);
+	*target = watch.leader;
+	uint32_t function;
+	if (!err && pattern && !native)
+		return cli_function(target->profile, pattern, &function);
+	return err;
+}

@@ -1,0 +1,207 @@
+// Shares the slots among more sites than there are.
+//
+// The best reference is the outermost place that still comes round often: whole rounds of it hold
+// whole inner loops, and it costs few hits. Samples cannot tell which that is, so the entry and the
+// loop headers are scouted first.
+#include "base/clock.h"
+#include "record/counter_parts.h"
+
+enum {
+	ROTATING_SLOTS = BREAKPOINT_SLOTS - 1,
+	ENOUGH_ROUNDS = 8, // Seen in scouting, for a reference.
+	SCOUTING_SHARE = 12, // Of the budget: one part in this many.
+	EARLY_SCOUTING_HITS = 2048, // From the start, where the whole run may be short.
+	FIRST_TURN_HITS = 32,
+	TURNS_PER_GROUP = 16,
+	OVERTIME = 8, // How many times its share a turn may take to finish a round.
+	REGROUPINGS = 1 << 0 | 1 << 2 | 1 << 5, // The passes after which sites are chosen anew.
+};
+
+#define POLL_NS (100 * 1000ULL)
+#define TURN_NS (20 * NS_PER_MS)
+#define SCOUTING_NS (400 * NS_PER_MS)
+
+static uint64_t hits_of(const struct counter *counter, struct probe_site site)
+{
+	return site.block == NO_ID ? 0 : counter->hits_at[probe_site_node(site)];
+}
+
+// Polls quickly only while there is something to react to.
+static bool wait_briefly(struct counter *counter)
+{
+	bool is_busy = monotonic_ns() < counter->last_hit_ns + TURN_NS;
+	return counter_wait(counter, is_busy ? POLL_NS : NS_PER_MS);
+}
+
+struct ranked_loop {
+	double weight;
+	uint32_t loop;
+};
+
+static int compare_loops(const void *left, const void *right)
+{
+	const struct ranked_loop *a = left, *b = right;
+	return a->weight != b->weight ? COMPARE(b->weight, a->weight) : COMPARE(a->loop, b->loop);
+}
+
+// Hottest first. Its inner loops count towards a loop, so it comes before them.
+static void list_headers(const struct probe_plan *plan, struct site_list *headers)
+{
+	const struct flow_graph *graph = plan->graph;
+	AUTO_FREE struct ranked_loop *loops = xcalloc(graph->loop_count, sizeof(*loops));
+	for (uint32_t id = 0; id < graph->block_count; id++)
+		for (uint32_t at = graph->blocks[id].loop; at != NO_ID;
+		     at = graph->loops[at].parent)
+			loops[at] = (struct ranked_loop){loops[at].weight + plan->weights[id], at};
+	sort_items(loops, graph->loop_count, sizeof(*loops), compare_loops);
+	for (uint32_t i = 0; i < graph->loop_count; i++)
+		if (graph->loops[loops[i].loop].header != plan->call_block)
+			vec_push(headers, probe_site_of(plan, graph->loops[loops[i].loop].header));
+}
+
+// The outermost slot that came round often enough, or BREAKPOINT_SLOTS.
+static size_t best_reference(const struct counter *counter, const uint64_t *hits_before)
+{
+	const struct flow_graph *graph = counter->plan->graph;
+	size_t best = BREAKPOINT_SLOTS;
+	for (size_t slot = 0; slot < BREAKPOINT_SLOTS; slot++)
+		if (hits_of(counter, counter->armed[slot]) - hits_before[slot] >= ENOUGH_ROUNDS &&
+		    (best == BREAKPOINT_SLOTS ||
+		     block_depth(graph, counter->armed[slot].block) <
+		             block_depth(graph, counter->armed[best].block)))
+			best = slot;
+	return best;
+}
+
+// Watches the armed sites for a while, from their first hit on.
+static size_t scout_armed(struct counter *counter, bool has_others)
+{
+	uint64_t hits_before[BREAKPOINT_SLOTS], since_ns = monotonic_ns();
+	for (size_t slot = 0; slot < BREAKPOINT_SLOTS; slot++)
+		hits_before[slot] = hits_of(counter, counter->armed[slot]);
+	size_t first = counter->log.hits.count;
+	size_t allowed = (size_t)counter->options->budget / SCOUTING_SHARE;
+	if (counter->options->from_start)
+		allowed = MIN_OF(allowed, EARLY_SCOUTING_HITS);
+	while (wait_briefly(counter)) {
+		size_t best = best_reference(counter, hits_before);
+		if (!counter->log.hits.count && counter->options->from_start)
+			since_ns = monotonic_ns();
+		bool is_over = counter->log.hits.count - first >= allowed ||
+		               monotonic_ns() - since_ns >= SCOUTING_NS;
+		if (best == 0 || (is_over && (best < BREAKPOINT_SLOTS || has_others)))
+			return best;
+	}
+	return BREAKPOINT_SLOTS;
+}
+
+// Returns the reference's slot, or BREAKPOINT_SLOTS if the window ended first. The entry stays in
+// slot 0 throughout.
+static size_t scout(struct counter *counter, struct rotation *rotation, bool *moved)
+{
+	AUTO_VEC struct site_list headers = {0};
+	list_headers(counter->plan, &headers);
+	struct probe_site slots[BREAKPOINT_SLOTS] = {
+		probe_site_of(counter->plan, counter->plan->call_block)};
+	size_t found = BREAKPOINT_SLOTS;
+	for (size_t next = 0; found == BREAKPOINT_SLOTS && !counter->has_ended;) {
+		for (size_t slot = 1; slot < BREAKPOINT_SLOTS; slot++)
+			slots[slot] = next < headers.count ? headers.items[next++] : NO_SITE;
+		next = next < headers.count ? next : 0;
+		*moved = counter->start_ns != 0;
+		counter_arm(counter, slots);
+		rotation->from_ns = *moved ? monotonic_ns() : counter->start_ns;
+		found = scout_armed(counter, headers.count > ROTATING_SLOTS);
+	}
+	if (found % BREAKPOINT_SLOTS == 0)
+		rotation->from_ns = counter->start_ns;
+	rotation->reference = slots[found % BREAKPOINT_SLOTS];
+	return found;
+}
+
+// Ends with a round rather than with its share, since long rounds would be cut off most often.
+static void take_turn(struct counter *counter, struct rotation *rotation, struct turn turn,
+                      size_t share)
+{
+	counter_arm(counter, turn.sites);
+	turn.from_ns = monotonic_ns();
+	counter_wait(counter, 0);
+	size_t first = counter->log.hits.count;
+	uint64_t last_round = hits_of(counter, rotation->reference) + 2;
+	size_t longest =
+		MAX_OF(OVERTIME * share, (size_t)counter->options->budget / SCOUTING_SHARE);
+	for (bool is_closing = false; wait_briefly(counter);) {
+		size_t spent = counter->log.hits.count - first;
+		uint64_t rounds = hits_of(counter, rotation->reference);
+		if ((is_closing && rounds >= last_round) || spent >= longest)
+			break;
+		if (!is_closing && (spent >= share || monotonic_ns() - turn.from_ns >= TURN_NS)) {
+			is_closing = true;
+			last_round = MAX_OF(last_round, rounds + 1);
+		}
+	}
+	turn.to_ns = monotonic_ns();
+	vec_push(&rotation->turns, turn);
+}
+
+// Neighbours in the list weigh alike, so a cold group is not slowed by a hot site and sees many
+// more rounds.
+static void take_pass(struct counter *counter, const struct site_list *sites,
+                      struct rotation *rotation, size_t reference_slot, size_t share)
+{
+	AUTO_VEC struct site_list waiting = {0};
+	vec_each(site, sites)
+		if (site->block != rotation->reference.block)
+			vec_push(&waiting, *site);
+	do {
+		struct turn turn;
+		for (size_t slot = 0; slot < BREAKPOINT_SLOTS; slot++)
+			turn.sites[slot] = slot == reference_slot ? rotation->reference
+			                   : waiting.count        ? waiting.items[--waiting.count]
+			                                          : NO_SITE;
+		take_turn(counter, rotation, turn, share);
+	} while (waiting.count && !counter->has_ended);
+}
+
+// Counts make better weights than samples do.
+static void choose_anew(struct counter *counter, struct rotation *rotation, struct site_list *sites)
+{
+	const struct probe_plan *plan = counter->plan;
+	CLEANUP(arc_counts_deinit) struct arc_counts counts;
+	arc_counts_init(&counts, plan);
+	hit_log_sort(&counter->log);
+	rotation->to_ns = UINT64_MAX;
+	estimated_counts_solve(plan, &counter->log, rotation, &counts);
+	AUTO_FREE double *weights = xcalloc(plan->graph->block_count, sizeof(*weights));
+	for (uint32_t id = 0; id < plan->graph->block_count; id++) {
+		uint32_t arc = block_arc(plan, id);
+		if (isnan(counts.values[arc]))
+			return;
+		weights[id] = fmax(counts.values[arc], 0) + 1;
+	}
+	weights[rotation->reference.block] = 0;
+	sites->count = 0;
+	probe_sites_choose(plan, weights, sites);
+}
+
+bool counter_rotate(struct counter *counter, struct site_list *sites, struct rotation *rotation)
+{
+	bool moved = false;
+	size_t reference_slot = scout(counter, rotation, &moved);
+	if (reference_slot == BREAKPOINT_SLOTS)
+		return moved;
+	AUTO_VEC struct site_list current = {0};
+	vec_each(site, sites)
+		vec_push(&current, *site);
+	size_t share = FIRST_TURN_HITS;
+	for (unsigned pass = 0; !counter->has_ended; pass++) {
+		size_t groups = (current.count + ROTATING_SLOTS - 1) / ROTATING_SLOTS;
+		size_t fair = (size_t)counter->options->budget / groups / TURNS_PER_GROUP;
+		// A program that is followed from its start may be about to end.
+		share = counter->options->from_start ? MIN_OF(share + share / 4, fair) : fair / 4;
+		take_pass(counter, &current, rotation, reference_slot, share);
+		if (pass < 8 && REGROUPINGS >> pass & 1 && !counter->has_ended)
+			choose_anew(counter, rotation, &current);
+	}
+	return true;
+}
