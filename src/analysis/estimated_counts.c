@@ -230,6 +230,8 @@ uint32_t estimated_counts_solve(const struct probe_plan *plan, const struct hit_
 	flow_solver_apply(&solver, NULL, counts->values);
 	add_spread(&e, &solver, counts);
 	check_balance(&e, &solver, counts);
+	if (block_depth(plan->graph, rotation->reference.block))
+		counts->open_frames[rotation->reference.block] = log->thread_count;
 	vec_deinit(&e.observations);
 	return e.turn_count;
 }

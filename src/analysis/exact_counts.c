@@ -15,13 +15,14 @@ struct tally {
 	struct flow_solver solver;
 	uint8_t *reach; // By measured arc: a bit for each site that the same frame can hit next.
 	double *stopped; // By node.
-	double strays, broken_paths, open_frames, unfinished;
+	double strays, broken_paths, deep_frames, unfinished;
 };
 
 // A thread's hits from `first` up to `end`, and where its frame stood at those two moments.
 struct stretch {
 	size_t first, end;
 	uint32_t first_node, end_node;
+	uint32_t open_block; // The loops around it were cut; NO_ID between calls.
 };
 
 static unsigned site_bit(const struct tally *tally, uint32_t node)
@@ -76,7 +77,7 @@ static bool call_ends_before(const struct tally *tally, const hit_list *hits, si
 static struct stretch whole_calls(const struct tally *tally, const hit_list *hits)
 {
 	uint32_t outside = outside_node(tally->plan);
-	struct stretch stretch = {!tally->window->from_start, hits->count, outside, outside};
+	struct stretch stretch = {!tally->window->from_start, hits->count, outside, outside, NO_ID};
 	while (stretch.first && stretch.first < hits->count &&
 	       !call_ends_before(tally, hits, stretch.first))
 		stretch.first++;
@@ -89,14 +90,28 @@ static struct stretch whole_calls(const struct tally *tally, const hit_list *hit
 	return stretch;
 }
 
-static struct stretch whole_rounds(const struct tally *tally, const hit_list *hits, uint32_t node)
+// The end of the arc that is in fewer loops: an edge out of a loop marks a round of the one around.
+static uint32_t outer_block(const struct probe_plan *plan, uint32_t arc)
 {
-	struct stretch stretch = {0, hits->count - 1, outside_node(tally->plan), node};
-	while (stretch.end && hits->items[stretch.end]->node != node)
+	if (arc >= plan->edge_count)
+		return arc - plan->edge_count;
+	const struct plan_edge *edge = &plan->edges[arc];
+	return edge->to != OUTSIDE && block_depth(plan->graph, edge->to) <
+	                                      block_depth(plan->graph, edge->from)
+	               ? edge->to
+	               : edge->from;
+}
+
+static struct stretch whole_rounds(const struct tally *tally, const hit_list *hits, uint32_t arc)
+{
+	uint32_t node = arc_ends(tally->plan, arc).from;
+	struct stretch stretch = {0, hits->count - 1, outside_node(tally->plan), node,
+	                          outer_block(tally->plan, arc)};
+	while (stretch.end && hits->items[stretch.end]->arc != arc)
 		stretch.end--;
 	if (tally->window->from_start)
 		return stretch;
-	while (stretch.first < stretch.end && hits->items[stretch.first]->node != node)
+	while (stretch.first < stretch.end && hits->items[stretch.first]->arc != arc)
 		stretch.first++;
 	stretch.first_node = node;
 	return stretch;
@@ -107,34 +122,41 @@ static bool keeps_enough(struct stretch stretch, const hit_list *hits)
 	return 2 * (stretch.end - stretch.first) >= hits->count;
 }
 
-static struct stretch choose_stretch(struct tally *tally, const hit_list *hits)
+static struct stretch outermost_rounds(const struct tally *tally, const hit_list *hits)
 {
 	const struct probe_plan *plan = tally->plan;
-	const struct probe_hit *last = *vec_last(hits);
-	uint32_t outside = outside_node(plan);
-	if (tally->window->from_start && tally->window->to_end) {
-		bool left = reach_after(tally, last) & REACHES_OUTSIDE;
-		tally->unfinished += !left;
-		return (struct stretch){0, hits->count, outside,
-		                        left ? outside : arc_ends(plan, last->arc).to};
-	}
-	struct stretch best = whole_calls(tally, hits);
-	if (keeps_enough(best, hits))
-		return best;
 	// Failing all else, the frame is taken from where it was first seen to where it was last.
-	best = (struct stretch){0, hits->count - 1,
-	                        tally->window->from_start ? outside : hits->items[0]->node,
-	                        last->node};
-	uint32_t best_depth = UINT32_MAX;
-	vec_each(site, tally->window->sites) {
-		struct stretch rounds = whole_rounds(tally, hits, probe_site_node(*site));
-		if (keeps_enough(rounds, hits) &&
-		    block_depth(plan->graph, site->block) < best_depth) {
+	uint32_t last = (*vec_last(hits))->node, best_depth = UINT32_MAX;
+	struct stretch best = {0, hits->count - 1,
+	                       tally->window->from_start ? outside_node(plan)
+	                                                 : hits->items[0]->node,
+	                       last, last / 2};
+	for (uint32_t arc = 0; arc < arc_count(plan); arc++) {
+		if (!tally->counts->measured[arc] ||
+		    block_depth(plan->graph, outer_block(plan, arc)) >= best_depth)
+			continue;
+		struct stretch rounds = whole_rounds(tally, hits, arc);
+		if (keeps_enough(rounds, hits)) {
 			best = rounds;
-			best_depth = block_depth(plan->graph, site->block);
+			best_depth = block_depth(plan->graph, rounds.open_block);
 		}
 	}
 	return best;
+}
+
+static struct stretch choose_stretch(struct tally *tally, const hit_list *hits)
+{
+	if (!tally->window->from_start || !tally->window->to_end) {
+		struct stretch calls = whole_calls(tally, hits);
+		return keeps_enough(calls, hits) ? calls : outermost_rounds(tally, hits);
+	}
+	const struct probe_hit *last = *vec_last(hits);
+	uint32_t outside = outside_node(tally->plan);
+	if (reach_after(tally, last) & REACHES_OUTSIDE)
+		return (struct stretch){0, hits->count, outside, outside, NO_ID};
+	tally->unfinished++;
+	uint32_t node = arc_ends(tally->plan, last->arc).to;
+	return (struct stretch){0, hits->count, outside, node, node / 2};
 }
 
 static double count_stack_depths(const hit_list *hits)
@@ -152,6 +174,8 @@ static void add_thread(struct tally *tally, const hit_list *hits)
 	struct stretch stretch = choose_stretch(tally, hits);
 	tally->stopped[stretch.first_node]--;
 	tally->stopped[stretch.end_node]++;
+	if (stretch.open_block != NO_ID)
+		tally->counts->open_frames[stretch.open_block]++;
 	double broken = 0;
 	for (size_t i = stretch.first; i < stretch.end; i++) {
 		const struct probe_hit *hit = hits->items[i];
@@ -166,7 +190,7 @@ static void add_thread(struct tally *tally, const hit_list *hits)
 	if (!tally->window->is_recursive)
 		tally->broken_paths += broken;
 	else if (!tally->window->from_start || !tally->window->to_end)
-		tally->open_frames += count_stack_depths(hits);
+		tally->deep_frames += count_stack_depths(hits);
 }
 
 static void add_threads(struct tally *tally, const struct hit_log *log)
@@ -191,6 +215,14 @@ static bool counts_both_ends(const struct tally *tally)
 	return site_bit(tally, start_node(plan->call_block));
 }
 
+static bool assumes_anything(const struct tally *tally)
+{
+	for (uint32_t arc = 0; arc < tally->plan->edge_count; arc++)
+		if (tally->counts->assumed[arc])
+			return true;
+	return false;
+}
+
 // By how much the derived counts may be off.
 static double find_doubt(struct tally *tally)
 {
@@ -199,18 +231,31 @@ static double find_doubt(struct tally *tally)
 	double imbalance = flow_solver_imbalance(&tally->solver, tally->stopped, counts->values);
 	if (!(tally->window->from_start && tally->window->to_end && counts_both_ends(tally)))
 		imbalance = fmax(imbalance, tally->broken_paths);
-	if (tally->open_frames)
+	if (tally->deep_frames)
 		arc_counts_warn(counts, "recursive calls were in progress at the window's ends");
-	if (imbalance > doubt + tally->open_frames)
+	if (imbalance > doubt + tally->deep_frames)
 		arc_counts_warn(
 			counts,
 			"flow is not conserved, by %.0f: frames left or came in unseen, as by an "
 			"exception, longjmp or deoptimisation%s",
-			imbalance, tally->plan->minimal ? " (try --mode full)" : "");
+			imbalance, assumes_anything(tally) ? " (try --mode full)" : "");
 	if (tally->unfinished)
 		arc_counts_warn(counts, "the program ended with %.0f call%s in progress",
 		                tally->unfinished, tally->unfinished == 1 ? "" : "s");
-	return fmax(doubt + tally->open_frames, imbalance) + tally->unfinished;
+	return fmax(doubt + tally->deep_frames, imbalance) + tally->unfinished;
+}
+
+// Nothing can come between a site and the start of its block, or the entry that leads there.
+static bool is_seen_directly(const struct tally *tally, uint32_t arc)
+{
+	const struct probe_plan *plan = tally->plan;
+	uint32_t block = arc >= plan->edge_count ? arc - plan->edge_count : plan->edges[arc].to;
+	if (arc < plan->edge_count &&
+	    (plan->edges[arc].from != OUTSIDE || plan->graph->blocks[block].in_edge_count))
+		return false;
+	return site_bit(tally, start_node(block)) ||
+	       (site_bit(tally, end_node(block)) && !tally->strays &&
+	        !block_makes_call(plan->graph, block));
 }
 
 void exact_counts_solve(const struct probe_plan *plan, const struct hit_log *log,
@@ -238,7 +283,8 @@ void exact_counts_solve(const struct probe_plan *plan, const struct hit_log *log
 	double doubt = find_doubt(&tally);
 	for (uint32_t arc = 0; arc < arc_count(plan); arc++) {
 		bool missed_some = tally.strays && counts->measured[arc] && arc < plan->edge_count;
-		if (tally.solver.states[arc] == ARC_DERIVED || missed_some)
+		if (missed_some ||
+		    (tally.solver.states[arc] == ARC_DERIVED && !is_seen_directly(&tally, arc)))
 			counts->errors[arc] = doubt;
 	}
 	flow_solver_deinit(&tally.solver);

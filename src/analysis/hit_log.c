@@ -31,6 +31,7 @@ void arc_counts_init(struct arc_counts *counts, const struct probe_plan *plan)
 	counts->errors = arena_new(&counts->arena, double, arc_count(plan));
 	counts->measured = arena_new(&counts->arena, bool, arc_count(plan));
 	counts->assumed = arena_new(&counts->arena, bool, arc_count(plan));
+	counts->open_frames = arena_new(&counts->arena, uint32_t, plan->graph->block_count);
 	for (uint32_t arc = 0; arc < arc_count(plan); arc++)
 		counts->values[arc] = NAN;
 }
@@ -78,14 +79,55 @@ double arc_counts_check_exits(struct arc_counts *counts, const struct probe_plan
 	return unseen;
 }
 
-static int64_t rounded(double value)
-{
-	return isnan(value) ? UNKNOWN_COUNT : llround(fmax(value, 0));
-}
-
 static uint32_t offset_of(const struct probe_plan *plan, uint32_t block)
 {
 	return block == OUTSIDE ? NO_ID : block_start(plan->graph, block)->offset;
+}
+
+// Its count, and its error in *error.
+static int64_t export_arc(const struct arc_counts *counts, uint32_t arc, double *error, bool *exact)
+{
+	bool is_known = !isnan(counts->values[arc]);
+	*error = is_known ? counts->errors[arc] : 0;
+	*exact &= *error == 0;
+	return is_known ? llround(fmax(counts->values[arc], 0)) : UNKNOWN_COUNT;
+}
+
+static void export_blocks(const struct arc_counts *counts, const struct probe_plan *plan,
+                          struct execution_counts *out)
+{
+	for (uint32_t id = 0; id < plan->graph->block_count; id++) {
+		if (plan->graph->blocks[id].is_padding)
+			continue;
+		struct block_count *block = &out->blocks[out->block_count++];
+		block->offset = offset_of(plan, id);
+		block->count = export_arc(counts, block_arc(plan, id), &block->error, &out->exact);
+		if (counts->open_frames[id])
+			out->open[out->open_count++] =
+				(struct open_frames){block->offset, counts->open_frames[id]};
+	}
+}
+
+static void export_edges(const struct arc_counts *counts, const struct probe_plan *plan,
+                         struct execution_counts *out)
+{
+	for (uint32_t arc = 0; arc < plan->edge_count; arc++) {
+		const struct plan_edge *edge = &plan->edges[arc];
+		double error;
+		int64_t count = export_arc(counts, arc, &error, &out->exact);
+		if (edge->from != OUTSIDE) {
+			out->edges[out->edge_count++] =
+				(struct edge_count){.from = offset_of(plan, edge->from),
+			                            .to = offset_of(plan, edge->to),
+			                            .count = count,
+			                            .error = error,
+			                            .assumed = edge->assumed && count == 0,
+			                            .probed = counts->measured[arc]};
+		} else if (edge->is_call) {
+			out->entries = count_add(out->entries, count);
+			out->entries_error += error;
+		}
+	}
 }
 
 struct execution_counts *arc_counts_export(const struct arc_counts *counts,
@@ -102,30 +144,10 @@ struct execution_counts *arc_counts_export(const struct arc_counts *counts,
 		.caveat = counts->caveat.size ? arena_strdup(arena, counts->caveat.data) : NULL,
 		.blocks = arena_new(arena, struct block_count, graph->block_count),
 		.edges = arena_new(arena, struct edge_count, plan->edge_count),
+		.open = arena_new(arena, struct open_frames, graph->block_count),
 	};
-	for (uint32_t arc = 0; arc < arc_count(plan); arc++) {
-		int64_t count = rounded(counts->values[arc]);
-		double error = count < 0 ? 0 : counts->errors[arc];
-		out->exact &= error == 0;
-		if (arc >= plan->edge_count) {
-			uint32_t id = arc - plan->edge_count;
-			if (!graph->blocks[id].is_padding)
-				out->blocks[out->block_count++] =
-					(struct block_count){offset_of(plan, id), count, error};
-			continue;
-		}
-		const struct plan_edge *edge = &plan->edges[arc];
-		if (edge->from != OUTSIDE)
-			out->edges[out->edge_count++] =
-				(struct edge_count){.from = offset_of(plan, edge->from),
-			                            .to = offset_of(plan, edge->to),
-			                            .count = count,
-			                            .error = error,
-			                            .assumed = edge->assumed && count == 0,
-			                            .probed = counts->measured[arc]};
-		else if (edge->is_call)
-			out->entries = count_add(out->entries, count);
-	}
+	export_blocks(counts, plan, out);
+	export_edges(counts, plan, out);
 	return out;
 }
 

@@ -25,6 +25,7 @@ struct arc_counts {
 	double *values; // By arc; NAN if unknown.
 	double *errors; // Half-widths of 95% intervals, or bounds; 0 if exact.
 	bool *measured, *assumed;
+	uint32_t *open_frames; // By block.
 	struct buffer caveat;
 };
 

@@ -323,7 +323,7 @@ void probe_sites_choose(const struct probe_plan *plan, const double *weights,
 		try_to_fit(plan, weights, open, sites);
 }
 
-static bool makes_call(const struct flow_graph *graph, uint32_t block)
+bool block_makes_call(const struct flow_graph *graph, uint32_t block)
 {
 	for (const struct instruction *at = block_start(graph, block);
 	     at <= block_end(graph, block); at++)
@@ -332,10 +332,10 @@ static bool makes_call(const struct flow_graph *graph, uint32_t block)
 	return false;
 }
 
-bool plan_has_calls(const struct probe_plan *plan)
+static bool plan_has_calls(const struct probe_plan *plan)
 {
 	for (uint32_t id = 0; id < plan->graph->block_count; id++)
-		if (!plan->graph->blocks[id].throws && makes_call(plan->graph, id))
+		if (!plan->graph->blocks[id].throws && block_makes_call(plan->graph, id))
 			return true;
 	return false;
 }

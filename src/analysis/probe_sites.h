@@ -29,8 +29,8 @@ void probe_sites_add_checks(const struct probe_plan *plan, struct site_list *sit
 // The site that tells most about a block.
 struct probe_site probe_site_of(const struct probe_plan *plan, uint32_t block);
 bool site_list_has(const struct site_list *sites, struct probe_site site);
-// Whether any block that is expected to run makes a call, which might never return to it.
-bool plan_has_calls(const struct probe_plan *plan);
+// If so, it may be left halfway.
+bool block_makes_call(const struct flow_graph *graph, uint32_t block);
 
 // The arcs that a site measures are consecutive.
 struct arc_range {

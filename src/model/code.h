@@ -78,6 +78,12 @@ struct edge_count {
 	bool probed;
 };
 
+// Frames that were in this block at an end of the window, and so were counted only in part.
+struct open_frames {
+	uint32_t block; // An offset.
+	uint32_t frames;
+};
+
 // What `jitscope count` measured, over one window of time.
 struct execution_counts {
 	bool minimal, exact;
@@ -89,6 +95,9 @@ struct execution_counts {
 	struct block_count *blocks;
 	struct edge_count *edges;
 	size_t block_count, edge_count;
+	struct open_frames *open;
+	size_t open_count;
+	double entries_error;
 };
 
 struct code {

@@ -44,7 +44,9 @@ void annotation_describe_trips(struct buffer *out, const struct annotation *anno
 {
 	const struct annotation_loop *counted = &annotation->loops[loop];
 	if (!isnan(counted->trips))
-		buffer_printf(out, "; %s%.1f trips", estimate_mark(annotation), counted->trips);
+		buffer_printf(out, "; %s%.1f trips",
+		              counted->trips_error ? "~" : estimate_mark(annotation),
+		              counted->trips);
 	if (!isnan(counted->trips) && counted->trips_error >= 0.05)
 		buffer_printf(out, " +-%.1f", counted->trips_error);
 	if (!isnan(counted->ns_per_iteration)) {

@@ -20,7 +20,7 @@ static uint32_t offset_of(const struct probe_report *report, uint32_t block)
 }
 
 static void write_count(struct json *json, const char *key, const char *error_key,
-                        struct shown_count shown)
+                        struct measure shown)
 {
 	json_count(json, key, shown.count);
 	json_number(json, error_key, shown.count < 0 ? NAN : shown.error, 1);
@@ -64,7 +64,7 @@ static void write_blocks(struct json *json, const struct probe_report *report)
 		json_bool(json, "entry", block->is_entry || id == report->plan.call_block);
 		json_bool(json, "throws", block->throws);
 		if (report->counts)
-			write_count(json, "count", "error", report->blocks[id]);
+			write_count(json, "count", "error", report->flow.blocks[id]);
 		json_end_object(json);
 	}
 	json_end_array(json);
@@ -99,6 +99,8 @@ static void write_loops(struct json *json, const struct probe_report *report)
 			json_number(json, "trips", loop->trips, 4);
 			json_number(json, "trips_error",
 			            isnan(loop->trips) ? NAN : loop->trips_error, 4);
+			json_number(json, "instructions_per_iteration",
+			            report->flow.loops[id].instructions_per_iteration, 2);
 			json_number(json, "ns_per_iteration", loop->ns_per_iteration, 3);
 		}
 		json_end_object(json);
@@ -110,8 +112,9 @@ static void write_measurement(struct json *json, const struct probe_report *repo
 {
 	const struct count_window *window = report->window;
 	json_bool(json, "exact", report->counts->exact);
-	write_count(json, "entries", "entries_error", report->entries);
-	write_count(json, "instructions_executed", "instructions_error", report->instructions);
+	write_count(json, "entries", "entries_error", report->flow.entries);
+	write_count(json, "instructions_executed", "instructions_error", report->flow.instructions);
+	json_number(json, "instructions_per_entry", report->flow.instructions_per_entry, 2);
 	json_string(json, "caveat", report->counts->caveat);
 	json_count(json, "hits", report->counts->hits);
 	json_begin_object(json, "window");

@@ -15,7 +15,7 @@ static void append_things(struct buffer *out, int64_t count, const char *thing)
 	buffer_printf(out, "%s %s%s", format_count(count).text, thing, plural(count));
 }
 
-static void append_count(struct buffer *out, struct shown_count shown)
+static void append_count(struct buffer *out, struct measure shown)
 {
 	bool is_estimate = shown.count >= 0 && shown.error > 0;
 	buffer_printf(out, "%s%s", is_estimate ? "~" : "", format_count(shown.count).text);
@@ -89,14 +89,13 @@ static void describe_counts(struct probe_words *words, const struct probe_report
 {
 	const struct execution_counts *counts = report->counts;
 	struct buffer *text = add_point(words, counts->exact ? "exact" : "estimate", STYLE_BOLD);
-	append_count(text, report->entries);
-	buffer_puts(text, report->entries.count == 1 ? " entry, " : " entries, ");
-	append_count(text, report->instructions);
+	append_count(text, report->flow.entries);
+	buffer_puts(text, report->flow.entries.count == 1 ? " entry, " : " entries, ");
+	append_count(text, report->flow.instructions);
 	buffer_puts(text, " instructions executed");
-	if (report->entries.count > 0 && report->instructions.count > 0 &&
-	    report->entries.error < (double)report->entries.count / 10)
+	if (!isnan(report->flow.instructions_per_entry))
 		buffer_printf(text, ", %s%.1f per entry", counts->exact ? "" : "~",
-		              (double)report->instructions.count / (double)report->entries.count);
+		              report->flow.instructions_per_entry);
 	if (counts->caveat)
 		buffer_puts(add_point(words, "warning", STYLE_WARM), counts->caveat);
 	const struct flow_graph *graph = report->plan.graph;
@@ -112,7 +111,7 @@ static void describe_counts(struct probe_words *words, const struct probe_report
 		if (graph->loops[id].parent != NO_ID)
 			buffer_printf(text, ", in %u", graph->loops[id].parent + 1);
 		buffer_puts(text, ": ");
-		append_count(text, report->blocks[graph->loops[id].header]);
+		append_count(text, report->flow.loops[id].iterations);
 		buffer_printf(text, " iteration%s", plural(loop->iterations));
 		annotation_describe_trips(text, &report->annotation, id);
 	}
@@ -160,13 +159,15 @@ static const char *keep(struct probe_words *words, struct buffer *text)
 // A trap says less than the call before it.
 static void describe_ending(struct buffer *out, const struct probe_report *report, uint32_t id)
 {
-	const struct block *block = &report->plan.graph->blocks[id];
 	const struct instruction *end = block_end(report->plan.graph, id);
-	if (end->insn.flow == FLOW_TRAP && block->count > 1 && end[-1].insn.flow == FLOW_CALL)
+	while (end > block_start(report->plan.graph, id) && end->insn.traits & INSN_PADDING)
+		end--;
+	if (end->insn.flow == FLOW_TRAP && end > block_start(report->plan.graph, id) &&
+	    end[-1].insn.flow == FLOW_CALL)
 		end--;
 	const struct annotation_line *line =
 		&report->annotation.lines[end - report->annotation.disassembly.instructions];
-	buffer_printf(out, "%s %s", line->mnemonic,
+	buffer_printf(out, *line->operands ? "%s %s" : "%s", line->mnemonic,
 	              end->jump != NO_ID ? annotation_place(&report->annotation, end->jump).text
 	              : line->target     ? line->target
 	                                 : line->operands);
@@ -184,7 +185,7 @@ static void add_row(struct probe_words *words, const struct probe_report *report
 		buffer_printf(&text, "%u", block->loop + 1);
 	row.cells[COLUMN_LOOP] = keep(words, &text);
 	if (report->counts)
-		append_count(&text, report->blocks[id]);
+		append_count(&text, report->flow.blocks[id]);
 	else if (block->percent > 0)
 		buffer_puts(&text, format_percent(block->percent).text);
 	else if (block->throws)
@@ -207,7 +208,7 @@ static void add_rows(struct probe_words *words, const struct probe_report *repor
 	for (uint32_t id = 0; id < report->plan.graph->block_count; id++) {
 		if (report->plan.graph->blocks[id].is_padding)
 			continue;
-		if (report->counts && !report->blocks[id].count)
+		if (report->counts && !report->flow.blocks[id].count)
 			hidden++;
 		else
 			add_row(words, report, id);

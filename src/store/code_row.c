@@ -11,6 +11,8 @@ enum section {
 	SECTION_BLOCKS = 7,
 	SECTION_EDGES = 8,
 	SECTION_CASES = 9,
+	SECTION_OPEN_FRAMES = 10,
+	SECTION_ENTRIES_ERROR = 11,
 	SECTION_LIMIT
 };
 
@@ -74,6 +76,15 @@ static const struct field case_fields[] = {
 	FIELD(struct switch_case, destination, FIELD_U32),
 };
 
+static const struct field open_fields[] = {
+	FIELD(struct open_frames, block, FIELD_U32),
+	FIELD(struct open_frames, frames, FIELD_U32),
+};
+
+static const struct field entries_error_fields[] = {
+	FIELD(struct execution_counts, entries_error, FIELD_REAL),
+};
+
 static const struct layout sections[SECTION_LIMIT] = {
 	[SECTION_LISTING] = LAYOUT("listing rows", struct listing_row, listing_fields),
 	[SECTION_TARGETS] = LAYOUT("call targets", struct call_target, target_fields),
@@ -83,6 +94,9 @@ static const struct layout sections[SECTION_LIMIT] = {
 	[SECTION_BLOCKS] = LAYOUT("block counts", struct block_count, block_fields),
 	[SECTION_EDGES] = LAYOUT("edge counts", struct edge_count, edge_fields),
 	[SECTION_CASES] = LAYOUT("switch cases", struct switch_case, case_fields),
+	[SECTION_OPEN_FRAMES] = LAYOUT("open frames", struct open_frames, open_fields),
+	[SECTION_ENTRIES_ERROR] =
+		LAYOUT("entries' error", struct execution_counts, entries_error_fields),
 };
 
 // Leaves room for the 32-bit size of what follows, and returns where that starts.
@@ -132,6 +146,12 @@ void code_detail_encode(struct code_encoder *encoder, const struct code *code, u
 		write_section(out, SECTION_EDGES, code->counts->edges, code->counts->edge_count);
 	}
 	write_section(out, SECTION_CASES, code->cases, code->case_count);
+	if (code->counts) {
+		write_section(out, SECTION_OPEN_FRAMES, code->counts->open,
+		              code->counts->open_count);
+		write_section(out, SECTION_ENTRIES_ERROR, code->counts,
+		              code->counts->entries_error > 0);
+	}
 	end_sized(out, start);
 }
 
@@ -352,6 +372,11 @@ struct error *code_row_decode(const struct code_row *row, struct cursor block, u
 		code->counts->block_count = found[SECTION_BLOCKS].count;
 		code->counts->edges = found[SECTION_EDGES].items;
 		code->counts->edge_count = found[SECTION_EDGES].count;
+		code->counts->open = found[SECTION_OPEN_FRAMES].items;
+		code->counts->open_count = found[SECTION_OPEN_FRAMES].count;
+		const struct execution_counts *more = found[SECTION_ENTRIES_ERROR].items;
+		if (found[SECTION_ENTRIES_ERROR].count)
+			code->counts->entries_error = more->entries_error;
 	}
 	TRY(attach_source_frames(code, found[SECTION_SOURCE_FRAMES]));
 	return decode_hits(row, code);

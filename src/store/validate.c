@@ -193,6 +193,9 @@ static struct error *validate_counts(const struct compilation *compilation,
 		                (edge->to == NO_ID || is_block(counts, edge->to)),
 		        "a counted edge is out of range");
 	}
+	for (size_t i = 0; i < counts->open_count; i++)
+		REQUIRE(is_block(counts, counts->open[i].block), "an open frame is in no block");
+	REQUIRE(is_measure(counts->entries_error), "its entries have an impossible error");
 	REQUIRE(is_measure(counts->ns_per_execution) &&
 	                (counts->timed_block == NO_ID ||
 	                 is_inside(compilation, counts->timed_block)),

@@ -44,7 +44,7 @@ struct annotation_line {
 struct annotation_loop {
 	uint32_t first, last; // Instructions. Others may lie between.
 	double own_percent; // Without its inner loops.
-	int64_t iterations; // Executions of its header.
+	int64_t iterations; // See counted_loop.
 	double trips; // Iterations per entry.
 	double trips_error; // Half-width of a 95% interval; 0 if exact.
 	double ns_per_iteration;

@@ -1,99 +1,48 @@
 // Turns measured block and edge counts into executions, branch odds, trips and time per iteration.
+#include "analysis/counted_flow.h"
 #include "view/annotation_parts.h"
 
-uint32_t annotation_block_at(const struct flow_graph *graph, uint32_t offset)
+static void add_executions(struct annotation *annotation, const struct counted_flow *flow)
 {
-	uint32_t index = disassembly_find(graph->disassembly, offset);
-	if (index == NO_ID || graph->disassembly->instructions[index].offset != offset)
-		return NO_ID;
-	return graph->blocks[graph->block_of[index]].first == index ? graph->block_of[index]
-	                                                            : NO_ID;
-}
-
-static int64_t executions_of(const struct annotation *annotation, uint32_t block)
-{
-	return block == NO_ID ? UNKNOWN_COUNT
-	                      : annotation->lines[annotation->graph.blocks[block].first].executions;
-}
-
-static void add_executions(struct annotation *annotation, const struct execution_counts *counts)
-{
-	for (size_t i = 0; i < counts->block_count; i++) {
-		uint32_t id = annotation_block_at(&annotation->graph, counts->blocks[i].offset);
-		if (id == NO_ID)
-			continue;
-		const struct block *block = &annotation->graph.blocks[id];
-		for (uint32_t k = block->first; k < block->first + block->count; k++) {
-			annotation->lines[k].executions = counts->blocks[i].count;
-			annotation->lines[k].executions_error = counts->blocks[i].error;
-		}
+	for (uint32_t i = 0; i < annotation->disassembly.count; i++) {
+		struct measure executions = flow->blocks[annotation->graph.block_of[i]];
+		annotation->lines[i].executions = executions.count;
+		annotation->lines[i].executions_error = executions.error;
 	}
 }
 
-// By the graph's edge numbers. An edge that was only assumed stays unknown where `measured`.
-static int64_t *edge_counts(const struct flow_graph *graph, const struct execution_counts *counts,
-                            bool measured)
+static void add_odds(struct annotation *annotation, const struct counted_flow *flow, uint32_t id)
 {
-	int64_t *taken = xcalloc(graph->edge_count, sizeof(*taken));
-	for (uint32_t i = 0; i < graph->edge_count; i++)
-		taken[i] = UNKNOWN_COUNT;
-	for (size_t i = 0; i < counts->edge_count; i++) {
-		const struct edge_count *edge = &counts->edges[i];
-		uint32_t from = annotation_block_at(graph, edge->from),
-			 to = annotation_block_at(graph, edge->to);
-		if (from == NO_ID || (measured && edge->assumed))
-			continue;
-		const struct block *block = &graph->blocks[from];
-		for (uint32_t k = block->first_edge; k < block->first_edge + block->edge_count; k++)
-			if (graph->edges[k].to == to)
-				taken[k] = edge->count;
-	}
-	return taken;
+	const struct block *block = &annotation->graph.blocks[id];
+	uint32_t last = block->first + block->count - 1, first = block->first_edge;
+	if (annotation->disassembly.instructions[last].insn.flow != FLOW_BRANCH)
+		return;
+	const struct flow_edge *edges = &annotation->graph.edges[first];
+	const struct measure *ways = &flow->edges[first];
+	double *odds = &annotation->lines[last].taken_percent;
+	if (block->edge_count == 2 && !flow->assumed[first] && !flow->assumed[first + 1])
+		*odds = percent_of(ways[edges[1].kind == EDGE_TAKEN].count,
+		                   count_add(ways[0].count, ways[1].count));
+	else if (block->edge_count == 1 && edges->kind == EDGE_FALL_THROUGH)
+		*odds = 100 - percent_of(MIN_OF(ways[0].count, flow->blocks[id].count),
+		                         flow->blocks[id].count);
 }
 
-static void add_odds(struct annotation *annotation, const struct execution_counts *counts)
+static void add_loops(struct annotation *annotation, const struct counted_flow *flow)
 {
 	const struct flow_graph *graph = &annotation->graph;
-	AUTO_FREE int64_t *taken = edge_counts(graph, counts, true);
-	for (uint32_t id = 0; id < graph->block_count; id++) {
-		const struct block *block = &graph->blocks[id];
-		uint32_t last = block->first + block->count - 1;
-		if (annotation->disassembly.instructions[last].insn.flow != FLOW_BRANCH)
-			continue;
-		const struct flow_edge *edges = &graph->edges[block->first_edge];
-		const int64_t *count = &taken[block->first_edge];
-		double *odds = &annotation->lines[last].taken_percent;
-		if (block->edge_count == 2 && edges[0].to != edges[1].to)
-			*odds = percent_of(count[edges[1].kind == EDGE_TAKEN],
-			                   count_add(count[0], count[1]));
-		else if (block->edge_count == 1 && edges->kind == EDGE_FALL_THROUGH)
-			*odds = 100 - percent_of(*count, executions_of(annotation, id));
-	}
-}
-
-static void add_trips(struct annotation *annotation, const struct execution_counts *counts)
-{
-	const struct flow_graph *graph = &annotation->graph;
-	AUTO_FREE int64_t *taken = edge_counts(graph, counts, false);
-	AUTO_FREE int64_t *entries = xcalloc(graph->loop_count, sizeof(*entries));
-	for (uint32_t id = graph->blocks[0].loop; id != NO_ID; id = graph->loops[id].parent)
-		entries[id] = counts->entries;
-	for (uint32_t i = 0; i < graph->edge_count; i++)
-		for (uint32_t id = graph->blocks[graph->edges[i].to].loop;
-		     id != NO_ID && !flow_graph_loop_contains(graph, id, graph->edges[i].from);
-		     id = graph->loops[id].parent)
-			entries[id] = count_add(entries[id], taken[i]);
-
-	int64_t timed = executions_of(annotation, annotation_block_at(graph, counts->timed_block));
-	double total_ns = timed > 0 ? counts->ns_per_execution * (double)timed : NAN;
+	const struct execution_counts *counts = annotation->code->counts;
+	uint32_t timed = flow_graph_block_at(graph, counts->timed_block);
+	double total_ns = timed != NO_ID && flow->blocks[timed].count > 0
+	                          ? counts->ns_per_execution * (double)flow->blocks[timed].count
+	                          : NAN;
 	for (uint32_t id = 0; id < graph->loop_count; id++) {
 		struct annotation_loop *loop = &annotation->loops[id];
-		loop->iterations = executions_of(annotation, graph->loops[id].header);
-		if (loop->iterations <= 0)
-			continue;
-		if (entries[id] > 0)
-			loop->trips = (double)loop->iterations / (double)entries[id];
-		if (graph->loops[id].percent > 0)
+		loop->iterations = flow->loops[id].iterations.count;
+		loop->trips = flow->loops[id].trips;
+		loop->trips_error = flow->loops[id].trips_error;
+		if (!isnan(flow->loops[id].instructions_per_iteration) &&
+		    graph->loops[id].percent > 0)
 			loop->ns_per_iteration = total_ns * graph->loops[id].percent / 100 /
 			                         (double)loop->iterations;
 	}
@@ -101,10 +50,12 @@ static void add_trips(struct annotation *annotation, const struct execution_coun
 
 void annotation_add_counts(struct annotation *annotation)
 {
-	const struct execution_counts *counts = annotation->code->counts;
-	if (!counts)
+	if (!annotation->code->counts)
 		return;
-	add_executions(annotation, counts);
-	add_odds(annotation, counts);
-	add_trips(annotation, counts);
+	CLEANUP(counted_flow_deinit) struct counted_flow flow;
+	counted_flow_init(&flow, &annotation->graph, annotation->code->counts);
+	add_executions(annotation, &flow);
+	for (uint32_t id = 0; id < annotation->graph.block_count; id++)
+		add_odds(annotation, &flow, id);
+	add_loops(annotation, &flow);
 }

@@ -10,5 +10,3 @@ void annotation_add_notes(struct annotation *annotation);
 void annotation_add_folds(struct annotation *annotation, bool open);
 // For annotation_lay_out.
 void annotation_add_arrows(struct annotation *annotation);
-// NO_ID unless a block begins at the offset.
-uint32_t annotation_block_at(const struct flow_graph *graph, uint32_t offset);

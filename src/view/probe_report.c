@@ -1,49 +1,23 @@
 #include "view/probe_report.h"
 
-#include "view/annotation_parts.h"
-
-static struct shown_count *unknown_counts(struct arena *arena, uint32_t count)
-{
-	struct shown_count *counts = arena_new(arena, struct shown_count, count);
-	for (uint32_t i = 0; i < count; i++)
-		counts[i].count = UNKNOWN_COUNT;
-	return counts;
-}
-
-static void add_block_counts(struct probe_report *report)
-{
-	const struct flow_graph *graph = &report->annotation.graph;
-	report->blocks = unknown_counts(&report->plan.arena, graph->block_count);
-	for (uint32_t id = 0; id < graph->block_count; id++) {
-		const struct block *block = &graph->blocks[id];
-		const struct annotation_line *line = &report->annotation.lines[block->first];
-		report->blocks[id] = (struct shown_count){line->executions, line->executions_error};
-		if (block->is_padding)
-			continue;
-		report->instructions.count =
-			count_add(report->instructions.count, line->executions * block->count);
-		report->instructions.error += line->executions_error * block->count;
-	}
-	report->entries = (struct shown_count){report->counts->entries,
-	                                       report->blocks[report->plan.call_block].error};
-}
-
 static void add_edge_counts(struct probe_report *report)
 {
 	const struct probe_plan *plan = &report->plan;
-	report->edges = unknown_counts(&report->plan.arena, report->edge_count);
+	report->edges = arena_new(&report->plan.arena, struct measure, report->edge_count);
+	for (uint32_t i = 0; i < report->edge_count; i++)
+		report->edges[i].count = UNKNOWN_COUNT;
 	AUTO_FREE bool *found = xcalloc(report->edge_count, sizeof(bool));
 	for (size_t i = 0; i < report->counts->edge_count; i++) {
 		const struct edge_count *counted = &report->counts->edges[i];
-		uint32_t from = annotation_block_at(plan->graph, counted->from);
-		uint32_t to = annotation_block_at(plan->graph, counted->to);
+		uint32_t from = flow_graph_block_at(plan->graph, counted->from);
+		uint32_t to = flow_graph_block_at(plan->graph, counted->to);
 		if (from == NO_ID || (to == NO_ID && counted->to != NO_ID))
 			continue;
 		for (uint32_t k = plan->first_edge[from]; k < plan->first_edge[from + 1]; k++) {
 			if (found[k] || plan->edges[k].to != to)
 				continue;
 			found[k] = true;
-			report->edges[k] = (struct shown_count){counted->count, counted->error};
+			report->edges[k] = (struct measure){counted->count, counted->error};
 			plan->edges[k].assumed = counted->assumed;
 			break;
 		}
@@ -77,7 +51,7 @@ struct error *probe_report_init(struct probe_report *report, struct profile *pro
 	probe_sites_choose(&report->plan, report->plan.weights, &report->sites);
 	if (window) {
 		report->counts = annotation->code->counts;
-		add_block_counts(report);
+		counted_flow_init(&report->flow, graph, report->counts);
 		add_edge_counts(report);
 	}
 	return NULL;
@@ -85,6 +59,7 @@ struct error *probe_report_init(struct probe_report *report, struct profile *pro
 
 void probe_report_deinit(struct probe_report *report)
 {
+	counted_flow_deinit(&report->flow);
 	vec_deinit(&report->sites);
 	probe_plan_deinit(&report->plan);
 	annotation_deinit(&report->annotation);

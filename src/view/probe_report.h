@@ -2,14 +2,10 @@
 // the counts once there are any.
 #pragma once
 
+#include "analysis/counted_flow.h"
 #include "analysis/probe_sites.h"
 #include "model/count_window.h"
 #include "view/annotation.h"
-
-struct shown_count {
-	int64_t count;
-	double error; // Half-width of a 95% interval; 0 if exact.
-};
 
 // Must not be moved. Borrows from the profile.
 struct probe_report {
@@ -20,12 +16,11 @@ struct probe_report {
 	uint32_t throwing_blocks, block_count; // Without padding.
 	struct site_list sites; // The breakpoints that counting needs.
 
-	// All NULL for a plan alone.
+	// All zero for a plan alone.
 	const struct count_window *window;
 	const struct execution_counts *counts;
-	struct shown_count *blocks, *edges; // As in the graph and the plan.
-	struct shown_count entries;
-	struct shown_count instructions; // Executed in all.
+	struct counted_flow flow;
+	struct measure *edges; // As in the plan.
 };
 
 // With a window, the compilation's code must hold the counts that were made in it.

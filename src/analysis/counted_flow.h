@@ -1,0 +1,33 @@
+// A profile's execution counts, laid over a flow graph, and what they say of its loops.
+#pragma once
+
+#include "analysis/flow_graph.h"
+
+struct measure {
+	int64_t count;
+	double error; // Half-width of a 95% interval; 0 if exact.
+};
+
+struct counted_loop {
+	// Executions of its header; where that only tests, those that stayed in the loop.
+	struct measure iterations;
+	double trips, trips_error; // Iterations per entry, or NAN.
+	double instructions_per_iteration; // With its inner loops; or NAN.
+};
+
+struct counted_flow {
+	struct arena arena;
+	struct measure *blocks, *edges; // As in the graph.
+	bool *assumed; // By edge.
+	struct counted_loop *loops;
+	struct measure entries, instructions;
+	double instructions_per_entry; // NAN unless the window held whole calls, or very many.
+};
+
+void counted_flow_init(struct counted_flow *flow, const struct flow_graph *graph,
+                       const struct execution_counts *counts);
+// Accepts a zeroed struct.
+void counted_flow_deinit(struct counted_flow *flow);
+
+// NO_ID unless a block begins at the offset.
+uint32_t flow_graph_block_at(const struct flow_graph *graph, uint32_t offset);
