@@ -47,6 +47,19 @@ static void link_jumps(struct disassembly *disassembly)
 	}
 }
 
+static void mark_cold_jumps(struct disassembly *disassembly, const struct code *code)
+{
+	for (size_t i = 0; i < code->cold_jump_count; i++) {
+		const struct cold_jump *cold = &code->cold_jumps[i];
+		uint32_t jump = disassembly_find(disassembly, cold->jump);
+		uint32_t way_back = disassembly_find(disassembly, cold->way_back);
+		if (way_back != NO_ID)
+			disassembly->instructions[way_back].is_way_back = true;
+		else if (jump != NO_ID && cold->way_back == NO_ID)
+			disassembly->instructions[jump].jumps_to_throw = true;
+	}
+}
+
 static void add_hits(struct disassembly *disassembly, const struct code *code)
 {
 	for (size_t i = 0; i < code->hit_count; i++) {
@@ -180,6 +193,7 @@ static struct error *disassemble(struct disassembly *disassembly,
 		TRY(isa_prepare(compilation->arch));
 		code_finder_run(disassembly, code, syntax);
 		link_jumps(disassembly);
+		mark_cold_jumps(disassembly, code);
 	}
 	add_hits(disassembly, code);
 	add_time_beneath(disassembly, code, has_stacks);

@@ -19,6 +19,8 @@ struct instruction {
 	int64_t samples, samples_inside, samples_beneath;
 	double percent; // Of the compilation's samples, `samples_inside` included.
 	bool jumps_inside; // Its destination is not the first byte of `jump`.
+	bool jumps_to_throw; // To code outside that can only throw, whatever its name.
+	bool is_way_back; // The function's cold part, which lies elsewhere, jumps here.
 	bool follows_gap; // The one before it in the array does not fall into it.
 };
 

@@ -26,6 +26,7 @@ static void find_targets(struct builder *builder)
 {
 	for (uint32_t i = 0; i < builder->count; i++) {
 		const struct instruction *from = &builder->instructions[i];
+		builder->is_target[i] |= from->is_way_back;
 		if (from->jump != NO_ID)
 			builder->is_target[from->jump] = true;
 		for (uint32_t k = 0; k < from->table_size; k++)
@@ -120,7 +121,7 @@ static enum block_exit exit_by_jump(struct builder *builder, uint32_t block,
                                     const struct instruction *jump)
 {
 	const struct disassembly *disassembly = builder->graph->disassembly;
-	if (jump->insn.flow == FLOW_JUMP && name_never_returns(jump->target))
+	if (jump->insn.flow == FLOW_JUMP && jump_leads_to_throw(jump))
 		return EXIT_THROW;
 	if (jump->target)
 		return EXIT_TAIL_CALL;
@@ -251,7 +252,7 @@ static const struct instruction *last_of(const struct flow_graph *graph, const s
 
 static bool branches_out_to_throw(const struct flow_graph *graph, const struct block *block)
 {
-	return block->exit == EXIT_TAIL_CALL && name_never_returns(last_of(graph, block)->target);
+	return block->exit == EXIT_TAIL_CALL && jump_leads_to_throw(last_of(graph, block));
 }
 
 // Works back from the throws. A loop never counts, since it may run for ever.

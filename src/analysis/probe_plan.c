@@ -43,7 +43,7 @@ static bool exit_is_rare(const struct probe_plan *plan, uint32_t id)
 	const struct block *block = &graph->blocks[id];
 	if (block->exit != EXIT_TAIL_CALL || !block->edge_count)
 		return block->exit == EXIT_THROW;
-	return name_never_returns(block_end(graph, id)->target) || (!id && plan->call_block);
+	return jump_leads_to_throw(block_end(graph, id)) || (!id && plan->call_block);
 }
 
 static void mark_reached(const struct flow_graph *graph, uint32_t start, bool *reached)
@@ -72,12 +72,18 @@ static void add_way_in(const struct probe_plan *plan, uint32_t id, bool *reached
 	mark_reached(plan->graph, id, reached);
 }
 
+bool block_is_way_in(const struct probe_plan *plan, uint32_t block)
+{
+	return plan->graph->blocks[block].is_entry || block == plan->call_block ||
+	       block_start(plan->graph, block)->is_way_back;
+}
+
 static void add_ways_in(const struct probe_plan *plan, edge_list *edges)
 {
 	const struct flow_graph *graph = plan->graph;
 	AUTO_FREE bool *reached = xcalloc(graph->block_count, sizeof(bool));
 	for (uint32_t id = 0; id < graph->block_count; id++)
-		if (graph->blocks[id].is_entry || id == plan->call_block)
+		if (block_is_way_in(plan, id))
 			add_way_in(plan, id, reached, edges);
 	// A handler that begins with a loop has an edge in, but from itself.
 	for (uint32_t id = 0; id < graph->block_count; id++)

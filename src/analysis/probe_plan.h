@@ -31,6 +31,7 @@ struct probe_plan {
 
 // The graph must have blocks.
 void probe_plan_init(struct probe_plan *plan, const struct flow_graph *graph, bool minimal);
+bool block_is_way_in(const struct probe_plan *plan, uint32_t block);
 // Accepts a zeroed struct.
 void probe_plan_deinit(struct probe_plan *plan);
 

@@ -156,6 +156,11 @@ bool name_never_returns(const char *name)
 	       !matches_any(bare, may_return, COUNT_OF(may_return));
 }
 
+bool jump_leads_to_throw(const struct instruction *jump)
+{
+	return jump->jumps_to_throw || name_never_returns(jump->target);
+}
+
 static bool is_nameless(const struct instruction *call)
 {
 	return !call->target || *call->target == '[' || strstr(call->target, "+0x") ||

@@ -176,6 +176,7 @@ static void attach_counts(const struct session *session, struct profile *profile
 	code->cases = counted->cases;
 	code->case_count = counted->case_count;
 	code->counts = session->counts;
+	profile_add_setting(profile, "counted", session->code.name->name);
 	note_successor(profile, id, session->target.found_ns, code);
 }
 
@@ -214,9 +215,8 @@ static void suggest_next_step(const struct session *session)
 	if (status->exit_status)
 		cli_say("the command exited with status %d", status->exit_status);
 	bool is_default = !strcmp(session->path, DEFAULT_PROFILE);
-	cli_say("counts saved to %s; next: jitscope annotate%s%s -f '%s' -c %u", session->path,
-	        is_default ? "" : " ", is_default ? "" : session->path, session->code.name->name,
-	        session->code.compilation->index);
+	cli_say("counts saved to %s; next: jitscope annotate%s%s -f '%s'", session->path,
+	        is_default ? "" : " ", is_default ? "" : session->path, session->code.name->name);
 }
 
 // `failure` is why counting is impossible, or NULL. Takes it over.

@@ -5,8 +5,13 @@
 #include "ingest/call_targets.h"
 #include "ingest/live_code.h"
 #include "ingest/live_readings.h"
+#include "ingest/native_flow.h"
 #include "model/mapping_path.h"
 #include "symbols/native_file.h"
+
+enum {
+	SAMPLES_WORTH_FLOW = 5 // Most native functions have fewer, and saving reads them all.
+};
 
 static const char *why_unknown(const struct ingest *ingest, uint32_t id)
 {
@@ -83,4 +88,7 @@ void code_detail_fill(struct ingest *ingest, const struct compilation *compilati
 		call_targets_fill(ingest, id, time_ns, code);
 	else
 		code->why_no_bytes = why_no_bytes(ingest, id);
+	if (code->bytes && body.kind == BODY_NATIVE &&
+	    (compilation->samples >= SAMPLES_WORTH_FLOW || ingest->options.kept_pid))
+		native_flow_fill(ingest->files.items[body.file].native, compilation, code);
 }

@@ -64,6 +64,12 @@ struct switch_case {
 	uint32_t jump, destination; // Offsets.
 };
 
+// A jump to the part of a native function that its compiler set aside as cold.
+struct cold_jump {
+	uint32_t jump; // An offset.
+	uint32_t way_back; // An offset that the part jumps to; NO_ID if this jump leads to a throw.
+};
+
 struct block_count {
 	uint32_t offset;
 	int64_t count;
@@ -121,6 +127,8 @@ struct code {
 	size_t position_count;
 	struct switch_case *cases;
 	size_t case_count;
+	struct cold_jump *cold_jumps;
+	size_t cold_jump_count;
 	struct execution_counts *counts; // NULL unless counted.
 
 	// These two follow from the samples. The profile fills them in for a source that has none.

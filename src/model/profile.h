@@ -85,6 +85,7 @@ struct sampled_event {
 // How the profile came about. Keys are dotted and may repeat:
 //   command, host, kernel, cpu, sampler, input   facts about the run
 //   wall_seconds, cpu_seconds, exit_status
+//   counted                                      a function that has execution counts
 //   narrowed.time|thread|pid|event               the filter that made this profile
 //   runtime.NAME                                 a runtime's version
 //   added.NAME                                   a variable or flag that we added, with its value

@@ -116,6 +116,7 @@ static void write_side(struct json *json, const struct diff_function *function, 
 	json_end_object(json);
 	write_figures(json, &side->profile, function->has_details);
 	json_number(json, "executed_per_call", side->executed_per_call, 2);
+	json_bool(json, "executed_is_estimate", side->executed_is_estimate);
 	json_end_object(json);
 }
 

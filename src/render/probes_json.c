@@ -61,7 +61,7 @@ static void write_blocks(struct json *json, const struct probe_report *report)
 		json_id(json, "offset", offset_of(report, id));
 		json_int(json, "block", id);
 		json_int(json, "instructions", block->count);
-		json_bool(json, "entry", block->is_entry || id == report->plan.call_block);
+		json_bool(json, "entry", block_is_way_in(&report->plan, id));
 		json_bool(json, "throws", block->throws);
 		if (report->counts)
 			write_count(json, "count", "error", report->flow.blocks[id]);

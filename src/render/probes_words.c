@@ -1,5 +1,6 @@
 #include "render/probes_words.h"
 
+#include "analysis/throws.h"
 #include "base/text.h"
 #include "render/annotation_words.h"
 
@@ -118,14 +119,17 @@ static void describe_counts(struct probe_words *words, const struct probe_report
 	describe_window(words, report);
 }
 
-static const char *exit_name(const struct block *block)
+static const char *exit_name(const struct flow_graph *graph, uint32_t id)
 {
 	static const char *const names[] = {[EXIT_NONE] = "unknown",
 	                                    [EXIT_RETURN] = "return",
 	                                    [EXIT_TAIL_CALL] = "tail call",
 	                                    [EXIT_THROW] = "throw",
 	                                    [EXIT_UNKNOWN] = "unknown"};
-	return names[block->exit];
+	enum block_exit exit = graph->blocks[id].exit;
+	return names[exit == EXIT_TAIL_CALL && jump_leads_to_throw(block_end(graph, id))
+	                     ? EXIT_THROW
+	                     : exit];
 }
 
 static void describe_edges(struct buffer *out, const struct probe_report *report, uint32_t id)
@@ -135,7 +139,7 @@ static void describe_edges(struct buffer *out, const struct probe_report *report
 	for (uint32_t i = first; i < end; i++) {
 		const struct plan_edge *edge = &plan->edges[i];
 		buffer_puts(out, i > first ? ", " : "");
-		buffer_puts(out, edge->to == OUTSIDE ? exit_name(&plan->graph->blocks[id])
+		buffer_puts(out, edge->to == OUTSIDE ? exit_name(plan->graph, id)
 		                                     : place_of(report, edge->to).text);
 		if (edge->assumed && !plan->assumed[id]) {
 			buffer_puts(out, " (assumed never)");
@@ -179,7 +183,7 @@ static void add_row(struct probe_words *words, const struct probe_report *report
 	struct probe_row row = {.style = block->throws ? STYLE_DIM : STYLE_PLAIN, .block = id};
 	AUTO_BUFFER struct buffer text = {0};
 	buffer_printf(&text, "%s%s", place_of(report, id).text,
-	              id && (block->is_entry || id == report->plan.call_block) ? " entry" : "");
+	              id && block_is_way_in(&report->plan, id) ? " entry" : "");
 	row.cells[COLUMN_BLOCK] = keep(words, &text);
 	if (block->loop != NO_ID)
 		buffer_printf(&text, "%u", block->loop + 1);

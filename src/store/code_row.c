@@ -13,6 +13,7 @@ enum section {
 	SECTION_CASES = 9,
 	SECTION_OPEN_FRAMES = 10,
 	SECTION_ENTRIES_ERROR = 11,
+	SECTION_COLD_JUMPS = 12,
 	SECTION_LIMIT
 };
 
@@ -85,6 +86,11 @@ static const struct field entries_error_fields[] = {
 	FIELD(struct execution_counts, entries_error, FIELD_REAL),
 };
 
+static const struct field cold_jump_fields[] = {
+	FIELD(struct cold_jump, jump, FIELD_U32),
+	FIELD(struct cold_jump, way_back, FIELD_ID),
+};
+
 static const struct layout sections[SECTION_LIMIT] = {
 	[SECTION_LISTING] = LAYOUT("listing rows", struct listing_row, listing_fields),
 	[SECTION_TARGETS] = LAYOUT("call targets", struct call_target, target_fields),
@@ -97,6 +103,7 @@ static const struct layout sections[SECTION_LIMIT] = {
 	[SECTION_OPEN_FRAMES] = LAYOUT("open frames", struct open_frames, open_fields),
 	[SECTION_ENTRIES_ERROR] =
 		LAYOUT("entries' error", struct execution_counts, entries_error_fields),
+	[SECTION_COLD_JUMPS] = LAYOUT("cold jumps", struct cold_jump, cold_jump_fields),
 };
 
 // Leaves room for the 32-bit size of what follows, and returns where that starts.
@@ -152,6 +159,7 @@ void code_detail_encode(struct code_encoder *encoder, const struct code *code, u
 		write_section(out, SECTION_ENTRIES_ERROR, code->counts,
 		              code->counts->entries_error > 0);
 	}
+	write_section(out, SECTION_COLD_JUMPS, code->cold_jumps, code->cold_jump_count);
 	end_sized(out, start);
 }
 
@@ -364,6 +372,8 @@ struct error *code_row_decode(const struct code_row *row, struct cursor block, u
 	code->target_count = found[SECTION_TARGETS].count;
 	code->positions = found[SECTION_POSITIONS].items;
 	code->position_count = found[SECTION_POSITIONS].count;
+	code->cold_jumps = found[SECTION_COLD_JUMPS].items;
+	code->cold_jump_count = found[SECTION_COLD_JUMPS].count;
 	code->cases = found[SECTION_CASES].items;
 	code->case_count = found[SECTION_CASES].count;
 	if (found[SECTION_COUNTS].count) {

@@ -22,6 +22,8 @@ static uint32_t list_rivals(struct profile *profile, const struct diff_side *sid
 {
 	uint32_t count = 0;
 	rivals[count++] = side->compilation_id;
+	if (profile_code(profile, side->compilation_id)->counts)
+		return count;
 	for (uint32_t i = side->function->compilation_count; i-- && count < MAX_RIVALS;) {
 		uint32_t id = side->function->first_compilation + i;
 		if (id != side->compilation_id &&

@@ -87,6 +87,7 @@ struct diff_side {
 	double percent; // The function's share of its profile.
 	struct loop_profile profile; // Of the whole compilation, if it has details.
 	double executed_per_call; // Instructions, where counted; else NAN.
+	bool executed_is_estimate; // Here, in its loops and in its rows.
 };
 
 struct diff_function {

@@ -1,4 +1,5 @@
 // Compares the code of one function, and gathers its loops.
+#include "analysis/counted_flow.h"
 #include "analysis/pointers.h"
 #include "base/text.h"
 #include "view/diff_parts.h"
@@ -271,52 +272,24 @@ void diff_add_loops(struct comparison *c)
 	}
 }
 
-// By block; NULL unless it was counted.
-static int64_t *block_executions(const struct compared_side *side)
-{
-	const struct execution_counts *counts = side->code->counts;
-	if (!counts)
-		return NULL;
-	int64_t *executions = xcalloc(side->graph.block_count, sizeof(*executions));
-	for (uint32_t id = 0; id < side->graph.block_count; id++)
-		executions[id] = side->graph.blocks[id].is_padding ? 0 : UNKNOWN_COUNT;
-	for (size_t i = 0; i < counts->block_count; i++) {
-		uint32_t index = disassembly_find(&side->disassembly, counts->blocks[i].offset);
-		if (index != NO_ID)
-			executions[side->graph.block_of[index]] = counts->blocks[i].count;
-	}
-	return executions;
-}
-
 static void add_side_counts(struct comparison *c, enum side s)
 {
 	const struct compared_side *side = &c->sides[s];
 	const struct flow_graph *graph = &side->graph;
-	AUTO_FREE int64_t *executions = block_executions(side);
-	if (!executions)
+	if (!side->code->counts)
 		return;
+	CLEANUP(counted_flow_deinit) struct counted_flow flow;
+	counted_flow_init(&flow, graph, side->code->counts);
 	for (uint32_t i = 0; i < c->function->row_count; i++)
 		if (c->alignment.rows[i].instruction[s] != NO_ID)
 			c->function->rows[i].cells[s].executions =
-				executions[graph->block_of[c->alignment.rows[i].instruction[s]]];
-	AUTO_FREE double *in_loop = xcalloc(graph->loop_count, sizeof(*in_loop));
-	double total = 0;
-	for (uint32_t id = 0; id < graph->block_count; id++) {
-		const struct block *block = &graph->blocks[id];
-		double executed = executions[id] >= 0 ? (double)executions[id] * block->count
-		                  : block->throws     ? 0
-		                                      : NAN;
-		total += executed;
-		for (uint32_t loop = block->loop; loop != NO_ID; loop = graph->loops[loop].parent)
-			in_loop[loop] += executed;
-	}
-	if (side->code->counts->entries > 0)
-		c->function->sides[s].executed_per_call =
-			total / (double)side->code->counts->entries;
+				flow.blocks[graph->block_of[c->alignment.rows[i].instruction[s]]]
+					.count;
+	c->function->sides[s].executed_per_call = flow.instructions_per_entry;
+	c->function->sides[s].executed_is_estimate = !side->code->counts->exact;
 	for (uint32_t loop = 0; loop < graph->loop_count; loop++)
-		if (executions[graph->loops[loop].header] > 0)
-			c->function->loops[side->view_loop[loop]].sides[s].executed_per_iteration =
-				in_loop[loop] / (double)executions[graph->loops[loop].header];
+		c->function->loops[side->view_loop[loop]].sides[s].executed_per_iteration =
+			flow.loops[loop].instructions_per_iteration;
 }
 
 void diff_add_counts(struct comparison *c)

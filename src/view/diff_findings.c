@@ -27,6 +27,14 @@ void diff_say(struct comparison *c, enum finding_kind kind, const char *format, 
 	vec_push(&c->findings, finding);
 }
 
+static const char *estimate_mark(const struct comparison *c)
+{
+	const struct diff_side *sides = c->function->sides;
+	return sides[SIDE_BASE].executed_is_estimate || sides[SIDE_NEW].executed_is_estimate
+	               ? " (estimated)"
+	               : "";
+}
+
 static void append_figures(struct buffer *out, const struct loop_profile *base,
                            const struct loop_profile *new_one)
 {
@@ -123,9 +131,9 @@ static void say_heading(struct comparison *c, uint32_t id)
 	diff_say(c, FINDING_HEADING, "%s", line.data);
 	if (sides && !isnan(sides[SIDE_BASE].executed_per_iteration +
 	                    sides[SIDE_NEW].executed_per_iteration))
-		diff_say(c, FINDING_DETAIL, "%.1f -> %.1f instructions executed per iteration",
+		diff_say(c, FINDING_DETAIL, "%.1f -> %.1f instructions executed per iteration%s",
 		         sides[SIDE_BASE].executed_per_iteration,
-		         sides[SIDE_NEW].executed_per_iteration);
+		         sides[SIDE_NEW].executed_per_iteration, estimate_mark(c));
 }
 
 // Whether the row now runs in that loop and did not before, or for SIDE_BASE the reverse.
@@ -293,8 +301,8 @@ void diff_add_findings(struct comparison *c)
 	diff_say_calls(c, SIDE_BASE);
 	diff_find_inlining_changes(c);
 	if (!isnan(base->executed_per_call + new_one->executed_per_call))
-		diff_say(c, FINDING_HEADING, "%.1f -> %.1f instructions executed per call",
-		         base->executed_per_call, new_one->executed_per_call);
+		diff_say(c, FINDING_HEADING, "%.1f -> %.1f instructions executed per call%s",
+		         base->executed_per_call, new_one->executed_per_call, estimate_mark(c));
 	say_caveats(c);
 	function->finding_count = (uint32_t)c->findings.count;
 	function->findings = arena_copy(c->arena, c->findings.items,

@@ -156,6 +156,17 @@ struct error *select_function(struct profile *profile, const char *pattern, uint
 	return NULL;
 }
 
+// Counts are made to be looked at, even if an earlier tier got more samples.
+static uint32_t default_compilation(struct profile *profile, uint32_t function_id)
+{
+	const struct function *function = profile_function(profile, function_id);
+	uint32_t count = profile_setting(profile, "counted") ? function->compilation_count : 0;
+	while (count--)
+		if (profile_code(profile, function->first_compilation + count)->counts)
+			return function->first_compilation + count;
+	return profile_hottest_compilation(profile, function_id);
+}
+
 struct error *select_compilation(struct profile *profile, uint32_t function_id, uint32_t index,
                                  uint32_t *compilation)
 {
@@ -165,6 +176,6 @@ struct error *select_compilation(struct profile *profile, uint32_t function_id, 
 		                 profile->name, function->id.name, function->compilation_count,
 		                 plural(function->compilation_count), index);
 	*compilation = index ? function->first_compilation + index - 1
-	                     : profile_hottest_compilation(profile, function_id);
+	                     : default_compilation(profile, function_id);
 	return profile_check(profile);
 }
