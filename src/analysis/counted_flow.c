@@ -1,9 +1,5 @@
 #include "analysis/counted_flow.h"
 
-enum {
-	MAX_TEST_INSTRUCTIONS = 5
-};
-
 // A ratio is given without its error only where its divisor is this good.
 #define MAX_SILENT_ERROR 0.05
 
@@ -62,20 +58,40 @@ static void place_edges(struct counted_flow *flow, const struct flow_graph *grap
 	}
 }
 
+// The block's only edge to code that can do more than throw, or NO_ID.
+static uint32_t only_way_on(const struct flow_graph *graph, const struct block *block)
+{
+	uint32_t found = NO_ID;
+	for (uint32_t i = block->first_edge; i < block->first_edge + block->edge_count; i++) {
+		if (graph->blocks[graph->edges[i].to].throws)
+			continue;
+		if (found != NO_ID)
+			return NO_ID;
+		found = i;
+	}
+	return found;
+}
+
+// A loop that tests before the bulk of its work runs its header once more than its body.
 static struct measure count_iterations(const struct counted_flow *flow,
                                        const struct flow_graph *graph, uint32_t loop)
 {
-	uint32_t id = graph->loops[loop].header;
-	const struct block *header = &graph->blocks[id];
-	if (header->edge_count != 2 || header->count > MAX_TEST_INSTRUCTIONS || header->is_guard)
-		return flow->blocks[id];
-	for (uint32_t way = 0; way < 2; way++) {
-		uint32_t stays = header->first_edge + way, leaves = header->first_edge + !way;
-		if (graph->edges[stays].to != id &&
-		    !flow_graph_loop_contains(graph, loop, graph->edges[leaves].to))
-			return flow->edges[stays];
+	uint32_t header = graph->loops[loop].header, instructions = 0;
+	for (const struct block *test = &graph->blocks[header]; test->loop == loop;) {
+		instructions += test->count;
+		if (2 * instructions > graph->loops[loop].instructions)
+			break;
+		for (uint32_t way = 0; test->edge_count == 2 && !test->is_guard && way < 2; way++) {
+			uint32_t stays = test->first_edge + way, leaves = test->first_edge + !way;
+			if (graph->edges[stays].to != header &&
+			    !flow_graph_loop_contains(graph, loop, graph->edges[leaves].to))
+				return flow->edges[stays];
+		}
+		if (only_way_on(graph, test) == NO_ID)
+			break;
+		test = &graph->blocks[graph->edges[only_way_on(graph, test)].to];
 	}
-	return flow->blocks[id];
+	return flow->blocks[header];
 }
 
 // `open` calls or entries were cut by the window, so that each may be one too many or too few.

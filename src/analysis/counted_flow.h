@@ -9,7 +9,7 @@ struct measure {
 };
 
 struct counted_loop {
-	// Executions of its header; where that only tests, those that stayed in the loop.
+	// Executions of its header; in a loop that tests first, those that passed the test.
 	struct measure iterations;
 	double trips, trips_error; // Iterations per entry, or NAN.
 	double instructions_per_iteration; // With its inner loops; or NAN.

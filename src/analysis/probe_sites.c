@@ -306,7 +306,9 @@ void probe_sites_choose(const struct probe_plan *plan, const double *weights,
                         struct site_list *sites)
 {
 	if (open_counts(plan, NULL, 0) == 1 && !plan->graph->loop_count) {
-		vec_push(sites, (struct probe_site){plan->call_block});
+		vec_push(sites, block_makes_call(plan->graph, plan->call_block)
+		                        ? (struct probe_site){plan->call_block}
+		                        : probe_site_of(plan, plan->call_block));
 		return;
 	}
 	AUTO_FREE bool *chosen = xcalloc(plan->graph->block_count, sizeof(bool));
@@ -365,8 +367,13 @@ void probe_sites_add_checks(const struct probe_plan *plan, struct site_list *sit
 			add_check(plan, sites, (struct probe_site){id, true});
 	for (uint32_t i = 0; i < plan->first_edge[graph->block_count]; i++) {
 		const struct plan_edge *edge = &plan->edges[i];
-		if (edge->assumed && edge->to != OUTSIDE && !plan->assumed[edge->from] &&
-		    !site_list_has(sites, (struct probe_site){edge->from, true}))
+		if (!edge->assumed || plan->assumed[edge->from] ||
+		    site_list_has(sites, (struct probe_site){edge->from, true}))
+			continue;
+		// A block that never runs is free to watch. A branch out of the code is not.
+		if (edge->to != OUTSIDE)
 			add_check(plan, sites, (struct probe_site){edge->to});
+		else if (!is_straight && !block_depth(graph, edge->from))
+			add_check(plan, sites, probe_site_of(plan, edge->from));
 	}
 }

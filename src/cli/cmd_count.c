@@ -12,7 +12,7 @@
 #include <limits.h>
 
 enum {
-	DEFAULT_BUDGET = 500000,
+	DEFAULT_BUDGET = 400000,
 	DEFAULT_SECONDS = 10,
 	IDLE_SECONDS = 2,
 	ATTEMPTS = 3, // At code that is given up just as we come to it.
@@ -121,8 +121,8 @@ static struct error *count_once_settled(struct session *session)
 	uint64_t native = may_be_native ? native_target_by_name(status->pid, session->pattern) : 0;
 	for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
 		forget_target(session);
-		TRY(count_target_settle(session->recorder, session->pattern, native,
-		                        &session->target));
+		TRY(count_target_settle(session->recorder, session->pattern,
+		                        !session->recording.argv, native, &session->target));
 		TRY(count_target(session, options));
 		if (session->counts->hits || native || status->ended || status->interrupt)
 			break;
@@ -229,8 +229,9 @@ static struct error *record_and_count(struct session *session, struct error *fai
 	failure = failure ?: count(session);
 	sample_on(session, AFTERMATH_NS);
 	struct error *unsaved = finish(session, result);
-	if (session->recording.argv && !status->ended && !status->interrupt && !failure)
-		cli_say("counted; the result follows when the program ends (process %d)",
+	if (session->recording.argv && !status->ended && !status->interrupt)
+		cli_say("%s follows when the program ends (process %d)",
+		        failure ? "nothing could be counted; the reason" : "counted; the result",
 		        status->pid);
 	recorder_wait(session->recorder);
 	if (failure) {
@@ -297,7 +298,7 @@ const struct command count_command = {
 			{"mode", 0, "minimal|full",
                          "whether to assume that nothing throws (default: minimal, which does)"},
 			{"budget", 0, "HITS",
-                         "stop after this many breakpoint hits (default: 500000)"},
+                         "stop after this many breakpoint hits (default: 400000)"},
 			{"duration", 0, "SECONDS",
                          "stop after this long (default: 10, or none from the start)"},
 			{"delay", 0, "SECONDS", "leave the program alone for this long first"},

@@ -19,6 +19,7 @@ enum {
 // to count calls.
 #define OPTIMIZED_SETTLING_NS (400 * NS_PER_MS)
 #define OTHER_SETTLING_NS (3000 * NS_PER_MS)
+#define LONGEST_WAIT_NS (12 * NS_PER_SECOND)
 #define NATIVE_PATIENCE_NS (400 * NS_PER_MS)
 
 // The samples since the last look.
@@ -34,6 +35,7 @@ struct look {
 struct watch {
 	struct recorder *recorder;
 	const char *pattern;
+	bool attached;
 	uint64_t start_ns, last_look_ns, leading_since_ns;
 	double last_cpu_ns; // Of the leader's process.
 	struct count_target leader;
@@ -52,7 +54,8 @@ static const struct function_name *name_of(struct profile *profile, uint32_t com
 
 struct open_options count_target_options(const struct count_target *target)
 {
-	return (struct open_options){.kept_pid = target->is_native ? (uint32_t)target->pid : 0,
+	return (struct open_options){.function = target->is_native ? NULL : row_of(target)->symbol,
+	                             .kept_pid = target->is_native ? (uint32_t)target->pid : 0,
 	                             .kept_address = target->address,
 	                             .kept_ns = target->found_ns};
 }
@@ -138,7 +141,15 @@ static uint32_t find_leader(struct watch *watch, const struct look *look)
 		if (look->samples[id] > (leader == NO_ID ? 0 : look->samples[leader]) &&
 		    can_be_counted(profile, id))
 			leader = id;
-	return leader;
+	if (leader != NO_ID || !watch->pattern)
+		return leader;
+	// Code that is too brief or rare to be sampled can still be counted, in its latest form.
+	const struct compilation *latest = profile_compilation(profile, end - 1);
+	uint64_t quiet_since_ns = MAX_OF(watch->start_ns, latest->load_ns);
+	return latest->pid && can_be_counted(profile, end - 1) && !latest->end_ns &&
+	                       watch->last_look_ns >= quiet_since_ns + OTHER_SETTLING_NS
+	               ? end - 1
+	               : NO_ID;
 }
 
 static bool has_settled(const struct watch *watch, const struct look *look, uint64_t now)
@@ -152,6 +163,8 @@ static bool has_settled(const struct watch *watch, const struct look *look, uint
 		                                                function->first_compilation + i)
 		                                    ->load_ns);
 	int64_t samples = look->samples[leader->compilation];
+	if (!samples)
+		return true;
 	bool is_clear = row->samples >= ENOUGH_SAMPLES &&
 	                (watch->pattern || samples * 100 >= look->total * CLEAR_LEAD_PERCENT);
 	// A runtime's own native code is hottest while it starts.
@@ -159,7 +172,7 @@ static bool has_settled(const struct watch *watch, const struct look *look, uint
 	                                  : !row->tier || tier_is_optimized(row->tier);
 	uint64_t patience_ns = is_clear && is_final ? OPTIMIZED_SETTLING_NS : OTHER_SETTLING_NS;
 	// Code that never settles, or a tie for the lead, must not keep us waiting for ever.
-	return now >= since_ns + patience_ns || now >= watch->start_ns + 4 * OTHER_SETTLING_NS;
+	return now >= since_ns + patience_ns || now >= watch->start_ns + LONGEST_WAIT_NS;
 }
 
 // Takes the look's profile over.
@@ -168,7 +181,7 @@ static void follow_leader(struct watch *watch, const struct look *look, uint32_t
 	struct count_target *leader = &watch->leader;
 	const struct compilation *row = profile_compilation(look->profile, id);
 	const struct function_name *name = name_of(look->profile, id);
-	pid_t pid = (pid_t)look->pids[id];
+	pid_t pid = (pid_t)(look->pids[id] ?: row->pid);
 	if (!leader->profile || count_target_find(leader, look->profile) != id)
 		watch->leading_since_ns = MAX_OF(look->since_ns, row->first_sample_ns);
 	double cpu_ns = proc_cpu_ns(pid), share = NAN;
@@ -195,7 +208,8 @@ static struct error *take_look(struct watch *watch, bool *settled)
 {
 	uint64_t now = monotonic_ns();
 	struct look look = {.since_ns = watch->last_look_ns};
-	TRY(recorder_snapshot(watch->recorder, NULL, &look.profile));
+	TRY(recorder_snapshot(watch->recorder, &(struct open_options){.function = watch->pattern},
+	                      &look.profile));
 	watch->last_look_ns = now;
 	look.profile->name = "the recording";
 	AUTO_FREE int64_t *samples = xcalloc(look.profile->compilation_count, sizeof(*samples));
@@ -221,13 +235,14 @@ static struct error *explain_failure(struct watch *watch)
 	const struct record_status *status = recorder_status(watch->recorder);
 	const char *cause = status->interrupt ? "interrupted"
 	                    : status->ended   ? "the program ended"
-	                                      : "the recording stopped";
+	                                      : "the wait ended";
 	if (watch->why_none)
 		return error_new("%s", error_message(watch->why_none));
 	if (!watch->leader.profile)
 		return error_new("%s before %s was seen running", cause,
 		                 watch->pattern ?: "any code");
-	return error_new("%s after %.1f s, before %s had settled; it must run for a second or two",
+	return error_new("%s after %.1f s, before %s had settled; it must keep running for a "
+	                 "second or two, and not be inlined",
 	                 cause, status->wall_seconds,
 	                 name_of(watch->leader.profile, watch->leader.compilation)->name);
 }
@@ -252,16 +267,20 @@ static struct error *watch_until_settled(struct watch *watch, uint64_t native)
 			count_target_deinit(&watch->leader);
 			return count_target_at(watch->recorder, native, &watch->leader);
 		}
+		// A command may come to the function yet, and has to be waited for in any case.
+		if (watch->attached &&
+		    monotonic_ns() >= watch->start_ns + LONGEST_WAIT_NS + OTHER_SETTLING_NS)
+			break;
 		next_look_ns =
 			monotonic_ns() + (LOOK_NS << MIN_OF(++looks / LOOKS_PER_DOUBLING, 4));
 	}
 	return explain_failure(watch);
 }
 
-struct error *count_target_settle(struct recorder *recorder, const char *pattern, uint64_t native,
-                                  struct count_target *target)
+struct error *count_target_settle(struct recorder *recorder, const char *pattern, bool attached,
+                                  uint64_t native, struct count_target *target)
 {
-	struct watch watch = {recorder, pattern, .start_ns = monotonic_ns()};
+	struct watch watch = {recorder, pattern, attached, .start_ns = monotonic_ns()};
 	watch.last_look_ns = watch.start_ns;
 	recorder_set_sampling(recorder, true);
 	struct error *err = watch_until_settled(&watch, native);

@@ -19,7 +19,8 @@ MUST_CHECK struct error *count_target_at(struct recorder *recorder, uint64_t add
 // Samples until the function's hottest compilation has stayed so for a while. A NULL pattern is the
 // hottest function. `native` is an address to fall back on if none is sampled, or 0.
 MUST_CHECK struct error *count_target_settle(struct recorder *recorder, const char *pattern,
-                                             uint64_t native, struct count_target *target);
+                                             bool attached, uint64_t native,
+                                             struct count_target *target);
 // What makes a profile of the same recording hold the target.
 struct open_options count_target_options(const struct count_target *target);
 // The target's compilation in such a profile, or NO_ID.

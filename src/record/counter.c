@@ -162,7 +162,11 @@ static void add_caveats(const struct counter *counter, const struct count_window
 		                "hits came faster than they could be read, and the counts end "
 		                "before the first that was lost");
 	if (!counter->log.hits.count)
-		arc_counts_warn(counts, "the code did not run while it was counted");
+		arc_counts_warn(counts,
+		                counter->options->from_start
+		                        ? "the code did not run; its callers may have it inlined"
+		                        : "the code did not run while it was counted; it may have "
+		                          "been inlined or replaced");
 	if (!breakpoints_cover_all_threads(counter->breakpoints))
 		arc_counts_warn(counts, "threads were starting so fast that some may be missed");
 	uint32_t unknown = 0;

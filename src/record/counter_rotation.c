@@ -18,8 +18,8 @@ enum {
 };
 
 #define POLL_NS (100 * 1000ULL)
-#define TURN_NS (20 * NS_PER_MS)
-#define SCOUTING_NS (400 * NS_PER_MS)
+#define BUSY_NS (20 * NS_PER_MS)
+#define SILENCE_NS (200 * NS_PER_MS) // After which other headers are tried.
 
 static uint64_t hits_of(const struct counter *counter, struct probe_site site)
 {
@@ -29,8 +29,17 @@ static uint64_t hits_of(const struct counter *counter, struct probe_site site)
 // Polls quickly only while there is something to react to.
 static bool wait_briefly(struct counter *counter)
 {
-	bool is_busy = monotonic_ns() < counter->last_hit_ns + TURN_NS;
+	bool is_busy = monotonic_ns() < counter->last_hit_ns + BUSY_NS;
 	return counter_wait(counter, is_busy ? POLL_NS : NS_PER_MS);
+}
+
+// One part in `parts` of the longest window. A program that is followed from its start may be about
+// to end, whatever the window.
+static uint64_t share_of_time(const struct counter *counter, size_t parts)
+{
+	double ns = counter->options->from_start ? NS_PER_SECOND
+	                                         : counter->options->seconds * NS_PER_SECOND;
+	return (uint64_t)(ns / (double)parts);
 }
 
 struct ranked_loop {
@@ -87,9 +96,13 @@ static size_t scout_armed(struct counter *counter, bool has_others)
 		size_t best = best_reference(counter, hits_before);
 		if (!counter->log.hits.count && counter->options->from_start)
 			since_ns = monotonic_ns();
+		uint64_t spent_ns = monotonic_ns() - since_ns;
 		bool is_over = counter->log.hits.count - first >= allowed ||
-		               monotonic_ns() - since_ns >= SCOUTING_NS;
-		if (best == 0 || (is_over && (best < BREAKPOINT_SLOTS || has_others)))
+		               spent_ns >= share_of_time(counter, SCOUTING_SHARE / 2);
+		bool moves_on =
+			has_others &&
+			(is_over || (counter->log.hits.count == first && spent_ns >= SILENCE_NS));
+		if (best == 0 || (is_over && best < BREAKPOINT_SLOTS) || moves_on)
 			return best;
 	}
 	return BREAKPOINT_SLOTS;
@@ -121,7 +134,7 @@ static size_t scout(struct counter *counter, struct rotation *rotation, bool *mo
 
 // Ends with a round rather than with its share, since long rounds would be cut off most often.
 static void take_turn(struct counter *counter, struct rotation *rotation, struct turn turn,
-                      size_t share)
+                      size_t share, uint64_t share_ns)
 {
 	counter_arm(counter, turn.sites);
 	turn.from_ns = monotonic_ns();
@@ -135,7 +148,7 @@ static void take_turn(struct counter *counter, struct rotation *rotation, struct
 		uint64_t rounds = hits_of(counter, rotation->reference);
 		if ((is_closing && rounds >= last_round) || spent >= longest)
 			break;
-		if (!is_closing && (spent >= share || monotonic_ns() - turn.from_ns >= TURN_NS)) {
+		if (!is_closing && (spent >= share || monotonic_ns() - turn.from_ns >= share_ns)) {
 			is_closing = true;
 			last_round = MAX_OF(last_round, rounds + 1);
 		}
@@ -153,13 +166,15 @@ static void take_pass(struct counter *counter, const struct site_list *sites,
 	vec_each(site, sites)
 		if (site->block != rotation->reference.block)
 			vec_push(&waiting, *site);
+	uint64_t share_ns =
+		share_of_time(counter, TURNS_PER_GROUP * (waiting.count + ROTATING_SLOTS));
 	do {
 		struct turn turn;
 		for (size_t slot = 0; slot < BREAKPOINT_SLOTS; slot++)
 			turn.sites[slot] = slot == reference_slot ? rotation->reference
 			                   : waiting.count        ? waiting.items[--waiting.count]
 			                                          : NO_SITE;
-		take_turn(counter, rotation, turn, share);
+		take_turn(counter, rotation, turn, share, share_ns);
 	} while (waiting.count && !counter->has_ended);
 }
 
@@ -198,7 +213,8 @@ bool counter_rotate(struct counter *counter, struct site_list *sites, struct rot
 		size_t groups = (current.count + ROTATING_SLOTS - 1) / ROTATING_SLOTS;
 		size_t fair = (size_t)counter->options->budget / groups / TURNS_PER_GROUP;
 		// A program that is followed from its start may be about to end.
-		share = counter->options->from_start ? MIN_OF(share + share / 4, fair) : fair / 4;
+		share = counter->options->from_start ? MIN_OF(share + share / 4, fair)
+		                                     : fair / (pass < 3 ? 4 : 1);
 		take_pass(counter, &current, rotation, reference_slot, share);
 		if (pass < 8 && REGROUPINGS >> pass & 1 && !counter->has_ended)
 			choose_anew(counter, rotation, &current);

@@ -261,7 +261,9 @@ void tracker_collect(struct tracker *tracker, bool final)
 	poll_processes(tracker, true);
 	vec_each(process, &tracker->processes.live) {
 		jit_copies_look_for_map(&tracker->jit_copies, process);
-		check_names(tracker, process);
+		// Before the end, a runtime may just not have begun its dump.
+		if (final)
+			check_names(tracker, process);
 	}
 	jit_copies_copy(&tracker->jit_copies);
 	runtimes_call(&tracker->runtimes, collect, final);

@@ -1,0 +1,183 @@
+// `jitscope count` on native functions, against callgrind and counts known by construction.
+import assert from 'node:assert/strict';
+import { execFileSync, spawnSync } from 'node:child_process';
+import fs from 'node:fs';
+import path from 'node:path';
+import test from 'node:test';
+
+import { assertConserved, assertNear, count, needsBreakpoints } from '../support/counts.js';
+import { json, ok, program, refuses, scratch } from '../support/jitscope.js';
+import { background, Session } from '../support/recorder.js';
+import { needsProgram } from '../support/runtimes.js';
+
+const counted = program('counted');
+const needsValgrind = { skip: needsBreakpoints.skip || needsProgram('valgrind').skip };
+const countCase = (session, name, command, ...flags) => count(session, ['-f', name, ...flags, '--', counted, ...command.split(' ')]);
+const outputOf = (command) => spawnSync(counted, command.split(' '), { encoding: 'utf8' }).stdout;
+const countsOf = (items) => items.map((item) => item.count).sort((a, b) => a - b);
+
+/** Executions by offset in the function, as callgrind simulates them. */
+function callgrind(name, command) {
+  const file = path.join(scratch(), 'out');
+  const flags = ['--dump-instr=yes', '--dump-line=no', '--compress-pos=no', '--compress-strings=no', '--skip-plt=no', '--separate-recs=1'];
+  spawnSync('valgrind', ['--tool=callgrind', ...flags, `--callgrind-out-file=${file}`, counted, ...command.split(' ')]);
+  const start = parseInt(new RegExp(`^(\\w+) t ${name}$`, 'm').exec(execFileSync('nm', [counted], { encoding: 'utf8' }))[1], 16);
+  const executions = new Map();
+  let [inside, isCallCost] = [false, false];
+  for (const line of fs.readFileSync(file, 'utf8').split('\n')) {
+    if (line.startsWith('fn=')) inside = line.replace(/'\d+$/, '') === `fn=${name}`;
+    const [address, cost] = line.split(' ').map(Number);
+    if (inside && !isCallCost && line.startsWith('0x')) executions.set(address - start, (executions.get(address - start) ?? 0) + cost);
+    isCallCost = line.startsWith('calls=');
+  }
+  return executions;
+}
+
+// The function, the command, its entries, and counts that some block must have.
+const CASES = [
+  ['straight', 'straight 500', 500, [500]],
+  ['diamond', 'diamond 400', 400, [100, 300]],
+  ['diamonds', 'diamonds 350', 350, [175, 70, 280, 150]],
+  ['nest', 'nest 20', 20, [200, 1400]],
+  ['dispatch', 'dispatch 450', 1, [450, 50, 100]],
+  ['early', 'early 300', 300, [30, 90, 180]],
+  ['guarded', 'guarded 400', 400, [100]],
+  ['guarded', 'failing 401', 401, [1, 400, 100]],
+  ['guarded', 'aborting 401', 401, [400, 100]],
+  ['fibonacci', 'fibonacci 12', 465, [232]],
+  ['diamond', 'threads 200', 600, [150, 450]],
+  ['split', 'split 400', 400, [200]],
+];
+
+for (const [name, command, entries, known] of CASES) {
+  test(`${command}: exact, and equal to callgrind`, needsValgrind, () => {
+    const truth = callgrind(name, command);
+    assert.equal(truth.get(0), entries);
+    for (const mode of name === 'guarded' ? ['minimal', 'full'] : ['minimal']) {
+      const session = new Session();
+      const result = countCase(session, name, command, '--mode', mode);
+      assert.deepEqual([result.exact, result.entries, result.caveat, result.incomplete], [true, entries, null, null]);
+      assert.equal(result.stdout, outputOf(command));
+      assertConserved(result);
+      for (const expected of known) assert.ok(countsOf(result.blocks).includes(expected), `${expected} in ${countsOf(result.blocks)}`);
+      const { instructions } = json(['annotate', session.profile, '-f', name]);
+      assert.deepEqual(instructions.map((at) => [at.offset, at.executions]), instructions.map((at) => [at.offset, truth.get(at.offset) ?? 0]));
+    }
+  });
+}
+
+test('a straight line costs one hit a call, also in a library, for an ordinary user', needsBreakpoints, () => {
+  const session = new Session({ ordinary: true });
+  const result = count(session, ['-f', 'rand', '--', session.reachable(counted), 'library', '300']);
+  assert.deepEqual([result.probes, result.entries, result.hits, result.exact], [[], 300, 300, true]);
+});
+
+test('forks are counted too', needsBreakpoints, () => {
+  assert.deepEqual(countsOf(countCase(new Session(), 'diamond', 'fork 200').blocks), [100, 300, 400, 400]);
+});
+
+test('guards are assumed only until one is seen to fail', needsBreakpoints, () => {
+  const assumed = (command) => countCase(new Session(), 'guarded', command).edges.filter((edge) => edge.assumed);
+  assert.deepEqual([assumed('guarded 10').length, assumed('failing 10').length], [3, 1]);
+});
+
+test('annotate and diff show what was counted', needsBreakpoints, () => {
+  const [base, other] = [new Session(), new Session()];
+  const perCall = [countCase(base, 'nest', 'nest 20'), countCase(other, 'nest', 'one-nest 30')].map((result) => result.instructions_per_entry);
+  assert.match(ok(['annotate', base.profile, '-f', 'nest', '--full']).stdout, /10\.0 trips[^]*7\.0 trips[^]*1,400 .*taken 85\.7%/);
+  assert.ok(perCall[1] > 2.5 * perCall[0]);
+  assert.ok(ok(['diff', base.profile, other.profile, '-f', 'nest']).stdout.includes(`${perCall[0].toFixed(1)} -> ${perCall[1].toFixed(1)} instructions executed per call`));
+});
+
+test('the budget ends the window on whole calls, and the program runs on', needsBreakpoints, () => {
+  const result = countCase(new Session(), 'nest', 'nest 3000000', '--budget', '2000');
+  assert.deepEqual([result.exact, result.window.end, result.stdout], [true, 'budget', outputOf('nest 3000000')]);
+  assert.ok(result.entries >= 20 && result.entries <= 2000 / 70, `${result.entries}`);
+  assertConserved(result);
+  assert.deepEqual(result.loops.map((loop) => loop.trips), [10, 7]);
+});
+
+test('a loop that the window cuts has no trip count, nor its function a cost per call', needsBreakpoints, () => {
+  const result = countCase(new Session(), 'nest', 'one-nest 30000000', '--budget', '2000');
+  assert.deepEqual([result.exact, result.entries, result.instructions_per_entry], [true, 1, null]);
+  assert.deepEqual(result.loops.map((loop) => loop.trips), [null, 7]);
+});
+
+test('recursion that the window cuts is not called exact', needsBreakpoints, () => {
+  const result = countCase(new Session(), 'fibonacci', 'fibonacci 32', '--budget', '2000');
+  assert.equal(result.exact, false);
+  assert.match(result.caveat, /recursive calls were in progress/);
+});
+
+test('too many probes for the slots give estimates, within their errors', needsValgrind, () => {
+  const result = countCase(new Session(), 'wide', 'wide 20000');
+  const truth = callgrind('wide', 'wide 20000');
+  assert.deepEqual([result.exact, result.entries, result.entries_error], [false, 20000, 0]);
+  assert.ok(result.probes.length > 8 && result.window.turns > 4);
+  // Three half-widths are about six standard errors.
+  for (const block of result.blocks)
+    assert.ok(Math.abs(block.count - (truth.get(block.offset) ?? 0)) <= 3 * block.error && block.error < 4000, JSON.stringify(block));
+  assertNear(result.loops[0].trips, 5, 0.02);
+});
+
+test('frames that leave by longjmp are noticed', needsBreakpoints, () => {
+  const result = countCase(new Session(), 'leaky', 'leaky 500');
+  assert.deepEqual([result.exact, result.entries], [false, 500]);
+  assert.match(result.caveat, /flow is not conserved, by 50/);
+});
+
+test('code that is overwritten is noticed, and not counted from then on', needsBreakpoints, () => {
+  const result = countCase(new Session(), 'diamond', 'replaced 400');
+  assert.equal(result.window.end, 'replaced');
+  assert.match(result.caveat, /the code was replaced/);
+  assert.ok(result.entries <= 400);
+});
+
+test('a running process is counted on all its threads, and left running', needsBreakpoints, async () => {
+  const server = background([counted, 'server', '0']);
+  try {
+    await server.says(/ready/);
+    for (const named of [['-f', 'nest'], []]) {
+      const result = count(new Session(), [...named, '-p', `${server.child.pid}`, '--budget', '20000']);
+      assert.deepEqual([result.function, result.exact, result.window.threads], ['nest', true, 2]);
+      assertConserved(result);
+      assert.deepEqual(result.loops.map((loop) => loop.trips), [10, 7]);
+    }
+  } finally {
+    server.child.stdin.end();
+  }
+  assert.equal(await server.ended, 0);
+});
+
+test("the result follows the command's output, in each format", needsBreakpoints, () => {
+  const shown = (format) => new Session().run(['count', '-f', 'diamond', '--format', format, counted, 'diamond', '4']).stdout;
+  assert.match(shown('text'), /^25\ndiamond {2}native.*\n\nexact +4 entries/);
+  assert.match(shown('markdown'), /^25\n### .*diamond[^]*\*\*exact:\*\* 4 entries/);
+  assert.match(shown('html'), /^25\n<!doctype html>/i);
+});
+
+test('without breakpoints the command still runs, and its samples are kept', () => {
+  const session = new Session({ without: 'perf' });
+  const { status, stdout, stderr } = session.run(['count', '-f', 'nest', '--', counted, 'nest', '3000000']);
+  assert.deepEqual([status, stdout], [2, outputOf('nest 3000000')]);
+  assert.match(stderr, /^jitscope: hardware breakpoints are unavailable: .*the samples are in jitscope.profile\n$/);
+  assert.ok(session.samplesOf('nest') > 0);
+});
+
+test('a name that matches nothing is told the nearest, and the samples are kept', needsBreakpoints, () => {
+  const session = new Session();
+  const { status, stdout, stderr } = session.run(['count', '-f', 'nezt', '--', counted, 'nest', '3000000']);
+  assert.deepEqual([status, stdout], [2, outputOf('nest 3000000')]);
+  assert.match(stderr, /no function matches 'nezt'; the nearest: nest/);
+  assert.ok(session.samplesOf('nest') > 0);
+});
+
+test('bad usage gets one line', () => {
+  const cwd = scratch();
+  refuses(['count'], /nothing to count/, { cwd });
+  refuses(['count', '-p', '1', '--', 'true'], /not both/, { cwd });
+  refuses(['count', '--budget', '0', '--', 'true'], /budget/, { cwd });
+  refuses(['count', '-f', 'f', '--', 'no-such-command'], /command not found/, { cwd });
+  refuses(['count', '--report', 'missing/r.txt', '--', 'echo', 'ran'], /missing/, { cwd });
+  assert.deepEqual(fs.readdirSync(cwd), []);
+});

@@ -1,0 +1,48 @@
+// Runs `jitscope count`, and checks what must hold of any result.
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
+
+import { json, sum } from './jitscope.js';
+import { background } from './recorder.js';
+import { needs } from './runtimes.js';
+
+const works = json(['doctor']).checks.find((check) => check.id === 'breakpoints').works;
+export const needsBreakpoints = process.arch === 'x64' ? needs(works, 'hardware breakpoints') : { skip: 'skipped: written for x86-64' };
+
+const reportOf = (session) => path.join(session.cwd, 'counts.json');
+const readReport = (session) => JSON.parse(fs.readFileSync(reportOf(session), 'utf8'));
+
+/** The JSON result, with the command's `stdout` and our `stderr`. */
+export function count(session, args, options) {
+  const { status, stdout, stderr } = session.run(['count', '--report', reportOf(session), ...args], options);
+  assert.equal(status, 0, stderr);
+  assert.deepEqual(session.spools(), []);
+  return { ...readReport(session), stdout, stderr };
+}
+
+/** The same for a command that runs until its standard input ends. */
+export async function countUntilDone(session, args, env) {
+  const job = background([...session.prefix, 'count', '--report', reportOf(session), ...args], {
+    cwd: session.cwd,
+    env: { ...process.env, ...session.env, ...env },
+  });
+  const counted = new Promise((resolve) => job.child.stderr.on('data', () => /follows when the program ends/.test(job.stderr) && resolve()));
+  await Promise.race([job.ended, counted]);
+  job.child.stdin.end();
+  assert.equal(await job.ended, 0, job.stderr);
+  return { ...readReport(session), stdout: job.stdout, stderr: job.stderr };
+}
+
+/** What comes into each block goes out of it. */
+export function assertConserved({ blocks, edges, entries }) {
+  for (const block of blocks) {
+    assert.equal(sum(edges, (edge) => (edge.from === block.offset ? edge.count : 0)), block.count);
+    const inflow = sum(edges, (edge) => (edge.to === block.offset ? edge.count : 0));
+    if (!block.entry || !block.offset) assert.equal(inflow + (block.offset ? 0 : entries), block.count);
+  }
+}
+
+export function assertNear(actual, expected, share, what = '') {
+  assert.ok(actual !== null && Math.abs(actual - expected) <= share * expected, `${actual} is not ${expected} ${what}`);
+}
