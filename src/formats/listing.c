@@ -111,23 +111,29 @@ static bool read_panes(struct listing *listing, const struct buffer *text, size_
 {
 	double best = INFINITY;
 	bool has_rival = false;
+	size_t departures = 0;
 	for (int order = PANES_LINE_BY_LINE; order < PANE_ORDER_COUNT; order++) {
 		CLEANUP(two_texts_deinit) struct two_texts texts = {0};
-		if (!listing_split_panes(buffer_text(text), text->size, order, texts.sides))
+		struct pane_fit fit;
+		if (!listing_split_panes(buffer_text(text), text->size, order, texts.sides, &fit))
 			return false;
 		AUTO_LISTING struct listing candidate = {0};
 		size_t first_new = read_sides(&candidate, &texts);
-		double score = implausibility(&candidate);
-		has_rival = score < best ? false
-		                         : has_rival || (score == best &&
-		                                         !have_same_code(listing, &candidate));
+		double score = implausibility(&candidate) + 0.1 * fit.misfits;
+		has_rival = score < best
+		                    ? false
+		                    : has_rival || (score == best && fit.departures <= departures &&
+		                                    !have_same_code(listing, &candidate));
 		if (score < best) {
 			struct listing worse = *listing;
 			*listing = candidate;
 			candidate = worse;
 			*boundary = first_new;
 			best = score;
+			departures = fit.departures;
 		}
+		if (order == PANES_LINE_BY_LINE && fit.is_regular && score == 0)
+			return true;
 	}
 	if (best > 0 || has_rival ||
 	    (listing->blocks.count && !listing->blocks.items[0].is_addressed))

@@ -178,7 +178,7 @@ static char *without_clipped_name(char *text, const struct listing_block *block,
 	while ((*at == '%' || *at == '$') && strchr(at, ','))
 		at = strchr(at, ',') + 1;
 	size_t length = clipped_own_name(at, block);
-	length = length || is_branch ? length : clipped_data_name(at);
+	length = length || is_branch || block->arch == ARCH_ARM64 ? length : clipped_data_name(at);
 	return length ? arena_printf(arena, "%.*s?%s%s", (int)(at - text), text,
 	                             is_branch ? "" : "(%rip)", at + length)
 	              : text;

@@ -173,6 +173,19 @@ static enum line_kind kind_of_whole(const char *whole)
 	return starts_with(whole, "```") || starts_with(whole, "~~~") ? LINE_FENCE : LINE_TEXT;
 }
 
+// With branch data: "IPC CYCLES(MIN/MAX) |A   |-   |".
+static char *skip_branch_data(char *at, const char *start)
+{
+	struct listing_line ignored = {0};
+	at = read_values(skip_blanks(at), start, &ignored);
+	size_t length = strspn(at, "0123456789(/");
+	if (ignored.value_count && length && at[length] == ')')
+		at = skip_blanks(at + length + 1);
+	while (*at == '|' && (length = strspn(at + 1, "ABCDEFGH+- ")) && at[length + 1] == '|')
+		at += length + 1;
+	return at;
+}
+
 static void read_row(char *text, char *at, struct listing_line *line)
 {
 	enum arrow ignored;
@@ -196,9 +209,8 @@ static void read_row(char *text, char *at, struct listing_line *line)
 		return;
 	if (is_gap(at))
 		line->kind = LINE_GAP;
-	struct listing_line branch_data = {0};
 	if (line->after_separator && !line->has_colon)
-		at = read_values(skip_blanks(at), text, &branch_data);
+		at = skip_branch_data(at, text);
 	at = skip_art(read_address(skip_art(at, &line->arrow), line), &line->arrow);
 	line->body = line->has_address ? skip_raw_bytes(at, line) : at;
 }

@@ -4,11 +4,15 @@
 
 #include "base/text.h"
 #include "formats/listing_block.h"
+#include "formats/listing_labels.h"
 #include "formats/pasted_text.h"
 #include "isa/isa.h"
 
 enum {
-	BEAM_WIDTH = 48,
+	BEAM_WIDTH = 200,
+	NARROW_BEAM_WIDTH = 48, // For rows with addresses, and for long texts.
+	LONG_TEXT_LINES = 3000,
+	MISFIT_COST = 10,
 	MAX_DEALT_ROWS = 50000,
 	OUT_OF_TURN_COST = 2,
 	UNLIKE_PAIR_COST = 3,
@@ -25,7 +29,7 @@ enum {
 
 struct pane {
 	uint64_t next, reach; // The addresses between which its next row should lie; 0 if any.
-	uint64_t furthest_label; // That its jumps lead to.
+	struct label_check labels;
 	double percent;
 	const struct listing_line *latest;
 	bool falls_through, is_filler;
@@ -35,18 +39,29 @@ struct pane {
 struct dealing {
 	struct pane panes[2];
 	int64_t cost;
+	int misfits;
 	uint8_t sides; // Where the latest row went.
 	bool is_tail; // The other side has ended.
+	bool in_surplus; // Its latest line stands beside a blank in the other pane.
 	uint8_t parent; // Its place in the beam before.
 };
 
 struct beam {
 	struct dealing items[BEAM_WIDTH];
-	size_t count;
+	size_t count, width;
+};
+
+// A line to be dealt. Source lines take their turns too.
+struct card {
+	const struct listing_line *line;
+	bool is_row, has_twin; // Twin: the next line is equal.
+	struct pane after;
+	struct row_extent extent;
 };
 
 struct step {
 	uint32_t line;
+	bool is_row;
 	uint8_t sides[BEAM_WIDTH], parents[BEAM_WIDTH];
 };
 
@@ -86,18 +101,20 @@ static bool has_two_panes(const listing_lines *lines)
 	return repeats >= 3 && repeats * 4 >= rows;
 }
 
-// What a pane would be like after this row, but for its running sum.
-static struct pane pane_after(const struct listing_line *line, enum arch arch)
+// Works out what a pane would be like after this row, but for its running sums.
+static void read_card(struct card *card, enum arch arch)
 {
+	const struct listing_line *line = card->line;
 	struct insn insn;
 	bool known = isa_parse(arch, line->body, &insn);
+	if (!line_is_addressed(line))
+		card->extent = row_extent_of(line, known ? &insn : NULL, arch);
 	bool is_one_byte =
 		known && (!strcmp(insn.mnemonic, "int3") || starts_with(line->body, "ret"));
 	uint64_t longest = arch == ARCH_ARM64 ? 4 : is_one_byte && !insn.operand_count ? 1 : 15;
-	return (struct pane){
+	card->after = (struct pane){
 		.next = line->has_address ? line->address + 1 : 0,
 		.reach = line_is_addressed(line) ? line->address + longest : 0,
-		.furthest_label = known && line->arrow == ARROW_INSIDE ? insn.target : 0,
 		.latest = line,
 		.falls_through = !known || insn.flow == FLOW_NEXT || insn.flow == FLOW_BRANCH ||
 	                         insn.flow == FLOW_CALL,
@@ -108,9 +125,16 @@ static struct pane pane_after(const struct listing_line *line, enum arch arch)
 	};
 }
 
-// Returns the cost.
-static int64_t extend_pane(struct pane *pane, const struct listing_line *line, struct pane after)
+static void add_misfits(struct dealing *dealing, int misfits)
 {
+	dealing->misfits += misfits;
+	dealing->cost += (int64_t)misfits * MISFIT_COST;
+}
+
+static void extend_pane(struct dealing *dealing, struct pane *pane, const struct card *card)
+{
+	const struct listing_line *line = card->line;
+	struct pane after = card->after;
 	int64_t cost = 0;
 	if (line->has_address && line->address < pane->next)
 		cost = DISORDER_COST;
@@ -120,11 +144,23 @@ static int64_t extend_pane(struct pane *pane, const struct listing_line *line, s
 		cost += SKIP_COST;
 	if (pane->latest && !pane->falls_through && !line->has_address && !after.is_filler)
 		cost += UNREACHABLE_COST;
-	after.furthest_label = MAX_OF(after.furthest_label, pane->furthest_label);
+	after.labels = pane->labels;
+	enum label_fit fit = label_check_add(&after.labels, &card->extent);
+	add_misfits(dealing, fit == FITS_NOT ? 2 : 0);
+	cost += fit == FITS_UNUSUALLY ? MISFIT_COST : 0;
 	after.percent += pane->percent;
 	after.next = after.next ? after.next : pane->next;
 	*pane = after;
-	return cost;
+	dealing->cost += cost;
+}
+
+// Charges for what only a function's end shows.
+static void close_pane(struct dealing *dealing, const struct pane *pane)
+{
+	add_misfits(dealing, pane->labels.unmatched);
+	double miss = fabs(pane->percent - 100);
+	if (pane->percent > 0 && miss > 0.1)
+		dealing->cost += (int64_t)MIN_OF(MISFIT_COST + 10 * miss, SKIP_COST);
 }
 
 static bool are_alike(const struct listing_line *a, const struct listing_line *b)
@@ -138,34 +174,37 @@ static bool is_same_state(const struct dealing *a, const struct dealing *b)
 	for (int side = 0; side < 2; side++)
 		if (a->panes[side].next != b->panes[side].next ||
 		    a->panes[side].latest != b->panes[side].latest ||
-		    a->panes[side].furthest_label != b->panes[side].furthest_label ||
+		    a->panes[side].labels.offset != b->panes[side].labels.offset ||
+		    a->panes[side].labels.extras != b->panes[side].labels.extras ||
+		    a->panes[side].labels.unmatched != b->panes[side].labels.unmatched ||
 		    fabs(a->panes[side].percent - b->panes[side].percent) > 0.001)
 			return false;
-	return a->sides == b->sides && a->is_tail == b->is_tail;
+	return a->sides == b->sides && a->is_tail == b->is_tail && a->in_surplus == b->in_surplus;
 }
 
-static void offer(struct beam *beam, struct dealing dealing)
+static void offer(struct beam *beam, const struct dealing *dealing)
 {
 	size_t worst = 0;
 	for (size_t i = 0; i < beam->count; i++) {
 		struct dealing *held = &beam->items[i];
-		if (is_same_state(held, &dealing)) {
-			*held = dealing.cost < held->cost ? dealing : *held;
+		if (is_same_state(held, dealing)) {
+			if (dealing->cost < held->cost)
+				*held = *dealing;
 			return;
 		}
 		worst = held->cost > beam->items[worst].cost ? i : worst;
 	}
-	if (beam->count < BEAM_WIDTH)
-		beam->items[beam->count++] = dealing;
-	else if (dealing.cost < beam->items[worst].cost)
-		beam->items[worst] = dealing;
+	if (beam->count < beam->width)
+		beam->items[beam->count++] = *dealing;
+	else if (dealing->cost < beam->items[worst].cost)
+		beam->items[worst] = *dealing;
 }
 
 struct dealer {
 	enum pane_order order;
 	enum arch arch;
 	const struct listing_line *previous_row;
-	struct beam beam;
+	struct beam *beam, *next;
 };
 
 static int64_t turn_cost(const struct dealer *dealer, uint8_t before, uint8_t now,
@@ -175,8 +214,11 @@ static int64_t turn_cost(const struct dealer *dealer, uint8_t before, uint8_t no
 		return now == TO_BOTH                       ? -1
 		       : before == TO_NEW && now == TO_BASE ? SKIP_COST / 2
 		                                            : before == TO_BOTH && now == TO_NEW;
+	// Line by line, only a blank line or a heading can have taken the other pane's turn.
+	bool is_strict = dealer->order == PANES_LINE_BY_LINE && dealer->previous_row &&
+	                 dealer->previous_row->number + 1 == line->number;
 	if (now == TO_BOTH || (before == TO_BASE) == (now == TO_BASE))
-		return OUT_OF_TURN_COST;
+		return is_strict ? 2 * SKIP_COST : OUT_OF_TURN_COST;
 	if (now != TO_NEW || dealer->order == PANES_LINE_BY_LINE)
 		return 0;
 	if (dealer->order == PANES_ALIGNED_BY_LINE)
@@ -184,12 +226,24 @@ static int64_t turn_cost(const struct dealer *dealer, uint8_t before, uint8_t no
 	return are_alike(dealer->previous_row, line) ? 0 : UNLIKE_PAIR_COST;
 }
 
-static void offer_choices(const struct dealer *dealer, size_t parent,
-                          const struct listing_line *line, struct pane after, struct beam *next)
+// A diff by lines sets changed ones side by side. Those left over come last, before an equal pair.
+static void follow_surplus(const struct dealing *before, const struct card *card,
+                           struct dealing *now)
 {
-	const struct dealing *before = &dealer->beam.items[parent];
+	bool starts_pair = now->sides == TO_BASE && card->has_twin;
+	now->in_surplus = now->sides == before->sides && !starts_pair;
+	if (before->in_surplus && !now->in_surplus && !starts_pair)
+		now->cost += SKIP_COST;
+}
+
+static void offer_choices(const struct dealer *dealer, size_t parent, const struct card *card)
+{
+	const struct listing_line *line = card->line;
+	const struct dealing *before = &dealer->beam->items[parent];
 	// A view with one pane shows an unchanged line once.
-	int last_choice = line_is_addressed(line) ? TO_BOTH : TO_NEW;
+	bool may_be_shared =
+		line_is_addressed(line) || (!card->is_row && dealer->order == PANES_MERGED);
+	int last_choice = may_be_shared ? TO_BOTH : TO_NEW;
 	for (int sides = TO_BASE; sides <= last_choice; sides++) {
 		if (before->is_tail && sides != before->sides)
 			continue;
@@ -197,95 +251,129 @@ static void offer_choices(const struct dealer *dealer, size_t parent,
 		dealing.sides = (uint8_t)sides;
 		dealing.parent = (uint8_t)parent;
 		for (int side = 0; side < 2; side++)
-			if (sides >> side & 1)
-				dealing.cost += extend_pane(&dealing.panes[side], line, after);
+			if (sides >> side & 1 && card->is_row)
+				extend_pane(&dealing, &dealing.panes[side], card);
 		if (!before->is_tail)
 			dealing.cost += turn_cost(dealer, before->sides, dealing.sides, line);
-		offer(next, dealing);
+		if (!before->is_tail && dealer->order == PANES_ALIGNED_BY_LINE)
+			follow_surplus(before, card, &dealing);
+		offer(dealer->next, &dealing);
 		dealing.is_tail = true;
 		if (!before->is_tail && sides != TO_BOTH && dealing.panes[sides == TO_BASE].can_end)
-			offer(next, dealing);
+			offer(dealer->next, &dealing);
 	}
 }
 
-static int64_t final_cost(const struct dealing *dealing)
+static void finish(struct dealing *dealing)
 {
 	const struct pane *panes = dealing->panes;
-	int64_t cost = dealing->cost;
-	for (int side = 0; side < 2; side++)
-		if (!panes[side].can_end || panes[side].furthest_label > panes[side].next)
-			cost += SKIP_COST;
+	for (int side = 0; side < 2; side++) {
+		close_pane(dealing, &panes[side]);
+		dealing->cost += panes[side].can_end ? 0 : SKIP_COST;
+	}
 	bool end_alike =
 		panes[0].latest && panes[1].latest && are_alike(panes[0].latest, panes[1].latest);
-	return cost + (end_alike ? 0 : UNLIKE_PAIR_COST);
+	dealing->cost += end_alike ? 0 : UNLIKE_PAIR_COST;
 }
 
-static struct step deal_row(struct dealer *dealer, const struct listing_line *line)
+static struct step deal_card(struct dealer *dealer, struct card card)
 {
-	struct beam next = {0};
-	struct pane after = pane_after(line, dealer->arch);
-	for (size_t i = 0; i < dealer->beam.count; i++)
-		offer_choices(dealer, i, line, after, &next);
+	if (card.is_row)
+		read_card(&card, dealer->arch);
+	struct beam *next = dealer->next;
+	next->count = 0;
+	for (size_t i = 0; i < dealer->beam->count; i++)
+		offer_choices(dealer, i, &card);
+	dealer->next = dealer->beam;
 	dealer->beam = next;
-	dealer->previous_row = line;
-	struct step step = {0};
-	for (size_t i = 0; i < next.count; i++) {
-		step.sides[i] = next.items[i].sides;
-		step.parents[i] = next.items[i].parent;
+	dealer->previous_row = card.line;
+	struct step step = {.is_row = card.is_row};
+	for (size_t i = 0; i < next->count; i++) {
+		step.sides[i] = next->items[i].sides;
+		step.parents[i] = next->items[i].parent;
 	}
 	return step;
 }
 
-static void restart_panes(struct beam *beam, uint8_t sides, uint64_t address)
+static void restart_panes(struct beam *beam, uint8_t sides, const struct listing_line *heading,
+                          bool addressed)
 {
-	for (size_t i = 0; i < beam->count; i++)
-		for (int side = 0; side < 2; side++)
-			if (sides >> side & 1)
-				beam->items[i].panes[side] =
-					(struct pane){.next = address, .reach = address};
+	bool starts_code = heading->kind == LINE_SYMBOL;
+	uint64_t address = starts_code && addressed ? heading->address : 0;
+	for (size_t i = 0; i < beam->count; i++) {
+		for (int side = 0; side < 2; side++) {
+			if (!(sides >> side & 1))
+				continue;
+			struct pane *pane = &beam->items[i].panes[side];
+			close_pane(&beam->items[i], pane);
+			*pane = (struct pane){.next = address,
+			                      .reach = address,
+			                      .labels.extras = starts_code && !addressed};
+		}
+	}
+}
+
+static size_t cheapest_finish(struct beam *beam)
+{
+	size_t best = 0;
+	for (size_t i = 0; i < beam->count; i++) {
+		finish(&beam->items[i]);
+		best = beam->items[i].cost < beam->items[best].cost ? i : best;
+	}
+	return best;
 }
 
 // Headings and titles take turns among their own kind. Fills in the sides of each line.
-static void deal(const listing_lines *lines, enum pane_order order, uint8_t *sides)
+static struct pane_fit deal(const listing_lines *lines, enum pane_order order, uint8_t *sides)
 {
 	size_t totals[LINE_KIND_COUNT] = {0}, turns[LINE_KIND_COUNT] = {0};
-	bool addressed = false, in_heading = false;
+	bool addressed = false, in_heading = false, in_code = false;
 	vec_each(line, lines) {
 		totals[line->kind]++;
 		addressed |= line_is_addressed(line);
 	}
+	size_t end = lines->count;
+	while (end && !is_row(&lines->items[end - 1], addressed))
+		end--;
+	AUTO_FREE struct beam *beams = xcalloc(2, sizeof(*beams));
+	beams[0].width = beams[1].width =
+		addressed || lines->count > LONG_TEXT_LINES ? NARROW_BEAM_WIDTH : BEAM_WIDTH;
+	beams[0].items[beams[0].count++].sides = TO_NEW;
 	struct dealer dealer = {order, listing_vote_on_arch(lines->items, lines->count),
-	                        .beam = {.items = {{.sides = TO_NEW}}, .count = 1}};
+	                        .beam = &beams[0], .next = &beams[1]};
 	AUTO_VEC VEC(struct step) steps = {0};
 	for (size_t i = 0; i < lines->count; i++) {
 		const struct listing_line *line = &lines->items[i];
-		if (is_row(line, addressed)) {
-			vec_push(&steps, deal_row(&dealer, line));
+		struct card card = {line, is_row(line, addressed),
+		                    i + 1 < end && !strcmp(line->whole, line[1].whole)};
+		if (card.is_row || (in_code && i < end && line->kind == LINE_TEXT)) {
+			vec_push(&steps, deal_card(&dealer, card));
 			vec_last(&steps)->line = (uint32_t)i;
 		} else if (is_heading(line) || (in_heading && line->kind == LINE_TEXT)) {
 			bool is_shared = is_heading(line) && totals[line->kind] == 1;
 			sides[i] = is_shared ? TO_BOTH : turns[line->kind]++ % 2 ? TO_NEW : TO_BASE;
 			if (is_heading(line))
-				restart_panes(&dealer.beam, sides[i],
-				              line->kind == LINE_SYMBOL && addressed ? line->address
-				                                                     : 0);
+				restart_panes(dealer.beam, sides[i], line, addressed);
 		}
+		in_code = is_heading(line) ? line->kind == LINE_SYMBOL
+		                           : in_code || (card.is_row && !in_heading);
 		if (line->kind != LINE_TEXT)
 			in_heading = line->kind == LINE_RUN_HEADER || line->kind == LINE_REGION;
 	}
-	size_t best = 0;
-	for (size_t i = 1; i < dealer.beam.count; i++)
-		best = final_cost(&dealer.beam.items[i]) < final_cost(&dealer.beam.items[best])
-		               ? i
-		               : best;
+	size_t best = cheapest_finish(dealer.beam);
+	struct pane_fit fit = {.misfits = dealer.beam->items[best].misfits,
+	                       .is_regular = !dealer.beam->items[best].cost};
 	for (size_t i = steps.count; i--;) {
-		sides[steps.items[i].line] = steps.items[i].sides[best];
+		sides[steps.items[i].line] = steps.items[i].is_row ? steps.items[i].sides[best] : 0;
+		uint8_t later = steps.items[i].sides[best];
 		best = steps.items[i].parents[best];
+		fit.departures += i && later != TO_BOTH && later == steps.items[i - 1].sides[best];
 	}
+	return fit;
 }
 
 bool listing_split_panes(const char *text, size_t size, enum pane_order order,
-                         struct buffer sides[2])
+                         struct buffer sides[2], struct pane_fit *fit)
 {
 	CLEANUP(arena_deinit) struct arena arena = {0};
 	AUTO_VEC listing_lines lines = {0};
@@ -293,7 +381,7 @@ bool listing_split_panes(const char *text, size_t size, enum pane_order order,
 	if (lines.count > MAX_DEALT_ROWS || !has_two_panes(&lines))
 		return false;
 	uint8_t *owners = arena_new(&arena, uint8_t, lines.count);
-	deal(&lines, order, owners);
+	*fit = deal(&lines, order, owners);
 	size_t next = 0;
 	for (struct line_reader line = {.rest = text, .end = text + size}; line_next(&line);) {
 		uint8_t owner = 0;

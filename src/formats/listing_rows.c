@@ -99,6 +99,10 @@ static bool resembles_instruction(enum arch arch, const char *text)
 	if (*operand == '%' || starts_with(operand, "$0x") || strcasestr(operand, "word ptr") ||
 	    starts_with(operand, "BYTE PTR") || (strchr("-0(", *operand) && strstr(operand, "(%")))
 		return true;
+	const char *last = strrchr(operand, ',');
+	if (last && last[1] == '%' &&
+	    isa_register_from_name(arch, last + 2, strlen(last + 2)) != REG_NONE)
+		return true;
 	size_t name = strspn(operand, "abcdefghijklmnopqrstuvwxyz0123456789");
 	return strchr(",.{", operand[name]) && operand[name] &&
 	       isa_register_from_name(arch, operand, name) != REG_NONE;
@@ -290,7 +294,8 @@ static bool is_unreadable_row(const struct row_reader *reader, const struct list
 	if (line->arrow || (valued && line->after_separator))
 		return reader->in_code;
 	const char *space = strchr(text, ' ');
-	bool is_sentence = space && strchr(space + 1, ' ');
+	const char *second = space ? strchr(space + 1, ' ') : NULL;
+	bool is_sentence = second && !(second[-1] == ',' && isdigit((unsigned char)second[-2]));
 	return (valued || line->has_address) && reader->in_code &&
 	       islower((unsigned char)text[0]) && !is_sentence && !strpbrk(text, "={}");
 }

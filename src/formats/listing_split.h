@@ -19,5 +19,11 @@ enum pane_order {
 	PANE_ORDER_COUNT
 };
 
+struct pane_fit {
+	int misfits; // With the labels of --stdio2; see listing_labels.h.
+	size_t departures; // Lines that came out of turn.
+	bool is_regular; // The lines took turns throughout, and nothing speaks against that.
+};
+
 bool listing_split_panes(const char *text, size_t size, enum pane_order order,
-                         struct buffer sides[2]);
+                         struct buffer sides[2], struct pane_fit *fit);

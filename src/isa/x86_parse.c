@@ -177,7 +177,6 @@ static void copy_span(const struct x86_argument *from, struct operand *to)
 // Puts back what only the text knows.
 static void restore_from_text(const struct x86_statement *statement, struct insn *out)
 {
-	out->size = 0;
 	out->referenced = 0;
 	out->traits |= statement->lacks_address ? INSN_NO_ADDRESS : 0;
 	if (is_direct(statement)) {
@@ -254,10 +253,23 @@ static bool guess(const struct x86_statement *statement, struct insn *out)
 	return out->reads != 0;
 }
 
-bool x86_parse(const char *text, struct insn *out)
+static bool parse_with_size(const char *text, struct insn *out)
 {
 	struct x86_statement statement;
 	return x86_read_statement(text, &statement) &&
 	       (parse_as(statement, false, out) || parse_as(statement, true, out) ||
 	        guess(&statement, out));
+}
+
+bool x86_parse(const char *text, struct insn *out)
+{
+	bool parsed = parse_with_size(text, out);
+	out->size = 0;
+	return parsed;
+}
+
+unsigned x86_shortest_size(const char *text)
+{
+	struct insn insn;
+	return parse_with_size(text, &insn) ? insn.size : 0;
 }

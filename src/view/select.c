@@ -55,21 +55,30 @@ static void collect(struct profile *profile, const char *pattern, id_list *found
 			vec_push(found, id);
 }
 
-// The fewest edits that turn the pattern into some part of the name, ignoring case.
+static bool same_letter(char a, char b)
+{
+	return tolower((unsigned char)a) == tolower((unsigned char)b);
+}
+
+// The fewest edits that turn the pattern into some part of the name, ignoring case. Exchanging
+// two neighbours is one edit.
 static size_t distance_to_part(const char *pattern, const char *name)
 {
-	size_t length = strnlen(pattern, COMPARED_LENGTH), column[COMPARED_LENGTH + 1];
+	size_t length = strnlen(pattern, COMPARED_LENGTH), columns[3][COMPARED_LENGTH + 1];
 	for (size_t i = 0; i <= length; i++)
-		column[i] = i;
+		columns[0][i] = i;
 	size_t best = length;
-	for (; *name; name++) {
-		for (size_t i = 1, diagonal = 0; i <= length; i++) {
-			bool differs = tolower((unsigned char)pattern[i - 1]) !=
-			               tolower((unsigned char)*name);
-			size_t gap = MIN_OF(column[i], column[i - 1]) + 1,
-			       swap = diagonal + differs;
-			diagonal = column[i];
-			column[i] = MIN_OF(gap, swap);
+	for (size_t k = 0; name[k]; k++) {
+		size_t *column = columns[(k + 1) % 3];
+		const size_t *last = columns[k % 3], *before_last = columns[(k + 2) % 3];
+		column[0] = 0;
+		for (size_t i = 1; i <= length; i++) {
+			size_t gap = MIN_OF(last[i], column[i - 1]) + 1;
+			column[i] =
+				MIN_OF(gap, last[i - 1] + !same_letter(pattern[i - 1], name[k]));
+			if (k && i > 1 && same_letter(pattern[i - 2], name[k]) &&
+			    same_letter(pattern[i - 1], name[k - 1]))
+				column[i] = MIN_OF(column[i], before_last[i - 2] + 1);
 		}
 		best = MIN_OF(best, column[length]);
 	}

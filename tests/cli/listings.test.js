@@ -119,6 +119,22 @@ test('a screenful of the TUI, with art, branch data and a row beside the title',
   assert.equal(annotation.loops[0].instructions, 3);
 });
 
+test("the TUI's branch counters and ranges of cycles are no part of a row", () => {
+  const annotation = annotate(`Percent│ IPC Cycle       Branch Counter
+ 40.00 │1.33     3          |A   |-   |  3:   dec    %rsi
+ 60.00 │2.22     2(1/3)     |AA+ |B   |     ↑ jne    3
+`);
+  assert.deepEqual(column(annotation, 'text'), ['dec %rsi', 'jne 3']);
+  assert.equal(annotation.loops[0].instructions, 2);
+});
+
+test('an unknown row is counted if it has samples or ends in a register', () => {
+  const text = stdio2(x86).replace('dec    %rsi', 'subi   r3, r8, 4').replace('pop    %rbp', 'mov    {lambda#1},%rbp');
+  const annotation = annotate(text);
+  assert.match(annotation.stderr, /2 lines look like/);
+  assert.equal(annotation.instructions.length, x86.rows.length);
+});
+
 test('a fragment of --stdio gets its name and offsets from a branch', () => {
   const annotation = annotate(stdio(x86).split('\n').slice(8, 13).join('\n'));
   assert.equal(annotation.function, 'Sums::Add');
@@ -140,6 +156,11 @@ test('without counts, the compilation that perf printed first is the hottest', (
   ok(['import', '-', '-o', saved], { input });
   for (const { compilation } of [annotate(input), json(['annotate', saved])])
     assert.deepEqual([compilation.code_index, compilation.index, compilation.of], [5, 2, 3]);
+});
+
+test('two letters that changed places are one slip', () => {
+  const input = ['abxyef', 'abcdef'].map((symbol) => stdio({ ...x86, symbol })).join('');
+  refuses(['annotate', '-', '-f', 'abdcef'], /the nearest: abcdef, abxyef/, { input });
 });
 
 test('unreadable rows are kept, counted and located', () => {
@@ -201,9 +222,29 @@ test('two listings in one text come apart as they were', () => {
     for (const mix of [alternate, cells, sideBySide, unified, ...(print === stdio ? [withInsertion] : [])]) {
       const { compilations, stderr } = annotate(mix(base, changed), '--compilation', 'all');
       assert.deepEqual(compilations.map((side) => essence(side).rows), expected, `${print.name} ${mix.name}`);
-      assert.equal(/wrong side/.test(stderr), print === stdio2 && mix === alternate);
+      assert.doesNotMatch(stderr, /wrong side/, `${print.name} ${mix.name}`);
     }
   }
+});
+
+test("a web diff of --stdio2 is dealt out by its labels' distances", () => {
+  // The new side has two cold instructions more, so the page has two lines that only it owns.
+  const shifted = ([offset, samples, text, to]) => [offset + 5, samples, text, typeof to === 'number' ? to + 5 : to];
+  const rows = [x86.rows[0], [1, 0, 'xor    %ecx,%ecx'], [3, 0, 'mov    %rdx,%rsi'], ...x86.rows.slice(1).map(shifted)];
+  const [base, changed] = [stdio2(x86), stdio2({ ...x86, pid: 42, rows })];
+  const page = listings.alternate(base.replace(/^.*xor /m, '@\n@\n$&'), changed).replaceAll('@\n', '');
+  const { compilations, stderr } = annotate(page, '--compilation', 'all');
+  assert.deepEqual(compilations.map((side) => essence(side).rows), [base, changed].map((text) => essence(annotate(text)).rows));
+  assert.match(stderr, /may have gone to the wrong side/);
+  assert.doesNotMatch(annotate(listings.alternate(base, stdio2({ ...x86, pid: 42 }))).stderr, /wrong side/);
+});
+
+test('source lines in one pane of a web diff do not exchange the sides', () => {
+  const base = stdio(x86).replace(/^.*push /m, '         : 7   int sum = 0;\n$&');
+  const rows = x86.rows.map(([offset, , ...rest], index) => [offset, index + 1, ...rest]);
+  const changed = stdio({ ...x86, pid: 42, rows });
+  const { compilations } = annotate(listings.alternate(base, changed), '--compilation', 'all');
+  assert.deepEqual(compilations.map((side) => essence(side).rows), [base, changed].map((text) => essence(annotate(text)).rows));
 });
 
 test('diff takes a pair in any of its forms, and nothing else', () => {
