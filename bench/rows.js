@@ -171,7 +171,8 @@ function scaling(bench) {
   };
   return [
     line('10M samples, against 1M', { compilations: 20_000, samples: 1e7 }, { compilations: 20_000, samples: 1e6 }),
-    line('400k compilations, against 40k, with 3 samples each', { compilations: 4e5, samples: 12e5 }, { compilations: 4e4, samples: 12e4 }),
+    line('400k compilations, against 40k', { compilations: 4e5, samples: 12e5 }, { compilations: 4e4, samples: 12e5 }),
+    line('ten times both', { compilations: 4e5, samples: 12e5 }, { compilations: 4e4, samples: 12e4 }),
   ];
 }
 

@@ -43,12 +43,16 @@ static void cut_cells(struct range_index *index, struct keyed *points)
 	}
 	sort_keyed(points, count);
 	index->bounds = xreallocarray(NULL, count, sizeof(*index->bounds));
-	uint32_t cell = 0;
+	index->sole_ranges = xreallocarray(NULL, count, sizeof(*index->sole_ranges));
+	uint32_t cell = 0, open_count = 0, open_ids = 0;
 	for (size_t i = 0; i < count; i++) {
 		cell += i && points[i].key != points[i - 1].key;
 		index->bounds[cell] = points[i].key;
 		struct timed_range *range = &index->ranges.items[points[i].id / 2];
 		*(points[i].id % 2 ? &range->end_cell : &range->first_cell) = cell;
+		open_count = points[i].id % 2 ? open_count - 1 : open_count + 1;
+		open_ids ^= points[i].id / 2;
+		index->sole_ranges[cell] = open_count == 1 ? open_ids : NO_ID;
 	}
 	index->cell_count = cell;
 }
@@ -102,6 +106,11 @@ static struct range_match search_cell(const struct range_index *index, uint32_t 
                                       uint32_t last)
 {
 	const struct timed_range *ranges = index->ranges.items;
+	uint32_t sole = index->sole_ranges[cell];
+	if (sole != NO_ID)
+		return sole <= last && ranges[sole].time <= time
+		               ? (struct range_match){.current = &ranges[sole]}
+		               : (struct range_match){.next = &ranges[sole]};
 	const uint32_t *ids = index->node_ranges;
 	uint32_t past_current = 0, next = NO_ID;
 	size_t node = (size_t)cell + index->cell_count;
@@ -134,6 +143,7 @@ struct range_match range_index_find(const struct range_index *index, uint64_t ad
 		// The last steps each wait for memory, so fetch for both outcomes.
 		__builtin_prefetch(bound + left / 4);
 		__builtin_prefetch(bound + left / 2 + left / 4);
+		__builtin_prefetch(index->sole_ranges + (bound - index->bounds) + left / 2);
 		bound += bound[left / 2] <= address ? left / 2 : 0;
 	}
 	return search_cell(index, (uint32_t)(bound - index->bounds), time, NO_ID);
@@ -157,6 +167,7 @@ void range_index_deinit(struct range_index *index)
 {
 	vec_deinit(&index->ranges);
 	free(index->bounds);
+	free(index->sole_ranges);
 	free(index->node_starts);
 	free(index->node_ranges);
 	*index = (struct range_index){0};

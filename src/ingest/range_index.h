@@ -35,6 +35,7 @@ struct timed_range {
 struct range_index {
 	VEC(struct timed_range) ranges; // In time order once built; of two at one time, as added.
 	uint64_t *bounds; // Cell N lies between bounds N and N + 1.
+	uint32_t *sole_ranges; // By cell: the only range that holds it, as is usual; else NO_ID.
 	uint32_t cell_count, height;
 	uint32_t *node_starts, *node_ranges;
 };

@@ -8,6 +8,7 @@
 enum {
 	BATCH_CODE_BYTES = 1 << 19,
 	BATCH_COMPILATIONS = 1024,
+	PREFETCH_DISTANCE = 4,
 };
 
 struct fetched {
@@ -91,6 +92,10 @@ static void fetch_batch(struct profile *profile, const struct keyed *order, size
 {
 	count = MIN_OF(count, BATCH_COMPILATIONS);
 	for (size_t i = 0, bytes = 0; i < count && bytes < BATCH_CODE_BYTES; i++) {
+		uint32_t ahead = order[MIN_OF(i + PREFETCH_DISTANCE, count - 1)].id;
+		__builtin_prefetch(&profile->compilations[ahead].size);
+		__builtin_prefetch(&profile->compilations[ahead].origin);
+		__builtin_prefetch(&profile->codes[ahead]);
 		uint32_t id = order[i].id, size = profile->compilations[id].size;
 		bool was_held = profile_holds_code(profile, id);
 		vec_push(out, (struct fetched){profile_code(profile, id), id, size, was_held});
