@@ -26,7 +26,3 @@ static inline void free_pointee(void *pointer_to_pointer)
 
 // Frees a pointer variable when it leaves its scope.
 #define AUTO_FREE CLEANUP(free_pointee)
-
-// For work that will touch tens of megabytes at random. From then on the heap asks for huge pages,
-// which spare it most page faults and TLB misses but cost a small job more than they save.
-void alloc_prefer_huge_pages(void);

@@ -15,10 +15,6 @@
 
 #define THREADS_DATA_NAME "data"
 
-enum {
-	LARGE_RECORDING_BYTES = 8 << 20
-};
-
 struct recording {
 	struct ingest *ingest;
 	struct perf_data data;
@@ -96,8 +92,6 @@ static char *directory_of(const char *path)
 struct error *recording_open(struct input_file *file, const char *path,
                              const struct open_options *options, struct profile **out)
 {
-	if (file->size >= LARGE_RECORDING_BYTES)
-		alloc_prefer_huge_pages();
 	CLEANUP(recording_deinit)
 	struct recording recording = {.ingest = ingest_create(file->name, options),
 	                              .directory = directory_of(path)};
