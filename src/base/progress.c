@@ -6,6 +6,7 @@
 
 #include <stdio.h>
 #include <sys/ioctl.h>
+#include <termios.h>
 #include <unistd.h>
 
 enum {
@@ -21,6 +22,10 @@ static size_t drawable_columns(void)
 		return 0;
 	pid_t foreground = tcgetpgrp(STDERR_FILENO);
 	if (foreground >= 0 && foreground != getpgrp())
+		return 0;
+	// A full-screen program or a line editor has the terminal.
+	struct termios modes;
+	if (tcgetattr(STDERR_FILENO, &modes) || !(modes.c_lflag & ICANON))
 		return 0;
 	return window.ws_col ? window.ws_col : 80;
 }

@@ -178,8 +178,8 @@ static void push_user_callers(struct ingest *ingest, struct thread_state *thread
 static void push_trusted_callers(struct ingest *ingest, struct thread_state *thread,
                                  const struct sample_event *sample, size_t first, struct spot top)
 {
-	const uint64_t *callers = first < sample->caller_count ? sample->callers + first : NULL;
 	size_t count = sample->caller_count - first;
+	const uint64_t *callers = count ? sample->callers + first : NULL;
 	const struct resolved *code =
 		count && sample->sp && sample->fp == sample->sp ? resolve(ingest, top) : NULL;
 	uint64_t caller;

@@ -1,5 +1,6 @@
 #include "model/profile.h"
 
+#include "base/progress.h"
 #include "base/text.h"
 #include "model/frame_index.h"
 #include "model/profile_source.h"
@@ -165,7 +166,12 @@ void profile_each_sample(struct profile *profile, void (*visit)(const struct sam
 	int64_t left = profile->samples == UNKNOWN_COUNT ? INT64_MAX : profile->samples;
 	AUTO_BUFFER struct buffer block = {0};
 	AUTO_FREE struct sample *samples = xcalloc(SAMPLES_PER_BLOCK, sizeof(*samples));
+	CLEANUP(progress_clear) struct progress progress = {0};
 	for (size_t index = 0; profile_sample_block(profile, index, &block); index++) {
+		if (profile->samples > 0)
+			progress_update(&progress, "reading the samples of %s: %.0f%%",
+			                profile->name,
+			                100 - 100 * (double)left / (double)profile->samples);
 		size_t count = 0;
 		struct error *err = sample_block_decode(block.data, block.size, samples, &count);
 		for (const struct sample *sample = samples; !err && sample < samples + count;

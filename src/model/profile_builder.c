@@ -222,6 +222,9 @@ struct profile *profile_builder_finish(struct profile_builder *builder,
                                        struct profile_source *source)
 {
 	struct profile *profile = builder->profile;
+	// Memory peaks here, so what was only for lookups goes first.
+	string_map_deinit(&builder->function_by_identity);
+	sample_tree_seal(&builder->tree);
 	AUTO_FREE uint32_t *function_ids = place_functions(builder);
 	AUTO_FREE uint32_t *compilation_ids = place_compilations(builder, function_ids);
 	struct sample_tree *tree = &builder->tree;

@@ -46,6 +46,13 @@ void sample_tree_add(struct sample_tree *tree, const struct sample *sample)
 	sample_log_append(&tree->log, sample);
 }
 
+void sample_tree_seal(struct sample_tree *tree)
+{
+	free(tree->slots);
+	tree->slots = NULL;
+	tree->slot_count = 0;
+}
+
 void sample_tree_deinit(struct sample_tree *tree)
 {
 	vec_deinit(&tree->frames);

@@ -21,6 +21,8 @@ struct frame_slot {
 // depend on the parent's number can be known early enough for sample_tree_prefetch.
 uint32_t sample_tree_frame(struct sample_tree *tree, uint32_t hash, struct frame wanted);
 void sample_tree_add(struct sample_tree *tree, const struct sample *sample);
+// Frees the table that finds frames. None may be added afterwards.
+void sample_tree_seal(struct sample_tree *tree);
 // Accepts a zeroed tree, which is empty.
 void sample_tree_deinit(struct sample_tree *tree);
 

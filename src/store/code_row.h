@@ -15,8 +15,9 @@ struct code_encoder {
 // The row lasts as long as the encoder. Its detail_block is the caller's to set.
 struct code_row code_row_encode(struct code_encoder *encoder, const struct code *code,
                                 uint32_t code_size);
+// Appends its entry to a block's content.
 void code_detail_encode(struct code_encoder *encoder, const struct code *code, uint32_t compilation,
-                        uint32_t code_size, struct buffer *block);
+                        uint32_t code_size, struct buffer *out);
 void code_encoder_deinit(struct code_encoder *encoder);
 
 // Checks the form only: see validate_code for the meaning. `block` is the content of the row's
