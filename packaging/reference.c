@@ -76,8 +76,7 @@ static void write_man(struct buffer *out)
 		"A FUNCTION is an exact name, else a part of a name or symbol in any case.\n"
 		".SH COMMANDS\n");
 	for (size_t i = 0; i < command_count; i++)
-		if (commands[i])
-			man_command(out, commands[i]);
+		man_command(out, commands[i]);
 	buffer_puts(out,
 	            ".SH EXIT STATUS\n.TP\n0\nDone.\n.TP\n1\nA \\-\\-fail\\-on gate tripped.\n"
 	            ".TP\n2\nBad usage or input.\n.PP\nrecord exits with its command's status.\n"
@@ -108,12 +107,10 @@ static void write_bash(struct buffer *out)
 	buffer_puts(out, "_jitscope() {\n\tlocal current=$2 previous=$3 words=\n\tcase "
 	                 "${COMP_WORDS[1]} in\n");
 	for (size_t i = 0; i < command_count; i++)
-		if (commands[i])
-			bash_command(out, commands[i]);
+		bash_command(out, commands[i]);
 	buffer_puts(out, "\tesac\n\t((COMP_CWORD == 1)) && words='--help --version");
 	for (size_t i = 0; i < command_count; i++)
-		if (commands[i])
-			buffer_printf(out, " %s", commands[i]->name);
+		buffer_printf(out, " %s", commands[i]->name);
 	buffer_puts(out, "'\n\tmapfile -t COMPREPLY < <(compgen -W \"$words\" -- \"$current\")\n}\n"
 	                 "complete -o default -F _jitscope jitscope\n");
 }
@@ -140,8 +137,6 @@ static void write_zsh(struct buffer *out)
 {
 	buffer_puts(out, "#compdef jitscope\n\nlocal -a subcommands=(\n");
 	for (size_t i = 0; i < command_count; i++) {
-		if (!commands[i])
-			continue;
 		buffer_printf(out, "\t\"%s:", commands[i]->name);
 		append_escaped(out, commands[i]->summary, "\"$`");
 		buffer_puts(out, "\"\n");
@@ -150,8 +145,6 @@ static void write_zsh(struct buffer *out)
 	            ")\nif ((CURRENT == 2)); then\n\t_describe command subcommands\n\treturn\nfi\n"
 	            "shift words\n((CURRENT--))\ncase $words[1] in\n");
 	for (size_t i = 0; i < command_count; i++) {
-		if (!commands[i])
-			continue;
 		buffer_printf(out, "%s)\n\t_arguments -S", commands[i]->name);
 		const struct cli_option *option;
 		for (size_t n = 0; (option = command_option(commands[i], n)); n++)
@@ -184,8 +177,6 @@ static void fish_option(struct buffer *out, const struct command *command,
 static void write_fish(struct buffer *out)
 {
 	for (size_t i = 0; i < command_count; i++) {
-		if (!commands[i])
-			continue;
 		buffer_printf(out, "complete -c jitscope -f -n __fish_use_subcommand -a %s -d '",
 		              commands[i]->name);
 		append_escaped(out, commands[i]->summary, "'\\");

@@ -13,8 +13,7 @@ void help_overview(struct buffer *out)
 	            "jitscope shows what JIT-compiled code is really doing, and what changed.\n\n"
 	            "Usage: jitscope COMMAND [OPTION...]\n\nCommands:\n");
 	for (size_t i = 0; i < command_count; i++)
-		if (commands[i])
-			buffer_printf(out, "  %-10s%s\n", commands[i]->name, commands[i]->summary);
+		buffer_printf(out, "  %-10s%s\n", commands[i]->name, commands[i]->summary);
 	buffer_puts(out, "\nExamples:\n"
 	                 "  jitscope record -o before.profile -- node app.js\n"
 	                 "  jitscope annotate before.profile\n"

@@ -11,7 +11,7 @@ enum {
 static const struct command *find_command(const char *name)
 {
 	for (size_t i = 0; i < command_count; i++)
-		if (commands[i] && !strcmp(commands[i]->name, name))
+		if (!strcmp(commands[i]->name, name))
 			return commands[i];
 	return NULL;
 }
