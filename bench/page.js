@@ -7,21 +7,31 @@ import path from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 
 import { launchBrowser } from '../scripts/browser.js';
-import { run, temporaryDirectory } from './measure.js';
+import { measure, run, temporaryDirectory } from './measure.js';
 
 /** @typedef {import('playwright-core').Page} Tab */
 
 const MAX_BYTES = 10e6;
-const RECORDED_SECONDS = '15';
+const RECORDED_SECONDS = '40';
 
 const jitscope = path.resolve(process.argv[2] ?? 'build/test', 'jitscope');
 const place = { cwd: temporaryDirectory() };
 
-/** @param {() => unknown} work */
-async function milliseconds(work) {
-  const started = performance.now();
-  await work();
-  return Math.round(performance.now() - started);
+/**
+ * Returns a function that tells how much CPU time the page's thread takes over some work. Unlike
+ * time by the clock, that leaves out the driver and most of the machine's other load.
+ * @param {Tab} tab
+ */
+async function threadTimer(tab) {
+  const session = await tab.context().newCDPSession(tab);
+  await session.send('Performance.enable', { timeDomain: 'threadTicks' });
+  const used = async () => (await session.send('Performance.getMetrics')).metrics.find(({ name }) => name === 'ThreadTime')?.value ?? NaN;
+  return async (/** @type {() => Promise<unknown>} */ work) => {
+    const before = await used();
+    await work();
+    await painted(tab);
+    return Math.round(1000 * ((await used()) - before));
+  };
 }
 
 /**
@@ -41,13 +51,10 @@ async function painted(tab) {
  */
 async function slowestKey(tab) {
   const tabs = (await tab.locator('nav a').allTextContents()).map((_, index) => String(index + 1));
+  const time = await threadTimer(tab);
   let slowest = 0;
-  for (const key of ['s', 's', 's', 's', 'End', '/', 'f', '1', 'Enter', ...tabs]) {
-    slowest = Math.max(slowest, await milliseconds(async () => {
-      await tab.keyboard.press(key);
-      await painted(tab);
-    }));
-  }
+  for (const key of ['s', 's', 's', 's', 'End', '/', 'f', '1', 'Enter', ...tabs])
+    slowest = Math.max(slowest, await time(() => tab.keyboard.press(key)));
   return slowest;
 }
 
@@ -57,17 +64,18 @@ for (const name of ['base', 'new']) run([jitscope, 'record', '-g', '-o', name, '
 const { functions } = JSON.parse(run([jitscope, 'report', 'base', '--format', 'json'], place));
 
 console.log(`${functions.length} functions\n\n| page | size | to write | to open | slowest key |\n| --- | ---: | ---: | ---: | ---: |`);
+const blank = path.join(place.cwd, 'blank.html');
+fs.writeFileSync(blank, '');
 const browser = await launchBrowser();
 for (const args of [['report', 'base'], ['diff', 'base', 'new']]) {
   const file = path.join(place.cwd, `${args[0]}.html`);
-  const writing = await milliseconds(() => run([jitscope, ...args, '-o', file], place));
+  const writing = measure([jitscope, ...args, '-o', file], place).cpu;
   const { size } = fs.statSync(file);
   const tab = await browser.newPage({ viewport: { width: 1280, height: 760 } });
-  const opening = await milliseconds(async () => {
-    await tab.goto(pathToFileURL(file).href);
-    await painted(tab);
-  });
-  console.log(`| \`${args[0]}\` | ${(size / 1e6).toFixed(1)} MB | ${writing} ms | ${opening} ms | ${await slowestKey(tab)} ms |`);
+  // Any file first, so that the page loads into the process that is being timed.
+  await tab.goto(pathToFileURL(blank).href);
+  const opening = await (await threadTimer(tab))(() => tab.goto(pathToFileURL(file).href));
+  console.log(`| \`${args[0]}\` | ${(size / 1e6).toFixed(1)} MB | ${writing.toFixed(1)} s | ${opening} ms | ${await slowestKey(tab)} ms |`);
   await tab.close();
   if (size >= MAX_BYTES) process.exitCode = 1;
 }

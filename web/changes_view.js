@@ -1,6 +1,6 @@
 // Two profiles' functions in one table: whose share moved, and whose code changed.
 
-import { clipped, el, footnote, link, sentence, set, toggle, warningList } from './dom.js';
+import { clipped, el, footnote, link, qualifiedName, sentence, set, toggle, warningList } from './dom.js';
 import { capitalised, clamp, counted, formatPercent, formatSigned, maxOf, withArrows } from './format.js';
 import { diffFragment, redrawWith, routeText } from './route.js';
 import { describeRun } from './run_view.js';
@@ -43,7 +43,7 @@ function changeColumns(rows) {
     {
       key: 'name', title: 'Function', width: 'minmax(160px, 2fr)',
       value: (row) => row.name,
-      cell: (row) => set(link(diffFragment(row.id), withArrows(row.name)), { class: 'clip function', title: row.name, tabindex: -1 }),
+      cell: (row) => set(link(diffFragment(row.id), qualifiedName(withArrows(row.name))), { class: 'clip function', title: row.name, tabindex: -1 }),
     },
     {
       key: 'code', title: 'Code', width: 'minmax(200px, 3fr)',

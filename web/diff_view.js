@@ -73,7 +73,7 @@ function rowsBody(details, compilations) {
     set(unfold, { 'aria-pressed': String(rows.folds.all) });
     rows.refresh();
   });
-  const findings = details.findings.map(({ kind, text }) => el(`p.${kind}`, sentence(text)));
+  const findings = details.findings.map(({ kind, text }) => el(`p.${kind}`, sentence(withArrows(text))));
   return {
     findings: el('.findings', el('.sentences', findings), figureTable(details, (loop) => rows.goToLoop(loop))),
     tools: [changes, details.folds.length > 0 && unfold],

@@ -83,6 +83,15 @@ export function clipped(selector, text) {
 }
 
 /**
+ * A function's name. Short of room it loses the end of its class or namespace, not its own name.
+ * @param {string} name
+ */
+export function qualifiedName(name) {
+  const [, qualifier, own] = /^(.{12,}?)((?:::|\.)[^.:]{1,32})$/s.exec(name) ?? [];
+  return el('span.name.qualified', own ? [el('span.clip', qualifier), el('span.own.clip', own)] : el('span.clip', name));
+}
+
+/**
  * @param {Child} label
  * @param {string} hint
  * @param {() => void} action
@@ -122,11 +131,11 @@ export function targetOf(event, selector) {
 }
 
 /**
- * A sentence of the text output, with its arrows drawn and its `commands` set as code.
+ * A sentence of the text output, with its `commands` set as code. .NET's names have backticks too.
  * @param {string} text
  * @returns {Child}
  */
-export const sentence = (text) => text.replaceAll(' -> ', ' → ').split(/`([^`]+)`/).map((part, index) => (index % 2 ? el('code', part) : part));
+export const sentence = (text) => text.split(/`((?:jitscope|perf) [^`]+)`/).map((part, index) => (index % 2 ? el('code', part) : part));
 
 /** @param {Child[]} children */
 export const notice = (...children) => el('p.notice', children);

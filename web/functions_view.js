@@ -1,6 +1,6 @@
 // The table of functions.
 
-import { clipped, el, footnote, link, set, warningList } from './dom.js';
+import { clipped, el, footnote, link, qualifiedName, set, warningList } from './dom.js';
 import { counted, formatCount, formatPercent, maxOf, meter, sumOf } from './format.js';
 import { codeFragment } from './route.js';
 import { Table } from './table.js';
@@ -16,7 +16,7 @@ const STRIP_PARTS = 24;
  */
 export function functionLink(compilation, fragment = codeFragment(compilation)) {
   const { name, signature } = compilation.owner;
-  const anchor = link(fragment, el('span.name', name), signature && el('span.dim', signature));
+  const anchor = link(fragment, qualifiedName(name), signature && el('span.signature.clip.dim', signature));
   return set(anchor, { class: 'clip function', title: name + (signature ?? ''), tabindex: -1 });
 }
 

@@ -1,6 +1,6 @@
 // The calls that were not inlined, alone or in groups, and the functions that were deoptimised.
 
-import { clipped, el, footnote, link, notice, sentence, set, toggle, warningList } from './dom.js';
+import { clipped, el, footnote, link, notice, qualifiedName, sentence, set, toggle, warningList } from './dom.js';
 import { capitalised, counted, formatCount, formatPercent, maxOf, meter, percentOf } from './format.js';
 import { functionLink } from './functions_view.js';
 import { codeFragment, fragmentOf, navigate, routeNumber, routeText } from './route.js';
@@ -67,13 +67,14 @@ function explainFailure(profile, failure) {
  * @param {InliningFailure[]} rows
  */
 function failureTable(profile, data, rows) {
-  /** @type {(key: 'callee' | 'caller' | 'reason', tag: string) => Column<InliningFailure>} */
-  const words = (key, tag) => ({
+  /** @type {(key: 'callee' | 'caller' | 'reason', draw: (text: string) => Child) => Column<InliningFailure>} */
+  const words = (key, draw) => ({
     key, title: capitalised(key), width: 'minmax(90px, 1fr)',
     value: (row) => row[key],
-    cell: (row) => clipped(row.demotion ? `${tag}.dim` : tag, row[key] ?? '?'),
+    cell: (row) => set(el(row.demotion ? '.clip.dim' : '.clip', draw(row[key] ?? '?')), { title: row[key] }),
   });
-  const columns = [words('callee', 'code'), words('caller', 'code'), words('reason', 'span')];
+  const asName = (/** @type {string} */ name) => el('span.function', qualifiedName(name));
+  const columns = [words('callee', asName), words('caller', asName), words('reason', String)];
   return new Table({
     noun: 'failure',
     rows,
@@ -100,7 +101,7 @@ function groupTable(profile, data, by) {
       {
         key: 'title', title: capitalised(by), width: 'minmax(120px, 1fr)',
         value: (row) => row.title,
-        cell: (row) => set(link(row.fragment, row.title), { class: 'clip function', title: row.title, tabindex: -1 }),
+        cell: (row) => set(link(row.fragment, el('span.clip', row.title)), { class: 'clip function', title: row.title, tabindex: -1 }),
       },
     ],
     searchText: (row) => row.title,

@@ -1,6 +1,6 @@
 // What repeated runs say: the verdict, then each measure with its interval and its runs.
 
-import { clipped, el, footnote, link, set, warningList } from './dom.js';
+import { clipped, el, footnote, link, qualifiedName, set, warningList } from './dom.js';
 import { capitalised, clamp, maxOf, withArrows } from './format.js';
 import { diffFragment } from './route.js';
 
@@ -70,7 +70,7 @@ function measureTable(heading, measures, nameOf) {
 export function verdictView(comparison, diff) {
   const { verdict, headline, reason, commands, measures, functions } = comparison;
   const functionName = (/** @type {ComparisonData['functions'][number]} */ { id, label }) => [
-    set(link(diffFragment(id), withArrows(diff.functions[id].name)), { class: 'clip function', title: diff.functions[id].name }),
+    set(link(diffFragment(id), qualifiedName(withArrows(diff.functions[id].name))), { class: 'clip function', title: diff.functions[id].name }),
     label && el('span.flag', label),
   ];
   const explained = functions.filter(({ id, shares_variant: varies }) => diff.functions[id].headline && !varies).map(({ id }) =>

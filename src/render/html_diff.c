@@ -6,7 +6,8 @@
 #include "render/html_document.h"
 
 enum {
-	MAX_DETAIL_BYTES = 3 << 20,
+	MAX_DETAIL_BYTES = 2 << 20,
+	MAX_UNCHANGED_BYTES = 512 << 10, // Unchanged code is added only below this.
 	MAX_LISTED = 30000,
 	MAX_WANTED = 200, // Of each side's compilations, to come before its hottest.
 };
@@ -157,8 +158,8 @@ static void write_all_details(struct html_page *page, const struct diff *diff, u
 	size_t start = page->out->size;
 	json_begin_object(&page->json, "details");
 	for (int changed = 1; changed >= 0; changed--) {
-		for (uint32_t i = 0; i < listed && page->out->size - start < MAX_DETAIL_BYTES;
-		     i++) {
+		size_t room = changed ? MAX_DETAIL_BYTES : MAX_UNCHANGED_BYTES;
+		for (uint32_t i = 0; i < listed && page->out->size - start < room; i++) {
 			const struct diff_function *function = &diff->functions[i];
 			if (!function->has_details || (function->code == CODE_CHANGED) != changed)
 				continue;

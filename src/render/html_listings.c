@@ -5,8 +5,8 @@
 #include "render/html_document.h"
 
 enum {
-	MAX_CODE_BYTES =
-		4 << 20, // Two profiles get a quarter each, and leave the rest to their diff.
+	MAX_CODE_BYTES = 4 << 20,
+	MAX_CODE_BYTES_IN_DIFF = 768 << 10, // For each side.
 	MAX_INSTRUCTIONS = 150000, // Bounds the time that a page takes to make.
 	MAX_SIBLINGS = 32, // Of one function, lest it take all the room.
 	AMBIGUOUS = NO_ID - 1,
@@ -79,9 +79,9 @@ static uint32_t *find_callees(struct packer *packer, const struct annotation *an
 
 static bool is_full(const struct packer *packer)
 {
-	unsigned sharers = packer->part->is_one_of_two ? 2 : 1;
-	return packer->out->size - packer->start >= MAX_CODE_BYTES / sharers / sharers ||
-	       packer->instructions >= MAX_INSTRUCTIONS / sharers;
+	size_t room = packer->part->is_one_of_two ? MAX_CODE_BYTES_IN_DIFF : MAX_CODE_BYTES;
+	return packer->out->size - packer->start >= room ||
+	       packer->instructions >= MAX_INSTRUCTIONS;
 }
 
 // Code that cannot be decoded here must not cost the user the rest of the page.

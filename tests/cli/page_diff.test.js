@@ -68,7 +68,7 @@ test('two compilations of one profile can be compared', needsBrowser, async () =
 });
 
 test('hostile names stay text in every view', needsBrowser, async () => {
-  const names = { hot: '</script><img/src=x/onerror=alert(1)><!--<script>', leaf: '\x1b[31m"\'&amp;\u202e', file: '/<b>x</b>.js' };
+  const names = { hot: '</script><img/src=x/onerror=alert(1)><!--<script>`1`2', leaf: '\x1b[31m"\'&amp;\u202e', file: '/<b>x</b>.js' };
   const hostile = [pageScene(names), pageScene({ ...names, isVariant: true })];
   for (const args of [['report', hostile[0]], ['diff', ...hostile]]) {
     const page = await open(writePage(args));

@@ -28,7 +28,7 @@ test('a log gives the failures that JSON has, and no tab that needs samples', ne
   assert.equal(failures.length, 3);
   assert.deepEqual(await column(page, 3), failures.map(({ callee }) => callee));
   assert.deepEqual(await column(page, 1), failures.map(({ reason }) => reason));
-  await page.click('code:has-text("<img>")');
+  await page.click('.name:has-text("<img>")');
   assert.match(await page.text('.panel'), /hot method too big.*<img>.*bytecode 14/s);
   assert.deepEqual(await page.texts('nav a'), ['Not inlined', 'Recording']);
   await page.close();
