@@ -3,7 +3,7 @@
 import { drawArrows } from './arrows.js';
 import { button, el, fill, set, targetOf } from './dom.js';
 import { OpenFolds } from './folds.js';
-import { formatCount, formatShare, maxOf, meter } from './format.js';
+import { formatCount, formatPercent, formatShare, maxOf, meter } from './format.js';
 import { RowList } from './list.js';
 import { calleeLink, instructionText, labelOf, lightRegisters, placeOf } from './operands.js';
 import { codeFragment, navigate, remember, routeNumber, routeText } from './route.js';
@@ -182,7 +182,7 @@ export class Listing {
     const above = this.list.rows[row - 1];
     const isNewPosition = typeof above !== 'number' || this.code.instructions[above].position !== position;
     const remarks = target && remark.startsWith(target) ? [calleeLink(this.profile, callee, target), remark.slice(target.length)] : remark;
-    const blame = blamedFor != null && `likely cause of ${placeOf(this.code, blamedFor)}`;
+    const blame = blamedFor != null && `likely cause of the ${formatPercent(this.code.instructions[blamedFor].percent)}`;
     const element = el(block.throws || instruction.padding ? '.instruction.cold' : '.instruction',
       el('.heat', meter(formatShare(percent), percent, this.hottest)),
       el('.samples', samples ? formatCount(samples) : ''),
