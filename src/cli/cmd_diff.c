@@ -10,6 +10,7 @@ enum {
 	FUNCTIONS_IN_FULL = 3,
 	COMPARED_FOR_A_TABLE = 1000,
 	UNCHANGED_WITH_ROWS = 200,
+	COMPARED_FOR_A_PAGE = 3000,
 };
 
 struct inputs {
@@ -112,6 +113,10 @@ static struct error *read_options(const struct arguments *arguments, enum format
 	                    : all    ? layout->table_rows
 	                             : MIN_OF(layout->table_rows, UNCHANGED_WITH_ROWS),
 	};
+	// A page has no room for the rows of more.
+	if (format == FORMAT_HTML && !arguments_has(arguments, "limit") &&
+	    !arguments_has(arguments, "fail-on"))
+		options->compared = COMPARED_FOR_A_PAGE;
 	return NULL;
 }
 
