@@ -171,8 +171,9 @@ static char *without_clipped_name(char *text, const struct listing_block *block,
                                   struct arena *arena)
 {
 	char *at = strchr(text + (starts_with(text, "lock ") ? strlen("lock ") : 0), ' ');
-	if (!at++)
+	if (!at)
 		return text;
+	at++;
 	bool is_branch = text[0] == 'j' || starts_with(text, "call") || starts_with(text, "b ") ||
 	                 starts_with(text, "bl ");
 	while ((*at == '%' || *at == '$') && strchr(at, ','))
