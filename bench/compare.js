@@ -3,13 +3,12 @@
 //   bench/compare.js [BUILD_DIRECTORY [IDENTICAL_TRIALS [TRIALS_PER_SLOWDOWN]]]
 // The build needs its tests (cmake --preset test), for the workload.
 import { execFileSync } from 'node:child_process';
-import fs from 'node:fs';
-import os from 'node:os';
 import path from 'node:path';
 
+import { temporaryDirectory } from './measure.js';
+
 const [build = 'build/test', identicalTrials = '100', slowdownTrials = '10'] = process.argv.slice(2);
-const directory = fs.mkdtempSync(path.join(os.tmpdir(), 'jitscope-bench-'));
-process.on('exit', () => fs.rmSync(directory, { recursive: true }));
+const directory = temporaryDirectory();
 
 // The workload costs 25 units beside those that it is told to.
 const USUAL_COST = 75;

@@ -26,8 +26,6 @@ const NODE_FLAGS = ['--perf-prof', '--interpreted-frames-native-stack'];
 const RATE = ['-g', '-F', '9999'];
 const PERF_RECORD = ['perf', 'record', '-k', 'mono', ...RATE];
 const JITSCOPE_RECORD = [jitscope, 'record', ...RATE, '--'];
-// Enough for all 20,000 functions to be optimised.
-const FIXED_WORK = ['1000', '150'];
 
 /** @param {number} value */
 const digits = (value) => (Math.abs(value) >= 100 ? value.toFixed(0) : value.toPrecision(Math.abs(value) >= 10 ? 3 : 2));
@@ -63,12 +61,20 @@ function inEmptyDirectory(bench, work) {
 const compare = (bench, runs, commands) =>
   inTurn(runs, commands.map((command) => () => inEmptyDirectory(bench, (cwd) => measure(command, { cwd }))));
 
-/** @param {Bench} bench */
-function largeProgram({ inputs }) {
-  const program = path.join(inputs, 'big.js');
-  if (!fs.existsSync(program)) fs.writeFileSync(program, run(['node', workload('js/many-functions.js')], { cwd: inputs }));
+/** @type {(bench: Bench, name: string, functions: number) => string} */
+function generated({ inputs }, name, functions) {
+  const program = path.join(inputs, name);
+  if (!fs.existsSync(program)) fs.writeFileSync(program, run(['node', workload('js/many-functions.js'), `${functions}`], { cwd: inputs }));
   return program;
 }
+
+/** @param {Bench} bench */
+const largeProgram = (bench) => generated(bench, 'big.js', 20_000);
+/**
+ * Node's arguments for a set number of rounds, a few seconds' worth.
+ * @param {Bench} bench
+ */
+const fixedWork = (bench) => [generated(bench, 'medium.js', 2000), 'Infinity', '2000'];
 
 /** @param {Bench} bench */
 function largeRecording(bench) {
@@ -123,7 +129,7 @@ function againstPerf(bench) {
 
 /** @type {(bench: Bench) => Line[]} */
 function recordingCost(bench) {
-  const work = [largeProgram(bench), ...FIXED_WORK];
+  const work = fixedWork(bench);
   const logging = ['node', ...NODE_FLAGS, ...work];
   const [alone, perf, ours] = inTurn(bench.runs, [[[], logging], [[...PERF_RECORD, '--'], logging], [JITSCOPE_RECORD, ['node', ...work]]]
     .map(([profiler, program]) => () => inEmptyDirectory(bench, (cwd) => measureAround(profiler, program, { cwd }))));
@@ -197,7 +203,8 @@ function runtimeLogging(bench) {
   /** @type {(work: string, plain: string[], logging: string[]) => Line} */
   const line = (work, plain, logging) => {
     const [on, off] = compare(bench, Math.min(bench.runs, 3), [logging, plain]);
-    return [`${work}, no profiler: logging on, against off`, withRange(on), withRange(off), `adds ${duration(on.seconds - off.seconds)}`];
+    const added = `adds ${duration(on.seconds - off.seconds)} (CPU ${(on.cpu - off.cpu).toFixed(2)} s)`;
+    return [`${work}, no profiler: logging on, against off`, withRange(on), withRange(off), added];
   };
   /** @type {(work: string, ...args: string[]) => Line} */
   const node = (work, ...args) => line(work, ['node', ...args], ['node', ...NODE_FLAGS, ...args]);
@@ -208,7 +215,7 @@ function runtimeLogging(bench) {
   const csharp = [...dotnet, path.join(project, 'out/bench.dll'), 'tiers', '1000000'];
   const settings = ['DOTNET_PerfMapEnabled=1', 'DOTNET_PerfMapStubGranularity=2', 'DOTNET_PerfMapJitDumpPath=.'];
   return [
-    node('Node, 20,000 hot functions', largeProgram(bench), ...FIXED_WORK),
+    node('Node, 2,000 hot functions', ...fixedWork(bench)),
     node('Node, one hot function', workload('js/recompile.js')),
     line('Java, javac and two hot methods', ['java', ...java], ['java', `-agentpath:${inSource('build/test/libjitscope-java.so')}=.`, ...java]),
     line('.NET 10, two hot methods', csharp, ['env', ...settings, ...csharp]),

@@ -8,7 +8,7 @@ import { announced, temporaryDirectory } from './measure.js';
 import { ROWS } from './rows.js';
 
 const USAGE = `usage: bench/run [--inputs DIRECTORY] [--runs N] [ROW...]
-  --inputs DIRECTORY  keep the recordings there, and reuse those it holds (1.2 GB)
+  --inputs DIRECTORY  keep the recordings there, and reuse those it holds (1.5 GB)
   --runs N            how many runs a median is taken of (default 5)
   ROW                 ${Object.keys(ROWS).join(', ')} (default: all)`;
 
