@@ -12,7 +12,7 @@ uint32_t flow_graph_block_at(const struct flow_graph *graph, uint32_t offset)
 	                                                            : NO_ID;
 }
 
-static void add_to(struct measure *total, struct measure part, int64_t times)
+static void add_to(struct count_estimate *total, struct count_estimate part, int64_t times)
 {
 	int64_t product;
 	bool overflows = __builtin_mul_overflow(part.count, times, &product);
@@ -29,7 +29,7 @@ static void place_blocks(struct counted_flow *flow, const struct flow_graph *gra
 		const struct block_count *block = &counts->blocks[i];
 		uint32_t id = flow_graph_block_at(graph, block->offset);
 		if (id != NO_ID)
-			flow->blocks[id] = (struct measure){block->count, block->error};
+			flow->blocks[id] = (struct count_estimate){block->count, block->error};
 	}
 }
 
@@ -51,7 +51,7 @@ static void place_edges(struct counted_flow *flow, const struct flow_graph *grap
 			if (graph->edges[k].to != to || placed[k])
 				continue;
 			placed[k] = true;
-			flow->edges[k] = (struct measure){edge->count, edge->error};
+			flow->edges[k] = (struct count_estimate){edge->count, edge->error};
 			flow->assumed[k] = edge->assumed;
 			break;
 		}
@@ -73,8 +73,8 @@ static uint32_t only_way_on(const struct flow_graph *graph, const struct block *
 }
 
 // A loop that tests before the bulk of its work runs its header once more than its body.
-static struct measure count_iterations(const struct counted_flow *flow,
-                                       const struct flow_graph *graph, uint32_t loop)
+static struct count_estimate count_iterations(const struct counted_flow *flow,
+                                              const struct flow_graph *graph, uint32_t loop)
 {
 	uint32_t header = graph->loops[loop].header, instructions = 0;
 	for (const struct block *test = &graph->blocks[header]; test->loop == loop;) {
@@ -95,7 +95,8 @@ static struct measure count_iterations(const struct counted_flow *flow,
 }
 
 // `open` calls or entries were cut by the window, so that each may be one too many or too few.
-static double ratio_if_sound(struct measure total, struct measure divisor, double open)
+static double ratio_if_sound(struct count_estimate total, struct count_estimate divisor,
+                             double open)
 {
 	return total.count >= 0 && divisor.count > 0 &&
 	                       divisor.error + open <= MAX_SILENT_ERROR * (double)divisor.count
@@ -104,7 +105,7 @@ static double ratio_if_sound(struct measure total, struct measure divisor, doubl
 }
 
 struct loop_totals {
-	struct measure entries, instructions;
+	struct count_estimate entries, instructions;
 	double open_frames;
 	double inner_open_frames; // Of those, the ones in the middle of an inner loop.
 };
@@ -139,7 +140,7 @@ static void count_loops(struct counted_flow *flow, const struct flow_graph *grap
 	AUTO_FREE struct loop_totals *totals = xcalloc(graph->loop_count, sizeof(*totals));
 	sum_loops(flow, graph, counts, totals);
 	for (uint32_t id = 0; id < graph->loop_count; id++) {
-		struct measure iterations = count_iterations(flow, graph, id);
+		struct count_estimate iterations = count_iterations(flow, graph, id);
 		flow->loops[id] =
 			(struct counted_loop){iterations, NAN, 0,
 		                              ratio_if_sound(totals[id].instructions, iterations,
@@ -158,8 +159,8 @@ void counted_flow_init(struct counted_flow *flow, const struct flow_graph *graph
                        const struct execution_counts *counts)
 {
 	*flow = (struct counted_flow){.entries = {counts->entries}, .instructions_per_entry = NAN};
-	flow->blocks = arena_new(&flow->arena, struct measure, graph->block_count);
-	flow->edges = arena_new(&flow->arena, struct measure, graph->edge_count);
+	flow->blocks = arena_new(&flow->arena, struct count_estimate, graph->block_count);
+	flow->edges = arena_new(&flow->arena, struct count_estimate, graph->edge_count);
 	flow->assumed = arena_new(&flow->arena, bool, graph->edge_count);
 	flow->loops = arena_new(&flow->arena, struct counted_loop, graph->loop_count);
 	if (!graph->block_count)

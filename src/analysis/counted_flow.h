@@ -3,24 +3,24 @@
 
 #include "analysis/flow_graph.h"
 
-struct measure {
+struct count_estimate {
 	int64_t count;
 	double error; // Half-width of a 95% interval; 0 if exact.
 };
 
 struct counted_loop {
 	// Executions of its header; in a loop that tests first, those that passed the test.
-	struct measure iterations;
+	struct count_estimate iterations;
 	double trips, trips_error; // Iterations per entry, or NAN.
 	double instructions_per_iteration; // With its inner loops; or NAN.
 };
 
 struct counted_flow {
 	struct arena arena;
-	struct measure *blocks, *edges; // As in the graph.
+	struct count_estimate *blocks, *edges; // As in the graph.
 	bool *assumed; // By edge.
 	struct counted_loop *loops;
-	struct measure entries, instructions;
+	struct count_estimate entries, instructions;
 	double instructions_per_entry; // NAN unless the window held whole calls, or very many.
 };
 

@@ -64,7 +64,8 @@ static struct error *read_options(struct session *session)
 			"node app.js`, or -p PID");
 	session->recording.argv = pid ? NULL : arguments->operands;
 	session->recording.pid = (pid_t)pid;
-	session->recording.inlining = arguments_has(arguments, "inlining");
+	session->recording.stacks = session->recording.inlining =
+		arguments_has(arguments, "inlining");
 	session->pattern = arguments_text(arguments, "function", NULL);
 	session->path = arguments_text(arguments, "output", DEFAULT_PROFILE);
 	if (!strcmp(session->path, "-"))
@@ -186,6 +187,7 @@ static struct error *finish(struct session *session, struct result *result)
 	struct open_options options = {0};
 	if (session->counts)
 		options = count_target_options(&session->target);
+	options.reads_all_code = true;
 	AUTO_PROFILE struct profile *profile = NULL;
 	TRY(recorder_finish(session->recorder, &options, &profile));
 	uint32_t id = session->counts ? count_target_find(&session->target, profile) : NO_ID;
@@ -302,7 +304,7 @@ const struct command count_command = {
 			{"duration", 0, "SECONDS",
                          "stop after this long (default: 10, or none from the start)"},
 			{"delay", 0, "SECONDS", "leave the program alone for this long first"},
-			{"inlining", 0, NULL, "have the runtime log its inlining decisions"},
+			{"inlining", 0, NULL, "log inlining decisions too, and record call stacks"},
 			{"syntax", 0, "intel|att", "how to spell x86-64 code (default: intel)"},
 			{0},
 		},

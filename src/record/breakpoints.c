@@ -186,7 +186,8 @@ static struct error *cannot_open(pid_t pid, int failure)
 	return error_wrap(unavailable(failure), "process %d", pid);
 }
 
-struct error *breakpoints_create(pid_t pid, register_set registers, struct breakpoints **out)
+struct error *breakpoints_create(pid_t pid, register_set registers, uint32_t stack_bytes,
+                                 struct breakpoints **out)
 {
 	struct breakpoints *self = xcalloc(1, sizeof(*self));
 	self->complete_until_ns = UINT64_MAX;
@@ -199,6 +200,8 @@ struct error *breakpoints_create(pid_t pid, register_set registers, struct break
 	attr->sample_period = 1;
 	attr->sample_type =
 		PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_REGS_USER;
+	attr->sample_type |= stack_bytes ? PERF_SAMPLE_STACK_USER : 0;
+	attr->sample_stack_user = stack_bytes;
 	attr->sample_regs_user = 1ULL << PERF_STACK_POINTER;
 	for (unsigned reg = 0; reg < REG_COUNT; reg++)
 		if (registers & REG_BIT(reg))
@@ -249,7 +252,7 @@ void breakpoints_read(struct breakpoints *self,
 			ring->last_hit_ns = hit->time_ns;
 			self->hits_read++;
 			visit(&(struct breakpoint_hit){hit->address, hit->time_ns, hit->tid,
-			                               hit->registers},
+			                               hit->registers, r->size - sizeof(*hit)},
 			      context);
 		}
 	}

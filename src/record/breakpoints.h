@@ -13,13 +13,15 @@ struct breakpoint_hit {
 	uint64_t address, time_ns;
 	uint32_t tid;
 	const uint64_t *registers; // For breakpoints_register.
+	size_t state_size; // Bytes from there on: the registers, then any copy of the stack.
 };
 
 // Says why none can be had on this machine.
 MUST_CHECK struct error *breakpoints_check(void);
 
-// Takes all the slots, unarmed. Hits will carry the stack pointer and `registers`.
-MUST_CHECK struct error *breakpoints_create(pid_t pid, register_set registers,
+// Takes all the slots, unarmed. Hits will carry the stack pointer, `registers` and that much of the
+// stack.
+MUST_CHECK struct error *breakpoints_create(pid_t pid, register_set registers, uint32_t stack_bytes,
                                             struct breakpoints **out);
 // An address of 0 disarms the slot.
 void breakpoints_set(struct breakpoints *breakpoints, size_t slot, uint64_t address);

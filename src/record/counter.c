@@ -231,7 +231,8 @@ struct error *counter_run(struct recorder *recorder, const struct counted_code *
                           struct execution_counts **out)
 {
 	struct counter counter = {recorder, code, &code->plan, options};
-	TRY(breakpoints_create(code->pid, deciding_registers(&code->plan), &counter.breakpoints));
+	TRY(breakpoints_create(code->pid, deciding_registers(&code->plan), 0,
+	                       &counter.breakpoints));
 	counter.hits_at = xcalloc(outside_node(&code->plan), sizeof(*counter.hits_at));
 	recorder_set_sampling(recorder, false);
 	CLEANUP(arc_counts_deinit) struct arc_counts counts;
@@ -240,9 +241,9 @@ struct error *counter_run(struct recorder *recorder, const struct counted_code *
 	*out = arc_counts_export(&counts, &code->plan, &code->code->arena);
 	(*out)->exact &= window->breakpoints <= BREAKPOINT_SLOTS;
 	(*out)->hits = (int64_t)counter.log.hits.count;
-	counter_time(&counter, *out);
-
 	breakpoints_destroy(counter.breakpoints);
+	counter_time(&counter, &counts, *out);
+
 	recorder_set_sampling(recorder, true);
 	id_map_deinit(&counter.node_by_address);
 	id_map_deinit(&counter.thread_by_tid);

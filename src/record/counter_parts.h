@@ -35,5 +35,6 @@ uint64_t counter_stop(struct counter *counter);
 // Takes `sites` in turns until the window ends. False if it ended before a reference was found,
 // with the same sites armed throughout.
 bool counter_rotate(struct counter *counter, struct site_list *sites, struct rotation *rotation);
-// Measures the time per execution of a block, if one is cold enough to be counted at speed.
-void counter_time(struct counter *counter, struct execution_counts *counts);
+// Measures the time per execution of a block, where that can be done. Needs the slots free.
+void counter_time(struct counter *counter, const struct arc_counts *counts,
+                  struct execution_counts *out);

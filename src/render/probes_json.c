@@ -20,7 +20,7 @@ static uint32_t offset_of(const struct probe_report *report, uint32_t block)
 }
 
 static void write_count(struct json *json, const char *key, const char *error_key,
-                        struct measure shown)
+                        struct count_estimate shown)
 {
 	json_count(json, key, shown.count);
 	json_number(json, error_key, shown.count < 0 ? NAN : shown.error, 1);

@@ -16,7 +16,7 @@ static void append_things(struct buffer *out, int64_t count, const char *thing)
 	buffer_printf(out, "%s %s%s", format_count(count).text, thing, plural(count));
 }
 
-static void append_count(struct buffer *out, struct measure shown)
+static void append_count(struct buffer *out, struct count_estimate shown)
 {
 	bool is_estimate = shown.count >= 0 && shown.error > 0;
 	buffer_printf(out, "%s%s", is_estimate ? "~" : "", format_count(shown.count).text);

@@ -5,7 +5,7 @@
 static void add_executions(struct annotation *annotation, const struct counted_flow *flow)
 {
 	for (uint32_t i = 0; i < annotation->disassembly.count; i++) {
-		struct measure executions = flow->blocks[annotation->graph.block_of[i]];
+		struct count_estimate executions = flow->blocks[annotation->graph.block_of[i]];
 		annotation->lines[i].executions = executions.count;
 		annotation->lines[i].executions_error = executions.error;
 	}
@@ -18,7 +18,7 @@ static void add_odds(struct annotation *annotation, const struct counted_flow *f
 	if (annotation->disassembly.instructions[last].insn.flow != FLOW_BRANCH)
 		return;
 	const struct flow_edge *edges = &annotation->graph.edges[first];
-	const struct measure *ways = &flow->edges[first];
+	const struct count_estimate *ways = &flow->edges[first];
 	double *odds = &annotation->lines[last].taken_percent;
 	if (block->edge_count == 2 && !flow->assumed[first] && !flow->assumed[first + 1])
 		*odds = percent_of(ways[edges[1].kind == EDGE_TAKEN].count,

@@ -3,7 +3,7 @@
 static void add_edge_counts(struct probe_report *report)
 {
 	const struct probe_plan *plan = &report->plan;
-	report->edges = arena_new(&report->plan.arena, struct measure, report->edge_count);
+	report->edges = arena_new(&report->plan.arena, struct count_estimate, report->edge_count);
 	for (uint32_t i = 0; i < report->edge_count; i++)
 		report->edges[i].count = UNKNOWN_COUNT;
 	AUTO_FREE bool *found = xcalloc(report->edge_count, sizeof(bool));
@@ -17,7 +17,7 @@ static void add_edge_counts(struct probe_report *report)
 			if (found[k] || plan->edges[k].to != to)
 				continue;
 			found[k] = true;
-			report->edges[k] = (struct measure){counted->count, counted->error};
+			report->edges[k] = (struct count_estimate){counted->count, counted->error};
 			plan->edges[k].assumed = counted->assumed;
 			break;
 		}

@@ -20,7 +20,7 @@ struct probe_report {
 	const struct count_window *window;
 	const struct execution_counts *counts;
 	struct counted_flow flow;
-	struct measure *edges; // As in the plan.
+	struct count_estimate *edges; // As in the plan.
 };
 
 // With a window, the compilation's code must hold the counts that were made in it.
