@@ -125,7 +125,8 @@ static struct error *count_once_settled(struct session *session)
 		TRY(count_target_settle(session->recorder, session->pattern,
 		                        !session->recording.argv, native, &session->target));
 		TRY(count_target(session, options));
-		if (session->counts->hits || native || status->ended || status->interrupt)
+		if (session->counts->hits || native ||
+		    (session->window.end != WINDOW_IDLE && session->window.end != WINDOW_REPLACED))
 			break;
 	}
 	return NULL;

@@ -30,6 +30,7 @@ struct look {
 	int64_t *samples; // By compilation.
 	uint32_t *pids; // By compilation: the process that ran it last.
 	int64_t total;
+	double cpu_ns; // That the timed process used.
 };
 
 struct watch {
@@ -37,7 +38,8 @@ struct watch {
 	const char *pattern;
 	bool attached;
 	uint64_t start_ns, last_look_ns, leading_since_ns;
-	double last_cpu_ns; // Of the leader's process.
+	pid_t timed_pid; // The leader's process, or until there is one the first.
+	double last_cpu_ns; // Its CPU time at the last look.
 	struct count_target leader;
 	struct error *why_none;
 };
@@ -184,12 +186,13 @@ static void follow_leader(struct watch *watch, const struct look *look, uint32_t
 	pid_t pid = (pid_t)(look->pids[id] ?: row->pid);
 	if (!leader->profile || count_target_find(leader, look->profile) != id)
 		watch->leading_since_ns = MAX_OF(look->since_ns, row->first_sample_ns);
-	double cpu_ns = proc_cpu_ns(pid), share = NAN;
 	int64_t hz = look->profile->events.items[0].frequency_hz;
-	if (pid == leader->pid && hz > 0)
-		share = (double)look->samples[id] / (double)hz * NS_PER_SECOND /
-		        (cpu_ns - watch->last_cpu_ns);
-	watch->last_cpu_ns = cpu_ns;
+	double share = pid == watch->timed_pid && hz > 0 ? (double)look->samples[id] / (double)hz *
+	                                                           NS_PER_SECOND / look->cpu_ns
+	                                                 : NAN;
+	if (pid != watch->timed_pid)
+		watch->last_cpu_ns = proc_cpu_ns(pid);
+	watch->timed_pid = pid;
 	count_target_deinit(leader);
 	bool is_native = name->runtime == RUNTIME_NATIVE;
 	*leader = (struct count_target){
@@ -207,7 +210,9 @@ static void follow_leader(struct watch *watch, const struct look *look, uint32_t
 static struct error *take_look(struct watch *watch, bool *settled)
 {
 	uint64_t now = monotonic_ns();
-	struct look look = {.since_ns = watch->last_look_ns};
+	double cpu_ns = proc_cpu_ns(watch->timed_pid);
+	struct look look = {.since_ns = watch->last_look_ns, .cpu_ns = cpu_ns - watch->last_cpu_ns};
+	watch->last_cpu_ns = cpu_ns;
 	TRY(recorder_snapshot(watch->recorder, &(struct open_options){.function = watch->pattern},
 	                      &look.profile));
 	watch->last_look_ns = now;
@@ -271,8 +276,8 @@ static struct error *watch_until_settled(struct watch *watch, uint64_t native)
 		if (watch->attached &&
 		    monotonic_ns() >= watch->start_ns + LONGEST_WAIT_NS + OTHER_SETTLING_NS)
 			break;
-		next_look_ns =
-			monotonic_ns() + (LOOK_NS << MIN_OF(++looks / LOOKS_PER_DOUBLING, 4));
+		looks++;
+		next_look_ns = monotonic_ns() + (LOOK_NS << MIN_OF(looks / LOOKS_PER_DOUBLING, 4));
 	}
 	return explain_failure(watch);
 }
@@ -282,6 +287,8 @@ struct error *count_target_settle(struct recorder *recorder, const char *pattern
 {
 	struct watch watch = {recorder, pattern, attached, .start_ns = monotonic_ns()};
 	watch.last_look_ns = watch.start_ns;
+	watch.timed_pid = recorder_status(recorder)->pid;
+	watch.last_cpu_ns = proc_cpu_ns(watch.timed_pid);
 	recorder_set_sampling(recorder, true);
 	struct error *err = watch_until_settled(&watch, native);
 	error_destroy(watch.why_none);

@@ -24,18 +24,18 @@ MUST_CHECK struct error *breakpoints_check(void);
 MUST_CHECK struct error *breakpoints_create(pid_t pid, register_set registers, uint32_t stack_bytes,
                                             struct breakpoints **out);
 // An address of 0 disarms the slot.
-void breakpoints_set(struct breakpoints *breakpoints, size_t slot, uint64_t address);
+void breakpoints_set(struct breakpoints *self, size_t slot, uint64_t address);
 // Visits the hits since the last call. Those of one CPU are in time order.
-void breakpoints_read(struct breakpoints *breakpoints,
+void breakpoints_read(struct breakpoints *self,
                       void (*visit)(const struct breakpoint_hit *, void *), void *context);
-uint64_t breakpoints_register(const struct breakpoints *breakpoints,
-                              const struct breakpoint_hit *hit, uint8_t reg);
+uint64_t breakpoints_register(const struct breakpoints *self, const struct breakpoint_hit *hit,
+                              uint8_t reg);
 // The time after which hits may be missing, since we were too slow to read them; or UINT64_MAX.
-uint64_t breakpoints_complete_until(const struct breakpoints *breakpoints);
+uint64_t breakpoints_complete_until(const struct breakpoints *self);
 // Disarms all, reads what is left, and looks for a loss that the kernel has not reported yet.
-void breakpoints_drain(struct breakpoints *breakpoints,
+void breakpoints_drain(struct breakpoints *self,
                        void (*visit)(const struct breakpoint_hit *, void *), void *context);
 // False if threads were starting too fast for all to be reached.
-bool breakpoints_cover_all_threads(const struct breakpoints *breakpoints);
+bool breakpoints_cover_all_threads(const struct breakpoints *self);
 // Accepts NULL.
-void breakpoints_destroy(struct breakpoints *breakpoints);
+void breakpoints_destroy(struct breakpoints *self);

@@ -210,7 +210,7 @@ bool counter_rotate(struct counter *counter, struct site_list *sites, struct rot
 		vec_push(&current, *site);
 	size_t share = FIRST_TURN_HITS;
 	for (unsigned pass = 0; !counter->has_ended; pass++) {
-		size_t groups = (current.count + ROTATING_SLOTS - 1) / ROTATING_SLOTS;
+		size_t groups = current.count / ROTATING_SLOTS + 1;
 		size_t fair = (size_t)counter->options->budget / groups / TURNS_PER_GROUP;
 		// A program that is followed from its start may be about to end.
 		share = counter->options->from_start ? MIN_OF(share + share / 4, fair)
