@@ -160,7 +160,14 @@ struct error *hotspot_text_read(const struct input_file *file, struct jit_logs *
 	CLEANUP(hotspot_text_deinit)
 	struct hotspot_text text = {.log = jit_logs_for(logs, LOG_HOTSPOT_TEXT, 0, file->name)};
 	CLEANUP(log_lines_deinit) struct log_lines lines = {file};
-	while (log_lines_next(&lines))
+	while (log_lines_next(&lines)) {
 		hotspot_text_add_line(&text, lines.text);
+		if (lines.is_unended && strpbrk(lines.text, "@:") &&
+		    !hotspot_text_recognise(lines.text))
+			jit_log_warn(
+				text.log,
+				"%s, line %zu: is cut short; the last compilations may be missing",
+				file->name, lines.number);
+	}
 	return NULL;
 }

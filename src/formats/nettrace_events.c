@@ -197,14 +197,15 @@ static void on_decision(struct jit_events *events, const struct jit_thread *thre
 		decision->doubt = "the trace lacks the start of this compilation";
 	}
 	decision->caller = name_of(events, &caller);
-	decision->callee = name_of(events, &callee);
+	// An indirect call has no callee.
+	const char *name = name_of(events, &callee);
+	decision->callee = strcmp(name, "<null>::<null>") != 0 ? name : NULL;
 	if (inlined) {
 		vec_push(&events->callees, NULL);
 		return;
 	}
 	decision->reason = text_of(events, reason);
-	const char *key =
-		jit_log_printf(log, "%s %s", decision->callee, text_of(events, callee.signature));
+	const char *key = jit_log_printf(log, "%s %s", name, text_of(events, callee.signature));
 	vec_push(&events->callees, key);
 	if (holds_for_all && strcmp(decision->reason, REMEMBERED_REASON) != 0)
 		*string_map_slot(&events->verdict_by_callee, key, strlen(key)) =

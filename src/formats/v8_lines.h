@@ -22,4 +22,5 @@ bool v8_trace_add_line(struct v8_trace *trace, char *line);
 void v8_trace_deinit(struct v8_trace *trace);
 
 bool v8_row_recognise(const char *line);
-void v8_row_add(struct jit_log *log, char *line);
+// False if the row lacks fields.
+bool v8_row_add(struct jit_log *log, char *line);

@@ -29,8 +29,7 @@ struct error *v8_log_read(const struct input_file *file, struct jit_logs *logs)
 		    starts_with(lines.text, "code-source-info,"))
 			continue;
 		if (v8_row_recognise(lines.text)) {
-			is_cut = lines.is_unended;
-			v8_row_add(rows, lines.text);
+			is_cut = !v8_row_add(rows, lines.text) && lines.is_unended;
 			continue;
 		}
 		if (strstr(lines.text, "[compiling method"))

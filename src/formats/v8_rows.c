@@ -92,7 +92,7 @@ static void add_deoptimization(struct jit_log *log, char **fields)
 		compilation->end_place = jit_log_text(log, place.data);
 }
 
-void v8_row_add(struct jit_log *log, char *line)
+bool v8_row_add(struct jit_log *log, char *line)
 {
 	char *fields[MAX_FIELDS];
 	size_t count = 0;
@@ -106,5 +106,8 @@ void v8_row_add(struct jit_log *log, char *line)
 		uint32_t moved = id_map_get(&log->compilation_by_id, number(fields[1]));
 		if (moved != NO_ID)
 			*id_map_slot(&log->compilation_by_id, number(fields[2])) = moved;
+	} else {
+		return starts_with(fields[0], "v8-version");
 	}
+	return true;
 }

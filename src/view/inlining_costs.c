@@ -160,7 +160,9 @@ static bool may_call(const struct inlining_decision *decision, const char *name)
 static void cost_by_name(struct costing *costing, const struct caller *caller,
                          struct inlining_failure *failure)
 {
-	if (!costing->profile->has_stacks || !failure->decision.callee)
+	// A delegate's Invoke is never what runs.
+	const char *callee = failure->decision.callee;
+	if (!costing->profile->has_stacks || !callee || ends_with(callee, "::Invoke"))
 		return;
 	const struct code *code = profile_code(costing->profile, caller->id);
 	failure->samples = failure->own_samples = 0;
@@ -352,8 +354,10 @@ static void cost_compilations(struct costing *costing)
 		                                          .failures = own.items,
 		                                          .failure_count = own.count});
 	}
-	// A root that was never on a stack has nothing beneath it.
-	for (; costing->profile->has_stacks && next < logged; next++) {
+	// A root that was never on a stack has nothing beneath it. That takes a profile that names
+	// the log's code.
+	for (bool is_joined = next > 0; is_joined && costing->profile->has_stacks && next < logged;
+	     next++) {
 		struct inlining_failure *failure = &inlining->failures.items[next];
 		const char *root = failure->decision.root;
 		if (root && failure->decision.callee && totals_get(&costing->by_name, root) < 0)
