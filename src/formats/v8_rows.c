@@ -94,8 +94,8 @@ static void add_deoptimization(struct jit_log *log, char **fields)
 
 bool v8_row_add(struct jit_log *log, char *line)
 {
-	char *fields[MAX_FIELDS];
-	size_t count = 0;
+	char *fields[MAX_FIELDS] = {strsep(&line, ",")};
+	size_t count = 1;
 	while (line && count < MAX_FIELDS)
 		fields[count++] = strsep(&line, ",");
 	if (count == MAX_FIELDS && !strcmp(fields[0], "code-creation")) {

@@ -50,7 +50,7 @@ static bool has_path(const struct tying *tying, size_t call, const struct refusa
 static void find_calls(struct tying *tying, const struct refusal *refusal, enum name_match match)
 {
 	for (uint32_t i = 0; i < tying->calls.list.count; i++) {
-		if (has_path(tying, i, refusal) && strcmp(refusal->path, tying->paths[i]) != 0)
+		if (has_path(tying, i, refusal) && !same_text(refusal->path, tying->paths[i]))
 			continue;
 		// What another refusal names exactly is not also some virtual call's.
 		if (match != MATCH_NAME && !refusal->path && tying->is_tied[i])
@@ -64,7 +64,7 @@ static void find_calls(struct tying *tying, const struct refusal *refusal, enum 
 static void find_by_path(struct tying *tying, const struct refusal *refusal)
 {
 	for (uint32_t i = 0; i < tying->calls.list.count; i++)
-		if (has_path(tying, i, refusal) && !strcmp(refusal->path, tying->paths[i]) &&
+		if (has_path(tying, i, refusal) && same_text(refusal->path, tying->paths[i]) &&
 		    !tying->is_tied[i] && may_lead_to_java(&tying->calls.list.items[i]))
 			vec_push(&tying->found, i);
 }

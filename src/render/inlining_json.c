@@ -52,7 +52,7 @@ static void write_group(struct json *json, const struct inlining *inlining,
 		&inlining->failures.items[group->failures[0]].decision;
 	json_begin_object(json, NULL);
 	if (inlining->grouping == GROUP_BY_REASON) {
-		json_string(json, "reason", first->reason);
+		json_string(json, "reason", group->reason);
 	} else if (inlining->grouping == GROUP_BY_CALLEE) {
 		json_string(json, "callee", first->callee);
 	} else {

@@ -96,7 +96,7 @@ void inlining_describe_group(struct buffer *out, const struct inlining *inlining
 	const struct inlining_decision *first =
 		&inlining->failures.items[group->failures[0]].decision;
 	if (inlining->grouping == GROUP_BY_REASON)
-		buffer_puts(out, first->reason ? first->reason : NO_REASON_LOGGED);
+		buffer_puts(out, group->reason ? group->reason : NO_REASON_LOGGED);
 	else if (inlining->grouping == GROUP_BY_CALLEE)
 		buffer_puts(out, first->callee ? first->callee : "an unknown callee");
 	else

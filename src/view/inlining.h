@@ -44,6 +44,7 @@ enum inlining_grouping {
 struct inlining_group {
 	uint32_t *failures; // Indices into inlining.failures, in order. The first gives the key.
 	uint32_t count;
+	const char *reason; // By reason: theirs, with "(N)" for any figure that it quotes; or NULL.
 	int64_t static_count, dynamic_count;
 	int64_t samples; // Of each call once; one beneath several nested calls counts in each.
 	int64_t own_samples;

@@ -95,10 +95,25 @@ struct error *inlining_filter(struct inlining *inlining, const struct inlining_o
 	return NULL;
 }
 
-static void append_group_key(struct buffer *key, enum inlining_grouping grouping,
-                             const struct inlining_decision *decision)
+// Maglev's reasons quote sizes and frequencies, which would make each one unique.
+static const char *without_figures(struct arena *arena, const char *reason)
 {
-	const char *name = grouping == GROUP_BY_REASON   ? decision->reason
+	if (!reason || !strchr(reason, '('))
+		return reason;
+	AUTO_BUFFER struct buffer out = {0};
+	while (*reason) {
+		size_t length = *reason == '(' ? strspn(reason + 1, "0123456789.e-") : 0;
+		bool is_figure = length && reason[1 + length] == ')';
+		buffer_append(&out, is_figure ? "(N" : reason, is_figure ? strlen("(N") : 1);
+		reason += is_figure ? 1 + length : 1;
+	}
+	return arena_strdup(arena, out.data);
+}
+
+static void append_group_key(struct buffer *key, enum inlining_grouping grouping,
+                             const struct inlining_decision *decision, const char *reason)
+{
+	const char *name = grouping == GROUP_BY_REASON   ? reason
 	                   : grouping == GROUP_BY_CALLEE ? decision->callee
 	                                                 : decision->root;
 	buffer_printf(key, "%c%s", name ? '+' : '-', name ? name : "");
@@ -165,12 +180,14 @@ void inlining_add_groups(struct inlining *inlining)
 	for (size_t i = 0; i < inlining->failures.count; i++) {
 		const struct inlining_failure *failure = &inlining->failures.items[i];
 		buffer_truncate(&key, 0);
-		append_group_key(&key, inlining->grouping, &failure->decision);
+		const char *reason = without_figures(&inlining->arena, failure->decision.reason);
+		append_group_key(&key, inlining->grouping, &failure->decision, reason);
 		uint32_t *slot = string_map_slot(&by_key, key.data, key.size);
 		if (*slot == NO_ID) {
 			*slot = (uint32_t)inlining->groups.count;
 			vec_push(&inlining->groups,
 			         (struct inlining_group){
+					 .reason = reason,
 					 .static_count = UNKNOWN_COUNT,
 					 .dynamic_count = UNKNOWN_COUNT,
 					 .samples = UNKNOWN_COUNT,

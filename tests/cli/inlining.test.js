@@ -192,6 +192,8 @@ test('filters and groups', () => {
   refuses(['inlining', '-', '-f', 'nothing'], /nothing/, { input });
   assert.deepEqual(read(input, '--by', 'callee').groups[0], { callee: 'A::Big', static: 3, dynamic: null, samples: null, own_samples: null, failures: [0, 2] });
   assert.equal(read(input, '--by', 'compilation').groups.length, 3);
+  const sizes = [139, 459].map((size) => v8.refuse(`f${size}`, `big function, size (${size}) >= max-size (100)`)).join('');
+  assert.deepEqual(read(sizes, '--by', 'reason').groups.map((group) => [group.reason, group.static]), [['big function, size (N) >= max-size (N)', 2]]);
   const text = ok(['inlining', '-', '--by', 'reason'], { input: logs.counterReport }).stdout;
   assert.match(text, /940 +7 {2}Cold_Call\n(.*\n)*? +40 +2 +in java\/util\/Map.get\(.*, scorching \(2 of 2\)\n/);
 });
