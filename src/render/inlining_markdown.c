@@ -101,7 +101,7 @@ static void append_failures(struct buffer *out, const struct inlining *inlining,
 		AUTO_BUFFER struct buffer title = {0};
 		inlining_describe_group(&title, inlining, group);
 		buffer_puts(out, "\n#### ");
-		markdown_code(out, title.data);
+		markdown_code(out, buffer_text(&title));
 		buffer_putc(out, '\n');
 		append_table(out, inlining, columns, group->failures, group->count, limit);
 	}
@@ -143,7 +143,7 @@ void render_inlining_markdown(struct buffer *out, const struct inlining *inlinin
 	buffer_puts(out, "### ");
 	markdown_code(out, command ? command : inlining->profile->name);
 	buffer_puts(out, "\n\n");
-	markdown_text(out, totals.data);
+	markdown_text(out, buffer_text(&totals));
 	buffer_putc(out, '\n');
 	if (inlining->failures.count)
 		append_failures(out, inlining, limit);

@@ -139,7 +139,7 @@ static void append_failure(struct page *page, const struct inlining_failure *fai
 	}
 	inlining_describe_site(&site, failure);
 	if (site.size)
-		buffer_printf(&detail, "%s%s", detail.size ? "; " : "", site.data);
+		buffer_printf(&detail, "%s%s", detail.size ? "; " : "", buffer_text(&site));
 	if (decision->doubt)
 		buffer_printf(&detail, "%s%s", detail.size ? "; " : "", decision->doubt);
 
@@ -149,9 +149,10 @@ static void append_failure(struct page *page, const struct inlining_failure *fai
 	size_t nesting = grouping == GROUP_BY_NOTHING ? 0 : 2;
 	buffer_repeat(page->out, " ", nesting);
 	page->indent += nesting;
-	append_wrapped(page, page->indent, nesting ? STYLE_PLAIN : STYLE_BOLD, title.data, false);
+	append_wrapped(page, page->indent, nesting ? STYLE_PLAIN : STYLE_BOLD, buffer_text(&title),
+	               false);
 	if (detail.size)
-		append_detail(page, STYLE_DIM, detail.data, false);
+		append_detail(page, STYLE_DIM, buffer_text(&detail), false);
 	if (!failure->demotion)
 		append_advice(page, failure->advice);
 	page->indent -= nesting;
@@ -193,7 +194,7 @@ static void append_groups(struct page *page)
 		append_figures(page, (struct figures){group->samples, group->own_samples,
 		                                      group->callee_samples, group->dynamic_count,
 		                                      group->static_count});
-		append_wrapped(page, page->indent, STYLE_BOLD, title.data, false);
+		append_wrapped(page, page->indent, STYLE_BOLD, buffer_text(&title), false);
 		if (inlining->grouping == GROUP_BY_REASON)
 			append_advice(page, inlining->failures.items[group->failures[0]].advice);
 		size_t members = inlining_shown(
@@ -213,8 +214,8 @@ static void append_history(const struct page *page, const struct inlining_histor
 	AUTO_BUFFER struct buffer line = {0};
 	buffer_printf(&line, "%s: ", function->id.name);
 	inlining_describe_history(&line, page->inlining, history);
-	append_wrapped(page, 0, history->keeps_deoptimizing ? STYLE_HOT : STYLE_BOLD, line.data,
-	               false);
+	append_wrapped(page, 0, history->keeps_deoptimizing ? STYLE_HOT : STYLE_BOLD,
+	               buffer_text(&line), false);
 	size_t shown =
 		inlining_shown(function->compilation_count, page->limit ? COMPILATIONS_SHOWN : 0);
 	for (uint32_t i = 0; i < shown; i++) {
@@ -231,7 +232,8 @@ static void append_history(const struct page *page, const struct inlining_histor
 		buffer_printf(&line, "%s%s", compilation->tier ? compilation->tier : "unknown tier",
 		              compilation->end_reason ? ", " : "");
 		inlining_describe_end(&line, compilation);
-		append_wrapped(page, page->out->size - start, STYLE_PLAIN, line.data, false);
+		append_wrapped(page, page->out->size - start, STYLE_PLAIN, buffer_text(&line),
+		               false);
 	}
 	append_omitted(page, 2, function->compilation_count - shown, "compilation");
 }
@@ -259,7 +261,7 @@ void render_inlining_text(struct buffer *out, const struct inlining *inlining, s
 	buffer_putc(out, '\n');
 	AUTO_BUFFER struct buffer totals = {0};
 	inlining_describe_totals(&totals, inlining);
-	append_wrapped(&page, 0, STYLE_PLAIN, totals.data, false);
+	append_wrapped(&page, 0, STYLE_PLAIN, buffer_text(&totals), false);
 	if (inlining->failures.count) {
 		append_column_titles(&page);
 		(inlining->grouping == GROUP_BY_NOTHING ? append_failures : append_groups)(&page);

@@ -248,3 +248,8 @@ test('a log by itself can be saved and reported', () => {
     assert.equal(json(['report', profile]).samples, 0);
   }
 });
+
+test('an empty reason is shown in every form', () => {
+  const input = new logs.Nettrace().start(1, 'A::Run').refuse('A::Run', 'A::Big', '').load(1, 'A::Run').bytes();
+  for (const format of ['text', 'markdown', 'html']) assert.match(ok(['inlining', '-', '--by', 'reason', '--format', format], { input }).stdout, /A::Big/);
+});
