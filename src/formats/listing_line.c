@@ -103,12 +103,20 @@ static char *read_address(char *at, struct listing_line *line)
 	return end + 1;
 }
 
-// "48 89 e5" on x86, "d503201f" on arm64. No mnemonic is hex digits of either length.
+size_t raw_bytes_length(const char *at)
+{
+	size_t length = strspn(at, hex_digits);
+	if ((length != 2 && length != 8) || (at[length] && !isblank((unsigned char)at[length])))
+		return 0;
+	// arm64's "dc zva, x3" is the one mnemonic of this form.
+	const char *next = at + length + strspn(at + length, " \t");
+	return starts_with(at, "dc") && length == 2 && next[strcspn(next, " \t,")] == ',' ? 0
+	                                                                                  : length;
+}
+
 static char *skip_raw_bytes(char *at, struct listing_line *line)
 {
-	for (size_t length; length = strspn(at, hex_digits), length == 2 || length == 8;) {
-		if (at[length] && !isblank((unsigned char)at[length]))
-			break;
+	for (size_t length; (length = raw_bytes_length(at));) {
 		line->has_raw_bytes = true;
 		at = skip_blanks(at + length);
 	}

@@ -54,6 +54,8 @@ enum {
 	MAX_LISTING_LINE_BYTES = 60000,
 };
 
+// The length of a "48" from x86 or a "d503201f" from arm64 at this place, or 0.
+size_t raw_bytes_length(const char *at);
 // `text` is one line. It is changed, and the result points into it.
 struct listing_line listing_line_read(char *text);
 // Leaves blank lines out. Texts go to the arena.

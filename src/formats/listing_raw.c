@@ -19,12 +19,6 @@ static const char *skip_separators(const char *at)
 	return at;
 }
 
-// "48" on x86, "d503201f" on arm64.
-static bool is_bytes(const char *at, size_t length)
-{
-	return (length == 2 || length == 8) && strspn(at, "0123456789abcdef") == length;
-}
-
 // Only the wide space after it tells a count of two digits from a byte.
 static struct raw_row read_raw_row(const struct listing_line *line, bool has_counts)
 {
@@ -33,13 +27,13 @@ static struct raw_row read_raw_row(const struct listing_line *line, bool has_cou
 	size_t length;
 	while ((length = strspn(at, "0123456789.,")) && isblank((unsigned char)at[length])) {
 		const char *next = skip_separators(at + length);
-		bool stands_apart = next > at + length + 1 && is_bytes(next, strcspn(next, " \t"));
-		if (is_bytes(at, length) && !(has_counts && stands_apart))
+		bool stands_apart = next > at + length + 1 && raw_bytes_length(next);
+		if (raw_bytes_length(at) && !(has_counts && stands_apart))
 			break;
 		row.has_value = true;
 		at = next;
 	}
-	for (; is_bytes(at, length = strcspn(at, " \t")); at = skip_separators(at + length)) {
+	for (; (length = raw_bytes_length(at)); at = skip_separators(at + length)) {
 		row.size += length / 2;
 		row.has_letter |= strspn(at, "0123456789") < length;
 	}

@@ -255,6 +255,11 @@ static bool guess(const struct x86_statement *statement, struct insn *out)
 
 static bool parse_with_size(const char *text, struct insn *out)
 {
+	// LLVM gives this prefix a line of its own.
+	if (!strcmp(text, "lock")) {
+		*out = (struct insn){.mnemonic = "lock", .size = 1, .condition = COND_NONE};
+		return true;
+	}
 	struct x86_statement statement;
 	return x86_read_statement(text, &statement) &&
 	       (parse_as(statement, false, out) || parse_as(statement, true, out) ||

@@ -27,7 +27,9 @@ const char *x86_intel_name(const char *name)
 		{"pushfq", "pushf"},    {"popfq", "popf"},      {"ud2", "ud2a"},
 		{"fcomip", "fcompi"},   {"fucomip", "fucompi"}, {"int1", "icebp"},
 		{"iretd", "iret"},      {"loope", "loopz"},     {"loopne", "loopnz"},
-		{"fcmovnbe", "fcmova"}, {"fcmovnb", "fcmovae"}};
+		{"fcmovnbe", "fcmova"}, {"fcmovnb", "fcmovae"}, {"fnstcw", "fstcw"},
+		{"fnstsw", "fstsw"},    {"fnstenv", "fstenv"},  {"fnclex", "fclex"},
+		{"fninit", "finit"},    {"fnsave", "fsave"}};
 	for (size_t i = 0; i < COUNT_OF(att_names); i++)
 		if (!strcmp(name, att_names[i].other))
 			return att_names[i].intel;

@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import test from 'node:test';
 import { json, ok, scratch } from '../support/jitscope.js';
-import { perfasm, stdio, stdio2, tui, x86 } from '../support/listings.js';
+import { arm64, perfasm, stdio, stdio2, tui, x86 } from '../support/listings.js';
 
 function annotate(input) {
   const { stdout, stderr } = ok(['annotate', '-', '--format', 'json'], { input });
@@ -99,6 +99,13 @@ test('--stdio2 --asm-raw gives offsets from the bytes, and tells counts from the
     const input = heading + lines.toSpliced(4, 0, '...\n').join('');
     assert.match(ok(['annotate', '-'], { input }).stderr, /2 lines look like an instruction/);
   }
+});
+
+test('rows that look like a raw byte, a bare prefix or two instructions', () => {
+  const cases = [[arm64, 'mov     w0, w2', 'dc zva, x3'], [x86, 'pop    %rbp', 'lock'], [x86, 'pop    %rbp', 'fstcw 0x2(%rsp)']];
+  for (const [code, old, row] of cases)
+    for (const print of [stdio, stdio2]) assert.ok(column(annotate(print(code).replace(old, row)), 'text').includes(row), row);
+  assert.equal(annotate(stdio(x86).replace('push   %rbp', '29 dc   sub    %ebx,%esp')).instructions[0].text, 'sub %ebx,%esp');
 });
 
 test("HotSpot's constants are no instructions", () => {

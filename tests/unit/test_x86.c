@@ -146,7 +146,6 @@ static void other_text_is_refused(void **state)
 	static const char *const texts[] = {"",
 	                                    "(bad)",
 	                                    "mov rax",
-	                                    "lock",
 	                                    "add the numbers, then",
 	                                    "int i",
 	                                    "ret = 1",
