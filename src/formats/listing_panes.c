@@ -18,6 +18,7 @@ enum {
 	UNLIKE_PAIR_COST = 3,
 	UNREACHABLE_COST = 3,
 	SKIP_COST = 30,
+	HOPELESS_COST = 120, // Above the cheapest dealing.
 	DISORDER_COST = 1000,
 };
 
@@ -282,8 +283,12 @@ static struct step deal_card(struct dealer *dealer, struct card card)
 		read_card(&card, dealer->arch);
 	struct beam *next = dealer->next;
 	next->count = 0;
+	int64_t lowest = INT64_MAX;
 	for (size_t i = 0; i < dealer->beam->count; i++)
-		offer_choices(dealer, i, &card);
+		lowest = MIN_OF(lowest, dealer->beam->items[i].cost);
+	for (size_t i = 0; i < dealer->beam->count; i++)
+		if (dealer->beam->items[i].cost - lowest <= HOPELESS_COST)
+			offer_choices(dealer, i, &card);
 	dealer->next = dealer->beam;
 	dealer->beam = next;
 	dealer->previous_row = card.line;
