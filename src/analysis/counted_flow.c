@@ -72,9 +72,7 @@ static uint32_t only_way_on(const struct flow_graph *graph, const struct block *
 	return found;
 }
 
-// A loop that tests before the bulk of its work runs its header once more than its body.
-static struct count_estimate count_iterations(const struct counted_flow *flow,
-                                              const struct flow_graph *graph, uint32_t loop)
+uint32_t loop_body_edge(const struct flow_graph *graph, uint32_t loop)
 {
 	uint32_t header = graph->loops[loop].header, instructions = 0;
 	for (const struct block *test = &graph->blocks[header]; test->loop == loop;) {
@@ -85,13 +83,13 @@ static struct count_estimate count_iterations(const struct counted_flow *flow,
 			uint32_t stays = test->first_edge + way, leaves = test->first_edge + !way;
 			if (graph->edges[stays].to != header &&
 			    !flow_graph_loop_contains(graph, loop, graph->edges[leaves].to))
-				return flow->edges[stays];
+				return stays;
 		}
 		if (only_way_on(graph, test) == NO_ID)
 			break;
 		test = &graph->blocks[graph->edges[only_way_on(graph, test)].to];
 	}
-	return flow->blocks[header];
+	return NO_ID;
 }
 
 // `open` calls or entries were cut by the window, so that each may be one too many or too few.
@@ -140,7 +138,9 @@ static void count_loops(struct counted_flow *flow, const struct flow_graph *grap
 	AUTO_FREE struct loop_totals *totals = xcalloc(graph->loop_count, sizeof(*totals));
 	sum_loops(flow, graph, counts, totals);
 	for (uint32_t id = 0; id < graph->loop_count; id++) {
-		struct count_estimate iterations = count_iterations(flow, graph, id);
+		uint32_t body = loop_body_edge(graph, id);
+		struct count_estimate iterations =
+			body == NO_ID ? flow->blocks[graph->loops[id].header] : flow->edges[body];
 		flow->loops[id] =
 			(struct counted_loop){iterations, NAN, 0,
 		                              ratio_if_sound(totals[id].instructions, iterations,

@@ -31,3 +31,6 @@ void counted_flow_deinit(struct counted_flow *flow);
 
 // NO_ID unless a block begins at the offset.
 uint32_t flow_graph_block_at(const struct flow_graph *graph, uint32_t offset);
+// A loop that tests before the bulk of its work runs its header once more than its body. This is
+// the edge from that test into the body; NO_ID for any other loop.
+uint32_t loop_body_edge(const struct flow_graph *graph, uint32_t loop);

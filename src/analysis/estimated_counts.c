@@ -4,8 +4,8 @@
 
 #include <string.h>
 
-// An event that was never seen in n rounds has, at 95%, a rate below this over n.
-#define UNSEEN_EVENTS 3.0
+// What was never seen in n rounds happens, at 95%, in fewer than this many in n.
+#define UNSEEN_ROUNDS 3.0
 
 // What one turn saw of one arc.
 struct observation {
@@ -97,11 +97,12 @@ static void pool_rates(struct estimator *e)
 	}
 }
 
-// What the spread cannot show: an event too rare to be met, or anything at all in a single turn.
+// What the spread cannot show: a kind of round too rare to be met, or anything at all in one turn.
 static double least_error(const struct arc_rate *rate)
 {
-	double events = !rate->count ? UNSEEN_EVENTS : rate->critical ? 1 : rate->count;
-	return events / rate->rounds;
+	double per_round = rate->count / rate->rounds;
+	return fmax(UNSEEN_ROUNDS * fmax(per_round, 1) / rate->rounds,
+	            rate->critical ? 0 : per_round);
 }
 
 static double rate_error(const struct arc_rate *rate)
@@ -156,8 +157,23 @@ static void give_rates(struct estimator *e, struct flow_solver *solver, struct a
 		if (solver->states[rate->arc] != ARC_GIVEN || counts->assumed[rate->arc])
 			continue;
 		counts->values[rate->arc] = e->total_rounds * rate->count / rate->rounds;
-		counts->errors[rate->arc] = e->total_rounds * least_error(rate);
 		counts->measured[rate->arc] = true;
+	}
+}
+
+// Gives each arc the greatest of the least errors of those that it follows from.
+static void add_least_errors(struct estimator *e, const struct flow_solver *solver,
+                             struct arc_counts *counts)
+{
+	uint32_t arcs = arc_count(e->plan);
+	for (uint32_t given = 0; given < arcs; given++) {
+		if (!counts->measured[given] || !e->rates[given].rounds)
+			continue;
+		e->scratch[given] = e->total_rounds * least_error(&e->rates[given]);
+		flow_solver_apply(solver, NULL, e->scratch);
+		for (uint32_t arc = 0; arc < arcs; arc++)
+			counts->errors[arc] = fmax(counts->errors[arc], fabs(e->scratch[arc]));
+		memset(e->scratch, 0, arcs * sizeof(*e->scratch));
 	}
 }
 
@@ -178,10 +194,9 @@ static void add_spread(struct estimator *e, const struct flow_solver *solver,
 			squares[arc] += e->scratch[arc] * e->scratch[arc];
 		memset(e->scratch, 0, arcs * sizeof(*e->scratch));
 	}
-	flow_solver_spread(solver, counts->errors);
 	for (uint32_t arc = 0; arc < arcs; arc++)
 		counts->errors[arc] =
-			hypot(counts->errors[arc], e->total_rounds * sqrt(squares[arc]));
+			fmax(counts->errors[arc], e->total_rounds * sqrt(squares[arc]));
 }
 
 // An arc that was measured but not used must agree with what follows from the others.
@@ -228,6 +243,7 @@ uint32_t estimated_counts_solve(const struct probe_plan *plan, const struct hit_
 	give_reference(&e, &solver, counts);
 	give_rates(&e, &solver, counts);
 	flow_solver_apply(&solver, NULL, counts->values);
+	add_least_errors(&e, &solver, counts);
 	add_spread(&e, &solver, counts);
 	check_balance(&e, &solver, counts);
 	if (block_depth(plan->graph, rotation->reference.block))

@@ -105,17 +105,6 @@ void flow_solver_apply(const struct flow_solver *solver, const double *stopped, 
 	}
 }
 
-void flow_solver_spread(const struct flow_solver *solver, double *values)
-{
-	for (uint32_t i = 0; i < solver->step_count; i++) {
-		struct solver_step step = solver->steps[i];
-		values[step.arc] = 0;
-		for (uint32_t k = solver->first_at[step.node]; k < solver->first_at[step.node + 1];
-		     k++)
-			values[step.arc] = fmax(values[step.arc], values[solver->arcs_at[k]]);
-	}
-}
-
 double flow_solver_imbalance(const struct flow_solver *solver, const double *stopped,
                              const double *values)
 {

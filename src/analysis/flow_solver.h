@@ -71,8 +71,6 @@ void flow_solver_offer(struct flow_solver *solver, uint32_t arc);
 // Fills in the derived arcs of `values`. `stopped`, unless NULL, has for each node how many more
 // frames came in than went out.
 void flow_solver_apply(const struct flow_solver *solver, const double *stopped, double *values);
-// Makes each derived arc the greatest of the values that it depends on.
-void flow_solver_spread(const struct flow_solver *solver, double *values);
 // The most by which flow is not conserved at a node whose arcs are all known, or is negative.
 double flow_solver_imbalance(const struct flow_solver *solver, const double *stopped,
                              const double *values);

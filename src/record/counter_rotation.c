@@ -3,6 +3,7 @@
 // The best reference is the outermost place that still comes round often: whole rounds of it hold
 // whole inner loops, and it costs few hits. Samples cannot tell which that is, so the entry and the
 // loop headers are scouted first.
+#include "analysis/counted_flow.h"
 #include "base/clock.h"
 #include "record/counter_parts.h"
 
@@ -13,6 +14,7 @@ enum {
 	EARLY_SCOUTING_HITS = 2048, // From the start, where the whole run may be short.
 	FIRST_TURN_HITS = 32,
 	TURNS_PER_GROUP = 16,
+	HOT_HITS_PER_ROUND = 8,
 	OVERTIME = 8, // How many times its share a turn may take to finish a round.
 	REGROUPINGS = 1 << 0 | 1 << 2 | 1 << 5, // The passes after which sites are chosen anew.
 };
@@ -63,9 +65,15 @@ static void list_headers(const struct probe_plan *plan, struct site_list *header
 		     at = graph->loops[at].parent)
 			loops[at] = (struct ranked_loop){loops[at].weight + plan->weights[id], at};
 	sort_items(loops, graph->loop_count, sizeof(*loops), compare_loops);
-	for (uint32_t i = 0; i < graph->loop_count; i++)
-		if (graph->loops[loops[i].loop].header != plan->call_block)
-			vec_push(headers, probe_site_of(plan, graph->loops[loops[i].loop].header));
+	for (uint32_t i = 0; i < graph->loop_count; i++) {
+		// Rounds should be alike, and the last of a header that tests first is empty.
+		uint32_t body = loop_body_edge(graph, loops[i].loop);
+		uint32_t block = graph->loops[loops[i].loop].header;
+		if (body != NO_ID && graph->blocks[graph->edges[body].to].loop == loops[i].loop)
+			block = graph->edges[body].to;
+		if (block != plan->call_block)
+			vec_push(headers, probe_site_of(plan, block));
+	}
 }
 
 // The outermost slot that came round often enough, or BREAKPOINT_SLOTS.
@@ -157,9 +165,8 @@ static void take_turn(struct counter *counter, struct rotation *rotation, struct
 	vec_push(&rotation->turns, turn);
 }
 
-// Neighbours in the list weigh alike, so a cold group is not slowed by a hot site and sees many
-// more rounds.
-static void take_pass(struct counter *counter, const struct site_list *sites,
+// A hot site would let a cold one beside it see few rounds, so the two kinds never share a turn.
+static void take_pass(struct counter *counter, const struct site_list *sites, const bool *is_hot,
                       struct rotation *rotation, size_t reference_slot, size_t share)
 {
 	AUTO_VEC struct site_list waiting = {0};
@@ -170,16 +177,21 @@ static void take_pass(struct counter *counter, const struct site_list *sites,
 		share_of_time(counter, TURNS_PER_GROUP * (waiting.count + ROTATING_SLOTS));
 	do {
 		struct turn turn;
-		for (size_t slot = 0; slot < BREAKPOINT_SLOTS; slot++)
+		bool takes_hot = waiting.count && is_hot[vec_last(&waiting)->block];
+		for (size_t slot = 0; slot < BREAKPOINT_SLOTS; slot++) {
+			bool has_next =
+				waiting.count && is_hot[vec_last(&waiting)->block] == takes_hot;
 			turn.sites[slot] = slot == reference_slot ? rotation->reference
-			                   : waiting.count        ? waiting.items[--waiting.count]
+			                   : has_next             ? waiting.items[--waiting.count]
 			                                          : NO_SITE;
+		}
 		take_turn(counter, rotation, turn, share, share_ns);
 	} while (waiting.count && !counter->has_ended);
 }
 
 // Counts make better weights than samples do.
-static void choose_anew(struct counter *counter, struct rotation *rotation, struct site_list *sites)
+static void choose_anew(struct counter *counter, struct rotation *rotation, struct site_list *sites,
+                        bool *is_hot)
 {
 	const struct probe_plan *plan = counter->plan;
 	CLEANUP(arc_counts_deinit) struct arc_counts counts;
@@ -194,6 +206,8 @@ static void choose_anew(struct counter *counter, struct rotation *rotation, stru
 			return;
 		weights[id] = fmax(counts.values[arc], 0) + 1;
 	}
+	for (uint32_t id = 0; id < plan->graph->block_count; id++)
+		is_hot[id] = weights[id] > HOT_HITS_PER_ROUND * weights[rotation->reference.block];
 	weights[rotation->reference.block] = 0;
 	sites->count = 0;
 	probe_sites_choose(plan, weights, sites);
@@ -208,6 +222,7 @@ bool counter_rotate(struct counter *counter, struct site_list *sites, struct rot
 	AUTO_VEC struct site_list current = {0};
 	vec_each(site, sites)
 		vec_push(&current, *site);
+	AUTO_FREE bool *is_hot = xcalloc(counter->plan->graph->block_count, sizeof(bool));
 	size_t share = FIRST_TURN_HITS;
 	for (unsigned pass = 0; !counter->has_ended; pass++) {
 		size_t groups = current.count / ROTATING_SLOTS + 1;
@@ -215,9 +230,9 @@ bool counter_rotate(struct counter *counter, struct site_list *sites, struct rot
 		// A program that is followed from its start may be about to end.
 		share = counter->options->from_start ? MIN_OF(share + share / 4, fair)
 		                                     : fair / (pass < 3 ? 4 : 1);
-		take_pass(counter, &current, rotation, reference_slot, share);
+		take_pass(counter, &current, is_hot, rotation, reference_slot, share);
 		if (pass < 8 && REGROUPINGS >> pass & 1 && !counter->has_ended)
-			choose_anew(counter, rotation, &current);
+			choose_anew(counter, rotation, &current, is_hot);
 	}
 	return true;
 }

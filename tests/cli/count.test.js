@@ -25,7 +25,7 @@ function callgrind(name, command) {
   const executions = new Map();
   let [inside, isCallCost] = [false, false];
   for (const line of fs.readFileSync(file, 'utf8').split('\n')) {
-    if (line.startsWith('fn=')) inside = line.replace(/'\d+$/, '') === `fn=${name}`;
+    if (line.startsWith('fn=')) inside = line.replace(/(\.cold)?('\d+)?$/, '') === `fn=${name}`;
     const [address, cost] = line.split(' ').map(Number);
     if (inside && !isCallCost && line.startsWith('0x')) executions.set(address - start, (executions.get(address - start) ?? 0) + cost);
     isCallCost = line.startsWith('calls=');
@@ -180,4 +180,42 @@ test('bad usage gets one line', () => {
   refuses(['count', '-f', 'f', '--', 'no-such-command'], /command not found/, { cwd });
   refuses(['count', '--report', 'missing/r.txt', '--', 'echo', 'ran'], /missing/, { cwd });
   assert.deepEqual(fs.readdirSync(cwd), []);
+});
+
+test('time per iteration is that of the code when it is left alone', needsBreakpoints, async () => {
+  const calls = 10_000_000;
+  const seconds = execFileSync('bash', ['-c', 'LC_ALL=C TIMEFORMAT=%U; { time "$@" >/dev/null; } 2>&1', '-', counted, 'nest', `${calls}`]);
+  const alone = (1e9 * parseFloat(seconds)) / (10 * calls);
+  const job = background([counted, 'nest', '2000000000']);
+  try {
+    // An unsteady machine leaves it unknown.
+    let ns = null;
+    for (let tries = 0; ns === null && tries < 5; tries++)
+      ns = count(new Session(), ['-p', `${job.child.pid}`, '--budget', '3000']).loops[0].ns_per_iteration;
+    assert.ok(ns > alone / 3 && ns < 3 * alone, `${ns} ns, but ${alone} alone`);
+  } finally {
+    job.child.kill();
+    await job.ended;
+  }
+});
+
+test('hits that could not be read in time end the window, and what came before stays exact', needsBreakpoints, async () => {
+  const session = new Session();
+  const flags = ['-f', 'nest', '--format', 'json', '--budget', '100000000'];
+  const job = background([...session.prefix, 'count', ...flags, '--', counted, 'stalling', '1500'], { cwd: session.cwd });
+  assert.equal(await job.ended, 0, job.stderr);
+  const result = JSON.parse(job.stdout.replace(/^\d+\n/, ''));
+  assert.deepEqual([result.window.end, result.exact, ...result.loops.map((loop) => loop.trips)], ['hits-lost', true, 10, 7]);
+  assert.ok(result.entries < 1500);
+  assertConserved(result);
+});
+
+test('Ctrl-C ends the window and the command, and keeps the counts', needsBreakpoints, async () => {
+  const session = new Session();
+  const job = background([...session.prefix, 'count', '-f', 'diamond', '--', counted, 'waiting', '40'], { cwd: session.cwd });
+  await job.says(/ready/);
+  job.child.kill('SIGINT');
+  assert.equal(await job.ended, 0, job.stderr);
+  assert.match(job.stdout, /exact +40 entries/);
+  assert.equal(json(['annotate', session.profile, '-f', 'diamond']).counts.entries, 40);
 });

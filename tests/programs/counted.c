@@ -2,6 +2,7 @@
 //   counted CASE N   runs one N times, and prints a checksum
 #include <pthread.h>
 #include <setjmp.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -276,6 +277,23 @@ static long run_replaced(long times)
 	return sum;
 }
 
+static long run_waiting(long times)
+{
+	long sum = repeat(diamond, times);
+	puts("ready");
+	fflush(stdout);
+	return sum + getchar();
+}
+
+// Keeps the jitscope that started it from reading, as a busy machine might.
+static long run_stalling(long times)
+{
+	kill(getppid(), SIGSTOP);
+	long sum = repeat(run_nest, times);
+	kill(getppid(), SIGCONT);
+	return sum;
+}
+
 static long run_guards(long times, long limit)
 {
 	long sum = 0;
@@ -328,6 +346,8 @@ int main(int argc, char **argv)
 		{"threads", NULL, run_threads},
 		{"fork", NULL, run_fork},
 		{"server", NULL, run_server},
+		{"waiting", NULL, run_waiting},
+		{"stalling", NULL, run_stalling},
 		{"replaced", NULL, run_replaced},
 	};
 	for (size_t i = 0; argc == 3 && i < sizeof(cases) / sizeof(*cases); i++) {
