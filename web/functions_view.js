@@ -107,7 +107,7 @@ export function functionsView(profile, page) {
     rows: profile.listed,
     columns: functionColumns(profile),
     sort: page.data.by_total ? 'total' : 'self',
-    searchText: (row) => `${row.name}${row.signature ?? ''} ${row.module ?? ''} ${row.hottest.tier ?? ''}`,
+    searchText: (row) => `${row.name}${row.signature ?? ''} ${row.place ?? ''} ${row.hottest.tier ?? ''}`,
     fragment: (row) => codeFragment(row.hottest),
     describe: (rows) => (profile.data.samples ? `, with ${formatPercent(sumOf(rows, (row) => row.percent))} of the samples` : ''),
   });

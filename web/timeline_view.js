@@ -116,7 +116,7 @@ export function timelineView({ data, functions }) {
   const status = el('span.status');
   const update = (cursor = 0) => {
     const matches = search.matcher();
-    const found = subjects.filter((row) => matches(`${row.name} ${row.module ?? ''}`));
+    const found = subjects.filter((row) => matches(`${row.name} ${row.place ?? ''}`));
     list.setRows(found.flatMap((row) => row.compilations));
     list.centre(cursor);
     fill(status, `${counted(list.rows.length, 'compilation')} of ${counted(found.length, 'function')}`);
