@@ -92,6 +92,14 @@ struct function *profile_function(struct profile *profile, uint32_t id)
 	return function;
 }
 
+const char *profile_peek_name(struct profile *profile, uint32_t id)
+{
+	const char *name = profile->functions[id].id.name;
+	if (!name && !profile->failure)
+		(void)FETCH(profile, peek_name, profile, id, &name);
+	return name ?: profile_function(profile, id)->id.name;
+}
+
 struct compilation *profile_compilation(struct profile *profile, uint32_t id)
 {
 	struct compilation *compilation = &profile->compilations[id];

@@ -133,6 +133,8 @@ struct function *profile_function(struct profile *profile, uint32_t id);
 struct compilation *profile_compilation(struct profile *profile, uint32_t id);
 struct code *profile_code(struct profile *profile, uint32_t compilation);
 const struct frame_table *profile_frames(struct profile *profile);
+// For a search: quicker than fetching the function, but valid only until the next fetch.
+const char *profile_peek_name(struct profile *profile, uint32_t id);
 // True if profile_code has fetched it already, so that it may have been changed.
 bool profile_holds_code(const struct profile *profile, uint32_t compilation);
 // Frees what profile_code returned, for a pass over many compilations. Changes to it are lost.

@@ -9,6 +9,8 @@ struct profile_source {
 	struct error *(*load_function)(struct profile *profile, uint32_t id);
 	// The same, for the function that this compilation belongs to.
 	struct error *(*load_compilation)(struct profile *profile, uint32_t id);
+	// Gives only the name, valid until the next fetch, and leaves the function unloaded.
+	struct error *(*peek_name)(struct profile *profile, uint32_t id, const char **name);
 	// `code` comes zeroed.
 	struct error *(*load_code)(struct profile *profile, uint32_t compilation,
 	                           struct code *code);

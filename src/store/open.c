@@ -82,6 +82,14 @@ static struct error *load_function(struct profile *profile, uint32_t id)
 	return NULL;
 }
 
+static struct error *peek_name(struct profile *profile, uint32_t id, const char **name)
+{
+	struct function row = {0};
+	TRY(row_reader_borrow(&stored(profile)->reader, TABLE_FUNCTIONS, id, &row));
+	*name = row.id.name;
+	return NULL;
+}
+
 static struct error *load_compilation(struct profile *profile, uint32_t id)
 {
 	TRY(profile_check(profile));
@@ -215,6 +223,7 @@ struct error *store_open(struct input_file *file, struct profile **out)
 	store->source = (struct profile_source){
 		.load_function = load_function,
 		.load_compilation = load_compilation,
+		.peek_name = peek_name,
 		.load_code = load_code,
 		.load_frames = load_frames,
 		.load_decisions = load_decisions,

@@ -24,19 +24,19 @@ void append_distinct_name(struct buffer *out, const struct function_name *id)
 		buffer_printf(out, "%s:%s", id->module ? "" : " ", id->position);
 }
 
-static bool matches_exactly(struct profile *profile, const struct function *function,
-                            const char *pattern)
+static bool matches_exactly(struct profile *profile, uint32_t id, const char *pattern)
 {
-	if (!starts_with(pattern, function->id.name))
+	if (!starts_with(pattern, profile_peek_name(profile, id)))
 		return false;
+	const struct function *function = profile_function(profile, id);
 	AUTO_BUFFER struct buffer distinct = {0};
 	append_distinct_name(&distinct, &function->id);
 	return !strcmp(pattern, function->id.name) || !strcmp(pattern, buffer_text(&distinct));
 }
 
-static bool matches_in_part(struct profile *profile, const struct function *function,
-                            const char *pattern)
+static bool matches_in_part(struct profile *profile, uint32_t id, const char *pattern)
 {
+	const struct function *function = profile_function(profile, id);
 	if (strcasestr(function->id.name, pattern))
 		return true;
 	for (uint32_t i = 0; i < function->compilation_count; i++)
@@ -48,10 +48,10 @@ static bool matches_in_part(struct profile *profile, const struct function *func
 }
 
 static void collect(struct profile *profile, const char *pattern, id_list *found,
-                    bool (*matches)(struct profile *, const struct function *, const char *))
+                    bool (*matches)(struct profile *, uint32_t, const char *))
 {
 	for (uint32_t id = 0; id < profile->function_count; id++)
-		if (matches(profile, profile_function(profile, id), pattern))
+		if (matches(profile, id, pattern))
 			vec_push(found, id);
 }
 

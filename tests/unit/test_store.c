@@ -125,6 +125,7 @@ static void only_what_is_asked_for_is_fetched_or_kept(void **state)
 	AUTO_PROFILE struct profile *saved = open_saved(path);
 	assert_null(saved->functions[0].id.name);
 	assert_true(profile_code(saved, profile_hottest_compilation(saved, 0))->hit_count > 0);
+	assert_string_equal(profile_peek_name(saved, 100), profile_function(profile, 100)->id.name);
 	assert_null(saved->functions[100].id.name);
 	assert_false(saved->has_frames);
 }
