@@ -53,7 +53,7 @@ function inEmptyDirectory(bench, work) {
   try {
     return work(cwd);
   } finally {
-    fs.rmSync(cwd, { recursive: true });
+    run(['rm', '-r', cwd], { cwd: bench.scratch }); // Far quicker than Node's on perf's cache.
   }
 }
 
@@ -122,7 +122,7 @@ function againstPerf(bench) {
     if (!hottest) throw new Error('perf report names no JavaScript function');
     return [inject, report, perf('annotate', '-i', 'jitted.data', '--stdio', '--symbol', hottest)];
   });
-  for (const name of fs.readdirSync(bench.inputs)) if (name.startsWith('jitted-')) fs.rmSync(path.join(bench.inputs, name));
+  run(['find', '.', '-name', 'jitted-*.so', '-delete'], { cwd: bench.inputs });
   const total = steps.reduce((sum, step) => ({ seconds: sum.seconds + step.seconds, cpu: sum.cpu + step.cpu }), { seconds: 0, cpu: 0 });
   return [speedup('`annotate perf.data`, against perf inject, report and annotate', annotate, total)];
 }
@@ -165,7 +165,7 @@ function queries(bench) {
     const [large, small] = compare(bench, 5 * bench.runs, profiles.map((profile) => [jitscope, ...args, profile]));
     return slowdown(`${work} from 10M samples, against 10k`, large, small);
   };
-  return [line('top 20 functions', 'report', '--limit', '20'), line('one annotation', 'annotate', '-f', 'f777')];
+  return [line('top 20 functions', 'report', '--limit', '20'), line('one annotation', 'annotate'), line('one annotation by name', 'annotate', '-f', 'f100')];
 }
 
 /** @type {(bench: Bench) => Line[]} */
