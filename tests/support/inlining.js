@@ -16,7 +16,7 @@ export function record(command, { options = [], stdout = 'done\n', ...rest } = {
 /** The first failure is that call, in its caller's optimised code, and annotate shows it there. */
 export function assertFirst({ profile, failures, warnings }, expected, cold) {
   const [first] = failures;
-  assert.deepEqual([first.compilation, first.tier, first.callee, first.reason.replace(/ \(.*/, '')], expected, JSON.stringify(failures.slice(0, 3)));
+  assert.deepEqual([first.compilation, first.tier, first.callee, first.reason?.replace(/ \(.*/, '')], expected, JSON.stringify(failures.slice(0, 3)));
   assert.ok(failures.some((failure) => failure.callee === cold && failure.logged));
   assert.deepEqual(warnings.filter((warning) => /log/.test(warning)), []);
   const { compilation, instructions } = json(['annotate', profile, '-f', first.compilation, '--compilation', String(first.compilation_index)]);

@@ -30,13 +30,20 @@ static class Calls
         // The cold call that was refused most often.
         if ((i & 1023) == 0) x = Rare(Rare(Rare(x)));
         if ((i & 4095) == 0) x = Rarer(x);
+        // Enough work of its own to be sampled.
+        x = ((x * 7 + (x >> 2)) * 11 + (x >> 5)) % 1000003 % 10007;
         return Tiny(Guarded(x)) + i;
     }
 
-    static void Main()
+    static volatile bool done;
+
+    // With an argument, it goes on until its standard input ends.
+    static void Main(string[] args)
     {
+        done = args.Length == 0;
+        if (!done) new System.Threading.Thread(() => { Console.In.ReadToEnd(); done = true; }).Start();
         int x = 1;
-        for (int i = 0; i < 5_000_000; i++) x = Step(x, i);
+        for (long i = 0; i < 5_000_000 || !done; i++) x = Step(x, (int)(i & int.MaxValue));
         Console.WriteLine("done");
     }
 }

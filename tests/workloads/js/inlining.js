@@ -20,6 +20,7 @@ function big(x) {
   x = (Math.imul(x, 65) + (x >> 4)) | 0;
   x = (Math.imul(x, 67) + (x >> 5)) | 0;
   x = (Math.imul(x, 69) + (x >> 6)) | 0;
+  for (let i = 0; i < 150; i++) x = (Math.imul(x, 31) + (x >> 3)) | 0;
   return x;
 }
 function countdown(n) { return n ? countdown(n - 1) + 1 : 0; }
@@ -31,5 +32,5 @@ function step(x, i) {
 // Calling through a proxy keeps step() from being inlined into its caller.
 const call = new Proxy(step, {});
 let x = 1;
-for (let i = 0; i < 4e6; i++) x = call(x, i);
+for (let i = 0; i < 2.5e6; i++) x = call(x, i);
 console.log('done');
