@@ -10,8 +10,17 @@
 #include "symbols/native_file.h"
 
 enum {
-	SAMPLES_WORTH_FLOW = 5 // Most native functions have fewer, and saving reads them all.
+	SAMPLES_WORTH_FLOW = 5,
+	FLOW_BYTES_PER_SAMPLE = 32,
 };
+
+// Reading a native function's flow may take a disassembly, and saving reads every function.
+static bool is_worth_flow(const struct profile *profile, const struct compilation *compilation)
+{
+	return compilation->samples >= SAMPLES_WORTH_FLOW &&
+	       (compilation->samples >= profile->samples / 100 ||
+	        compilation->samples >= compilation->size / FLOW_BYTES_PER_SAMPLE);
+}
 
 static const char *why_unknown(const struct ingest *ingest, uint32_t id)
 {
@@ -89,6 +98,6 @@ void code_detail_fill(struct ingest *ingest, const struct compilation *compilati
 	else
 		code->why_no_bytes = why_no_bytes(ingest, id);
 	if (code->bytes && body.kind == BODY_NATIVE &&
-	    (compilation->samples >= SAMPLES_WORTH_FLOW || ingest->options.kept_pid))
+	    (is_worth_flow(ingest->profile, compilation) || ingest->options.kept_pid))
 		native_flow_fill(ingest->files.items[body.file].native, compilation, code);
 }
