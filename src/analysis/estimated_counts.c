@@ -203,7 +203,7 @@ static void add_spread(struct estimator *e, const struct flow_solver *solver,
 static void check_balance(const struct estimator *e, const struct flow_solver *solver,
                           struct arc_counts *counts)
 {
-	double worst = 0;
+	double worst = arc_counts_unseen_throws(counts, e->plan);
 	for (uint32_t arc = 0; arc < arc_count(e->plan); arc++) {
 		const struct arc_rate *rate = &e->rates[arc];
 		if (solver->states[arc] != ARC_DERIVED)

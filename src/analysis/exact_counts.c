@@ -231,6 +231,7 @@ static double find_doubt(struct tally *tally)
 	double imbalance = flow_solver_imbalance(&tally->solver, tally->stopped, counts->values);
 	if (!(tally->window->from_start && tally->window->to_end && counts_both_ends(tally)))
 		imbalance = fmax(imbalance, tally->broken_paths);
+	imbalance = fmax(imbalance, arc_counts_unseen_throws(counts, tally->plan));
 	if (tally->deep_frames)
 		arc_counts_warn(counts, "recursive calls were in progress at the window's ends");
 	if (imbalance > doubt + tally->deep_frames)

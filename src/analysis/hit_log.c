@@ -79,6 +79,23 @@ double arc_counts_check_exits(struct arc_counts *counts, const struct probe_plan
 	return unseen;
 }
 
+double arc_counts_unseen_throws(const struct arc_counts *counts, const struct probe_plan *plan)
+{
+	const struct flow_graph *graph = plan->graph;
+	double unseen = 0;
+	for (uint32_t arc = 0; arc < plan->edge_count; arc++) {
+		const struct plan_edge *edge = &plan->edges[arc];
+		if (!(counts->values[arc] > counts->errors[arc]))
+			continue;
+		if (edge->from == OUTSIDE && !edge->is_call &&
+		    !block_start(graph, edge->to)->is_way_back)
+			unseen += counts->values[arc];
+		else if (edge->to == OUTSIDE && graph->blocks[edge->from].exit == EXIT_THROW)
+			unseen -= counts->values[arc];
+	}
+	return fmax(unseen, 0);
+}
+
 static uint32_t offset_of(const struct probe_plan *plan, uint32_t block)
 {
 	return block == OUTSIDE ? NO_ID : block_start(plan->graph, block)->offset;

@@ -37,6 +37,9 @@ void arc_counts_assume(struct arc_counts *counts, struct flow_solver *solver);
 // Warns of flow that the graph cannot follow, and returns how often it occurred.
 double arc_counts_check_exits(struct arc_counts *counts, const struct probe_plan *plan,
                               double strays);
+// How many more times handlers ran than the graph was seen to throw. Each of those exceptions left
+// some block halfway.
+double arc_counts_unseen_throws(const struct arc_counts *counts, const struct probe_plan *plan);
 // For the profile. Leaves `hits` and the timing unknown.
 struct execution_counts *arc_counts_export(const struct arc_counts *counts,
                                            const struct probe_plan *plan, struct arena *arena);

@@ -29,6 +29,7 @@ struct session {
 	struct count_options counting;
 	struct recorder *recorder;
 	struct count_target target;
+	unsigned native_matches; // Of the pattern, at the start.
 	struct counted_code code;
 	struct count_window window;
 	struct execution_counts *counts; // NULL until there are any.
@@ -87,7 +88,9 @@ static struct error *count_target(struct session *session, struct count_options 
 static struct error *count_from_start(struct session *session)
 {
 	pid_t pid = recorder_status(session->recorder)->pid;
-	uint64_t address = process_has_jit(pid) ? 0 : native_target_at_start(pid, session->pattern);
+	uint64_t address = process_has_jit(pid) ? 0
+	                                        : native_target_at_start(pid, session->pattern,
+	                                                                 &session->native_matches);
 	if (!address)
 		return NULL;
 	TRY(count_target_at(session->recorder, address, &session->target));
@@ -140,7 +143,13 @@ static struct error *count(struct session *session)
 		if (err || session->counts)
 			return err;
 	}
-	return count_once_settled(session);
+	struct error *err = count_once_settled(session);
+	if (!err || session->native_matches < 2)
+		return err;
+	error_destroy(err);
+	return error_new("%u native functions match '%s', and none ran long enough to be picked by "
+	                 "its samples; give one's whole name",
+	                 session->native_matches, session->pattern);
 }
 
 static void note_successor(struct profile *profile, uint32_t id, uint64_t since_ns,

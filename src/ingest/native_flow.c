@@ -78,12 +78,12 @@ static void read_cold_part(struct native_file *file, const struct compilation *c
 	     target && target < code->targets + code->target_count; target++) {
 		struct cold_part part = {file, compilation};
 		struct insn jump;
-		if (!(strstr(target->name, ".cold") || strstr(target->name, "!sub_")) ||
-		    !isa_decode(compilation->arch, code->bytes + target->offset,
+		if (!isa_decode(compilation->arch, code->bytes + target->offset,
 		                compilation->size - target->offset,
 		                compilation->address + target->offset, SYNTAX_INTEL, &jump, NULL) ||
 		    jump.flow == FLOW_CALL || !jump.has_target ||
 		    !native_file_symbol_at(file, jump.target, &part.symbol) ||
+		    (part.symbol.raw_name && !strstr(part.symbol.raw_name, ".cold")) ||
 		    !(part.bytes = native_file_bytes(file, part.symbol.address, part.symbol.size)))
 			continue;
 		if (can_only_throw(&part, jump.target))

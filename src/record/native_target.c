@@ -67,7 +67,8 @@ static void consider_symbol(const struct native_symbol *symbol, void *context)
 	const struct proc_mapping *mapping = search->mapping;
 	uint64_t offset = symbol->address - search->file_address;
 	if (offset >= mapping->end - mapping->start ||
-	    !strcasestr(symbol->raw_name, search->last_word))
+	    !strcasestr(symbol->raw_name, search->last_word) ||
+	    (strstr(symbol->raw_name, ".cold") && !strstr(search->pattern, ".cold")))
 		return;
 	CLEANUP(arena_deinit) struct arena arena = {0};
 	const char *full = demangle(symbol->raw_name, &arena);
@@ -75,8 +76,7 @@ static void consider_symbol(const struct native_symbol *symbol, void *context)
 	if (!strcmp(name, search->pattern) || !strcmp(full, search->pattern) ||
 	    !strcmp(symbol->raw_name, search->pattern))
 		add_match(&search->exact, mapping->start + offset);
-	else if (same_text(mapping->path, search->executable) &&
-	         strcasestr(full, search->pattern) && !strstr(symbol->raw_name, ".cold"))
+	else if (same_text(mapping->path, search->executable) && strcasestr(full, search->pattern))
 		add_match(&search->partial, mapping->start + offset);
 }
 
@@ -162,7 +162,7 @@ static void search_while_loading(struct search *search)
 	}
 }
 
-static uint64_t find_by_name(pid_t pid, const char *pattern, bool at_start)
+static uint64_t find_by_name(pid_t pid, const char *pattern, bool at_start, unsigned *matches)
 {
 	AUTO_FREE char *word = xstrndup(pattern, strcspn(pattern, "(<"));
 	AUTO_FREE char *executable = proc_read_link("/proc/%d/exe", pid);
@@ -174,17 +174,19 @@ static uint64_t find_by_name(pid_t pid, const char *pattern, bool at_start)
 		search_while_loading(&search);
 	id_map_deinit(&search.seen_mappings);
 	const struct matches *found = search.exact.count ? &search.exact : &search.partial;
+	*matches = found->count;
 	return found->count == 1 ? found->address : 0;
 }
 
-uint64_t native_target_at_start(pid_t pid, const char *pattern)
+uint64_t native_target_at_start(pid_t pid, const char *pattern, unsigned *matches)
 {
-	return find_by_name(pid, pattern, true);
+	return find_by_name(pid, pattern, true, matches);
 }
 
 uint64_t native_target_by_name(pid_t pid, const char *pattern)
 {
-	return find_by_name(pid, pattern, false);
+	unsigned matches;
+	return find_by_name(pid, pattern, false, &matches);
 }
 
 struct place {

@@ -8,7 +8,7 @@
 // For a process that is held at its exec. Lets the dynamic loader map libraries if need be, and
 // leaves the process held. Returns the address of the only function of that name, else of the
 // executable's only one whose name holds the pattern; else 0.
-uint64_t native_target_at_start(pid_t pid, const char *pattern);
+uint64_t native_target_at_start(pid_t pid, const char *pattern, unsigned *matches);
 // The same among what a running process has mapped.
 uint64_t native_target_by_name(pid_t pid, const char *pattern);
 // Where an address of that file lies in the process, or 0.

@@ -6,7 +6,7 @@ import path from 'node:path';
 import test from 'node:test';
 
 import { assertConserved, assertNear, count, needsBreakpoints } from '../support/counts.js';
-import { json, ok, program, refuses, scratch } from '../support/jitscope.js';
+import { json, ok, program, refuses, scratch, workload } from '../support/jitscope.js';
 import { background, Session } from '../support/recorder.js';
 import { needsProgram } from '../support/runtimes.js';
 
@@ -218,4 +218,23 @@ test('Ctrl-C ends the window and the command, and keeps the counts', needsBreakp
   assert.equal(await job.ended, 0, job.stderr);
   assert.match(job.stdout, /exact +40 entries/);
   assert.equal(json(['annotate', session.profile, '-f', 'diamond']).counts.entries, 40);
+});
+
+test('a part of two names is refused, if neither runs for long', needsBreakpoints, () => {
+  const { status, stderr } = new Session().run(['count', '-f', 'iamon', '--', counted, 'diamond', '4']);
+  assert.equal(status, 2);
+  assert.match(stderr, /\d native functions match 'iamon'/);
+});
+
+test('C++ without PIE: a mangled name with a cold part, exceptions, and a table of addresses', { skip: needsBreakpoints.skip || needsProgram('c++').skip }, () => {
+  const session = new Session();
+  const built = path.join(session.root, 'throwing');
+  execFileSync('c++', ['-O2', '-no-pie', '-fno-pie', workload('cpp/throwing.cpp'), '-o', built]);
+  const of = (name) => count(session, ['-f', name, '--mode', 'full', '--', built]);
+  const [pick, check, retry] = ['pick', 'checks::check', 'checks::retry'].map(of);
+  assert.deepEqual([pick.exact, pick.entries, countsOf(pick.blocks).filter((n) => n === 10).length >= 6], [true, 70, true]);
+  assert.deepEqual([check.exact, check.entries], [true, 100]);
+  assert.deepEqual(countsOf(check.edges.filter((edge) => edge.to === null)), [10, 90]);
+  assert.equal(retry.exact, false);
+  assert.match(retry.caveat, /flow is not conserved, by 10/);
 });
