@@ -47,7 +47,7 @@ static void describe_plan(struct probe_words *words, const struct probe_report *
 	              minimal ? report->full_probes : report->minimal_probes,
 	              minimal ? "full" : "minimal");
 	if (!report->plan.probe_count)
-		buffer_puts(text, ": every call takes the same path");
+		buffer_puts(text, ": every call that returns takes one path");
 	if (report->counts)
 		return;
 	text = add_point(words, "count", STYLE_PLAIN);
