@@ -170,11 +170,10 @@ static void explain_missing_names(struct runtime_context *runtime, const struct 
 		                  "Java methods have no names, since " JAVA_AGENT_NAME
 		                  " is missing; install a JDK and build jitscope again");
 	else if (runtime->options->argv)
-		spool_add_warning(
-			runtime->spool,
-			"a JVM ran without our agent, so its methods have no names; if "
-			"another JVM starts it, record a script that runs the command; "
-			"otherwise record it with -p");
+		spool_add_warning(runtime->spool,
+		                  "a JVM ran without our agent, so its methods have no names; if "
+		                  "another JVM starts it, record a script that runs the command; "
+		                  "otherwise record it with -p");
 }
 
 static void leave(struct runtime_context *runtime, const struct process *process)
