@@ -59,6 +59,9 @@ static void add_heading(struct hotspot_text *text, const char *line, const struc
 	char *flags;
 	strtoul(line, &flags, 10);
 	uint32_t id = (uint32_t)strtoul(flags, &flags, 10);
+	// A class's name may start with digits, which are no id.
+	if (flags > parts->method)
+		return;
 	size_t flag_count = (size_t)(parts->method - flags);
 	uint32_t known = id_map_get(&log->compilation_by_id, id);
 	text->calls.count = 0;

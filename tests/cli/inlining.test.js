@@ -101,6 +101,7 @@ test('PrintInlining: calls belong only to a blocking compilation\'s heading', ()
     [null, null, null, 'app.B.late', 8, 'unloaded signature classes'],
   ]);
   assert.match(result.failures[2].doubt, /heading may be another's/);
+  assert.deepEqual(sites(read(`12 345A::withoutId (5 bytes)\n${logs.printInlining}`)), sites(result));
 });
 
 test('V8: both compilers, with places from the log file', () => {
