@@ -140,17 +140,18 @@ static void pair_deinit(struct run_pair *pair)
 
 static struct error *measure_pair(struct series *series, unsigned number, run_pair_list *pairs)
 {
-	CLEANUP(pair_deinit) struct run_pair pair = {0};
+	struct run_pair pair = {0};
+	struct error *err = NULL;
 	// The sides take turns at going first, so that drift and going second cost both alike.
-	for (size_t turn = 0; turn < SIDE_COUNT && !series->interrupted; turn++) {
+	for (size_t turn = 0; turn < SIDE_COUNT && !err && !series->interrupted; turn++) {
 		size_t side = number && number % 2 == 0 ? SIDE_COUNT - 1 - turn : turn;
-		TRY(measure(series, side, number, &pair.sides[side]));
+		err = measure(series, side, number, &pair.sides[side]);
 	}
-	if (number && !series->interrupted) {
+	if (number && !err && !series->interrupted)
 		vec_push(pairs, pair);
-		pair = (struct run_pair){0};
-	}
-	return NULL;
+	else
+		pair_deinit(&pair);
+	return err;
 }
 
 // Profiles left by a longer, earlier series would pass for this one's.

@@ -22,7 +22,7 @@ test('the options that examples and docs use exist', () => {
   const texts = [...Object.values(help), ...pages.map((page) => fs.readFileSync(path.join(sourceDir, page), 'utf8'))];
   let checked = 0;
   for (const [, name, rest] of texts.join('\n').matchAll(/jitscope ([a-z]+) ([^\n`'"|#]*)/g))
-    for (const [option] of help[name] ? rest.split(' -- ')[0].matchAll(/(?<![\w-])--[a-z-]+/g) : []) {
+    for (const [option] of help[name] ? rest.split(/(?:^| )-- /)[0].matchAll(/(?<![\w-])--[a-z-]+/g) : []) {
       assert.match(help[name].split('Options:')[1], new RegExp(`${option}\\s`), `jitscope ${name} ${option}`);
       checked++;
     }
