@@ -30,8 +30,16 @@ static void add_detail(struct code *code)
 	struct block_count blocks[] = {{0, 1000, 0}, {8, 99000, 12.5}};
 	struct edge_count edges[] = {{0, 8, 1000, 0, false, true},
 	                             {8, NO_ID, UNKNOWN_COUNT, NAN, true, false}};
+	struct open_frames open[] = {{8, 2}};
 	struct execution_counts counts[] = {{true, false, 1000, 4321, 1.25, 8, "sampled",
-	                                     COPY_OF(code, blocks), COPY_OF(code, edges), 2, 2}};
+	                                     COPY_OF(code, blocks), COPY_OF(code, edges), 2, 2,
+	                                     COPY_OF(code, open), COUNT_OF(open), 3.5}};
+	struct switch_case cases[] = {{24, 48}, {24, 8}, {24, 48}};
+	struct cold_jump cold_jumps[] = {{28, 48}, {34, NO_ID}};
+	code->cases = COPY_OF(code, cases);
+	code->case_count = COUNT_OF(cases);
+	code->cold_jumps = COPY_OF(code, cold_jumps);
+	code->cold_jump_count = COUNT_OF(cold_jumps);
 	code->positions = COPY_OF(code, positions);
 	code->position_count = COUNT_OF(positions);
 	code->targets = COPY_OF(code, targets);
@@ -183,6 +191,9 @@ static void describe_counts(const struct execution_counts *counts, struct buffer
 	buffer_printf(out, "counts %d %d %" PRId64 " %" PRId64 " %a %u %s\n", counts->minimal,
 	              counts->exact, counts->entries, counts->hits, counts->ns_per_execution,
 	              counts->timed_block, shown(counts->caveat));
+	buffer_printf(out, "entries error %a\n", counts->entries_error);
+	for (size_t i = 0; i < counts->open_count; i++)
+		buffer_printf(out, "open %u %u\n", counts->open[i].block, counts->open[i].frames);
 	for (size_t i = 0; i < counts->block_count; i++)
 		buffer_printf(out, "block %u %" PRId64 " %a\n", counts->blocks[i].offset,
 		              counts->blocks[i].count, counts->blocks[i].error);
@@ -222,6 +233,11 @@ static void describe_code(const struct code *code, uint32_t size, struct buffer 
 		              code->targets[i].name, shown(code->targets[i].signature));
 	for (size_t i = 0; i < code->position_count; i++)
 		describe_position(&code->positions[i], out);
+	for (size_t i = 0; i < code->case_count; i++)
+		buffer_printf(out, "case %u %u\n", code->cases[i].jump, code->cases[i].destination);
+	for (size_t i = 0; i < code->cold_jump_count; i++)
+		buffer_printf(out, "cold jump %u %u\n", code->cold_jumps[i].jump,
+		              code->cold_jumps[i].way_back);
 	for (size_t i = 0; i < code->hit_count; i++)
 		buffer_printf(out, "hit %u %" PRId64 "\n", code->hits[i].offset,
 		              code->hits[i].samples);
