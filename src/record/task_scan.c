@@ -12,6 +12,8 @@
 #define YOUNG_NS (500 * NS_PER_MS)
 #define YOUNG_REMAP_NS (10 * NS_PER_MS)
 #define OLD_REMAP_NS (200 * NS_PER_MS)
+// Between those, an old process is read as often as a hundredth of our time allows.
+#define REMAP_SPACING 100
 
 struct scanned_mapping {
 	uint64_t start, end, identity;
@@ -66,15 +68,23 @@ static void add_mapping(const struct proc_mapping *mapping, void *context)
 	vec_push(&remapping->next.mappings, found);
 }
 
+static uint64_t thread_cpu_ns(void)
+{
+	struct timespec now;
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+	return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
+}
+
 // New mappings are dated to the previous reading, so that they precede any sample in them.
 static void remap(struct task_scan *scan, struct scanned_process *process)
 {
-	uint64_t now = monotonic_ns();
+	uint64_t now = monotonic_ns(), cpu_ns = thread_cpu_ns();
 	struct remapping remapping = {.out = scan->out, .process = process};
 	proc_each_mapping(process->pid, add_mapping, &remapping);
 	vec_deinit(&process->mappings);
 	process->mappings = remapping.next.mappings;
 	process->mapped_ns = now;
+	process->remap_cost_ns = thread_cpu_ns() - cpu_ns;
 }
 
 static void begin_image(struct task_scan *scan, struct scanned_process *process,
@@ -115,7 +125,7 @@ static struct scanned_process *add_process(struct task_scan *scan, pid_t pid,
 	return process;
 }
 
-static void add_child(struct task_scan *scan, const struct scanned_process *parent, pid_t pid)
+static void add_child(struct task_scan *scan, struct scanned_process *parent, pid_t pid)
 {
 	struct task_stat stat;
 	struct scanned_process *child = add_process(scan, pid, &stat);
@@ -125,6 +135,9 @@ static void add_child(struct task_scan *scan, const struct scanned_process *pare
 	// after all that it inherited.
 	bool has_execd = stat.image && stat.image != parent->image;
 	uint64_t time_ns = has_execd ? scan->previous_scan_ns : child->image_seen_ns;
+	// Otherwise a dump that the parent has just announced would pass for the child's.
+	if (!has_execd)
+		task_scan_cover(scan, parent->pid, 0);
 	records_add_task(scan->out, PERF_RECORD_FORK, at(pid, pid, time_ns), parent->pid);
 	if (has_execd) {
 		begin_image(scan, child, &stat, time_ns + 1);
@@ -136,7 +149,7 @@ static void add_child(struct task_scan *scan, const struct scanned_process *pare
 		vec_push(&child->mappings, *mapping);
 }
 
-static void look_for_children(struct task_scan *scan, const struct scanned_process *process,
+static void look_for_children(struct task_scan *scan, struct scanned_process *process,
                               pid_t tid)
 {
 	AUTO_VEC struct pid_list children = {0};
@@ -230,7 +243,9 @@ static void review_process(struct task_scan *scan, struct scanned_process *proce
 	bool has_run = false;
 	vec_each(thread, &process->threads)
 		has_run |= thread->active_ns + FULL_SCAN_NS >= process->mapped_ns;
-	uint64_t interval = now < process->image_ns + YOUNG_NS ? YOUNG_REMAP_NS : OLD_REMAP_NS;
+	uint64_t interval = MIN_OF(REMAP_SPACING * process->remap_cost_ns, OLD_REMAP_NS);
+	if (now < process->image_ns + YOUNG_NS || interval < YOUNG_REMAP_NS)
+		interval = YOUNG_REMAP_NS;
 	if (has_run && now >= process->mapped_ns + interval)
 		task_scan_cover(scan, process->pid, 0);
 }

@@ -23,6 +23,7 @@ struct scanned_process {
 	uint64_t image_ns; // When the image began.
 	uint64_t image_seen_ns; // The last time that we know the image was still this one.
 	uint64_t mapped_ns; // When `mappings` was read.
+	uint64_t remap_cost_ns; // The CPU time that it took.
 	bool has_ended;
 	VEC(struct scanned_thread) threads;
 	VEC(struct scanned_mapping) mappings;
