@@ -15,7 +15,9 @@ function assertShares(session, expected) {
   const rows = Object.keys(expected).map((name) => report.functions.find((row) => row.name === name));
   assert.ok(rows.every(Boolean), JSON.stringify(report.functions.slice(0, 5)));
   const total = sum(rows, (row) => row.samples);
-  assert.ok(total > 0.85 * report.samples, `${total} of ${report.samples} samples`);
+  // The program reads its clock, and the kernel charges system calls by whole ticks.
+  const rest = sum(report.functions, (row) => (row.name.includes('clock_gettime') ? 0 : row.samples));
+  assert.ok(total > 0.85 * rest, `${total} of ${rest} samples`);
   const unit = total / sum(Object.values(expected).flat(), (units) => units);
   for (const { name, compilations } of rows) {
     const units = compilations.map(({ samples }) => Math.round(samples / unit));
