@@ -149,8 +149,7 @@ static void add_child(struct task_scan *scan, struct scanned_process *parent, pi
 		vec_push(&child->mappings, *mapping);
 }
 
-static void look_for_children(struct task_scan *scan, struct scanned_process *process,
-                              pid_t tid)
+static void look_for_children(struct task_scan *scan, struct scanned_process *process, pid_t tid)
 {
 	AUTO_VEC struct pid_list children = {0};
 	proc_thread_children(process->pid, tid, &children);
