@@ -13,7 +13,7 @@ enum {
 	// A page is written whole this often, so that readers need not go far back.
 	CHANGES_PER_COPY = 32,
 	CONFIRMATION_SIZE = 8,
-	RECENT_PAGES = 64,
+	RECENT_PAGES = 512,
 	// 256 MiB for each process.
 	MAX_PAGES = 65536,
 };
@@ -240,6 +240,7 @@ struct target_search {
 	struct live_memory *live;
 	struct live_process *process;
 	uint64_t stale_ns; // Pages last read before this are read again.
+	bool met_detour; // A cell or a stub, which may lead elsewhere later.
 };
 
 // Copies as much as its page holds, and returns how much that was.
@@ -270,10 +271,11 @@ static bool read_cell(const struct target_search *search, uint64_t cell, uint64_
 
 static void follow_site(void *context, const struct call_site *site)
 {
-	const struct target_search *search = context;
+	struct target_search *search = context;
 	struct destination next = site->destination;
-	for (int hops = 0; hops < MAX_STUB_HOPS; hops++) {
+	for (int hops = 0; hops < MAX_STUB_HOPS && next.kind; hops++) {
 		uint64_t address = next.value;
+		search->met_detour |= hops || next.kind == DESTINATION_CELL;
 		if (next.kind == DESTINATION_CELL ? !read_cell(search, next.value, &address)
 		                                  : next.kind != DESTINATION_DIRECT)
 			return;
@@ -288,7 +290,8 @@ static void follow_site(void *context, const struct call_site *site)
 	}
 }
 
-// Cells are filled in as calls first happen, so a hot page is scanned again, ever more rarely.
+// Cells are filled in as calls first happen, so a hot page that uses any is scanned again, ever
+// more rarely. Other pages are scanned only when they change.
 static void read_targets(struct live_memory *live, struct live_process *process,
                          struct live_page *page, uint64_t now_ns)
 {
@@ -305,7 +308,7 @@ static void read_targets(struct live_memory *live, struct live_process *process,
 	call_sites_scan(code, follow_site, &search);
 	page->scan_interval_ns = MIN_OF(MAX_OF(page->scan_interval_ns * 4, FIRST_SCAN_INTERVAL_NS),
 	                                STABLE_INTERVAL_NS);
-	page->scan_ns = now_ns + page->scan_interval_ns;
+	page->scan_ns = search.met_detour ? now_ns + page->scan_interval_ns : UINT64_MAX;
 }
 
 static void visit_page(struct live_memory *live, struct live_process *process,
@@ -358,6 +361,12 @@ void live_memory_flush(struct live_memory *live, uint64_t now_ns)
 	visit_pending(live, now_ns, true);
 	vec_each(process, &live->processes)
 		confirm_all(live, process);
+}
+
+void live_memory_release(struct live_memory *live)
+{
+	vec_each(process, &live->processes)
+		live_process_forget_pages(process);
 }
 
 const char *live_memory_warning(const struct live_memory *live)

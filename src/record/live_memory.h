@@ -20,6 +20,8 @@ void live_memory_poll(struct live_memory *live, uint64_t now_ns);
 // Reads whatever was sampled since its last read, however recently that was. For the end of a
 // recording whose processes still live.
 void live_memory_flush(struct live_memory *live, uint64_t now_ns);
+// Frees its copies of the pages, after the last flush.
+void live_memory_release(struct live_memory *live);
 // Why the memory of a running process could not be read, as a warning; NULL if all was well.
 const char *live_memory_warning(const struct live_memory *live);
 // Accepts NULL.

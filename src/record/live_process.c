@@ -10,15 +10,12 @@
 // The number of ranges that end at or below the address.
 static size_t ranges_below(const struct live_process *process, uint64_t address)
 {
-	size_t low = 0;
-	for (size_t high = process->ranges.count; low < high;) {
-		size_t middle = low + (high - low) / 2;
-		if (process->ranges.items[middle].end <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	const struct code_range *ranges = process->ranges.items;
+	size_t low = 0, left = process->ranges.count;
+	// Written to need no branch, since call targets defeat prediction.
+	for (; left > 1; left -= left / 2)
+		low += ranges[low + left / 2].end <= address ? left / 2 : 0;
+	return low + (left && ranges[low].end <= address);
 }
 
 void live_process_map(struct live_process *process, struct code_range range)

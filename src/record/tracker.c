@@ -258,6 +258,8 @@ void tracker_take(struct tracker *tracker, const struct buffer *records)
 void tracker_collect(struct tracker *tracker, bool final)
 {
 	live_memory_flush(tracker->live, monotonic_ns());
+	if (final)
+		live_memory_release(tracker->live);
 	poll_processes(tracker, true);
 	vec_each(process, &tracker->processes.live) {
 		jit_copies_look_for_map(&tracker->jit_copies, process);

@@ -117,6 +117,19 @@ static void data_is_copied_only_where_it_points_to_code(void **state)
 	assert_int_equal(byte_as_read(watcher, page(watcher, 6), END_OF_TIME), -1);
 }
 
+static void a_cell_is_read_again_though_its_caller_is_unchanged(void **state)
+{
+	struct watcher *watcher = *state;
+	const uint8_t *callee = page(watcher, 3) + 0x10;
+	call_through(watcher->memory, page(watcher, 5));
+	sample_at(watcher, watcher->memory);
+	assert_int_equal(byte_as_read(watcher, page(watcher, 5), END_OF_TIME), -1);
+	memcpy(page(watcher, 5), &callee, sizeof(callee));
+	usleep(10000);
+	sample_at(watcher, watcher->memory);
+	assert_int_equal(byte_as_read(watcher, page(watcher, 5), END_OF_TIME), 0x10);
+}
+
 static void an_unmapped_address_is_no_cause_for_warning(void **state)
 {
 	struct watcher *watcher = *state;
@@ -135,6 +148,8 @@ int main(void)
 			tear_down),
 		cmocka_unit_test_setup_teardown(data_is_copied_only_where_it_points_to_code, set_up,
 	                                        tear_down),
+		cmocka_unit_test_setup_teardown(a_cell_is_read_again_though_its_caller_is_unchanged,
+	                                        set_up, tear_down),
 		cmocka_unit_test_setup_teardown(an_unmapped_address_is_no_cause_for_warning, set_up,
 	                                        tear_down),
 	};
