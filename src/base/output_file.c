@@ -89,6 +89,12 @@ static mode_t final_mode(const char *destination)
 	return 0666 & ~mask;
 }
 
+void output_file_start_sync(const struct output_file *file)
+{
+	if (file->temporary)
+		sync_file_range(file->fd, 0, 0, SYNC_FILE_RANGE_WRITE);
+}
+
 struct error *output_file_commit(struct output_file *file)
 {
 	if (!file->temporary)

@@ -14,6 +14,8 @@ struct output_file {
 // NULL or "-" is standard output.
 MUST_CHECK struct error *output_file_init(struct output_file *file, const char *path);
 MUST_CHECK struct error *output_file_write(struct output_file *file, const void *data, size_t size);
+// Has the disk begin on what is written so far, so that the commit has less to wait for.
+void output_file_start_sync(const struct output_file *file);
 MUST_CHECK struct error *output_file_commit(struct output_file *file);
 // Removes the temporary file unless it was committed. Accepts a zeroed struct.
 void output_file_deinit(struct output_file *file);

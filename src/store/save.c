@@ -1,18 +1,5 @@
-#include "store/packed.h"
 #include "store/save_code.h"
 #include "store/store.h"
-
-static struct error *save_frames(struct row_writer *writer, const struct frame_table *frames)
-{
-	CLEANUP(blob_codec_deinit) struct blob_codec codec = {0};
-	for (size_t first = 0; first < frames->count; first += FRAMES_PER_BLOCK) {
-		pack_records(blob_begin(&codec), frame_layout(), &frames->items[first],
-		             MIN_OF(frames->count - first, FRAMES_PER_BLOCK));
-		struct span blob = blob_finish(&codec);
-		TRY(row_writer_add(writer, TABLE_FRAME_BLOCKS, &blob, 1));
-	}
-	return NULL;
-}
 
 static struct error *save_samples(struct row_writer *writer, struct profile *profile)
 {
@@ -57,7 +44,6 @@ struct error *store_save(struct profile *profile, const char *path)
 	CLEANUP(row_writer_deinit) struct row_writer writer = {0};
 	TRY(row_writer_init(&writer, path));
 	TRY(save_code(&writer, profile));
-	TRY(save_frames(&writer, profile_frames(profile)));
 	TRY(save_samples(&writer, profile));
 	profile_load_decisions(profile);
 	TRY(row_writer_add(&writer, TABLE_DECISIONS, profile->decisions.items,

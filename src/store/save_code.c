@@ -8,6 +8,7 @@
 enum {
 	BATCH_CODE_BYTES = 1 << 19,
 	BATCH_COMPILATIONS = 1024,
+	BATCHES_PER_SYNC = 16,
 	PREFETCH_DISTANCE = 4,
 };
 
@@ -25,9 +26,9 @@ struct code_writer {
 	const struct profile *profile;
 	batch batch;
 	struct code_encoder encoder;
-	struct blob_codec codec;
+	struct blob_codec codec, frame_codec;
 	struct buffer *block;
-	uint32_t written;
+	uint32_t written, batches;
 	struct code_row *code_rows; // By compilation. SQLite is quickest given them in order.
 	struct error *failure;
 };
@@ -59,11 +60,29 @@ static struct error *keep_pace(struct code_writer *writer, enum table table, con
 	                      due - done);
 }
 
+static struct error *keep_frames_apace(struct code_writer *writer)
+{
+	const struct frame_table *frames = &writer->profile->frames;
+	size_t due = (uint64_t)frames->count * writer->written / writer->profile->compilation_count;
+	for (size_t first = (size_t)writer->rows->row_counts[TABLE_FRAME_BLOCKS] * FRAMES_PER_BLOCK;
+	     first < due; first += FRAMES_PER_BLOCK) {
+		pack_records(blob_begin(&writer->frame_codec), frame_layout(),
+		             &frames->items[first],
+		             MIN_OF(frames->count - first, FRAMES_PER_BLOCK));
+		struct span blob = blob_finish(&writer->frame_codec);
+		TRY(row_writer_add(writer->rows, TABLE_FRAME_BLOCKS, &blob, 1));
+	}
+	return NULL;
+}
+
 static struct error *write_batch(struct code_writer *writer)
 {
 	const struct profile *profile = writer->profile;
 	vec_each(fetched, &writer->batch)
 		TRY(write_code(writer, fetched));
+	if (++writer->batches % BATCHES_PER_SYNC == 0)
+		output_file_start_sync(&writer->rows->file);
+	TRY(keep_frames_apace(writer));
 	TRY(keep_pace(writer, TABLE_FUNCTIONS, profile->functions, profile->function_count));
 	return keep_pace(writer, TABLE_COMPILATIONS, profile->compilations,
 	                 profile->compilation_count);
@@ -114,6 +133,7 @@ static void forget_batch(struct profile *profile, batch *done)
 static struct error *write_all_code(struct code_writer *writer, struct profile *profile)
 {
 	AUTO_FREE struct keyed *order = source_order(profile);
+	profile_frames(profile);
 	AUTO_VEC batch next = {0};
 	struct background background = {0};
 	struct progress progress = {0};
@@ -143,6 +163,7 @@ static void code_writer_deinit(struct code_writer *writer)
 	vec_deinit(&writer->batch);
 	code_encoder_deinit(&writer->encoder);
 	blob_codec_deinit(&writer->codec);
+	blob_codec_deinit(&writer->frame_codec);
 	free(writer->code_rows);
 }
 

@@ -1,4 +1,4 @@
-// Writes the tables of functions, compilations, code and details.
+// Writes the tables of functions, compilations, code, details and frames.
 //
 // Code is fetched in the source's own order, which for a recording is one pass over its dumps. A
 // second thread encodes, compresses and inserts each batch while the next is fetched.
