@@ -18,6 +18,7 @@ enum {
 	// What one read of a mapped file can make resident, and how much may be.
 	FAULT_BYTES = 64 << 10,
 	MAX_RESIDENT_BYTES = 8 << 20,
+	SAMPLES_PER_RELEASE = 1 << 15,
 };
 
 static void on_machine(struct event_sink *sink, enum arch arch)
@@ -96,11 +97,21 @@ static void on_memory(struct event_sink *sink, const struct memory_event *memory
 	page_history_add(&ingest_of(sink, sink)->history, memory);
 }
 
+static void release_libraries(const struct ingest *ingest)
+{
+	vec_each(file, &ingest->files)
+		if (file->native)
+			native_file_release(file->native);
+}
+
 static void on_sample(struct event_sink *sink, const struct sample_event *sample)
 {
 	struct ingest *ingest = ingest_of(sink, sink);
 	if (!ingest->is_placed)
 		placement_build(ingest);
+	// Most symbols are met early. But if all code is read afterwards, memory peaks only then.
+	if (++ingest->samples_taken % SAMPLES_PER_RELEASE == 0 && !ingest->options.reads_all_code)
+		release_libraries(ingest);
 	if (sample->event < ingest->profile->events.count)
 		stacks_add_sample(ingest, sample);
 	else
@@ -130,6 +141,12 @@ static void on_keep_file(struct event_sink *sink, struct input_file *file)
 	*file = (struct input_file){0};
 }
 
+static void release_dumps(const struct ingest *ingest)
+{
+	vec_each(file, &ingest->kept_files)
+		input_file_release(file, 0, file->size);
+}
+
 // A pass over all code would otherwise end with every dump and library resident.
 static void limit_resident_bytes(struct ingest *ingest, const struct body *body)
 {
@@ -141,11 +158,10 @@ static void limit_resident_bytes(struct ingest *ingest, const struct body *body)
 	if (ingest->resident_bytes < MAX_RESIDENT_BYTES)
 		return;
 	ingest->resident_bytes = 0;
-	vec_each(file, &ingest->kept_files)
-		input_file_release(file, 0, file->size);
+	release_dumps(ingest);
 	vec_each(file, &ingest->files)
 		if (file->native)
-			native_file_release(file->native);
+			native_file_release_bytes(file->native);
 }
 
 static struct error *load_code(struct profile *profile, uint32_t compilation, struct code *code)
@@ -243,6 +259,8 @@ struct profile *ingest_finish(struct ingest *ingest)
 {
 	if (!ingest->is_placed)
 		placement_build(ingest);
+	release_dumps(ingest);
+	release_libraries(ingest);
 	stacks_finish(ingest);
 	kernel_settle(&ingest->kernel);
 	keep_native_function(ingest);

@@ -6,9 +6,23 @@ enum {
 	MAX_CHANGES_PER_COPY = 64
 };
 
-struct page_key {
-	uint64_t pid, page;
-};
+static struct id_map *pages_of(struct page_history *history, uint32_t pid)
+{
+	uint32_t *slot = id_map_slot(&history->process_by_pid, pid);
+	if (*slot == NO_ID) {
+		*slot = (uint32_t)history->page_by_number.count;
+		vec_push(&history->page_by_number, (struct id_map){0});
+	}
+	return &history->page_by_number.items[*slot];
+}
+
+static uint32_t find_page(const struct page_history *history, uint32_t pid, uint64_t address)
+{
+	uint32_t process = id_map_get(&history->process_by_pid, pid);
+	return process == NO_ID
+	               ? NO_ID
+	               : id_map_get(&history->page_by_number.items[process], address / MEMORY_PAGE);
+}
 
 static void copy_version(const struct page_version *version, size_t offset, uint8_t *out,
                          size_t size)
@@ -56,8 +70,7 @@ void page_history_add(struct page_history *history, const struct memory_event *e
 		uint64_t address = event->address + done;
 		uint32_t offset = address % MEMORY_PAGE;
 		size = MIN_OF(event->size - done, MEMORY_PAGE - offset);
-		struct page_key key = {event->pid, address / MEMORY_PAGE};
-		uint32_t *slot = string_map_slot(&history->page_by_place, &key, sizeof(key));
+		uint32_t *slot = id_map_slot(pages_of(history, event->pid), address / MEMORY_PAGE);
 		if (*slot == NO_ID && size != MEMORY_PAGE)
 			continue;
 		if (*slot == NO_ID) {
@@ -72,8 +85,7 @@ void page_history_add(struct page_history *history, const struct memory_event *e
 
 struct page_moment page_history_around(const struct page_history *history, struct page_query query)
 {
-	struct page_key key = {query.pid, query.address / MEMORY_PAGE};
-	uint32_t id = string_map_get(&history->page_by_place, &key, sizeof(key));
+	uint32_t id = find_page(history, query.pid, query.address);
 	if (id == NO_ID || query.life.from >= query.life.until)
 		return (struct page_moment){0};
 	const struct page_version *versions = history->pages.items[id].all.items;
@@ -119,6 +131,9 @@ void page_history_deinit(struct page_history *history)
 	vec_each(page, &history->pages)
 		vec_deinit(&page->all);
 	vec_deinit(&history->pages);
-	string_map_deinit(&history->page_by_place);
+	vec_each(pages, &history->page_by_number)
+		id_map_deinit(pages);
+	vec_deinit(&history->page_by_number);
+	id_map_deinit(&history->process_by_pid);
 	arena_deinit(&history->bytes);
 }

@@ -18,7 +18,8 @@ struct page_versions {
 
 struct page_history {
 	VEC(struct page_versions) pages;
-	struct string_map page_by_place;
+	VEC(struct id_map) page_by_number; // One for each process.
+	struct id_map process_by_pid;
 	struct arena bytes;
 };
 

@@ -133,7 +133,7 @@ struct ingest {
 	uintptr_t last_read;
 	struct target_cache *target_cache;
 	struct stacks *stacks;
-	int64_t ambiguous_samples;
+	int64_t samples_taken, ambiguous_samples;
 };
 
 #define ingest_of(pointer, member) \

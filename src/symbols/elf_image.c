@@ -90,13 +90,17 @@ static struct error *read_layout(struct elf_image *image)
 	return NULL;
 }
 
-// libelf does not tell whether its own bytes are a mapping, so those cannot be given back.
-static void map_again(struct elf_image *image, int fd)
+// libelf does not tell whether it could map a file. But without a descriptor, only a mapping can
+// give it the bytes.
+static void begin_reading(struct elf_image *image, int fd)
 {
-	void *data = mmap(NULL, image->size, PROT_READ, MAP_PRIVATE, fd, 0);
-	image->is_mapped = data != MAP_FAILED;
+	elf_version(EV_CURRENT);
+	image->elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+	image->is_mapped = !elf_cntl(image->elf, ELF_C_FDDONE) && elf_rawfile(image->elf, NULL);
 	if (image->is_mapped)
-		image->data = data;
+		return;
+	elf_end(image->elf);
+	image->elf = elf_begin(fd, ELF_C_READ, NULL);
 }
 
 struct error *elf_image_init(struct elf_image *image, const char *path)
@@ -115,13 +119,10 @@ struct error *elf_image_init(struct elf_image *image, const char *path)
 		return error_errno("%s", path);
 
 	image->path = xstrdup(path);
-	elf_version(EV_CURRENT);
-	image->elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+	begin_reading(image, fd);
 	struct error *err = read_layout(image);
-	if (!err) {
+	if (!err)
 		elf_cntl(image->elf, ELF_C_FDDONE);
-		map_again(image, fd);
-	}
 	close(fd);
 	return err;
 }
@@ -140,10 +141,17 @@ void elf_image_release(const struct elf_image *image)
 		madvise((void *)image->data, image->size, MADV_DONTNEED);
 }
 
+void elf_image_release_segments(const struct elf_image *image)
+{
+	size_t end = 0;
+	vec_each(segment, &image->segments)
+		end = MAX_OF(end, segment->offset + segment->size);
+	if (image->is_mapped)
+		madvise((void *)image->data, end, MADV_DONTNEED);
+}
+
 void elf_image_deinit(struct elf_image *image)
 {
-	if (image->is_mapped)
-		munmap((void *)image->data, image->size);
 	elf_end(image->elf);
 	free(image->path);
 	free(image->memory);

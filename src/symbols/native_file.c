@@ -156,6 +156,11 @@ void native_file_release(const struct native_file *file)
 	elf_image_release(&file->image);
 }
 
+void native_file_release_bytes(const struct native_file *file)
+{
+	elf_image_release_segments(&file->image);
+}
+
 enum arch native_file_arch(const struct native_file *file)
 {
 	return file->image.arch;

@@ -53,8 +53,9 @@ void native_file_positions(struct native_file *file, uint64_t address, uint64_t 
                            struct code *code);
 // Starts a thread on what native_file_positions needs, which may take a tenth of a second.
 void native_file_expect_positions(struct native_file *file);
-// Gives the pages of native_file_bytes back to the kernel. They stay readable.
+// Give pages back to the kernel: all, or those of native_file_bytes. They stay readable.
 void native_file_release(const struct native_file *file);
+void native_file_release_bytes(const struct native_file *file);
 
 // C++ and both Rust schemes; any other name comes back as it is.
 const char *demangle(const char *raw_name, struct arena *arena);
