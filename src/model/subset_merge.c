@@ -48,14 +48,22 @@ static bool code_unites(struct code_owner first, struct code_owner second, uint3
 	return unites;
 }
 
-static bool try_to_unite(struct profile_copy *copy, uint32_t known_id, uint32_t id)
+// As in the pieces of one run that `perf record --switch-output` writes.
+static bool is_same_load(const struct compilation *a, const struct compilation *b)
+{
+	return a->load_ns && a->load_ns == b->load_ns && a->pid == b->pid &&
+	       a->address == b->address;
+}
+
+static bool try_to_unite(struct profile_copy *copy, uint32_t known_id, uint32_t id, bool is_jit)
 {
 	struct compilation *known = &copy->builder.compilations.items[known_id];
 	const struct compilation *added = profile_compilation(copy->input, id);
 	struct code_owner *owner = &copy->owners.items[known_id], newcomer = {copy->input, id};
 	bool has_counts;
-	if (owner->profile == copy->input || known->size != added->size ||
-	    known->arch != added->arch || !same_text(known->symbol, added->symbol) ||
+	if ((is_jit && !is_same_load(known, added)) || owner->profile == copy->input ||
+	    known->size != added->size || known->arch != added->arch ||
+	    !same_text(known->symbol, added->symbol) ||
 	    !code_unites(*owner, newcomer, known->size, &has_counts))
 		return false;
 	if (has_counts) {
@@ -70,13 +78,15 @@ static bool try_to_unite(struct profile_copy *copy, uint32_t known_id, uint32_t 
 	return true;
 }
 
-static void merge_compilation(struct merger *merger, uint32_t id, uint32_t function, bool may_unite)
+static void merge_compilation(struct merger *merger, uint32_t id, uint32_t function, bool is_jit)
 {
 	struct profile_copy *copy = &merger->copy;
+	bool may_unite = merger->sampled_inputs &&
+	                 (!is_jit || profile_compilation(copy->input, id)->load_ns);
 	uint32_t latest = id_map_get(&merger->latest_by_function, function);
 	for (uint32_t known = latest; may_unite && known != NO_ID;
 	     known = merger->earlier.items[known])
-		if (try_to_unite(copy, known, id))
+		if (try_to_unite(copy, known, id, is_jit))
 			return;
 	uint32_t added = profile_copy_compilation(copy, id);
 	vec_push(&merger->earlier, latest);
@@ -99,9 +109,9 @@ static struct error *merge_function(struct merger *merger, const struct function
 			"%s: cannot merge: %s lists %s too, and shares of two runs don't add "
 			"up; compare them with `jitscope diff`",
 			input->name, merger->first_inputs.items[id]->name, function->id.name);
-	bool may_unite = merger->sampled_inputs && !is_made_by_jit(function->id.runtime);
+	bool is_jit = is_made_by_jit(function->id.runtime);
 	for (uint32_t i = 0; i < function->compilation_count; i++)
-		merge_compilation(merger, function->first_compilation + i, id, may_unite);
+		merge_compilation(merger, function->first_compilation + i, id, is_jit);
 	return NULL;
 }
 

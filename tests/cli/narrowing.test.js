@@ -76,3 +76,16 @@ test("a real recording narrows to perf's own counts", { skip: needsCorpus.skip |
   for (const thread of new Set(samples.map(({ tid }) => tid)))
     assert.equal(json(['report', recording, '--thread', thread]).samples, samples.filter(({ tid }) => tid === thread).length);
 });
+
+test('pieces of one run merge into its compilations, and another run adds its own', () => {
+  const [early, late, merged] = ['early', 'late', 'merged'].map((name) => path.join(scratch(), name));
+  ok(['import', '-o', early, input, '--time', '0,1']);
+  ok(['import', '-o', late, input, '--time', '1,']);
+  const other = saveRecording({
+    dump: new Jitdump().load({ time: 5e8, address: 0x1000, name: 'work' }),
+    perf: new PerfData().announce().sample({ time: 1e9, ip: 0x1000, count: 32 }),
+  });
+  ok(['import', '-o', merged, early, late, other]);
+  const samples = json(['report', merged]).functions[0].compilations.map((compilation) => compilation.samples);
+  assert.deepEqual(samples.sort((a, b) => a - b), [8, 1 + 2 + 4 + 16, 32]);
+});
