@@ -11,6 +11,7 @@
 struct observation {
 	uint32_t turn, arc;
 	double count, rounds;
+	double first_round; // Since the reference was armed.
 };
 
 struct arc_rate {
@@ -18,6 +19,8 @@ struct arc_rate {
 	double count, rounds, squared_rounds; // Sums over its turns.
 	double variance; // Of count / rounds.
 	double critical; // Student's t for its number of turns; 0 with a single turn.
+	double seen_until, longest_gap; // In rounds since the reference was armed.
+	double blind_share; // Of all rounds: the longest phase that its turns could have missed.
 };
 
 struct estimator {
@@ -29,7 +32,17 @@ struct estimator {
 	double *scratch; // By arc; 0 between uses.
 	double total_rounds, strays;
 	uint32_t turn_count;
+	size_t passed_hits; // The hits before it hold...
+	double passed_rounds; // ...this many rounds.
 };
+
+static double rounds_before(struct estimator *e, size_t hit)
+{
+	for (; e->passed_hits < hit; e->passed_hits++)
+		e->passed_rounds += e->log->hits.items[e->passed_hits].node ==
+		                    probe_site_node(e->rotation->reference);
+	return e->passed_rounds;
+}
 
 static void observe_turn(struct estimator *e, const struct turn *turn)
 {
@@ -60,7 +73,8 @@ static void observe_turn(struct estimator *e, const struct turn *turn)
 		struct arc_range arcs = probe_site_arcs(e->plan, site);
 		for (uint32_t arc = arcs.first; arc < arcs.end; arc++)
 			vec_push(&e->observations,
-			         (struct observation){e->turn_count, arc, e->scratch[arc], rounds});
+			         (struct observation){e->turn_count, arc, e->scratch[arc], rounds,
+			                              rounds_before(e, first)});
 	}
 	e->turn_count += rounds > 0;
 	memset(e->scratch, 0, arc_count(e->plan) * sizeof(*e->scratch));
@@ -83,7 +97,10 @@ static void pool_rates(struct estimator *e)
 		rate->count += seen->count;
 		rate->rounds += seen->rounds;
 		rate->squared_rounds += seen->rounds * seen->rounds;
+		rate->longest_gap = fmax(rate->longest_gap, seen->first_round - rate->seen_until);
+		rate->seen_until = seen->first_round + seen->rounds;
 	}
+	double all_rounds = rounds_before(e, hit_log_rank(e->log, e->rotation->to_ns));
 	vec_each(seen, &e->observations)
 		e->rates[seen->arc].variance += pow(influence_of(e, seen), 2);
 	for (uint32_t arc = 0; arc < arc_count(e->plan); arc++) {
@@ -91,17 +108,20 @@ static void pool_rates(struct estimator *e)
 		rate->arc = arc;
 		if (!rate->rounds)
 			continue;
+		rate->longest_gap = fmax(rate->longest_gap, all_rounds - rate->seen_until);
+		rate->blind_share = e->rotation->has_phases ? rate->longest_gap / all_rounds : 0;
 		double even_turns = rate->rounds * rate->rounds / rate->squared_rounds;
 		if (even_turns > 1)
 			rate->critical = student_t_critical(0.95, (size_t)fmax(even_turns - 1, 2));
 	}
 }
 
-// What the spread cannot show: a kind of round too rare to be met, or anything at all in one turn.
+// What the spread cannot show: a kind of round too rare to be met, a phase between two turns, or
+// anything at all in one turn.
 static double least_error(const struct arc_rate *rate)
 {
 	double per_round = rate->count / rate->rounds;
-	return fmax(UNSEEN_ROUNDS * fmax(per_round, 1) / rate->rounds,
+	return fmax(fmax(UNSEEN_ROUNDS / rate->rounds, rate->blind_share) * fmax(per_round, 1),
 	            rate->critical ? 0 : per_round);
 }
 
@@ -234,7 +254,12 @@ uint32_t estimated_counts_solve(const struct probe_plan *plan, const struct hit_
 {
 	AUTO_FREE struct arc_rate *rates = xcalloc(arc_count(plan), sizeof(*rates));
 	AUTO_FREE double *scratch = xcalloc(arc_count(plan), sizeof(*scratch));
-	struct estimator e = {plan, log, rotation, .rates = rates, .scratch = scratch};
+	struct estimator e = {plan,
+	                      log,
+	                      rotation,
+	                      .rates = rates,
+	                      .scratch = scratch,
+	                      .passed_hits = hit_log_rank(log, rotation->from_ns)};
 	vec_each(turn, &rotation->turns)
 		observe_turn(&e, turn);
 	pool_rates(&e);

@@ -16,6 +16,8 @@ struct rotation {
 	struct probe_site reference;
 	uint64_t from_ns, to_ns; // The reference was armed.
 	VEC(struct turn) turns; // In time order.
+	bool has_phases; // The window is no steady state: what ran between turns may be unlike
+	                 // them.
 };
 
 // `counts` comes from arc_counts_init, and the log is sorted. Returns how many turns saw a round.

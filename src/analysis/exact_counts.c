@@ -3,7 +3,8 @@
 #include "base/map.h"
 
 enum {
-	REACHES_OUTSIDE = 1 << BREAKPOINT_SLOTS
+	REACHES_OUTSIDE = 1 << BREAKPOINT_SLOTS,
+	HITS_PER_RARE_LOSS = 100,
 };
 
 typedef VEC(const struct probe_hit *) hit_list;
@@ -210,9 +211,10 @@ static bool counts_both_ends(const struct tally *tally)
 {
 	const struct probe_plan *plan = tally->plan;
 	for (uint32_t id = 0; id < plan->graph->block_count; id++)
-		if (plan->graph->blocks[id].exit == EXIT_RETURN && !site_bit(tally, end_node(id)))
+		if (plan->graph->blocks[id].exit == EXIT_RETURN &&
+		    !sites_see_end(plan, tally->window->sites, id))
 			return false;
-	return site_bit(tally, start_node(plan->call_block));
+	return sites_see_start(plan, tally->window->sites, plan->call_block);
 }
 
 static bool assumes_anything(const struct tally *tally)
@@ -234,29 +236,47 @@ static double find_doubt(struct tally *tally)
 	imbalance = fmax(imbalance, arc_counts_unseen_throws(counts, tally->plan));
 	if (tally->deep_frames)
 		arc_counts_warn(counts, "recursive calls were in progress at the window's ends");
-	if (imbalance > doubt + tally->deep_frames)
+	if (imbalance > doubt + tally->deep_frames) {
+		bool is_all = counts_both_ends(tally);
+		counts->is_unbounded = !is_all && imbalance * HITS_PER_RARE_LOSS >
+		                                          (double)(tally->window->end_hit -
+		                                                   tally->window->first_hit);
 		arc_counts_warn(
 			counts,
-			"flow is not conserved, by %.0f: frames left or came in unseen, as by an "
+			"flow is not conserved, by %.0f%s: frames left or came in unseen, as by an "
 			"exception, longjmp or deoptimisation%s",
-			imbalance, assumes_anything(tally) ? " (try --mode full)" : "");
+			imbalance, is_all ? "" : " or more",
+			assumes_anything(tally) ? " (try --mode full)" : "");
+	}
 	if (tally->unfinished)
-		arc_counts_warn(counts, "the program ended with %.0f call%s in progress",
-		                tally->unfinished, tally->unfinished == 1 ? "" : "s");
+		arc_counts_warn(
+			counts, "the program ended with %.0f call%s in progress%s",
+			tally->unfinished, tally->unfinished == 1 ? "" : "s",
+			assumes_anything(tally) && !counts_both_ends(tally)
+				? ", or a guard failed any number of times (try --mode full)"
+				: "");
 	return fmax(doubt + tally->deep_frames, imbalance) + tally->unfinished;
 }
 
-// Nothing can come between a site and the start of its block, or the entry that leads there.
-static bool is_seen_directly(const struct tally *tally, uint32_t arc)
+// Nothing can come between a site and the start of its block, or the entry that leads there. NAN
+// for any other arc.
+static double count_seen_directly(const struct tally *tally, uint32_t arc)
 {
 	const struct probe_plan *plan = tally->plan;
 	uint32_t block = arc >= plan->edge_count ? arc - plan->edge_count : plan->edges[arc].to;
 	if (arc < plan->edge_count &&
 	    (plan->edges[arc].from != OUTSIDE || plan->graph->blocks[block].in_edge_count))
-		return false;
-	return site_bit(tally, start_node(block)) ||
-	       (site_bit(tally, end_node(block)) && !tally->strays &&
-	        !block_makes_call(plan->graph, block));
+		return NAN;
+	const double *values = tally->counts->values;
+	double count = arc < plan->edge_count ? tally->stopped[start_node(block)] : 0;
+	if (site_bit(tally, start_node(block)))
+		return count + values[block_arc(plan, block)];
+	if (!site_bit(tally, end_node(block)) || tally->strays ||
+	    block_makes_call(plan->graph, block))
+		return NAN;
+	for (uint32_t i = plan->first_edge[block]; i < plan->first_edge[block + 1]; i++)
+		count += values[i];
+	return count + tally->stopped[end_node(block)];
 }
 
 void exact_counts_solve(const struct probe_plan *plan, const struct hit_log *log,
@@ -283,9 +303,14 @@ void exact_counts_solve(const struct probe_plan *plan, const struct hit_log *log
 	flow_solver_apply(&tally.solver, stopped, counts->values);
 	double doubt = find_doubt(&tally);
 	for (uint32_t arc = 0; arc < arc_count(plan); arc++) {
-		bool missed_some = tally.strays && counts->measured[arc] && arc < plan->edge_count;
-		if (missed_some ||
-		    (tally.solver.states[arc] == ARC_DERIVED && !is_seen_directly(&tally, arc)))
+		if (tally.strays && counts->measured[arc] && arc < plan->edge_count)
+			counts->errors[arc] = doubt;
+		if (tally.solver.states[arc] != ARC_DERIVED)
+			continue;
+		double seen = count_seen_directly(&tally, arc);
+		if (!isnan(seen) || counts->is_unbounded)
+			counts->values[arc] = seen;
+		else
 			counts->errors[arc] = doubt;
 	}
 	flow_solver_deinit(&tally.solver);

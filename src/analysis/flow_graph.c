@@ -164,6 +164,25 @@ static void connect_block(struct builder *builder, uint32_t id, uint32_t *last_f
 		block->exit = EXIT_THROW;
 }
 
+// Native code that pushes on entry must take its frame down again before a tail call.
+static bool keeps_its_frame(const struct builder *builder, const struct block *block)
+{
+	const struct disassembly *code = builder->graph->disassembly;
+	register_set stack_pointer = REG_BIT(isa_abi(code->arch)->stack_pointer);
+	bool pushes = false, pops = false;
+	for (uint32_t i = 0; i < builder->graph->blocks[0].count; i++) {
+		const struct insn *insn = &builder->instructions[i].insn;
+		if (insn->flow == FLOW_NEXT && insn->writes & stack_pointer)
+			pushes = insn->traits & INSN_STORE ||
+			         (pushes && !strcmp(insn->mnemonic, "sub"));
+	}
+	for (uint32_t i = block->first; i < block->first + block->count; i++) {
+		const struct insn *insn = &builder->instructions[i].insn;
+		pops |= insn->flow == FLOW_NEXT && insn->writes & stack_pointer;
+	}
+	return code->runtime == RUNTIME_NATIVE && pushes && !pops;
+}
+
 // Whether the block's indirect jump picks a place in this code, rather than a function to go on in.
 static bool may_be_switch(const struct builder *builder, const struct block *block)
 {
@@ -186,7 +205,8 @@ static bool may_be_switch(const struct builder *builder, const struct block *blo
 			           strncmp(insn->mnemonic, "mov", 3) != 0;
 	}
 	struct jump_table table;
-	return jump_table_recognise(window, count, &table) || (computed && !left_frame);
+	return jump_table_recognise(window, count, &table) || (computed && !left_frame) ||
+	       keeps_its_frame(builder, block);
 }
 
 // Gives each block that nothing leads to to the nearest switch before it, so that a loop around a

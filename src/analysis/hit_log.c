@@ -106,7 +106,7 @@ static int64_t export_arc(const struct arc_counts *counts, uint32_t arc, double 
 {
 	bool is_known = !isnan(counts->values[arc]);
 	*error = is_known ? counts->errors[arc] : 0;
-	*exact &= *error == 0;
+	*exact &= *error == 0 && (is_known || !counts->is_unbounded);
 	return is_known ? llround(fmax(counts->values[arc], 0)) : UNKNOWN_COUNT;
 }
 

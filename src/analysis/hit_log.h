@@ -26,6 +26,7 @@ struct arc_counts {
 	double *errors; // Half-widths of 95% intervals, or bounds; 0 if exact.
 	bool *measured, *assumed;
 	uint32_t *open_frames; // By block.
+	bool is_unbounded; // Frames often left unseen, and nothing tells how often.
 	struct buffer caveat;
 };
 

@@ -6,6 +6,8 @@
 enum {
 	MAX_SEARCHED_BLOCKS = 28,
 	MAX_PRUNED_SITES = 256,
+	MANY_CHECKS = 4,
+	PRICE_OF_CHECKS = 4, // How many times the hits it may cost to make room for them.
 	CARRY_BIT = 0,
 	PARITY_BIT = 2,
 	ZERO_BIT = 6,
@@ -249,29 +251,113 @@ static void drop_needless(const struct probe_plan *plan, const double *weights, 
 	}
 }
 
+bool block_makes_call(const struct flow_graph *graph, uint32_t block)
+{
+	for (const struct instruction *at = block_start(graph, block);
+	     at <= block_end(graph, block); at++)
+		if (at->insn.flow == FLOW_CALL)
+			return true;
+	return false;
+}
+
+static bool sites_see(const struct probe_plan *plan, const struct site_list *sites,
+                      struct probe_site site)
+{
+	struct probe_site other_end = {site.block, !site.at_end};
+	return site_list_has(sites, site) ||
+	       (site_list_has(sites, other_end) &&
+	        (!block_makes_call(plan->graph, site.block) ||
+	         probe_site_instruction(plan, site) == probe_site_instruction(plan, other_end)));
+}
+
+bool sites_see_start(const struct probe_plan *plan, const struct site_list *sites, uint32_t block)
+{
+	return sites_see(plan, sites, (struct probe_site){block});
+}
+
+bool sites_see_end(const struct probe_plan *plan, const struct site_list *sites, uint32_t block)
+{
+	return sites_see(plan, sites, (struct probe_site){block, true});
+}
+
+static bool plan_has_calls(const struct probe_plan *plan)
+{
+	for (uint32_t id = 0; id < plan->graph->block_count; id++)
+		if (!plan->graph->blocks[id].throws && block_makes_call(plan->graph, id))
+			return true;
+	return false;
+}
+
+static void add_check(const struct probe_plan *plan, struct site_list *sites, size_t limit,
+                      struct probe_site site)
+{
+	if (sites->count < limit && !sites_see(plan, sites, site))
+		vec_push(sites, site);
+}
+
+static void add_checks(const struct probe_plan *plan, struct site_list *sites, size_t limit)
+{
+	const struct flow_graph *graph = plan->graph;
+	bool is_straight = open_counts(plan, NULL, 0) == 1 && !graph->loop_count;
+	bool checks_exits = !is_straight && plan_has_calls(plan);
+	if (checks_exits)
+		add_check(plan, sites, limit, (struct probe_site){plan->call_block});
+	for (uint32_t id = 0; checks_exits && id < graph->block_count; id++)
+		if (graph->blocks[id].exit == EXIT_RETURN)
+			add_check(plan, sites, limit, (struct probe_site){id, true});
+	for (uint32_t i = 0; i < plan->first_edge[graph->block_count]; i++) {
+		const struct plan_edge *edge = &plan->edges[i];
+		if (!edge->assumed || plan->assumed[edge->from] ||
+		    site_list_has(sites, (struct probe_site){edge->from, true}))
+			continue;
+		// A block that never runs is free to watch. A branch out of the code is not.
+		if (edge->to != OUTSIDE)
+			add_check(plan, sites, limit, (struct probe_site){edge->to});
+		else if (!is_straight && !block_depth(graph, edge->from))
+			add_check(plan, sites, limit, probe_site_of(plan, edge->from));
+	}
+}
+
+// How many checks would find no slot, counting no further than to tell a few from hopeless.
+static size_t missing_checks(const struct probe_plan *plan, const struct probe_site *sites,
+                             size_t count)
+{
+	AUTO_VEC struct site_list all = {0};
+	for (size_t i = 0; i < count; i++)
+		vec_push(&all, sites[i]);
+	add_checks(plan, &all, BREAKPOINT_SLOTS + MANY_CHECKS);
+	return MAX_OF(all.count, BREAKPOINT_SLOTS) - BREAKPOINT_SLOTS;
+}
+
 struct search {
 	const struct probe_plan *plan;
 	const double *weights;
 	struct site_list candidates; // Lightest first.
 	uint32_t least_open;
 	struct probe_site trial[BREAKPOINT_SLOTS], best[BREAKPOINT_SLOTS];
-	size_t best_count;
-	double best_weight;
+	size_t best_count, best_missing;
+	double best_weight, weight_limit;
 };
 
 static void search_from(struct search *search, size_t first, size_t used, double weight,
                         uint32_t open)
 {
 	if (used && open == search->least_open) {
+		size_t missing = missing_checks(search->plan, search->trial, used);
+		if (missing > search->best_missing ||
+		    (missing == search->best_missing && weight >= search->best_weight))
+			return;
 		memcpy(search->best, search->trial, sizeof(search->best));
+		search->best_missing = missing;
 		search->best_count = used;
 		search->best_weight = weight;
+		search->weight_limit = fmin(search->weight_limit, PRICE_OF_CHECKS * weight);
 		return;
 	}
 	for (size_t i = first; used < BREAKPOINT_SLOTS && i < search->candidates.count; i++) {
 		search->trial[used] = search->candidates.items[i];
 		double heavier = weight + search->weights[search->trial[used].block];
-		if (heavier >= search->best_weight)
+		if (heavier >= (search->best_missing ? search->weight_limit : search->best_weight))
 			return;
 		uint32_t left = open_counts(search->plan, search->trial, used + 1);
 		if (left < open)
@@ -279,11 +365,26 @@ static void search_from(struct search *search, size_t first, size_t used, double
 	}
 }
 
-// The lightest sites may be too many where heavier ones would fit, and so be exact.
+// The lightest sites may be too many where heavier ones would fit, and so be exact, or would leave
+// room for the checks.
 static void try_to_fit(const struct probe_plan *plan, const double *weights, uint32_t least_open,
                        struct site_list *sites)
 {
-	struct search search = {plan, weights, .least_open = least_open, .best_weight = INFINITY};
+	struct search search = {plan,
+	                        weights,
+	                        .least_open = least_open,
+	                        .best_missing = SIZE_MAX,
+	                        .best_weight = INFINITY,
+	                        .weight_limit = INFINITY};
+	if (sites->count <= BREAKPOINT_SLOTS) {
+		search.best_missing = missing_checks(plan, sites->items, sites->count);
+		if (!search.best_missing)
+			return;
+		search.best_weight = 0;
+		vec_each(site, sites)
+			search.best_weight += weights[site->block];
+		search.weight_limit = PRICE_OF_CHECKS * search.best_weight;
+	}
 	AUTO_VEC struct site_list all = {0};
 	list_by_weight(plan, weights, NULL, &all);
 	uint32_t most_told = 2 * BREAKPOINT_SLOTS, open = open_counts(plan, NULL, 0);
@@ -296,8 +397,9 @@ static void try_to_fit(const struct probe_plan *plan, const double *weights, uin
 	if (open - least_open <= most_told && search.candidates.count <= MAX_SEARCHED_BLOCKS)
 		search_from(&search, 0, 0, 0, open);
 	if (search.best_count) {
-		memcpy(sites->items, search.best, search.best_count * sizeof(*search.best));
-		sites->count = search.best_count;
+		sites->count = 0;
+		for (size_t i = 0; i < search.best_count; i++)
+			vec_push(sites, search.best[i]);
 	}
 	vec_deinit(&search.candidates);
 }
@@ -321,59 +423,10 @@ void probe_sites_choose(const struct probe_plan *plan, const double *weights,
 		return;
 	uint32_t open = open_counts(plan, sites->items, sites->count);
 	drop_needless(plan, weights, open, sites);
-	if (sites->count > BREAKPOINT_SLOTS)
-		try_to_fit(plan, weights, open, sites);
-}
-
-bool block_makes_call(const struct flow_graph *graph, uint32_t block)
-{
-	for (const struct instruction *at = block_start(graph, block);
-	     at <= block_end(graph, block); at++)
-		if (at->insn.flow == FLOW_CALL)
-			return true;
-	return false;
-}
-
-static bool plan_has_calls(const struct probe_plan *plan)
-{
-	for (uint32_t id = 0; id < plan->graph->block_count; id++)
-		if (!plan->graph->blocks[id].throws && block_makes_call(plan->graph, id))
-			return true;
-	return false;
-}
-
-static void add_check(const struct probe_plan *plan, struct site_list *sites,
-                      struct probe_site site)
-{
-	// The two ends of a block of one instruction are one address.
-	struct probe_site other_end = {site.block, !site.at_end};
-	bool is_there =
-		site_list_has(sites, site) ||
-		(site_list_has(sites, other_end) &&
-	         probe_site_instruction(plan, site) == probe_site_instruction(plan, other_end));
-	if (sites->count < BREAKPOINT_SLOTS && !is_there)
-		vec_push(sites, site);
+	try_to_fit(plan, weights, open, sites);
 }
 
 void probe_sites_add_checks(const struct probe_plan *plan, struct site_list *sites)
 {
-	const struct flow_graph *graph = plan->graph;
-	bool is_straight = open_counts(plan, NULL, 0) == 1 && !graph->loop_count;
-	bool checks_exits = !is_straight && plan_has_calls(plan);
-	if (checks_exits)
-		add_check(plan, sites, (struct probe_site){plan->call_block});
-	for (uint32_t id = 0; checks_exits && id < graph->block_count; id++)
-		if (graph->blocks[id].exit == EXIT_RETURN)
-			add_check(plan, sites, (struct probe_site){id, true});
-	for (uint32_t i = 0; i < plan->first_edge[graph->block_count]; i++) {
-		const struct plan_edge *edge = &plan->edges[i];
-		if (!edge->assumed || plan->assumed[edge->from] ||
-		    site_list_has(sites, (struct probe_site){edge->from, true}))
-			continue;
-		// A block that never runs is free to watch. A branch out of the code is not.
-		if (edge->to != OUTSIDE)
-			add_check(plan, sites, (struct probe_site){edge->to});
-		else if (!is_straight && !block_depth(graph, edge->from))
-			add_check(plan, sites, probe_site_of(plan, edge->from));
-	}
+	add_checks(plan, sites, BREAKPOINT_SLOTS);
 }

@@ -21,7 +21,8 @@ struct site_list {
 };
 
 // Appends the sites with the least weight that give every count that can be known, lightest first.
-// Prefers any set that fits the slots. `weights` are by block.
+// Prefers any set that fits the slots, and then one that leaves room for the checks below.
+// `weights` are by block.
 void probe_sites_choose(const struct probe_plan *plan, const double *weights,
                         struct site_list *sites);
 // Fills spare slots with sites that would show a wrong assumption, or frames that leave unseen.
@@ -29,6 +30,9 @@ void probe_sites_add_checks(const struct probe_plan *plan, struct site_list *sit
 // The site that tells most about a block.
 struct probe_site probe_site_of(const struct probe_plan *plan, uint32_t block);
 bool site_list_has(const struct site_list *sites, struct probe_site site);
+// Whether a site is hit each time that the block starts, or each time that it ends.
+bool sites_see_start(const struct probe_plan *plan, const struct site_list *sites, uint32_t block);
+bool sites_see_end(const struct probe_plan *plan, const struct site_list *sites, uint32_t block);
 // If so, it may be left halfway.
 bool block_makes_call(const struct flow_graph *graph, uint32_t block);
 

@@ -173,7 +173,7 @@ static void add_caveats(const struct counter *counter, const struct count_window
 	for (uint32_t arc = 0; arc < counter->plan->first_edge[counter->code->graph.block_count];
 	     arc++)
 		unknown += isnan(counts->values[arc]) != 0;
-	if (unknown)
+	if (unknown && !counts->is_unbounded)
 		arc_counts_warn(
 			counts, "%u edges are unknown: %s", unknown,
 			window->breakpoints > BREAKPOINT_SLOTS
@@ -204,6 +204,7 @@ static void count(struct counter *counter, struct count_window *window, struct a
 	};
 	if (rotated) {
 		rotation.to_ns = end_ns;
+		rotation.has_phases = counter->options->from_start;
 		window->from_start &= rotation.from_ns == counter->start_ns;
 		window->reference =
 			block_start(&counter->code->graph, rotation.reference.block)->offset;

@@ -13,6 +13,7 @@ enum {
 	SCOUTING_SHARE = 12, // Of the budget: one part in this many.
 	EARLY_SCOUTING_HITS = 2048, // From the start, where the whole run may be short.
 	FIRST_TURN_HITS = 32,
+	TURN_GROWTH_HITS = 2,
 	TURNS_PER_GROUP = 16,
 	HOT_HITS_PER_ROUND = 8,
 	OVERTIME = 8, // How many times its share a turn may take to finish a round.
@@ -227,8 +228,9 @@ bool counter_rotate(struct counter *counter, struct site_list *sites, struct rot
 	for (unsigned pass = 0; !counter->has_ended; pass++) {
 		size_t groups = current.count / ROTATING_SLOTS + 1;
 		size_t fair = (size_t)counter->options->budget / groups / TURNS_PER_GROUP;
-		// A program that is followed from its start may be about to end.
-		share = counter->options->from_start ? MIN_OF(share + share / 4, fair)
+		// A program that is followed from its start may be about to end, or to change its
+		// ways.
+		share = counter->options->from_start ? MIN_OF(share + TURN_GROWTH_HITS, fair)
 		                                     : fair / (pass < 3 ? 4 : 1);
 		take_pass(counter, &current, is_hot, rotation, reference_slot, share);
 		if (pass < 8 && REGROUPINGS >> pass & 1 && !counter->has_ended)

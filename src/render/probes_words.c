@@ -86,6 +86,19 @@ static void describe_window(struct probe_words *words, const struct probe_report
 		              plural(window->turns), window->reference);
 }
 
+static void describe_assumptions(struct probe_words *words, const struct probe_report *report)
+{
+	const struct probe_plan *plan = &report->plan;
+	int64_t guards = 0;
+	for (uint32_t i = 0; i < report->edge_count; i++)
+		guards += plan->edges[i].assumed && !plan->assumed[plan->edges[i].from];
+	if (!guards)
+		return;
+	struct buffer *text = add_point(words, "assumes", STYLE_PLAIN);
+	append_things(text, guards, "guard");
+	buffer_puts(text, " never failed; --mode full assumes nothing");
+}
+
 static void describe_counts(struct probe_words *words, const struct probe_report *report)
 {
 	const struct execution_counts *counts = report->counts;
@@ -99,6 +112,7 @@ static void describe_counts(struct probe_words *words, const struct probe_report
 		              report->flow.instructions_per_entry);
 	if (counts->caveat)
 		buffer_puts(add_point(words, "warning", STYLE_WARM), counts->caveat);
+	describe_assumptions(words, report);
 	const struct flow_graph *graph = report->plan.graph;
 	const char *topic = "loops";
 	for (uint32_t id = 0; id < graph->loop_count; id++) {
