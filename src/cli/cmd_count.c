@@ -152,6 +152,13 @@ static struct error *count(struct session *session)
 	                 session->native_matches, session->pattern);
 }
 
+static void add_caveat(struct code *code, const char *text)
+{
+	const char *earlier = code->counts->caveat;
+	code->counts->caveat =
+		arena_printf(&code->arena, "%s%s%s", earlier ?: "", earlier ? "; " : "", text);
+}
+
 static void note_successor(struct profile *profile, uint32_t id, uint64_t since_ns,
                            struct code *code)
 {
@@ -164,13 +171,13 @@ static void note_successor(struct profile *profile, uint32_t id, uint64_t since_
 		if (row->load_ns > since_ns && row->pid == counted->pid && row->samples > 0)
 			successor = row;
 	}
-	const char *earlier = code->counts->caveat;
 	if (successor)
-		code->counts->caveat = arena_printf(
-			&code->arena,
-			"%s%scompilation %u (%s) has since replaced it; --delay waits longer",
-			earlier ?: "", earlier ? "; " : "", successor->index,
-			successor->tier ?: "no tier");
+		add_caveat(
+			code,
+			arena_printf(
+				&code->arena,
+				"compilation %u (%s) has since replaced it; --delay waits longer",
+				successor->index, successor->tier ?: "no tier"));
 }
 
 // The counts hold for the bytes and tables that were planned with, whatever was read later.
@@ -188,6 +195,11 @@ static void attach_counts(const struct session *session, struct profile *profile
 	code->case_count = counted->case_count;
 	code->counts = session->counts;
 	profile_add_setting(profile, "counted", session->code.name->name);
+	if (session->target.guest)
+		add_caveat(code, arena_printf(&code->arena,
+		                              "%s no longer runs by itself, so this caller, which "
+		                              "appears to have it inlined, was counted",
+		                              session->target.guest));
 	note_successor(profile, id, session->target.found_ns, code);
 }
 

@@ -1,5 +1,6 @@
 #include "cli/count_target.h"
 
+#include "analysis/inlined_function.h"
 #include "base/clock.h"
 #include "base/progress.h"
 #include "base/text.h"
@@ -28,9 +29,10 @@ struct look {
 	const struct frame_table *frames;
 	uint64_t since_ns;
 	int64_t *samples; // By compilation.
-	uint32_t *pids; // By compilation: the process that ran it last.
+	uint32_t *threads; // By compilation: the one that ran it last.
 	int64_t total;
-	double cpu_ns; // That the timed process used.
+	double cpu_ns; // That the timed thread used.
+	const char *guest; // The wanted function, if it ran only inlined into the leader.
 };
 
 struct watch {
@@ -38,8 +40,9 @@ struct watch {
 	const char *pattern;
 	bool attached;
 	uint64_t start_ns, last_look_ns, leading_since_ns;
-	pid_t timed_pid; // The leader's process, or until there is one the first.
+	pid_t timed_tid; // The leader's thread; 0 until there is one.
 	double last_cpu_ns; // Its CPU time at the last look.
+	double leader_ns, thread_ns; // CPU time, over the looks that the leader has led throughout.
 	struct count_target leader;
 	struct error *why_none;
 };
@@ -115,7 +118,7 @@ static void add_sample(const struct sample *sample, void *context)
 		return;
 	uint32_t compilation = look->frames->items[sample->frame].compilation;
 	look->samples[compilation]++;
-	look->pids[compilation] = look->profile->threads.items[sample->thread].pid;
+	look->threads[compilation] = sample->thread;
 	look->total++;
 }
 
@@ -126,8 +129,22 @@ static bool can_be_counted(struct profile *profile, uint32_t id)
 	       !starts_with(name->name, "[unknown");
 }
 
-// The compilation of the wanted function that was hottest in this look, or NO_ID.
-static uint32_t find_leader(struct watch *watch, const struct look *look)
+// The look's hottest compilation, if it leads clearly and has the function inlined; or NO_ID.
+static uint32_t find_host(const struct look *look, uint32_t function)
+{
+	uint32_t hottest = 0;
+	for (uint32_t id = 1; id < look->profile->compilation_count; id++)
+		if (look->samples[id] > look->samples[hottest])
+			hottest = id;
+	return look->total && look->samples[hottest] * 100 >= look->total * CLEAR_LEAD_PERCENT &&
+	                       can_be_counted(look->profile, hottest) &&
+	                       compilation_has_inlined(look->profile, hottest, function)
+	               ? hottest
+	               : NO_ID;
+}
+
+// The compilation that ran the wanted function most in this look, or NO_ID.
+static uint32_t find_leader(struct watch *watch, struct look *look)
 {
 	struct profile *profile = look->profile;
 	uint32_t first = 0, end = profile->compilation_count, function, leader = NO_ID;
@@ -145,6 +162,11 @@ static uint32_t find_leader(struct watch *watch, const struct look *look)
 			leader = id;
 	if (leader != NO_ID || !watch->pattern)
 		return leader;
+	leader = find_host(look, function);
+	if (leader != NO_ID) {
+		look->guest = profile_function(profile, function)->id.name;
+		return leader;
+	}
 	// Code that is too brief or rare to be sampled can still be counted, in its latest form.
 	const struct compilation *latest = profile_compilation(profile, end - 1);
 	uint64_t quiet_since_ns = MAX_OF(watch->start_ns, latest->load_ns);
@@ -177,22 +199,35 @@ static bool has_settled(const struct watch *watch, const struct look *look, uint
 	return now >= since_ns + patience_ns || now >= watch->start_ns + LONGEST_WAIT_NS;
 }
 
+// Of its own thread's CPU time: others, such as the JIT's, come and go.
+static double follow_share(struct watch *watch, const struct look *look, uint32_t id, pid_t tid,
+                           bool is_new)
+{
+	int64_t hz = look->profile->events.items[0].frequency_hz;
+	if (is_new || tid != watch->timed_tid || hz <= 0) {
+		watch->timed_tid = tid;
+		watch->last_cpu_ns = proc_thread_cpu_ns(tid);
+		watch->leader_ns = watch->thread_ns = 0;
+		return NAN;
+	}
+	watch->leader_ns += (double)look->samples[id] / (double)hz * NS_PER_SECOND;
+	watch->thread_ns += look->cpu_ns;
+	return watch->thread_ns > 0 ? fmin(watch->leader_ns / watch->thread_ns, 1) : NAN;
+}
+
 // Takes the look's profile over.
 static void follow_leader(struct watch *watch, const struct look *look, uint32_t id, uint64_t now)
 {
 	struct count_target *leader = &watch->leader;
 	const struct compilation *row = profile_compilation(look->profile, id);
 	const struct function_name *name = name_of(look->profile, id);
-	pid_t pid = (pid_t)(look->pids[id] ?: row->pid);
-	if (!leader->profile || count_target_find(leader, look->profile) != id)
+	struct thread thread = look->samples[id] ? look->profile->threads.items[look->threads[id]]
+	                                         : (struct thread){row->pid};
+	pid_t pid = (pid_t)thread.pid;
+	bool is_new = !leader->profile || count_target_find(leader, look->profile) != id;
+	if (is_new)
 		watch->leading_since_ns = MAX_OF(look->since_ns, row->first_sample_ns);
-	int64_t hz = look->profile->events.items[0].frequency_hz;
-	double share = pid == watch->timed_pid && hz > 0 ? (double)look->samples[id] / (double)hz *
-	                                                           NS_PER_SECOND / look->cpu_ns
-	                                                 : NAN;
-	if (pid != watch->timed_pid)
-		watch->last_cpu_ns = proc_cpu_ns(pid);
-	watch->timed_pid = pid;
+	double share = follow_share(watch, look, id, (pid_t)thread.tid, is_new);
 	count_target_deinit(leader);
 	bool is_native = name->runtime == RUNTIME_NATIVE;
 	*leader = (struct count_target){
@@ -202,7 +237,8 @@ static void follow_leader(struct watch *watch, const struct look *look, uint32_t
 		.address = is_native ? native_target_by_place(pid, name->module, row->address)
 	                             : row->address,
 		.is_native = is_native,
-		.cpu_share = share > 1 ? 1 : share,
+		.guest = look->guest,
+		.cpu_share = share,
 		.found_ns = now,
 	};
 }
@@ -210,7 +246,7 @@ static void follow_leader(struct watch *watch, const struct look *look, uint32_t
 static struct error *take_look(struct watch *watch, bool *settled)
 {
 	uint64_t now = monotonic_ns();
-	double cpu_ns = proc_cpu_ns(watch->timed_pid);
+	double cpu_ns = proc_thread_cpu_ns(watch->timed_tid);
 	struct look look = {.since_ns = watch->last_look_ns, .cpu_ns = cpu_ns - watch->last_cpu_ns};
 	watch->last_cpu_ns = cpu_ns;
 	TRY(recorder_snapshot(watch->recorder, &(struct open_options){.function = watch->pattern},
@@ -218,9 +254,9 @@ static struct error *take_look(struct watch *watch, bool *settled)
 	watch->last_look_ns = now;
 	look.profile->name = "the recording";
 	AUTO_FREE int64_t *samples = xcalloc(look.profile->compilation_count, sizeof(*samples));
-	AUTO_FREE uint32_t *pids = xcalloc(look.profile->compilation_count, sizeof(*pids));
+	AUTO_FREE uint32_t *threads = xcalloc(look.profile->compilation_count, sizeof(*threads));
 	look.samples = samples;
-	look.pids = pids;
+	look.threads = threads;
 	look.frames = profile_frames(look.profile);
 	profile_each_sample(look.profile, add_sample, &look);
 	uint32_t leader = find_leader(watch, &look);
@@ -243,9 +279,12 @@ static struct error *explain_failure(struct watch *watch)
 	                                      : "the wait ended";
 	if (watch->why_none)
 		return error_new("%s", error_message(watch->why_none));
+	if (!watch->leader.profile && watch->pattern)
+		return error_new(
+			"%s while %s was not seen to run; if it was inlined, count its caller",
+			cause, watch->pattern);
 	if (!watch->leader.profile)
-		return error_new("%s before %s was seen running", cause,
-		                 watch->pattern ?: "any code");
+		return error_new("%s before any code was seen running", cause);
 	return error_new("%s after %.1f s, before %s had settled; it must keep running for a "
 	                 "second or two, and not be inlined",
 	                 cause, status->wall_seconds,
@@ -287,8 +326,6 @@ struct error *count_target_settle(struct recorder *recorder, const char *pattern
 {
 	struct watch watch = {recorder, pattern, attached, .start_ns = monotonic_ns()};
 	watch.last_look_ns = watch.start_ns;
-	watch.timed_pid = recorder_status(recorder)->pid;
-	watch.last_cpu_ns = proc_cpu_ns(watch.timed_pid);
 	recorder_set_sampling(recorder, true);
 	struct error *err = watch_until_settled(&watch, native);
 	error_destroy(watch.why_none);

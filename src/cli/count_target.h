@@ -8,8 +8,10 @@ struct count_target {
 	uint32_t compilation;
 	pid_t pid;
 	uint64_t address; // In that process.
+	const char
+		*guest; // The function that was asked for, if this is the one it is inlined into.
 	bool is_native;
-	double cpu_share; // Of its process's CPU time lately, or NAN.
+	double cpu_share; // Of its thread's CPU time lately, or NAN.
 	uint64_t found_ns;
 };
 

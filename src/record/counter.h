@@ -13,7 +13,7 @@ struct count_options {
 	bool from_start; // The process is held before the code can have run; we release it.
 	// Asked now and then until the first hit; true ends the window as idle. May be NULL.
 	bool (*is_hopeless)(pid_t pid);
-	// The compilation's share of its process's CPU time, to time it by; or NAN.
+	// The compilation's share of its thread's CPU time, to time it by; or NAN.
 	double cpu_share;
 };
 

@@ -56,6 +56,20 @@ static int compare_loops(const void *left, const void *right)
 	return a->weight != b->weight ? COMPARE(b->weight, a->weight) : COMPARE(a->loop, b->loop);
 }
 
+// What a round costs shows only if the hottest innermost loop is scouted beside it.
+static void bring_innermost_forward(const struct flow_graph *graph, struct ranked_loop *loops)
+{
+	uint32_t at = 0;
+	while (at + 1 < graph->loop_count &&
+	       graph->loops[loops[at + 1].loop].parent == loops[at].loop)
+		at++;
+	for (; at >= ROTATING_SLOTS; at--) {
+		struct ranked_loop outer = loops[at - 1];
+		loops[at - 1] = loops[at];
+		loops[at] = outer;
+	}
+}
+
 // Hottest first. Its inner loops count towards a loop, so it comes before them.
 static void list_headers(const struct probe_plan *plan, struct site_list *headers)
 {
@@ -66,6 +80,7 @@ static void list_headers(const struct probe_plan *plan, struct site_list *header
 		     at = graph->loops[at].parent)
 			loops[at] = (struct ranked_loop){loops[at].weight + plan->weights[id], at};
 	sort_items(loops, graph->loop_count, sizeof(*loops), compare_loops);
+	bring_innermost_forward(graph, loops);
 	for (uint32_t i = 0; i < graph->loop_count; i++) {
 		// Rounds should be alike, and the last of a header that tests first is empty.
 		uint32_t body = loop_body_edge(graph, loops[i].loop);

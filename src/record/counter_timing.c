@@ -98,7 +98,7 @@ static bool take_burst(struct timer *timer, uint64_t address)
 	return timer->hits_in_burst >= HITS_PER_BURST && has_counter;
 }
 
-// The process's CPU time per execution, by the first word that kept in proportion; or NAN.
+// The thread's CPU time per execution, by the first word that kept in proportion; or NAN.
 static double time_by_words(const struct timer *timer, const double *cpu_ns)
 {
 	for (const struct word *word = timer->words; word < timer->words + timer->word_count;
@@ -127,11 +127,11 @@ static double time_block(struct timer *timer, uint32_t block)
 	for (; take_burst(timer, address); timer->burst++) {
 		if (timer->burst == PAUSES)
 			return time_by_words(timer, cpu_ns);
-		double start_ns = proc_cpu_ns(code->pid);
-		while (proc_cpu_ns(code->pid) - start_ns < pause_ns[timer->burst])
+		double start_ns = proc_thread_cpu_ns((pid_t)timer->tid);
+		while (proc_thread_cpu_ns((pid_t)timer->tid) - start_ns < pause_ns[timer->burst])
 			if (!wait_a_moment(timer))
 				return NAN;
-		cpu_ns[timer->burst] = proc_cpu_ns(code->pid) - start_ns;
+		cpu_ns[timer->burst] = proc_thread_cpu_ns((pid_t)timer->tid) - start_ns;
 	}
 	return NAN;
 }

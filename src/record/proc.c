@@ -128,13 +128,12 @@ static int64_t last_number_of_line(const char *text, const char *label, int64_t 
 	return tab ? strtoll(tab, NULL, 10) : fallback;
 }
 
-double proc_cpu_ns(pid_t pid)
+double proc_thread_cpu_ns(pid_t tid)
 {
-	clockid_t clock;
-	struct timespec used;
-	if (clock_getcpuclockid(pid, &clock) || clock_gettime(clock, &used))
+	AUTO_BUFFER struct buffer text = {0};
+	if (!proc_read(&text, "/proc/%d/task/%d/schedstat", tid, tid) || !text.size)
 		return NAN;
-	return (double)used.tv_sec * 1e9 + (double)used.tv_nsec;
+	return (double)strtoull(text.data, NULL, 10);
 }
 
 bool proc_identity(pid_t pid, struct process_identity *out)

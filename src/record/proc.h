@@ -39,8 +39,8 @@ bool proc_task_stat(pid_t pid, pid_t tid, struct task_stat *out);
 // False for a zombie too. `start_ticks`, unless 0, tells it from a later process with that pid.
 bool proc_is_alive(pid_t pid, uint64_t start_ticks);
 
-// The CPU time that all its threads have used, or NAN.
-double proc_cpu_ns(pid_t pid);
+// The CPU time that one thread has used, or NAN.
+double proc_thread_cpu_ns(pid_t tid);
 
 struct process_identity {
 	pid_t pid; // Of the process, if a thread was asked about.

@@ -7,21 +7,23 @@ import test from 'node:test';
 
 import { assertConserved, assertNear, count, needsBreakpoints } from '../support/counts.js';
 import { json, ok, program, refuses, scratch, workload } from '../support/jitscope.js';
+import { needsBrowser, sharedBrowser } from '../support/page.js';
 import { background, Session } from '../support/recorder.js';
 import { needsProgram } from '../support/runtimes.js';
 
 const counted = program('counted');
+const open = sharedBrowser();
 const needsValgrind = { skip: needsBreakpoints.skip || needsProgram('valgrind').skip };
 const countCase = (session, name, command, ...flags) => count(session, ['-f', name, ...flags, '--', counted, ...command.split(' ')]);
 const outputOf = (command) => spawnSync(counted, command.split(' '), { encoding: 'utf8' }).stdout;
 const countsOf = (items) => items.map((item) => item.count).sort((a, b) => a - b);
 
 /** Executions by offset in the function, as callgrind simulates them. */
-function callgrind(name, command) {
+function callgrind(name, command, executable = counted) {
   const file = path.join(scratch(), 'out');
   const flags = ['--dump-instr=yes', '--dump-line=no', '--compress-pos=no', '--compress-strings=no', '--skip-plt=no', '--separate-recs=1'];
-  spawnSync('valgrind', ['--tool=callgrind', ...flags, `--callgrind-out-file=${file}`, counted, ...command.split(' ')]);
-  const start = parseInt(new RegExp(`^(\\w+) t ${name}$`, 'm').exec(execFileSync('nm', [counted], { encoding: 'utf8' }))[1], 16);
+  spawnSync('valgrind', ['--tool=callgrind', ...flags, `--callgrind-out-file=${file}`, executable, ...command.split(' ')]);
+  const start = parseInt(new RegExp(`^(\\w+) t ${name}$`, 'm').exec(execFileSync('nm', [executable], { encoding: 'utf8' }))[1], 16);
   const executions = new Map();
   let [inside, isCallCost] = [false, false];
   for (const line of fs.readFileSync(file, 'utf8').split('\n')) {
@@ -46,6 +48,7 @@ const CASES = [
   ['guarded', 'aborting 401', 401, [400, 100]],
   ['fibonacci', 'fibonacci 12', 465, [232]],
   ['diamond', 'threads 200', 600, [150, 450]],
+  ['is_even', 'even 20', 110, [100]],
   ['split', 'split 400', 400, [200]],
 ];
 
@@ -237,4 +240,31 @@ test('C++ without PIE: a mangled name with a cold part, exceptions, and a table 
   assert.deepEqual(countsOf(check.edges.filter((edge) => edge.to === null)), [10, 90]);
   assert.equal(retry.exact, false);
   assert.match(retry.caveat, /flow is not conserved, by 10/);
+});
+
+for (const level of ['-O0', '-O1', '-O2']) {
+  test(`${level}: with longjmp or a computed goto, a count is right, within its error or unknown`, { skip: needsValgrind.skip || needsProgram('cc').skip }, () => {
+    const built = path.join(scratch(), 'escapes');
+    execFileSync('cc', [level, workload('c/escapes.c'), '-o', built]);
+    for (const name of ['looping', 'branching', 'catching', 'threaded']) {
+      const truth = callgrind(name, name, built);
+      const result = count(new Session(), ['-f', name, '--', built, name]);
+      assert.equal(result.exact, name === 'threaded', name);
+      for (const { offset, count: counted, error } of result.blocks)
+        assert.ok(counted === null || Math.abs(counted - (truth.get(offset) ?? 0)) <= error, `${name} at ${offset}: ${counted} +-${error}`);
+    }
+  });
+}
+
+test('the page shows the counts and loops that JSON has', { skip: needsBreakpoints.skip || needsBrowser.skip }, async () => {
+  const session = new Session();
+  const file = path.join(session.cwd, 'counts.html');
+  assert.equal(session.run(['count', '-f', 'nest', '--report', file, '--', counted, 'nest', '20']).status, 0);
+  const page = await open(file);
+  assert.match(await page.text('.facts'), /exact.*20 entries.*10\.0 trips.*7\.0 trips/s);
+  const ran = countCase(new Session(), 'nest', 'nest 20').blocks.filter((block) => block.count);
+  assert.deepEqual(await page.texts('.rows .row > .number'), ran.map((block) => block.count.toLocaleString('en')));
+  await page.press('Enter');
+  assert.equal(await page.text('[aria-selected=true] .offset'), '0');
+  await page.close();
 });

@@ -19,6 +19,8 @@ const RUNTIMES = [
   ['Java', () => ['java', ...JAVA_FLAGS, '-cp', javaClasses('nest-java'), 'Nests'], 'Nests.', needsProgram('javac')],
 ];
 
+const busiest = (loops, depth) => loops.filter((loop) => loop.depth === depth).reduce((a, b) => (b.iterations > a.iterations ? b : a));
+
 for (const [runtime, makeCommand, prefix, available] of RUNTIMES) {
   for (const [nest, budget] of [['plain', 20000], ['branchy', 80000]]) {
     test(`${runtime}: the trips of the ${nest} nest`, { skip: needsBreakpoints.skip || available.skip }, async () => {
@@ -30,7 +32,6 @@ for (const [runtime, makeCommand, prefix, available] of RUNTIMES) {
       assert.equal(result.stdout, execFileSync(command[0], command.slice(1), { input: '', encoding: 'utf8', env }));
       if (nest === 'branchy') assert.ok(result.probes.length > 4 && !result.exact && result.window.turns > 4);
 
-      const busiest = (loops, depth) => loops.filter((loop) => loop.depth === depth).reduce((a, b) => (b.iterations > a.iterations ? b : a));
       for (const { loops } of [result, json(['annotate', session.profile, '-f', prefix + nest])]) {
         assertNear(busiest(loops, 1).trips, ROWS, 0.02, JSON.stringify(loops));
         assertNear(busiest(loops, 2).trips, COLUMNS, 0.02, JSON.stringify(loops));
@@ -38,3 +39,11 @@ for (const [runtime, makeCommand, prefix, available] of RUNTIMES) {
     });
   }
 }
+
+test('Node with its default flags: a nest that was inlined is counted in its caller', needsBreakpoints, async () => {
+  const command = [process.execPath, workload('js/nests.js'), 'plain', `${ROWS}`, `${COLUMNS}`];
+  const result = await countUntilDone(new Session(), ['-f', 'plain', '--delay', '2', '--budget', '40000', '--', ...command]);
+  assert.equal(result.function, 'runBatch');
+  assert.match(result.caveat, /plain no longer runs by itself/);
+  assertNear(busiest(result.loops, 3).trips, COLUMNS, 0.02, JSON.stringify(result.loops));
+});

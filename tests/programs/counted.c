@@ -317,6 +317,22 @@ static long run_aborting(long times)
 	return run_guards(times - 1, times) + guarded(-1, 0);
 }
 
+KEPT static long is_odd(long n);
+
+KEPT static long is_even(long n)
+{
+	long result = n ? is_odd(n - 1) : 1;
+	WORK(result, 0);
+	return result;
+}
+
+KEPT static long is_odd(long n)
+{
+	long result = n ? is_even(n - 1) : 0;
+	WORK(result, 0);
+	return result;
+}
+
 static long run_one_nest(long rows)
 {
 	return nest(rows, 7);
@@ -336,6 +352,7 @@ int main(int argc, char **argv)
 		{"wide", run_wide},
 		{"leaky", run_leaky},
 		{"split", split},
+		{"even", is_even},
 		{"library", run_library},
 		{"dispatch", NULL, dispatch},
 		{"fibonacci", NULL, fibonacci},
