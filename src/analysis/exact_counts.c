@@ -233,11 +233,12 @@ static double find_doubt(struct tally *tally)
 	double imbalance = flow_solver_imbalance(&tally->solver, tally->stopped, counts->values);
 	if (!(tally->window->from_start && tally->window->to_end && counts_both_ends(tally)))
 		imbalance = fmax(imbalance, tally->broken_paths);
-	imbalance = fmax(imbalance, arc_counts_unseen_throws(counts, tally->plan));
+	double caught = arc_counts_unseen_throws(counts, tally->plan);
+	imbalance = fmax(imbalance, caught);
 	if (tally->deep_frames)
 		arc_counts_warn(counts, "recursive calls were in progress at the window's ends");
 	if (imbalance > doubt + tally->deep_frames) {
-		bool is_all = counts_both_ends(tally);
+		bool is_all = counts_both_ends(tally) || imbalance == caught;
 		counts->is_unbounded = !is_all && imbalance * HITS_PER_RARE_LOSS >
 		                                          (double)(tally->window->end_hit -
 		                                                   tally->window->first_hit);

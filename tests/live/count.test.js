@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import test from 'node:test';
 
-import { assertNear, countUntilDone, needsBreakpoints } from '../support/counts.js';
+import { assertNear, count, countUntilDone, needsBreakpoints } from '../support/counts.js';
 import { json, workload } from '../support/jitscope.js';
 import { Session } from '../support/recorder.js';
 import { dotnetCommand, dotnetEnvironment, javaClasses, needsDotnet, needsProgram } from '../support/runtimes.js';
@@ -40,10 +40,12 @@ for (const [runtime, makeCommand, prefix, available] of RUNTIMES) {
   }
 }
 
-test('Node with its default flags: a nest that was inlined is counted in its caller', needsBreakpoints, async () => {
-  const command = [process.execPath, workload('js/nests.js'), 'plain', `${ROWS}`, `${COLUMNS}`];
-  const result = await countUntilDone(new Session(), ['-f', 'plain', '--delay', '2', '--budget', '40000', '--', ...command]);
-  assert.equal(result.function, 'runBatch');
-  assert.match(result.caveat, /plain no longer runs by itself/);
-  assertNear(busiest(result.loops, 3).trips, COLUMNS, 0.02, JSON.stringify(result.loops));
+test('Node with its default flags: a nest that was inlined is counted in its caller', needsBreakpoints, () => {
+  const session = new Session();
+  const command = [process.execPath, workload('js/inlined_nest.js'), session.profile, `${ROWS}`, `${COLUMNS}`];
+  const result = count(session, ['-f', 'nest', '--delay', '2', '--budget', '40000', '--', ...command]);
+  assert.equal(result.function, 'caller');
+  assert.match(result.caveat, /nest no longer runs by itself/);
+  const innermost = result.loops.reduce((a, b) => (b.iterations > a.iterations ? b : a));
+  assertNear(innermost.trips, COLUMNS, 0.02, JSON.stringify(result.loops));
 });
