@@ -20,7 +20,7 @@ struct arc_rate {
 	double variance; // Of count / rounds.
 	double critical; // Student's t for its number of turns; 0 with a single turn.
 	double seen_until, longest_gap; // In rounds since the reference was armed.
-	double blind_share; // Of all rounds: the longest phase that its turns could have missed.
+	double phase_error; // Per round: what a phase in that gap could have added or taken away.
 };
 
 struct estimator {
@@ -90,6 +90,14 @@ static double influence_of(const struct estimator *e, const struct observation *
 	               : 0;
 }
 
+static bool may_run_every_round(const struct estimator *e, uint32_t arc)
+{
+	const struct flow_graph *graph = e->plan->graph;
+	uint32_t loop = graph->blocks[e->rotation->reference.block].loop;
+	uint32_t block = arc_ends(e->plan, arc).from / 2;
+	return loop == NO_ID || flow_graph_loop_contains(graph, loop, block);
+}
+
 static void pool_rates(struct estimator *e)
 {
 	vec_each(seen, &e->observations) {
@@ -109,7 +117,10 @@ static void pool_rates(struct estimator *e)
 		if (!rate->rounds)
 			continue;
 		rate->longest_gap = fmax(rate->longest_gap, all_rounds - rate->seen_until);
-		rate->blind_share = e->rotation->has_phases ? rate->longest_gap / all_rounds : 0;
+		if (e->rotation->has_phases)
+			rate->phase_error =
+				rate->longest_gap / all_rounds *
+				fmax(rate->count / rate->rounds, may_run_every_round(e, arc));
 		double even_turns = rate->rounds * rate->rounds / rate->squared_rounds;
 		if (even_turns > 1)
 			rate->critical = student_t_critical(0.95, (size_t)fmax(even_turns - 1, 2));
@@ -121,7 +132,7 @@ static void pool_rates(struct estimator *e)
 static double least_error(const struct arc_rate *rate)
 {
 	double per_round = rate->count / rate->rounds;
-	return fmax(fmax(UNSEEN_ROUNDS / rate->rounds, rate->blind_share) * fmax(per_round, 1),
+	return fmax(fmax(UNSEEN_ROUNDS * fmax(per_round, 1) / rate->rounds, rate->phase_error),
 	            rate->critical ? 0 : per_round);
 }
 

@@ -56,17 +56,18 @@ static int compare_loops(const void *left, const void *right)
 	return a->weight != b->weight ? COMPARE(b->weight, a->weight) : COMPARE(a->loop, b->loop);
 }
 
-// What a round costs shows only if the hottest innermost loop is scouted beside it.
+// What a round costs shows only if the hottest innermost loop is scouted beside it. Of a nest too
+// deep for the slots, the outermost loops are therefore left for later.
 static void bring_innermost_forward(const struct flow_graph *graph, struct ranked_loop *loops)
 {
-	uint32_t at = 0;
-	while (at + 1 < graph->loop_count &&
-	       graph->loops[loops[at + 1].loop].parent == loops[at].loop)
-		at++;
-	for (; at >= ROTATING_SLOTS; at--) {
-		struct ranked_loop outer = loops[at - 1];
-		loops[at - 1] = loops[at];
-		loops[at] = outer;
+	uint32_t depth = 1;
+	while (depth < graph->loop_count &&
+	       graph->loops[loops[depth].loop].parent == loops[depth - 1].loop)
+		depth++;
+	for (uint32_t i = 0; depth > ROTATING_SLOTS && i < ROTATING_SLOTS; i++) {
+		struct ranked_loop outer = loops[i];
+		loops[i] = loops[depth - ROTATING_SLOTS + i];
+		loops[depth - ROTATING_SLOTS + i] = outer;
 	}
 }
 
@@ -106,6 +107,18 @@ static size_t best_reference(const struct counter *counter, const uint64_t *hits
 	return best;
 }
 
+// Such a reference would spend the budget on itself, and show little of the loops around it.
+static bool is_long_inner_loop(const struct counter *counter, size_t slot)
+{
+	for (size_t outer = 1; slot < BREAKPOINT_SLOTS && outer < BREAKPOINT_SLOTS; outer++)
+		if (hits_of(counter, counter->armed[outer]) &&
+		    block_depth(counter->plan->graph, counter->armed[outer].block) <
+		            block_depth(counter->plan->graph, counter->armed[slot].block))
+			return hits_of(counter, counter->armed[slot]) * 10 >
+			       counter->log.hits.count * 9;
+	return false;
+}
+
 // Watches the armed sites for a while, from their first hit on.
 static size_t scout_armed(struct counter *counter, bool has_others)
 {
@@ -113,16 +126,19 @@ static size_t scout_armed(struct counter *counter, bool has_others)
 	for (size_t slot = 0; slot < BREAKPOINT_SLOTS; slot++)
 		hits_before[slot] = hits_of(counter, counter->armed[slot]);
 	size_t first = counter->log.hits.count;
-	size_t allowed = (size_t)counter->options->budget / SCOUTING_SHARE;
-	if (counter->options->from_start)
-		allowed = MIN_OF(allowed, EARLY_SCOUTING_HITS);
 	while (wait_briefly(counter)) {
 		size_t best = best_reference(counter, hits_before);
+		size_t allowed = (size_t)counter->options->budget / SCOUTING_SHARE;
+		size_t parts = SCOUTING_SHARE / 2;
+		if (counter->options->from_start && is_long_inner_loop(counter, best))
+			parts = 1;
+		else if (counter->options->from_start)
+			allowed = MIN_OF(allowed, EARLY_SCOUTING_HITS);
 		if (!counter->log.hits.count && counter->options->from_start)
 			since_ns = monotonic_ns();
 		uint64_t spent_ns = monotonic_ns() - since_ns;
 		bool is_over = counter->log.hits.count - first >= allowed ||
-		               spent_ns >= share_of_time(counter, SCOUTING_SHARE / 2);
+		               spent_ns >= share_of_time(counter, parts);
 		bool moves_on =
 			has_others &&
 			(is_over || (counter->log.hits.count == first && spent_ns >= SILENCE_NS));
@@ -243,9 +259,13 @@ bool counter_rotate(struct counter *counter, struct site_list *sites, struct rot
 	for (unsigned pass = 0; !counter->has_ended; pass++) {
 		size_t groups = current.count / ROTATING_SLOTS + 1;
 		size_t fair = (size_t)counter->options->budget / groups / TURNS_PER_GROUP;
+		// Short turns would cut the loops around a reference too often.
+		size_t growth = block_depth(counter->plan->graph, rotation->reference.block)
+		                        ? share / TURNS_PER_GROUP
+		                        : TURN_GROWTH_HITS;
 		// A program that is followed from its start may be about to end, or to change its
 		// ways.
-		share = counter->options->from_start ? MIN_OF(share + TURN_GROWTH_HITS, fair)
+		share = counter->options->from_start ? MIN_OF(share + growth, fair)
 		                                     : fair / (pass < 3 ? 4 : 1);
 		take_pass(counter, &current, is_hot, rotation, reference_slot, share);
 		if (pass < 8 && REGROUPINGS >> pass & 1 && !counter->has_ended)
