@@ -130,6 +130,10 @@ static void describe_counts(struct probe_words *words, const struct probe_report
 		buffer_printf(text, " iteration%s", plural(loop->iterations));
 		annotation_describe_trips(text, &report->annotation, id);
 	}
+	if (!topic)
+		buffer_puts(add_point(words, NULL, STYLE_DIM),
+		            "These are the machine's loops: one that was unrolled or peeled has "
+		            "fewer trips than its source.");
 	if (counts->timed_block != NO_ID)
 		buffer_puts(add_point(words, "times", STYLE_PLAIN),
 		            "rough: from 0.3 s of running, which a busy machine can slow by a "
