@@ -83,12 +83,14 @@ static void JNICALL on_method(jvmtiEnv *jvmti, jmethodID method, jint size, cons
 	char *symbol = method_symbol(jvmti, method, compilation);
 	if (!symbol)
 		return;
-	bool is_old = session->replaying_thread == gettid();
+	// A replay comes in no order. Given one time, its code is ordered by compile id.
+	bool is_replay = session->replaying_thread == gettid();
+	bool is_old = is_replay && session->attach_directory;
 	const char *flag = session->vm.debugs_non_safepoints;
 	struct java_code code = {symbol, start, (size_t)size, compilation.id};
 	struct java_positions positions =
 		java_positions_encode(jvmti, code, compile_info, is_old && !(flag && *flag));
-	java_dump_load(&session->dump, code, positions, time_ns);
+	java_dump_load(&session->dump, code, positions, is_replay ? session->start_ns : time_ns);
 	free(positions.data);
 	free(symbol);
 }
@@ -98,7 +100,8 @@ static void write_codelet(void *context, struct java_code codelet)
 	struct session *session = context;
 	char name[160];
 	snprintf(name, sizeof(name), "Interpreter: %s", codelet.name);
-	codelet.name = name;
+	// Every interpreted caller in a stack is at one of these.
+	codelet.name = !strcmp(codelet.name, "return entry points") ? "Interpreter" : name;
 	java_dump_load(&session->dump, codelet, (struct java_positions){0}, monotonic_ns());
 }
 
@@ -123,10 +126,19 @@ static void JNICALL on_stub(jvmtiEnv *jvmti, const char *name, const void *start
 	               holds_stubs(name) ? session->start_ns : monotonic_ns());
 }
 
+static void replay_methods(jvmtiEnv *jvmti, struct session *session)
+{
+	session->replaying_thread = gettid();
+	(*jvmti)->GenerateEvents(jvmti, JVMTI_EVENT_COMPILED_METHOD_LOAD);
+	session->replaying_thread = 0;
+}
+
 // Methods that were compiled this early have had no event.
 static void JNICALL on_started(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread)
 {
-	(*jvmti)->GenerateEvents(jvmti, JVMTI_EVENT_COMPILED_METHOD_LOAD);
+	struct session *session = session_of(jvmti);
+	if (session)
+		replay_methods(jvmti, session);
 }
 
 static void remove_attach_directory(const struct session *session)
@@ -233,10 +245,8 @@ static bool start(JavaVM *vm, const char *directory, bool is_attach)
 	if (!is_attach)
 		return !(*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, JVMTI_EVENT_VM_INIT,
 		                                           NULL);
-	session->replaying_thread = gettid();
 	(*jvmti)->GenerateEvents(jvmti, JVMTI_EVENT_DYNAMIC_CODE_GENERATED);
-	(*jvmti)->GenerateEvents(jvmti, JVMTI_EVENT_COMPILED_METHOD_LOAD);
-	session->replaying_thread = 0;
+	replay_methods(jvmti, session);
 	return true;
 }
 

@@ -53,6 +53,17 @@ static const char *name_in(struct jit_log *log, const struct line_parts *parts)
 	return hotspot_method_name(log, holder, method);
 }
 
+// Newer JDKs say why: "made not entrant: uncommon trap".
+static void end_compilation(struct jit_log *log, struct logged_compilation *compilation,
+                            const char *message)
+{
+	const char *cause = text_after(message, ": ");
+	compilation->end_order = ++log->clock;
+	if (cause && (starts_with(cause, "uncommon trap") ||
+	              starts_with(cause, "marked for deoptimization")))
+		compilation->end_reason = jit_log_printf(log, END_DEOPTIMIZED ": %s", cause);
+}
+
 static void add_heading(struct hotspot_text *text, const char *line, const struct line_parts *parts)
 {
 	struct jit_log *log = text->log;
@@ -64,10 +75,13 @@ static void add_heading(struct hotspot_text *text, const char *line, const struc
 		return;
 	size_t flag_count = (size_t)(parts->method - flags);
 	uint32_t known = id_map_get(&log->compilation_by_id, id);
+	if (known != NO_ID && starts_with(parts->message, "made not entrant"))
+		end_compilation(log, &log->compilations.items[known], parts->message);
+	// The code that a compilation replaces may end between its heading and its calls.
+	if (starts_with(parts->message, "made ") && !text->calls.count)
+		return;
 	text->calls.count = 0;
 	text->follows_own_heading = false;
-	if (known != NO_ID && starts_with(parts->message, "made not entrant"))
-		log->compilations.items[known].end_order = ++log->clock;
 	if (known != NO_ID && starts_with(parts->message, "COMPILE SKIPPED"))
 		log->compilations.items[known].abandoned = true;
 	if (!id || *parts->message || memchr(flags, 'n', flag_count))

@@ -25,6 +25,8 @@ static void jit_log_destroy(struct jit_log *log)
 	vec_deinit(&log->compilations);
 	vec_deinit(&log->decisions);
 	vec_deinit(&log->bytecodes);
+	vec_deinit(&log->functions);
+	id_map_deinit(&log->function_by_identity);
 	vec_deinit(&log->warnings);
 	vec_deinit(&log->notes);
 	vec_deinit(&log->continuations);

@@ -47,6 +47,13 @@ struct logged_decision {
 	// Its `compilation` indexes the log's, and gives it a root and a tier.
 	struct inlining_decision decision;
 	const char *path; // As jit_log_append_path_step makes it, or NULL.
+	// What tells the callee from its namesakes: .NET's signature, V8's position. Or NULL.
+	const char *callee_mark;
+	uint64_t callee_identity; // V8's, from which its log gives the position; or 0.
+};
+
+struct logged_function {
+	const char *name, *position; // No position if the identity has stood for several.
 };
 
 struct jit_log {
@@ -58,6 +65,8 @@ struct jit_log {
 	VEC(struct logged_compilation) compilations;
 	VEC(struct logged_decision) decisions;
 	VEC(struct bytecode_offset) bytecodes;
+	VEC(struct logged_function) functions;
+	struct id_map function_by_identity;
 	VEC(const char *) warnings, notes;
 	VEC(const char *) continuations; // Files that hold the rest of it, as it names them.
 	struct id_map compilation_by_id; // The reader's.

@@ -81,15 +81,20 @@ static const char *name_of(struct jit_events *events, const struct method *metho
 	return jit_log_text(events->log, events->text.data);
 }
 
+static const char *parameters_of(struct jit_events *events, const struct method *method)
+{
+	// It reads "int32  (int32)".
+	const char *parameters = strstr(text_of(events, method->signature), "  (");
+	return parameters ? parameters + 2 : NULL;
+}
+
 static uint32_t add_compilation(struct jit_events *events, struct jit_thread *thread,
                                 uint64_t method_id, const struct method *method)
 {
 	struct jit_log *log = events->log;
 	uint32_t index =
 		jit_log_add_compilation(log, RUNTIME_DOTNET, name_of(events, method), NULL);
-	// It reads "int32  (int32)".
-	const char *parameters = strstr(text_of(events, method->signature), "  (");
-	log->compilations.items[index].function.signature = parameters ? parameters + 2 : NULL;
+	log->compilations.items[index].function.signature = parameters_of(events, method);
 	log->compilations.items[index].identity = method_id;
 	vec_push(&events->outer, thread->open);
 	return thread->open = index;
@@ -205,6 +210,7 @@ static void on_decision(struct jit_events *events, const struct jit_thread *thre
 		return;
 	}
 	decision->reason = text_of(events, reason);
+	vec_last(&log->decisions)->callee_mark = parameters_of(events, &callee);
 	const char *key = jit_log_printf(log, "%s %s", name, text_of(events, callee.signature));
 	vec_push(&events->callees, key);
 	if (holds_for_all && strcmp(decision->reason, REMEMBERED_REASON) != 0)

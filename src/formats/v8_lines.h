@@ -10,6 +10,7 @@ struct v8_trace {
 	struct jit_log *log;
 	VEC(uint32_t) open; // Compilations that have started and not ended.
 	const char *considered; // The callee of the latest candidate.
+	uint64_t considered_identity;
 	struct id_map latest_by_function; // By identity and tier.
 	VEC(uint32_t) earlier; // By compilation: the one before it under that key, or NO_ID.
 	bool has_bailout;

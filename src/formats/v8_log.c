@@ -122,11 +122,23 @@ static size_t pair(struct jit_log *trace, const struct jit_log *rows, uint32_t *
 	return paired;
 }
 
+static void place_callees(struct jit_log *trace, const struct jit_log *rows)
+{
+	vec_each(logged, &trace->decisions) {
+		uint32_t index = id_map_get(&rows->function_by_identity, logged->callee_identity);
+		if (index != NO_ID &&
+		    same_text(rows->functions.items[index].name, logged->decision.callee))
+			logged->callee_mark =
+				jit_log_text(trace, rows->functions.items[index].position);
+	}
+}
+
 static bool fold_rows(struct jit_log *trace, const struct jit_log *rows)
 {
 	AUTO_FREE uint32_t *partners = xcalloc(rows->compilations.count, sizeof(*partners));
 	if (!pair(trace, rows, partners))
 		return false;
+	place_callees(trace, rows);
 	for (size_t i = 0; i < rows->compilations.count; i++) {
 		const struct logged_compilation *row = &rows->compilations.items[i];
 		if (partners[i] != NO_ID)

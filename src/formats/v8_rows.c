@@ -9,7 +9,8 @@ enum {
 bool v8_row_recognise(const char *line)
 {
 	return starts_with(line, "code-creation,") || starts_with(line, "code-deopt,") ||
-	       starts_with(line, "code-move,") || starts_with(line, "v8-version,");
+	       starts_with(line, "code-move,") || starts_with(line, "sfi-move,") ||
+	       starts_with(line, "v8-version,");
 }
 
 bool v8_reason_keeps_code(const char *reason)
@@ -46,24 +47,44 @@ static uint64_t number(const char *field)
 	return strtoull(field, NULL, 0);
 }
 
+// The trace prints this pointer with its tag.
+static uint64_t identity_in(const char *field)
+{
+	return number(field) | 1;
+}
+
+static void add_function(struct jit_log *log, uint64_t identity, struct logged_function function)
+{
+	uint32_t *slot = id_map_slot(&log->function_by_identity, identity);
+	if (*slot == NO_ID) {
+		*slot = (uint32_t)log->functions.count;
+		vec_push(&log->functions, function);
+	}
+	struct logged_function *known = &log->functions.items[*slot];
+	if (known->name != function.name || known->position != function.position)
+		known->position = NULL;
+}
+
 // code-creation,TYPE,KIND,TIME,ADDRESS,SIZE,NAME,FUNCTION,MARK
 static void add_code(struct jit_log *log, char **fields)
 {
-	if (!strpbrk(fields[8], "*+"))
-		return;
 	AUTO_BUFFER struct buffer symbol = {0};
 	CLEANUP(arena_deinit) struct arena scratch = {0};
 	buffer_printf(&symbol, "JS:%s", fields[8]);
 	append_unescaped(&symbol, fields[6]);
 	struct symbol_name name = symbol_name_parse(symbol.data, &scratch);
+	add_function(log, identity_in(fields[7]),
+	             (struct logged_function){jit_log_text(log, name.function.name),
+	                                      jit_log_text(log, name.function.position)});
+	if (!strpbrk(fields[8], "*+"))
+		return;
 	uint32_t index = jit_log_add_compilation(log, RUNTIME_V8, name.function.name, name.tier);
 	struct logged_compilation *compilation = &log->compilations.items[index];
 	compilation->function.module = jit_log_text(log, name.function.module);
 	compilation->function.position = jit_log_text(log, name.function.position);
 	compilation->address = number(fields[4]);
 	compilation->size = (uint32_t)number(fields[5]);
-	// The trace prints this pointer with its tag.
-	compilation->identity = number(fields[7]) | 1;
+	compilation->identity = identity_in(fields[7]);
 	compilation->order = ++log->clock;
 	*id_map_slot(&log->compilation_by_id, compilation->address) = index;
 }
@@ -106,6 +127,11 @@ bool v8_row_add(struct jit_log *log, char *line)
 		uint32_t moved = id_map_get(&log->compilation_by_id, number(fields[1]));
 		if (moved != NO_ID)
 			*id_map_slot(&log->compilation_by_id, number(fields[2])) = moved;
+	} else if (count == 3 && !strcmp(fields[0], "sfi-move")) {
+		uint32_t moved = id_map_get(&log->function_by_identity, identity_in(fields[1]));
+		add_function(log, identity_in(fields[2]),
+		             moved == NO_ID ? (struct logged_function){0}
+		                            : log->functions.items[moved]);
 	} else {
 		return starts_with(fields[0], "v8-version");
 	}

@@ -233,7 +233,7 @@ static bool on_invalidated(struct v8_trace *trace, char *line)
 
 // `root` is NULL unless the line names it. No reason means inlined.
 static void add_decision(struct v8_trace *trace, const char *compiler, const char *root,
-                         const char *callee, const char *reason)
+                         struct js_function callee, const char *reason)
 {
 	struct jit_log *log = trace->log;
 	uint32_t compilation = NO_ID, candidates = 0;
@@ -246,7 +246,8 @@ static void add_decision(struct v8_trace *trace, const char *compiler, const cha
 		&jit_log_add_decision(log, compilation, !reason)->decision;
 	decision->root = root ? root : UNKNOWN_ROOT;
 	decision->tier = compiler;
-	decision->callee = callee;
+	decision->callee = callee.name;
+	vec_last(&log->decisions)->callee_identity = callee.identity;
 	decision->reason = jit_log_text(log, reason);
 	if (compilation == NO_ID)
 		decision->doubt =
@@ -258,7 +259,9 @@ static void add_decision(struct v8_trace *trace, const char *compiler, const cha
 
 static bool on_considered(struct v8_trace *trace, char *line)
 {
-	trace->considered = read_shared(trace->log, line, ">}").name;
+	struct js_function callee = read_shared(trace->log, line, ">}");
+	trace->considered = callee.name;
+	trace->considered_identity = callee.identity;
 	return true;
 }
 
@@ -283,7 +286,7 @@ static bool on_unfit(struct v8_trace *trace, char *line)
 		return false;
 	reason[strlen(reason) - 1] = '\0';
 	reason += starts_with(reason, "reason: ") ? strlen("reason: ") : 0;
-	add_decision(trace, turbofan, NULL, read_shared(trace->log, line, ">}").name,
+	add_decision(trace, turbofan, NULL, read_shared(trace->log, line, ">}"),
 	             spelled_reason(trace->log, reason));
 	return true;
 }
@@ -293,7 +296,8 @@ static bool on_site_refused(struct v8_trace *trace, char *line)
 {
 	const char *reason = text_after(line, ", because ");
 	if (reason)
-		add_decision(trace, turbofan, NULL, trace->considered,
+		add_decision(trace, turbofan, NULL,
+		             (struct js_function){trace->considered, trace->considered_identity},
 		             reason + (starts_with(reason, "of ") ? strlen("of ") : 0));
 	return reason;
 }
@@ -307,7 +311,7 @@ static bool on_verdict(struct v8_trace *trace, char *line)
 	const char *reason = inlined ? NULL : text_after(root.rest, " because ");
 	if (!root.rest || (!inlined && !reason))
 		return false;
-	add_decision(trace, turbofan, root.name, callee.name, reason);
+	add_decision(trace, turbofan, root.name, callee, reason);
 	return true;
 }
 
@@ -315,7 +319,7 @@ static bool on_maglev_refusal(struct v8_trace *trace, char *line)
 {
 	struct js_function callee = read_shared(trace->log, line, ">}: ");
 	if (callee.rest)
-		add_decision(trace, maglev, NULL, callee.name, callee.rest);
+		add_decision(trace, maglev, NULL, callee, callee.rest);
 	return callee.rest;
 }
 
@@ -326,7 +330,7 @@ static bool on_maglev_inlined(struct v8_trace *trace, char *line)
 		*end = '\n';
 	struct js_function callee = read_shared(trace->log, line, "\n");
 	if (callee.rest)
-		add_decision(trace, maglev, NULL, callee.name, NULL);
+		add_decision(trace, maglev, NULL, callee, NULL);
 	return callee.rest;
 }
 

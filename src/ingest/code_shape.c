@@ -31,6 +31,14 @@ bool code_is_filler(struct code_span code)
 	return code.size && is_run_of_filler(code, 0, MIN_OF(code.size, FILLER_SIZE));
 }
 
+bool code_is_wiped(struct code_span code, const uint8_t *later)
+{
+	size_t run = 0;
+	for (size_t at = 0; at < code.size && run < FILLER_SIZE; at++)
+		run = later[at] != 0xcc ? 0 : run + (code.bytes[at] != 0xcc);
+	return run == FILLER_SIZE;
+}
+
 static bool is_patch_point(const struct insn *insn)
 {
 	return insn->flow == FLOW_CALL || insn->flow == FLOW_JUMP || insn->flow == FLOW_TRAP;

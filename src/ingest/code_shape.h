@@ -11,6 +11,8 @@ struct extent {
 
 // Whether the span starts with the zeros or traps that fill unused code memory.
 bool code_is_filler(struct code_span code);
+// Whether `later` has a run of traps where the code has none.
+bool code_is_wiped(struct code_span code, const uint8_t *later);
 // True if only calls, jumps, padding and loaded constants were patched to turn it into `other`.
 bool code_is_same_stream(struct code_span code, const uint8_t *other);
 // The routine around an instruction that is known to have run: the one that starts at `offset`,

@@ -1,5 +1,6 @@
 #include "ingest/live_readings.h"
 
+#include "base/text.h"
 #include "ingest/bodies.h"
 #include "ingest/code_shape.h"
 
@@ -17,6 +18,13 @@ struct live_state *live_state_create(struct ingest *ingest, struct page_query re
 	return state;
 }
 
+// V8 overwrites deoptimised code with traps, all but its pointers and exits. That is no new code.
+static bool is_discarded(const struct body *body, struct code_span code, const uint8_t *later)
+{
+	return body->kind == BODY_JIT && code.bytes && starts_with(body->symbol, "JS:") &&
+	       code_is_wiped(code, later);
+}
+
 struct code_span live_reading(const struct ingest *ingest, const struct body *body,
                               struct page_query query, struct buffer *out, size_t *live_bytes,
                               struct span *valid)
@@ -30,7 +38,9 @@ struct code_span live_reading(const struct ingest *ingest, const struct body *bo
 		if (code.bytes)
 			memcpy(bytes, code.bytes, body->size);
 		copied = page_history_read(&ingest->history, query, bytes, body->size, valid);
-		if (code.bytes || copied == body->size)
+		if (is_discarded(body, code, bytes))
+			copied = 0;
+		else if (code.bytes || copied == body->size)
 			code.bytes = bytes;
 	}
 	if (live_bytes)
@@ -46,7 +56,8 @@ bool live_matches(struct ingest *ingest, uint32_t id, struct code_span reading)
 		live_reading(ingest, body, state->reference, &ingest->reference_bytes, NULL, NULL);
 	if (!known.bytes || !reading.bytes)
 		return known.bytes == reading.bytes;
-	if (!memcmp(known.bytes, reading.bytes, known.size))
+	if (!memcmp(known.bytes, reading.bytes, known.size) ||
+	    is_discarded(body, known, reading.bytes))
 		return true;
 	if (!code_is_same_stream(known, reading.bytes))
 		return false;

@@ -5,13 +5,22 @@
 #include "base/text.h"
 #include "ingest/log_join.h"
 
+// The most exact matches go first, so that looser ones get only what is left.
+enum pass {
+	PASS_NONE,
+	PASS_MARKED,
+	PASS_NAMED,
+	PASS_LOOSE
+};
+
 struct tying {
 	struct profile *profile;
 	struct calls calls;
 	const char **paths; // By call; NULL if unknown.
 	const struct refusal *refusals;
 	size_t refusal_count;
-	bool *is_tied; // By call.
+	enum pass *tied_in; // By call.
+	enum pass *done_in; // By refusal.
 	VEC(uint32_t) found; // Calls.
 };
 
@@ -47,16 +56,65 @@ static bool has_path(const struct tying *tying, size_t call, const struct refusa
 	return refusal->path && tying->paths[call];
 }
 
-static void find_calls(struct tying *tying, const struct refusal *refusal, enum name_match match)
+// The jitdump names each type's assembly, as in "class [System.Runtime]System.Type".
+static const char *skip_assembly(const char *start, const char *at)
 {
+	const char *end = at > start && at[-1] == ' ' && *at == '[' ? strchr(at, ']') : NULL;
+	return end ? end + 1 : at;
+}
+
+static bool marks_match(const char *logged, const char *mark)
+{
+	for (const char *at = mark; logged && mark; logged++, at++) {
+		at = skip_assembly(mark, at);
+		if (!*logged || *logged != *at)
+			return *logged == *at;
+	}
+	return false;
+}
+
+// Whether the call is known to lead to the callee itself, rather than to one of that name.
+static bool reaches_marked(const struct tying *tying, const struct call *call,
+                           const struct refusal *refusal)
+{
+	const struct code *code = profile_code(tying->profile, refusal->decision.compilation);
+	for (size_t i = 0; i < code->target_count; i++)
+		if (code->targets[i].offset == call->offset && code->targets[i].signature)
+			return marks_match(refusal->callee_mark, code->targets[i].signature);
+	for (size_t i = 0; i < call->callee_count; i++) {
+		uint32_t function =
+			profile_compilation(tying->profile, call->callees[i].callee)->function;
+		const struct function_name *id = &profile_function(tying->profile, function)->id;
+		if (same_text(id->name, refusal->decision.callee) &&
+		    marks_match(refusal->callee_mark, id->signature ? id->signature : id->position))
+			return true;
+	}
+	return false;
+}
+
+// A V8 function has one position everywhere, whereas a signature may be spelled in two ways.
+static bool is_namesake(const struct tying *tying, const struct call *call,
+                        const struct refusal *refusal)
+{
+	return tying->calls.disassembly.runtime == RUNTIME_V8 && refusal->callee_mark &&
+	       call->callee_count;
+}
+
+static void find_calls(struct tying *tying, const struct refusal *refusal, enum pass pass)
+{
+	enum name_match match = pass != PASS_LOOSE                            ? MATCH_NAME
+	                        : reason_is_virtual(refusal->decision.reason) ? MATCH_METHOD
+	                                                                      : MATCH_GENERIC;
 	for (uint32_t i = 0; i < tying->calls.list.count; i++) {
+		const struct call *call = &tying->calls.list.items[i];
 		if (has_path(tying, i, refusal) && !same_text(refusal->path, tying->paths[i]))
 			continue;
-		// What another refusal names exactly is not also some virtual call's.
-		if (match != MATCH_NAME && !refusal->path && tying->is_tied[i])
+		// What another refusal names more exactly is not also this one's.
+		if (!refusal->path && tying->tied_in[i] && tying->tied_in[i] < pass)
 			continue;
-		if (call_reaches(tying->profile, &tying->calls.list.items[i],
-		                 refusal->decision.callee, match))
+		if (call_reaches(tying->profile, call, refusal->decision.callee, match) &&
+		    (pass == PASS_MARKED ? reaches_marked(tying, call, refusal)
+		                         : !is_namesake(tying, call, refusal)))
 			vec_push(&tying->found, i);
 	}
 }
@@ -65,35 +123,45 @@ static void find_by_path(struct tying *tying, const struct refusal *refusal)
 {
 	for (uint32_t i = 0; i < tying->calls.list.count; i++)
 		if (has_path(tying, i, refusal) && same_text(refusal->path, tying->paths[i]) &&
-		    !tying->is_tied[i] && may_lead_to_java(&tying->calls.list.items[i]))
+		    !tying->tied_in[i] && may_lead_to_java(&tying->calls.list.items[i]))
 			vec_push(&tying->found, i);
 }
 
-// Another refusal of that callee would be shown apart, yet stands for the same instructions.
-static bool shares_calls(const struct tying *tying, const struct refusal *refusal)
+// Another refusal would be shown apart, yet stands for the same instructions.
+static bool shares_calls(const struct tying *tying, const struct refusal *refusal, enum pass pass)
 {
 	const struct inlining_decision *own = &refusal->decision;
 	if (!tying->found.count || has_path(tying, tying->found.items[0], refusal))
 		return false;
 	for (size_t i = 0; i < tying->refusal_count; i++) {
-		const struct inlining_decision *other = &tying->refusals[i].decision;
-		if (other->callee == own->callee &&
-		    (other->reason != own->reason || other->caller != own->caller ||
-		     other->site != own->site))
+		const struct refusal *rival = &tying->refusals[i];
+		const struct inlining_decision *other = &rival->decision;
+		if (pass == PASS_MARKED ? !same_text(rival->callee_mark, refusal->callee_mark)
+		                        : tying->done_in[i] && tying->done_in[i] < pass)
+			continue;
+		bool are_virtual =
+			reason_is_virtual(own->reason) && reason_is_virtual(other->reason);
+		if (other->callee == own->callee
+		            ? other->reason != own->reason || other->caller != own->caller ||
+		                      other->site != own->site
+		            : pass == PASS_LOOSE &&
+		                      names_match(other->callee, own->callee,
+		                                  are_virtual ? MATCH_METHOD : MATCH_GENERIC))
 			return true;
 	}
 	return false;
 }
 
-static void add_tied(struct tying *tying, const struct refusal *refusal)
+static void add_tied(struct tying *tying, const struct refusal *refusal, enum pass pass)
 {
 	struct inlining_decision decision = refusal->decision;
-	if (shares_calls(tying, refusal))
+	if (shares_calls(tying, refusal, pass))
 		decision.doubt =
 			"the log does not tell this callee's calls apart, so the figures are "
 			"of them all";
 	vec_each(index, &tying->found) {
-		tying->is_tied[*index] = true;
+		if (!tying->tied_in[*index])
+			tying->tied_in[*index] = pass;
 		decision.offset = tying->calls.list.items[*index].offset;
 		vec_push(&tying->profile->decisions, decision);
 		decision.static_count = 0;
@@ -106,7 +174,31 @@ static void add_tied(struct tying *tying, const struct refusal *refusal)
 static bool is_same_refusal(const struct refusal *a, const struct refusal *b)
 {
 	return !a->path && a->decision.callee == b->decision.callee &&
+	       same_text(a->callee_mark, b->callee_mark) &&
 	       a->decision.reason == b->decision.reason && a->decision.caller == b->decision.caller;
+}
+
+static void try_to_tie(struct tying *tying, size_t index, enum pass pass)
+{
+	const struct refusal *refusal = &tying->refusals[index];
+	if (pass != PASS_LOOSE && reason_is_virtual(refusal->decision.reason))
+		return;
+	tying->found.count = 0;
+	if (pass != PASS_MARKED || refusal->callee_mark)
+		find_calls(tying, refusal, pass);
+	if (pass == PASS_LOOSE && !tying->found.count)
+		find_by_path(tying, refusal);
+	if (pass != PASS_LOOSE && !tying->found.count)
+		return;
+	add_tied(tying, refusal, pass);
+	tying->done_in[index] = pass;
+	// Its repeats stand for the same calls.
+	for (size_t i = index + 1; i < tying->refusal_count; i++) {
+		if (tying->done_in[i] || !is_same_refusal(refusal, &tying->refusals[i]))
+			continue;
+		vec_push(&tying->profile->decisions, tying->refusals[i].decision);
+		tying->done_in[i] = pass;
+	}
 }
 
 void log_add_refusals(struct profile *profile, const struct refusal *refusals, size_t count)
@@ -116,37 +208,14 @@ void log_add_refusals(struct profile *profile, const struct refusal *refusals, s
 	CLEANUP(arena_deinit) struct arena arena = {0};
 	struct tying tying = {profile, .refusals = refusals, .refusal_count = count};
 	calls_init(&tying.calls, profile, id);
-	tying.is_tied = arena_new(&arena, bool, tying.calls.list.count);
+	tying.tied_in = arena_new(&arena, enum pass, tying.calls.list.count);
+	tying.done_in = arena_new(&arena, enum pass, count);
 	find_paths(&tying, &arena);
 
-	// Those that are named exactly go first, so that looser matches get only what is left.
-	bool *is_done = arena_new(&arena, bool, count);
-	for (int pass = 0; pass < 2; pass++) {
-		for (size_t i = 0; i < count; i++) {
-			const struct refusal *refusal = &refusals[i];
-			bool is_virtual = reason_is_virtual(refusal->decision.reason);
-			if (is_done[i] || (is_virtual && !pass))
-				continue;
-			tying.found.count = 0;
-			find_calls(&tying, refusal,
-			           !pass        ? MATCH_NAME
-			           : is_virtual ? MATCH_METHOD
-			                        : MATCH_GENERIC);
-			if (pass && !tying.found.count)
-				find_by_path(&tying, refusal);
-			if (!pass && !tying.found.count)
-				continue;
-			add_tied(&tying, refusal);
-			is_done[i] = true;
-			// Its repeats stand for the same calls.
-			for (size_t j = i + 1; j < count; j++) {
-				if (is_done[j] || !is_same_refusal(refusal, &refusals[j]))
-					continue;
-				vec_push(&profile->decisions, refusals[j].decision);
-				is_done[j] = true;
-			}
-		}
-	}
+	for (enum pass pass = PASS_MARKED; pass <= PASS_LOOSE; pass++)
+		for (size_t i = 0; i < count; i++)
+			if (!tying.done_in[i])
+				try_to_tie(&tying, i, pass);
 	vec_deinit(&tying.found);
 	calls_deinit(&tying.calls);
 	if (!was_held)

@@ -91,7 +91,7 @@ static void add_decisions(struct profile *profile, const struct jit_log *log, co
 		else
 			vec_push(&refusals,
 			         (struct refusal){log_decision(profile, log, logged, ids),
-			                          logged->path});
+			                          logged->path, logged->callee_mark});
 	}
 	if (inlined_elsewhere) {
 		struct inlining_decision rest = inlining_decision_once(true);

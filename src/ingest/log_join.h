@@ -17,7 +17,7 @@ size_t log_match_compilations(struct profile *profile, const struct jit_log *log
 
 struct refusal {
 	struct inlining_decision decision;
-	const char *path; // See logged_decision.
+	const char *path, *callee_mark; // See logged_decision.
 };
 
 // Adds the refusals of one compilation to the profile, each tied to its calls if they can be told.

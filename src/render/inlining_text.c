@@ -218,7 +218,10 @@ static void append_history(const struct page *page, const struct inlining_histor
 	               buffer_text(&line), false);
 	size_t shown =
 		inlining_shown(function->compilation_count, page->limit ? COMPILATIONS_SHOWN : 0);
-	for (uint32_t i = 0; i < shown; i++) {
+	// The latest are the ones that ran on.
+	append_omitted(page, 2, function->compilation_count - shown, "compilation");
+	for (uint32_t i = function->compilation_count - (uint32_t)shown;
+	     i < function->compilation_count; i++) {
 		const struct compilation *compilation =
 			profile_compilation(profile, function->first_compilation + i);
 		size_t start = page->out->size;
@@ -235,7 +238,6 @@ static void append_history(const struct page *page, const struct inlining_histor
 		append_wrapped(page, page->out->size - start, STYLE_PLAIN, buffer_text(&line),
 		               false);
 	}
-	append_omitted(page, 2, function->compilation_count - shown, "compilation");
 }
 
 static void append_histories(const struct page *page)

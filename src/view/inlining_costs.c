@@ -156,7 +156,39 @@ static bool may_call(const struct inlining_decision *decision, const char *name)
 	                   reason_is_virtual(decision->reason) ? MATCH_METHOD : MATCH_GENERIC);
 }
 
-// For a failure that is tied to no instruction: all that stacks show of the callee from here.
+static bool is_tied(const struct costing *costing, const struct caller *caller,
+                    const struct call *call)
+{
+	for (size_t i = 0; i < caller->failure_count; i++) {
+		const struct inlining_failure *failure =
+			&costing->inlining->failures.items[caller->failures[i]];
+		for (uint32_t j = 0; j < failure->call_count; j++)
+			if (failure->calls[j].offset == call->offset)
+				return true;
+	}
+	return false;
+}
+
+// Whether a failure that is tied to no instruction may yet be this call's. V8's are tied by what
+// stacks show, so there a function of that name beneath the call is another one.
+static bool is_unclaimed(const struct costing *costing, const struct caller *caller,
+                         const struct call *call)
+{
+	return !is_tied(costing, caller, call) &&
+	       !(caller->calls.disassembly.runtime == RUNTIME_V8 && call->callee_count);
+}
+
+static bool is_unclaimed_hit(const struct costing *costing, const struct caller *caller,
+                             const struct callee_hit *hit)
+{
+	vec_each(call, &caller->calls.list)
+		if (call->callee_count && hit >= call->callees &&
+		    hit < call->callees + call->callee_count)
+			return is_unclaimed(costing, caller, call);
+	return true;
+}
+
+// For a failure that is tied to no instruction: what else stacks show of the callee from here.
 static void cost_by_name(struct costing *costing, const struct caller *caller,
                          struct inlining_failure *failure)
 {
@@ -168,7 +200,8 @@ static void cost_by_name(struct costing *costing, const struct caller *caller,
 	failure->samples = failure->own_samples = 0;
 	for (const struct callee_hit *hit = code->callees;
 	     hit && hit < code->callees + code->callee_count; hit++) {
-		if (!may_call(&failure->decision, callee_of(costing->profile, hit)->name))
+		if (!may_call(&failure->decision, callee_of(costing->profile, hit)->name) ||
+		    !is_unclaimed_hit(costing, caller, hit))
 			continue;
 		failure->samples = count_add(failure->samples, hit->samples);
 		failure->own_samples =
@@ -183,13 +216,11 @@ static bool is_explained(const struct costing *costing, const struct caller *cal
 	for (size_t i = 0; i < caller->failure_count; i++) {
 		const struct inlining_failure *failure =
 			&costing->inlining->failures.items[caller->failures[i]];
-		if (!failure->call_count && (!callee || may_call(&failure->decision, callee)))
+		if (!failure->call_count && (!callee || may_call(&failure->decision, callee)) &&
+		    is_unclaimed(costing, caller, call))
 			return true;
-		for (uint32_t j = 0; j < failure->call_count; j++)
-			if (failure->calls[j].offset == call->offset)
-				return true;
 	}
-	return false;
+	return is_tied(costing, caller, call);
 }
 
 // The hottest of the program's functions beneath the call, and how many there are.
@@ -292,6 +323,7 @@ static void add_unlogged_calls(struct costing *costing, const struct caller *cal
 		if (caller->failure_count)
 			failure.decision.compile_id =
 				inlining->failures.items[caller->failures[0]].decision.compile_id;
+		inlining_adopt_reason(inlining, &failure);
 		vec_push(&inlining->failures, failure);
 		vec_push(&costing->weights, 0);
 		cost_calls(costing, caller, (uint32_t)inlining->failures.count - 1);

@@ -5,6 +5,8 @@
 
 // Gives the failures their calls' samples and executions, and adds hot calls that have none.
 void inlining_add_costs(struct inlining *inlining);
+// For a hot call in optimised code that no decision is tied to.
+void inlining_adopt_reason(struct inlining *inlining, struct inlining_failure *failure);
 // Applies the options' filters to the ranked failures, and sets inlining.function.
 MUST_CHECK struct error *inlining_filter(struct inlining *inlining,
                                          const struct inlining_options *options);

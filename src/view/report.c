@@ -6,14 +6,19 @@
 uint32_t count_deoptimizations(struct profile *profile, uint32_t function_id)
 {
 	const struct function *function = profile_function(profile, function_id);
-	uint32_t count = 0;
+	CLEANUP(id_map_deinit) struct id_map by_process = {0};
+	uint32_t most = 0;
 	for (uint32_t i = 0; i < function->compilation_count; i++) {
 		const struct compilation *compilation =
 			profile_compilation(profile, function->first_compilation + i);
-		count += compilation->end_reason &&
-		         starts_with(compilation->end_reason, END_DEOPTIMIZED);
+		if (!compilation->end_reason ||
+		    !starts_with(compilation->end_reason, END_DEOPTIMIZED))
+			continue;
+		uint32_t *count = id_map_slot(&by_process, compilation->pid);
+		*count = *count == NO_ID ? 1 : *count + 1;
+		most = MAX_OF(most, *count);
 	}
-	return count;
+	return most;
 }
 
 static struct report_row make_row(struct report *report, uint32_t id)

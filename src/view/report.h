@@ -43,5 +43,6 @@ void report_init(struct report *report, struct profile *profile, enum report_ord
                  uint32_t limit);
 void report_deinit(struct report *report);
 
-// How many of a function's optimised compilations the runtime's log says were given up.
+// How many of a function's optimised compilations the runtime's log says were given up, in the
+// process that had the most.
 uint32_t count_deoptimizations(struct profile *profile, uint32_t function);

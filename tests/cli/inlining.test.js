@@ -104,6 +104,28 @@ test('PrintInlining: calls belong only to a blocking compilation\'s heading', ()
   assert.deepEqual(sites(read(`12 345A::withoutId (5 bytes)\n${logs.printInlining}`)), sites(result));
 });
 
+test('PrintInlining: the end of replaced code does not part a heading from its calls, and may say why', () => {
+  const result = read(`  1  4    b  3       A::run (9 bytes)
+  2  5    b  4       A::run (9 bytes)
+  3  4       3       A::run (9 bytes)   made not entrant: not used
+                        @ 1   A::big (501 bytes)   failed to inline: hot method too big
+  4  5       4       A::run (9 bytes)   made not entrant: uncommon trap
+`);
+  assert.deepEqual(sites(result), [['A.run', 'C2', 'A.run', 'A.big', 1, 'hot method too big']]);
+  assert.deepEqual(ends(result), [['C1', 'replaced by C2', null], ['C2', 'deoptimised: uncommon trap', null]]);
+});
+
+test('deoptimisations in different processes do not add up', () => {
+  const files = Object.fromEntries([7, 8, 9].map((pid) => [pid, logs.hotspotLog.replaceAll('process=\'7\'', `process='${pid}'`)]));
+  const [history] = json(['inlining', ...saved(files)]).recompiled;
+  assert.deepEqual([history.compilations.length, history.deoptimizations, history.keeps_deoptimizing], [6, 1, false]);
+});
+
+test('a long history shows its latest compilations', () => {
+  const input = Array.from({ length: 14 }, (_, i) => v8.start('f', 1) + v8.done('f', 1) + v8.bailout('f', 1, i, '0x1')).join('');
+  assert.match(ok(['inlining', '-'], { input }).stdout, /2 more compilations\n +3 {2}TurboFan(.*\n)+ +14 {2}TurboFan/);
+});
+
 test('V8: both compilers, with places from the log file', () => {
   const result = json(['inlining', ...saved({ trace: logs.v8Trace, 'v8.log': logs.v8Rows })]);
   assert.deepEqual(columns(result, 'tier', 'compilation_index', 'callee', 'reason'), [
@@ -223,6 +245,16 @@ test('a joined log gives annotate the reason on the call, and IL offsets', () =>
   assert.deepEqual(json(['inlining', profile]).failures, json(['inlining', dump, trace]).failures);
   refuses(['inlining', profile, trace], /has the decisions of these compilations already/);
   refuses(['inlining', trace, trace], /given twice/);
+});
+
+test('.NET: overloads keep their own reasons', () => {
+  const load = (address, name, code = Buffer.from([0xc3])) => ({ address, name: `int32 [a] A::${name}[OptimizedTier1]`, code });
+  const dump = new Jitdump().load(load(0x6000, 'Mix(int32)')).load(load(0x7000, 'Mix(class [System.Runtime]System.Type[])'))
+    .load(load(0x5000, 'Run(int32)', Buffer.from([0xe8, 0xfb, 0x0f, 0, 0, 0xe8, 0xf6, 0x1f, 0, 0, 0xc3])));
+  const trace = new logs.Nettrace().start(1, 'A::Run').refuse('A::Run', 'A::Mix', 'has exception handling', 'int32  (class System.Type[])')
+    .refuse('A::Run', 'A::Mix', 'too many il bytes').load(1, 'A::Run', { address: 0x5000 });
+  const result = json(['inlining', ...saved({ 'jit-1.dump': dump.bytes(), trace: trace.bytes() })]);
+  assert.deepEqual(columns(result, 'offsets', 'reason', 'doubt').sort(), [[[0], 'too many il bytes', null], [[5], 'has exception handling', null]]);
 });
 
 test('a log of another run is not joined', () => {

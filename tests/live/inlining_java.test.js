@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import test from 'node:test';
 
 import { assertFirst, endsOf, record } from '../support/inlining.js';
-import { json, workload } from '../support/jitscope.js';
+import { json, ok, workload } from '../support/jitscope.js';
 import { Session } from '../support/recorder.js';
 import { javaClasses, needsProgram } from '../support/runtimes.js';
 
@@ -19,6 +19,16 @@ test('Java: the hot call is first, and traps and broken assumptions are told', n
   assert.equal(result.failures[0].place, `Inlining.java:${line}`);
   assert.match(endsOf(result, 'Inlining.sum')[0].end_reason, /broken assumption .* by Inlining\$Square/);
   assert.deepEqual(endsOf(result, 'Inlining.pick').map((c) => [c.tier, c.end_reason, c.end_place]), [['C2', 'deoptimised: unstable_if', 'Inlining.pick@24']]);
+});
+
+test('Java: a hot call takes the reason that PrintInlining gives without a compilation', needsProgram('javac'), () => {
+  const session = new Session();
+  const [java, ...rest] = javaCommand('java');
+  const { stdout } = session.record(['-g', '--', java, '-XX:+UnlockDiagnosticVMOptions', '-XX:+PrintInlining', ...rest]);
+  const [first] = json(['inlining', session.profile, '-'], { input: stdout }).failures;
+  assert.deepEqual([first.compilation, first.tier, first.callee, first.reason], JAVA_FIRST);
+  assert.match(first.doubt, /does not tie it to this compilation/);
+  assert.match(ok(['export', session.profile, '--format', 'folded']).stdout, /;Interpreter;Inlining\./);
 });
 
 test('Java: a JVM that is killed still gives its decisions, and leaves no file', needsProgram('javac'), () => {

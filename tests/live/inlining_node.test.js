@@ -22,6 +22,13 @@ for (const [name, node] of [['Node', process.execPath], ['Node 26', newestNode]]
     assert.match(result.stderr, /note: .*--no-concurrent-recompilation/);
   });
 
+  test(`${name}: a hot call does not take the reason of its callee's namesake`, available, () => {
+    const { failures } = record([node, workload('js/namesakes.js')]);
+    const calls = failures.filter((failure) => failure.callee === 'run' && failure.compilation === 'step' && failure.tier === 'TurboFan');
+    assert.deepEqual(calls.map(({ reason }) => reason?.replace(/ \(.*/, '')), [undefined, 'exceeds bytecode limit']);
+    assert.ok(calls[0].samples > 3 * calls[1].samples);
+  });
+
   test(`${name}: why each optimised compilation of hot was given up`, available, () => {
     const result = record([node, workload('js/recompile.js'), '0.03'], { stdout: '0 0 0 0\n' });
     const { compilations, keeps_deoptimizing: isFlagged } = result.recompiled.find((row) => row.function === 'hot');

@@ -106,6 +106,28 @@ static void freed_and_not_yet_written_memory_takes_no_samples(void **state)
 	scene_deinit(&s);
 }
 
+static void code_that_v8_wiped_is_not_another_compilation(void **state)
+{
+	for (int has_dump = 0; has_dump < 2; has_dump++) {
+		struct scene s;
+		scene_init(&s, ARCH_X86_64);
+		if (has_dump)
+			scene_load(&s, 1, 0x1000, "JS:*f a.js:1:1", CODE(ADDS ADDS ADDS));
+		else
+			scene_map_line(&s, 0x1000, 21, "JS:*f a.js:1:1");
+		scene_reading(&s, 10, 0x1000, CODE(ADDS ADDS ADDS));
+		scene_reading(
+			&s, 20, 0x1000,
+			CODE("\xcc\xcc\xcc\xcc\xcc\xcc\xcc\xcc\xcc\xcc\xcc\xcc\xcc\xcc" ADDS));
+		for (uint64_t time_ns = 5; time_ns < 60; time_ns += 10)
+			scene_sample(&s, time_ns, 0x100e);
+		scene_finish(&s);
+		assert_int_equal(scene_function(&s, "f")->compilation_count, 1);
+		assert_code(scene_code(&s, "f", 1), CODE(ADDS ADDS ADDS));
+		scene_deinit(&s);
+	}
+}
+
 static void code_that_runs_before_its_record_is_known_by_its_bytes(void **state)
 {
 	struct scene s;
@@ -295,6 +317,7 @@ int main(void)
 		cmocka_unit_test(replaced_code_is_another_compilation_and_doubt_is_kept_apart),
 		cmocka_unit_test(a_patched_call_is_the_same_compilation),
 		cmocka_unit_test(freed_and_not_yet_written_memory_takes_no_samples),
+		cmocka_unit_test(code_that_v8_wiped_is_not_another_compilation),
 		cmocka_unit_test(code_that_runs_before_its_record_is_known_by_its_bytes),
 		cmocka_unit_test(undescribed_memory_is_split_into_routines),
 		cmocka_unit_test(a_luajit_trace_is_named_by_the_number_that_it_stores),
