@@ -30,6 +30,8 @@ struct session {
 	char *attach_directory; // NULL if the JVM started with the agent.
 	uint64_t start_ns;
 	_Atomic pid_t replaying_thread;
+	_Atomic bool has_replayed;
+	_Atomic uint32_t last_replayed_id; // The highest.
 	uint8_t *seen_ids; // Bits.
 };
 
@@ -52,6 +54,16 @@ static bool is_repeat(struct session *session, uint32_t id)
 	uint8_t bit = 1 << id % 8;
 	return id && id < REMEMBERED_IDS &&
 	       __atomic_fetch_or(&session->seen_ids[id / 8], bit, __ATOMIC_RELAXED) & bit;
+}
+
+// A replay comes in no order, and the events of a starting JVM come late. Given one time, all that
+// code is ordered by compile id.
+static bool is_early(struct session *session, uint32_t id, bool is_replay)
+{
+	if (is_replay && id > session->last_replayed_id)
+		session->last_replayed_id = id;
+	return is_replay || (!session->attach_directory &&
+	                     (!session->has_replayed || (id && id < session->last_replayed_id)));
 }
 
 static char *method_symbol(jvmtiEnv *jvmti, jmethodID id, struct java_compilation compilation)
@@ -83,14 +95,14 @@ static void JNICALL on_method(jvmtiEnv *jvmti, jmethodID method, jint size, cons
 	char *symbol = method_symbol(jvmti, method, compilation);
 	if (!symbol)
 		return;
-	// A replay comes in no order. Given one time, its code is ordered by compile id.
 	bool is_replay = session->replaying_thread == gettid();
 	bool is_old = is_replay && session->attach_directory;
 	const char *flag = session->vm.debugs_non_safepoints;
 	struct java_code code = {symbol, start, (size_t)size, compilation.id};
 	struct java_positions positions =
 		java_positions_encode(jvmti, code, compile_info, is_old && !(flag && *flag));
-	java_dump_load(&session->dump, code, positions, is_replay ? session->start_ns : time_ns);
+	java_dump_load(&session->dump, code, positions,
+	               is_early(session, compilation.id, is_replay) ? session->start_ns : time_ns);
 	free(positions.data);
 	free(symbol);
 }
@@ -131,6 +143,7 @@ static void replay_methods(jvmtiEnv *jvmti, struct session *session)
 	session->replaying_thread = gettid();
 	(*jvmti)->GenerateEvents(jvmti, JVMTI_EVENT_COMPILED_METHOD_LOAD);
 	session->replaying_thread = 0;
+	session->has_replayed = true;
 }
 
 // Methods that were compiled this early have had no event.

@@ -31,6 +31,15 @@ bool code_is_filler(struct code_span code)
 	return code.size && is_run_of_filler(code, 0, MIN_OF(code.size, FILLER_SIZE));
 }
 
+uint32_t code_count_differences(const uint8_t *a, const uint8_t *b, size_t size)
+{
+	uint32_t count = 0;
+	if (memcmp(a, b, size) != 0)
+		for (size_t at = 0; at < size; at++)
+			count += a[at] != b[at];
+	return count;
+}
+
 bool code_is_wiped(struct code_span code, const uint8_t *later)
 {
 	size_t run = 0;

@@ -11,6 +11,7 @@ struct extent {
 
 // Whether the span starts with the zeros or traps that fill unused code memory.
 bool code_is_filler(struct code_span code);
+uint32_t code_count_differences(const uint8_t *a, const uint8_t *b, size_t size);
 // Whether `later` has a run of traps where the code has none.
 bool code_is_wiped(struct code_span code, const uint8_t *later);
 // True if only calls, jumps, padding and loaded constants were patched to turn it into `other`.

@@ -234,15 +234,6 @@ struct location live_locate(struct ingest *ingest, struct spot spot)
 	return *found;
 }
 
-static uint32_t count_differences(const uint8_t *a, const uint8_t *b, size_t size)
-{
-	uint32_t count = 0;
-	if (memcmp(a, b, size) != 0)
-		for (size_t at = 0; at < size; at++)
-			count += a[at] != b[at];
-	return count;
-}
-
 void live_fill_bytes(struct ingest *ingest, uint32_t id, uint64_t time_ns, struct code *code)
 {
 	const struct body *body = body_at(ingest, id);
@@ -268,7 +259,7 @@ void live_fill_bytes(struct ingest *ingest, uint32_t id, uint64_t time_ns, struc
 		return;
 	code->changed_while_sampled = body->live->has_changed;
 	code->patched_bytes =
-		recorded ? count_differences(recorded, reading.bytes, reading.size) : 0;
+		recorded ? code_count_differences(recorded, reading.bytes, reading.size) : 0;
 	code->source = BYTES_LIVE;
 	if (!recorded || code->patched_bytes)
 		code->bytes = arena_copy(&code->arena, reading.bytes, reading.size);

@@ -8,7 +8,9 @@
 
 enum {
 	// A larger range is a block of many routines, or a mistake.
-	MAX_LIVE_SIZE = 1 << 20
+	MAX_LIVE_SIZE = 1 << 20,
+	// Code in which more than one byte in so many has changed was replaced, not edited.
+	EDITED_SHARE = 8,
 };
 
 struct live_state *live_state_create(struct ingest *ingest, struct page_query reference)
@@ -48,6 +50,18 @@ struct code_span live_reading(const struct ingest *ingest, const struct body *bo
 	return code;
 }
 
+// HotSpot edits a method in many small ways: C1's accesses to classes that were not loaded yet,
+// and in newer JDKs the entry barrier's constant at every collection. It announces all new code.
+static bool was_edited(struct ingest *ingest, uint32_t id, struct code_span code,
+                       const uint8_t *later)
+{
+	if (body_at(ingest, id)->kind != BODY_JIT)
+		return false;
+	const struct function_name *function = &body_name(ingest, id)->function;
+	return function->runtime == RUNTIME_HOTSPOT && function->signature &&
+	       code_count_differences(code.bytes, later, code.size) <= code.size / EDITED_SHARE;
+}
+
 bool live_matches(struct ingest *ingest, uint32_t id, struct code_span reading)
 {
 	const struct body *body = body_at(ingest, id);
@@ -59,7 +73,8 @@ bool live_matches(struct ingest *ingest, uint32_t id, struct code_span reading)
 	if (!memcmp(known.bytes, reading.bytes, known.size) ||
 	    is_discarded(body, known, reading.bytes))
 		return true;
-	if (!code_is_same_stream(known, reading.bytes))
+	if (!was_edited(ingest, id, known, reading.bytes) &&
+	    !code_is_same_stream(known, reading.bytes))
 		return false;
 	state->has_changed |= state->reference.time_ns != 0;
 	return true;

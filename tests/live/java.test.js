@@ -69,6 +69,17 @@ for (const [major, java, available] of jdks) {
     assert.doesNotMatch(stacks, /new_array[^;]*;Calls\$/);
   });
 
+  test(`JDK ${major}: code from before the JVM had started is in the order of its compile ids`, available, () => {
+    const session = new Session();
+    session.record(['-g', '--', java, '-XX:CompileThresholdScaling=0.05', '--list-modules']);
+    const compiled = session.report().functions.map(({ compilations }) => compilations.filter(({ tier }) => /^C[12]$/.test(tier)));
+    assert.ok(compiled.flat().length > 0);
+    for (const compilations of compiled) {
+      const ids = compilations.map((compilation) => compilation.code_index);
+      assert.deepEqual(ids, [...new Set(ids)].sort((a, b) => a - b), compilations[0]?.symbol);
+    }
+  });
+
   test(`JDK ${major}: the interpreter is split by bytecode`, available, () => {
     const session = new Session();
     session.record(['--', java, '-Xint', ...calls(0.5)]);

@@ -106,6 +106,22 @@ static void freed_and_not_yet_written_memory_takes_no_samples(void **state)
 	scene_deinit(&s);
 }
 
+static void a_method_that_hotspot_edited_is_the_same_compilation(void **state)
+{
+	struct scene s;
+	scene_init(&s, ARCH_X86_64);
+	// cmp dword [r15 + 0x20], GUARD
+	scene_load(&s, 1, 0x1000, "int A.f()[C2]", CODE("\x41\x81\x7f\x20\1\0\0\0" ADDS));
+	scene_reading(&s, 10, 0x1000, CODE("\x41\x81\x7f\x20\1\0\0\0" ADDS));
+	scene_reading(&s, 20, 0x1000, CODE("\x41\x81\x7f\x20\2\0\0\0" ADDS));
+	for (uint64_t time_ns = 5; time_ns < 60; time_ns += 10)
+		scene_sample(&s, time_ns, 0x1008);
+	scene_finish(&s);
+	assert_int_equal(scene_function(&s, "A.f")->compilation_count, 1);
+	assert_true(scene_code(&s, "A.f", 1)->changed_while_sampled);
+	scene_deinit(&s);
+}
+
 static void code_that_v8_wiped_is_not_another_compilation(void **state)
 {
 	for (int has_dump = 0; has_dump < 2; has_dump++) {
@@ -317,6 +333,7 @@ int main(void)
 		cmocka_unit_test(replaced_code_is_another_compilation_and_doubt_is_kept_apart),
 		cmocka_unit_test(a_patched_call_is_the_same_compilation),
 		cmocka_unit_test(freed_and_not_yet_written_memory_takes_no_samples),
+		cmocka_unit_test(a_method_that_hotspot_edited_is_the_same_compilation),
 		cmocka_unit_test(code_that_v8_wiped_is_not_another_compilation),
 		cmocka_unit_test(code_that_runs_before_its_record_is_known_by_its_bytes),
 		cmocka_unit_test(undescribed_memory_is_split_into_routines),
