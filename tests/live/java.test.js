@@ -71,7 +71,7 @@ for (const [major, java, available] of jdks) {
 
   test(`JDK ${major}: code from before the JVM had started is in the order of its compile ids`, available, () => {
     const session = new Session();
-    session.record(['-g', '--', java, '-XX:CompileThresholdScaling=0.05', '--list-modules']);
+    session.record(['-g', '--', `${java}c`, '-version']);
     const compiled = session.report().functions.map(({ compilations }) => compilations.filter(({ tier }) => /^C[12]$/.test(tier)));
     assert.ok(compiled.flat().length > 0);
     for (const compilations of compiled) {
