@@ -11,6 +11,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -30,6 +31,7 @@ struct session {
 	char *attach_directory; // NULL if the JVM started with the agent.
 	uint64_t start_ns;
 	_Atomic pid_t replaying_thread;
+	_Atomic uint64_t first_method_ns;
 	_Atomic bool has_replayed;
 	_Atomic uint32_t last_replayed_id; // The highest.
 	uint8_t *seen_ids; // Bits.
@@ -56,14 +58,21 @@ static bool is_repeat(struct session *session, uint32_t id)
 	       __atomic_fetch_or(&session->seen_ids[id / 8], bit, __ATOMIC_RELAXED) & bit;
 }
 
-// A replay comes in no order, and the events of a starting JVM come late. Given one time, all that
-// code is ordered by compile id.
-static bool is_early(struct session *session, uint32_t id, bool is_replay)
+// A replay comes in no order, and the events of a starting JVM come late. Given the first one's
+// time, all that code is ordered by compile id. C2 may finish long after an id was handed out, and
+// its code must not be dated before it was written.
+static uint64_t load_time(struct session *session, struct java_compilation compilation,
+                          bool is_replay, uint64_t now_ns)
 {
-	if (is_replay && id > session->last_replayed_id)
-		session->last_replayed_id = id;
-	return is_replay || (!session->attach_directory &&
-	                     (!session->has_replayed || (id && id < session->last_replayed_id)));
+	uint64_t first_ns = 0;
+	if (atomic_compare_exchange_strong(&session->first_method_ns, &first_ns, now_ns))
+		first_ns = now_ns;
+	if (is_replay && compilation.id > session->last_replayed_id)
+		session->last_replayed_id = compilation.id;
+	bool is_late = !session->attach_directory && compilation.tier &&
+	               !strcmp(compilation.tier, "C1") &&
+	               (!session->has_replayed || compilation.id < session->last_replayed_id);
+	return is_replay || is_late ? first_ns : now_ns;
 }
 
 static char *method_symbol(jvmtiEnv *jvmti, jmethodID id, struct java_compilation compilation)
@@ -102,7 +111,7 @@ static void JNICALL on_method(jvmtiEnv *jvmti, jmethodID method, jint size, cons
 	struct java_positions positions =
 		java_positions_encode(jvmti, code, compile_info, is_old && !(flag && *flag));
 	java_dump_load(&session->dump, code, positions,
-	               is_early(session, compilation.id, is_replay) ? session->start_ns : time_ns);
+	               load_time(session, compilation, is_replay, time_ns));
 	free(positions.data);
 	free(symbol);
 }
