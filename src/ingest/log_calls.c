@@ -56,21 +56,35 @@ static bool has_path(const struct tying *tying, size_t call, const struct refusa
 	return refusal->path && tying->paths[call];
 }
 
-// The jitdump names each type's assembly, as in "class [System.Runtime]System.Type".
-static const char *skip_assembly(const char *start, const char *at)
+// .NET's trace has "value class Flags,class System.String,wchar,unsigned int8" where its jitdump
+// has "valuetype [App]App.Node/Flags,string,char,uint8". Only each type's last word is alike.
+static void append_plain_mark(struct buffer *out, const char *mark)
 {
-	const char *end = at > start && at[-1] == ' ' && *at == '[' ? strchr(at, ']') : NULL;
-	return end ? end + 1 : at;
+	while (*mark) {
+		size_t length = strcspn(mark, " ./+,()<>[]&*");
+		char next = mark[length];
+		if (starts_with(mark, "unsigned "))
+			buffer_putc(out, 'u');
+		if (starts_with(mark + length, " [") && strchr(mark, ']')) {
+			mark = strchr(mark, ']') + 1;
+			continue;
+		}
+		size_t skipped = starts_with(mark, "wchar");
+		if (!next || !strchr(" ./+", next))
+			buffer_append(out, mark + skipped, length - skipped + (next != 0));
+		mark += length + (next != 0);
+	}
 }
 
-static bool marks_match(const char *logged, const char *mark)
+static bool marks_match(const char *a, const char *b)
 {
-	for (const char *at = mark; logged && mark; logged++, at++) {
-		at = skip_assembly(mark, at);
-		if (!*logged || *logged != *at)
-			return *logged == *at;
-	}
-	return false;
+	if (!a || !b)
+		return false;
+	AUTO_BUFFER struct buffer plain_a = {0};
+	AUTO_BUFFER struct buffer plain_b = {0};
+	append_plain_mark(&plain_a, a);
+	append_plain_mark(&plain_b, b);
+	return !strcasecmp(buffer_text(&plain_a), buffer_text(&plain_b));
 }
 
 // Whether the call is known to lead to the callee itself, rather than to one of that name.
@@ -136,7 +150,7 @@ static bool shares_calls(const struct tying *tying, const struct refusal *refusa
 	for (size_t i = 0; i < tying->refusal_count; i++) {
 		const struct refusal *rival = &tying->refusals[i];
 		const struct inlining_decision *other = &rival->decision;
-		if (pass == PASS_MARKED ? !same_text(rival->callee_mark, refusal->callee_mark)
+		if (pass == PASS_MARKED ? !marks_match(rival->callee_mark, refusal->callee_mark)
 		                        : tying->done_in[i] && tying->done_in[i] < pass)
 			continue;
 		bool are_virtual =

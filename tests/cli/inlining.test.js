@@ -249,12 +249,14 @@ test('a joined log gives annotate the reason on the call, and IL offsets', () =>
 
 test('.NET: overloads keep their own reasons', () => {
   const load = (address, name, code = Buffer.from([0xc3])) => ({ address, name: `int32 [a] A::${name}[OptimizedTier1]`, code });
-  const dump = new Jitdump().load(load(0x6000, 'Mix(int32)')).load(load(0x7000, 'Mix(class [System.Runtime]System.Type[])'))
+  const dump = new Jitdump().load(load(0x6000, 'Mix(string,char,uint8,native int)')).load(load(0x7000, 'Mix(valuetype [App]App.Node/Flags[],object)'))
     .load(load(0x5000, 'Run(int32)', Buffer.from([0xe8, 0xfb, 0x0f, 0, 0, 0xe8, 0xf6, 0x1f, 0, 0, 0xc3])));
-  const trace = new logs.Nettrace().start(1, 'A::Run').refuse('A::Run', 'A::Mix', 'has exception handling', 'int32  (class System.Type[])')
-    .refuse('A::Run', 'A::Mix', 'too many il bytes').load(1, 'A::Run', { address: 0x5000 });
+  const trace = new logs.Nettrace().start(1, 'A::Run').refuse('A::Run', 'A::Mix', 'has exception handling', 'int32  (value class Flags[],class System.Object)')
+    .refuse('A::Run', 'A::Mix', 'too many il bytes', 'int32  (class System.String,wchar,unsigned int8,int)')
+    // Were either unmatched, it would share its call with this one.
+    .refuse('A::Run', 'A::Mix', 'too many locals', 'int32  ()').load(1, 'A::Run', { address: 0x5000 });
   const result = json(['inlining', ...saved({ 'jit-1.dump': dump.bytes(), trace: trace.bytes() })]);
-  assert.deepEqual(columns(result, 'offsets', 'reason', 'doubt').sort(), [[[0], 'too many il bytes', null], [[5], 'has exception handling', null]]);
+  assert.deepEqual(columns(result, 'offsets', 'reason', 'doubt').sort(), [[[], 'too many locals', null], [[0], 'too many il bytes', null], [[5], 'has exception handling', null]]);
 });
 
 test('a log of another run is not joined', () => {
