@@ -87,6 +87,14 @@ static size_t counter_length(const char *name, const char *at, unsigned parts)
 static uint64_t hash_name(const char *name, unsigned parts)
 {
 	uint64_t hash = 0;
+	// Where V8 happens to map its code decides whether a builtin has its ELF name or the
+	// dump's.
+	static const char builtin[] = "Builtin:", native_builtin[] = "Builtins_";
+	if (name && (parts & NO_RUN_COUNTERS) &&
+	    (starts_with(name, builtin) || starts_with(name, native_builtin))) {
+		hash = 1;
+		name += strlen(starts_with(name, builtin) ? builtin : native_builtin);
+	}
 	for (const char *at = name; at && *at;) {
 		size_t counter = counter_length(name, at, parts);
 		hash = (hash + (counter ? '0' : (unsigned char)*at)) * 0x100000001b3ULL;

@@ -12,7 +12,10 @@ void diff_append_name(struct buffer *out, const struct diff_function *function)
 	buffer_puts(out, function->name);
 	if (strcmp(function->name, id->name) != 0)
 		buffer_printf(out, " -> %s", id->name);
-	if (id->module && id->position && !strcmp(id->name, "(anonymous)"))
+	if (function->shares_name && id->signature)
+		buffer_puts(out, id->signature);
+	if (id->module && id->position &&
+	    (function->shares_name || !strcmp(id->name, "(anonymous)")))
 		buffer_printf(out, " %s:%s", path_base_name(id->module), id->position);
 }
 

@@ -98,6 +98,20 @@ static int compare_heat(const void *left, const void *right)
 	                 : COMPARE(a[SIDE_NEW].function_id, b[SIDE_NEW].function_id);
 }
 
+static void mark_overloads(struct diff *diff)
+{
+	CLEANUP(string_map_deinit) struct string_map first_by_name = {0};
+	for (uint32_t i = 0; i < diff->function_count; i++) {
+		struct diff_function *function = &diff->functions[i];
+		uint32_t *first =
+			string_map_slot(&first_by_name, function->name, strlen(function->name));
+		if (*first == NO_ID)
+			*first = i;
+		else
+			function->shares_name = diff->functions[*first].shares_name = true;
+	}
+}
+
 static struct error *add_all_functions(struct diff *diff)
 {
 	struct profile *base = diff->profiles[SIDE_BASE], *new_side = diff->profiles[SIDE_NEW];
@@ -114,6 +128,7 @@ static struct error *add_all_functions(struct diff *diff)
 		if (pairing.partner[SIDE_NEW][id] == NO_ID)
 			TRY(add_function(diff, &(struct diff_choice){{NO_ID, id}}));
 	sort_items(diff->functions, count, sizeof(*diff->functions), compare_heat);
+	mark_overloads(diff);
 	return NULL;
 }
 

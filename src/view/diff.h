@@ -92,6 +92,7 @@ struct diff_side {
 
 struct diff_function {
 	const char *name;
+	bool shares_name; // With another function of the diff.
 	struct diff_side sides[SIDE_COUNT];
 	enum code_change code;
 	const char *why_not_compared; // With CODE_NOT_COMPARED.

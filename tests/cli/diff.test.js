@@ -98,6 +98,18 @@ test('findings group edits, and a call that only throws is no new call', () => {
   ]);
 });
 
+test("a V8 builtin is one callee under its ELF name and its dump's", () => {
+  const side = (callee) => listing(stdio({ symbol: 'JS:*hot a.js:1:1', rows: [[0, 1, 'call ', callee], [5, 1, 'ret']] }));
+  assert.deepEqual(changes(only(side('Builtin:LoadIC'), side('Builtins_LoadIC'))), []);
+  assert.equal(changes(only(side('Builtin:LoadIC'), side('Builtins_StoreIC'))).length, 1);
+});
+
+test('the table tells overloads apart', () => {
+  const input = recording(['int32', 'int64'].map((type) => [`void [app] A::G(${type})[OptimizedTier1]`, 10, returns(1)]));
+  const { stdout } = ok(['diff', input, input]);
+  for (const type of ['int32', 'int64']) assert.ok(stdout.includes(`A::G(${type})`), stdout);
+});
+
 test('another overload is another callee, also in a saved listing', () => {
   const side = (type) => listing(stdio({ symbol: x86.symbol, rows: [[0, 1, 'call ', `void [app] A::G(${type})[OptimizedTier1]`], [5, 1, 'ret']] }));
   const saved = `${side('int64')}.profile`;
