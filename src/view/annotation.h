@@ -139,6 +139,8 @@ struct annotation {
 	struct annotation_note notes[NOTE_KIND_COUNT]; // The gravest first.
 	uint32_t note_count;
 	VEC(struct annotation_source_line) source_lines;
+	bool files_in_doubt; // Some lines were inlined, and the runtime doesn't say from which
+	                     // file.
 	const char *newer_source; // A source file that was changed after the profile, or NULL.
 
 	VEC(struct annotation_fold) folds;

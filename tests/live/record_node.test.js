@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import test from 'node:test';
 
-import { json, workload } from '../support/jitscope.js';
+import { json, ok, workload } from '../support/jitscope.js';
 import { assertJitCodeIsNamed, background, samplers, Session, until } from '../support/recorder.js';
 import { needsProgram } from '../support/runtimes.js';
 
@@ -16,6 +16,10 @@ const HOT_LOOP = `
 const SCRIPTS = {
   'hot.js': `${HOT_LOOP} work(400); console.log('done');`,
   'server.js': `${HOT_LOOP} work(400); console.log('ready', process.pid); setInterval(work, 5, 5); setTimeout(process.exit, 60000);`,
+  'step.js': 'exports.step = (s, i) => (s * 31 + i) | 0;',
+  'caller.js': `const { step } = require('./step.js');
+    function hot(n) { let s = 0; for (let i = 0; i < n; i++) s = step(s, i); return s; }
+    while (process.cpuUsage().user < 500_000) hot(1e4);`,
   'worker.js': `process.chdir('sub'); new (require('worker_threads').Worker)(__dirname + '/hot.js');`,
 };
 
@@ -134,3 +138,12 @@ for (const flags of [['--perf-prof'], []]) {
     assert.equal(/restart it with `node .*--perf-prof/.test(stderr), !flags.length);
   });
 }
+
+test('a line that V8 inlined from another script is doubted', () => {
+  const doubted = (script) => {
+    const session = nodeSession();
+    session.record(['--', 'node', `../${script}`]);
+    return /V8 gives inlined lines/.test(ok(['annotate', session.profile, '-f', 'hot']).stdout);
+  };
+  assert.deepEqual([doubted('caller.js'), doubted('hot.js')], [true, false]);
+});
