@@ -5,9 +5,9 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 
-import { inTurn, measure, run, temporaryDirectory } from './measure.js';
+import { measure, run, temporaryDirectory } from './measure.js';
 
-const runs = Number(process.argv[2] ?? 11);
+const runs = Number(process.argv[2] ?? 15);
 const root = fileURLToPath(new URL('..', import.meta.url));
 const build = path.join(root, 'build/test');
 const place = { cwd: temporaryDirectory() };
@@ -30,12 +30,14 @@ function probesOf(command) {
   return `${probes}; ${(increments / 1e6).toFixed(0)} M`;
 }
 
-console.log('| CPU time against none (probes; increments) | none | minimal | full | every edge |\n| --- | ---: | ---: | ---: | ---: |');
+console.log('| time against none (probes; increments) | none | minimal | full | every edge |\n| --- | ---: | ---: | ---: | ---: |');
 for (const program of PROGRAMS) {
   const commands = MODES.map((mode) => firstTier(program, mode));
-  const [none, ...others] = inTurn(runs, commands.map((command) => () => measure(command, place)));
-  const cells = others.map((cost, i) => `${(cost.cpu / none.cpu).toFixed(2)} (${probesOf(commands[i + 1])})`);
-  console.log(`| ${path.parse(program).name} | ${none.cpu.toFixed(2)} s | ${cells.join(' | ')} |`);
+  // The differences are smaller than a shared machine's swings, which the best run escapes.
+  const rounds = Array.from({ length: runs }, () => commands.map((command) => measure(command, place).seconds));
+  const [none, ...others] = MODES.map((_, i) => Math.min(...rounds.map((round) => round[i])));
+  const cells = others.map((seconds, i) => `${(seconds / none).toFixed(2)} (${probesOf(commands[i + 1])})`);
+  console.log(`| ${path.parse(program).name} | ${none.toFixed(2)} s | ${cells.join(' | ')} |`);
 }
 
 const planning = path.join(build, 'bench_planning');
