@@ -6,6 +6,7 @@
 #include "formats/jitdump.h"
 
 #include "base/cursor.h"
+#include "base/map.h"
 #include "base/text.h"
 
 enum {
@@ -157,6 +158,35 @@ static int compare_offsets(const void *left, const void *right)
 	return a->offset != b->offset ? COMPARE(a->offset, b->offset) : COMPARE(a->order, b->order);
 }
 
+// How many different lines there are if each takes the file of the entry that many places on.
+static size_t distinct_lines(const struct source_frame *frames, size_t count, size_t lag)
+{
+	CLEANUP(string_map_deinit) struct string_map seen = {0};
+	size_t distinct = 0;
+	for (size_t i = 0; i < count; i++) {
+		const char *file = frames[MIN_OF(i + lag, count - 1)].file;
+		AUTO_FREE char *key = xasprintf("%u %s", frames[i].line, file ?: "");
+		uint32_t *slot = string_map_slot(&seen, key, strlen(key));
+		distinct += *slot == NO_ID;
+		*slot = 0;
+	}
+	return distinct;
+}
+
+// Node 26 changes the name one entry after the script changes, which invents lines in both files.
+static void undo_lag_of_names(struct source_frame *frames, size_t count)
+{
+	size_t named = 0;
+	while (named < count && frames[named].file &&
+	       (!named || frames[named].file == frames[named - 1].file))
+		named++;
+	bool changes_file = named < count && frames[named].file;
+	if (!changes_file || distinct_lines(frames, count, 1) >= distinct_lines(frames, count, 0))
+		return;
+	for (size_t i = 0; i + 1 < count; i++)
+		frames[i].file = frames[i + 1].file;
+}
+
 static void fill_positions(struct line_reader *reader, const struct raw_line_table *table,
                            struct code *code)
 {
@@ -170,6 +200,8 @@ static void fill_positions(struct line_reader *reader, const struct raw_line_tab
 		frames[i].line = entry->line <= INT32_MAX ? entry->line : 0;
 		frames[i].bytecode = UNKNOWN_COUNT;
 	}
+	if (table->symbol && starts_with(table->symbol, "JS:"))
+		undo_lag_of_names(frames, count);
 	vec_sort(&reader->entries, compare_offsets);
 	code->positions = arena_new(&code->arena, struct source_position, count);
 	code->position_count = 0;

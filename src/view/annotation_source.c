@@ -129,18 +129,21 @@ static int by_file_and_line(const void *left, const void *right)
 	return order ? order : COMPARE(a->line, b->line);
 }
 
-// V8 gives each line the script of the function that it compiled. Only a line above that function's
-// first is known to be inlined, since nothing says where the function ends.
+// Node 20 gives each line the script of the function that it compiled. Only a line above that
+// function's first is known to be inlined, since nothing says where the function ends.
 static bool files_in_doubt(const struct annotation *annotation)
 {
 	const struct function_name *id = &annotation->function->id;
 	if (id->runtime != RUNTIME_V8 || !id->position)
 		return false;
 	unsigned long first_line = strtoul(id->position, NULL, 10);
-	vec_each(line, &annotation->source_lines)
-		if (line->line < first_line)
-			return true;
-	return false;
+	bool has_inlined = false;
+	vec_each(line, &annotation->source_lines) {
+		if (strcmp(line->file, annotation->source_lines.items[0].file) != 0)
+			return false;
+		has_inlined |= line->line < first_line;
+	}
+	return has_inlined;
 }
 
 void annotation_add_source(struct annotation *annotation, bool with_text)

@@ -5,7 +5,7 @@ import { execFileSync, spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
-import { binary, ok, refuses, scratch } from '../support/jitscope.js';
+import { binary, json, ok, refuses, scratch } from '../support/jitscope.js';
 import { annotation, compilationsOf, namesIn, read } from '../support/reading.js';
 import { Jitdump, PID, PerfData, perfMap, saveFiles, saveRecording } from '../support/recordings.js';
 
@@ -306,4 +306,15 @@ test('code that a runtime lists for an attach holds from the start, however late
   const report = read(saveFiles({ 'jitscope.spool': perf.pipeBytes(), '1.dump': dump }));
   assert.deepEqual(report.counts, { stub: 2, 'all stubs': 1 });
   assert.equal(report.stderr, '');
+});
+
+test("Node 26's late file names are moved back, and right ones stay", () => {
+  const lines = [2, 9, 9, 2, 2];
+  for (const files of ['aabba', 'abbaa']) {
+    const entries = lines.map((line, offset) => [offset, line, `${files[offset]}.js`]);
+    const dump = new Jitdump().lines({ address: 0x1000, entries })
+      .load({ address: 0x1000, name: 'JS:*hot a.js:2:1', code: Buffer.from('90909090c3', 'hex') });
+    const { instructions } = json(['annotate', saveRecording({ dump, perf: new PerfData().announce().sample({ ip: 0x1000 }) })]);
+    assert.deepEqual(instructions.map(({ source }) => `${source[0].file}:${source[0].line}`), ['a.js:2', 'b.js:9', 'b.js:9', 'a.js:2', 'a.js:2']);
+  }
 });

@@ -139,11 +139,11 @@ for (const flags of [['--perf-prof'], []]) {
   });
 }
 
-test('a line that V8 inlined from another script is doubted', () => {
+test('a line that V8 inlined from another script has that file, or is doubted', () => {
   const doubted = (script) => {
     const session = nodeSession();
     session.record(['--', 'node', `../${script}`]);
-    return /V8 gives inlined lines/.test(ok(['annotate', session.profile, '-f', 'hot']).stdout);
+    return /V8 may give inlined lines|step\.js:1/.test(ok(['annotate', session.profile, '-f', 'hot']).stdout);
   };
   assert.deepEqual([doubted('caller.js'), doubted('hot.js')], [true, false]);
 });
