@@ -349,3 +349,19 @@ void flow_graph_deinit(struct flow_graph *graph)
 	arena_deinit(&graph->arena);
 	*graph = (struct flow_graph){0};
 }
+
+void flow_graph_mark_reached(const struct flow_graph *graph, uint32_t start, bool *reached)
+{
+	AUTO_VEC VEC(uint32_t) pending = {0};
+	vec_push(&pending, start);
+	reached[start] = true;
+	while (pending.count) {
+		const struct block *block = &graph->blocks[pending.items[--pending.count]];
+		for (uint32_t i = 0; i < block->edge_count; i++) {
+			uint32_t to = graph->edges[block->first_edge + i].to;
+			if (!reached[to])
+				vec_push(&pending, to);
+			reached[to] = true;
+		}
+	}
+}

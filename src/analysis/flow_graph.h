@@ -67,3 +67,6 @@ void flow_graph_init(struct flow_graph *graph, const struct disassembly *disasse
 bool flow_graph_loop_contains(const struct flow_graph *graph, uint32_t loop, uint32_t block);
 // Accepts a zeroed struct.
 void flow_graph_deinit(struct flow_graph *graph);
+
+// Sets `reached` for the block and all that it leads to, stopping at those already set.
+void flow_graph_mark_reached(const struct flow_graph *graph, uint32_t start, bool *reached);

@@ -282,31 +282,14 @@ static void add_loops(struct finder *finder, struct components *components, uint
 		add_loop(finder, blocks + span->first, span->count, parent);
 }
 
-static bool *find_main_path(const struct flow_graph *graph)
-{
-	bool *reached = xcalloc(graph->block_count, sizeof(bool));
-	AUTO_VEC id_list pending = {0};
-	vec_push(&pending, 0);
-	reached[0] = true;
-	while (pending.count) {
-		const struct block *block = &graph->blocks[pending.items[--pending.count]];
-		for (uint32_t i = 0; i < block->edge_count; i++) {
-			uint32_t to = graph->edges[block->first_edge + i].to;
-			if (!reached[to])
-				vec_push(&pending, to);
-			reached[to] = true;
-		}
-	}
-	return reached;
-}
-
 void loops_find(struct flow_graph *graph)
 {
 	AUTO_FREE uint32_t *all = xcalloc(graph->block_count, sizeof(uint32_t));
 	AUTO_FREE uint32_t *order = xcalloc(graph->block_count, sizeof(uint32_t));
 	AUTO_FREE uint32_t *low = xcalloc(graph->block_count, sizeof(uint32_t));
 	AUTO_FREE bool *in_inner = xcalloc(graph->block_count, sizeof(bool));
-	AUTO_FREE bool *on_main_path = find_main_path(graph);
+	AUTO_FREE bool *on_main_path = xcalloc(graph->block_count, sizeof(bool));
+	flow_graph_mark_reached(graph, 0, on_main_path);
 	struct finder finder = {.graph = graph,
 	                        .on_main_path = on_main_path,
 	                        .order = order,

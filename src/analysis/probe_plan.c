@@ -46,22 +46,6 @@ static bool exit_is_rare(const struct probe_plan *plan, uint32_t id)
 	return jump_leads_to_throw(block_end(graph, id)) || (!id && plan->call_block);
 }
 
-static void mark_reached(const struct flow_graph *graph, uint32_t start, bool *reached)
-{
-	AUTO_VEC VEC(uint32_t) pending = {0};
-	vec_push(&pending, start);
-	reached[start] = true;
-	while (pending.count) {
-		const struct block *block = &graph->blocks[pending.items[--pending.count]];
-		for (uint32_t i = 0; i < block->edge_count; i++) {
-			uint32_t to = graph->edges[block->first_edge + i].to;
-			if (!reached[to])
-				vec_push(&pending, to);
-			reached[to] = true;
-		}
-	}
-}
-
 static void add_way_in(const struct probe_plan *plan, uint32_t id, bool *reached, edge_list *edges)
 {
 	vec_push(edges, (struct plan_edge){.from = OUTSIDE,
@@ -69,7 +53,7 @@ static void add_way_in(const struct probe_plan *plan, uint32_t id, bool *reached
 	                                   .flow_edge = NO_ID,
 	                                   .assumed = plan->assumed[id],
 	                                   .is_call = !id || id == plan->call_block});
-	mark_reached(plan->graph, id, reached);
+	flow_graph_mark_reached(plan->graph, id, reached);
 }
 
 bool block_is_way_in(const struct probe_plan *plan, uint32_t block)
