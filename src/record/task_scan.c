@@ -68,23 +68,16 @@ static void add_mapping(const struct proc_mapping *mapping, void *context)
 	vec_push(&remapping->next.mappings, found);
 }
 
-static uint64_t thread_cpu_ns(void)
-{
-	struct timespec now;
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-	return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
-}
-
 // New mappings are dated to the previous reading, so that they precede any sample in them.
 static void remap(struct task_scan *scan, struct scanned_process *process)
 {
-	uint64_t now = monotonic_ns(), cpu_ns = thread_cpu_ns();
+	uint64_t now = monotonic_ns(), cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 	struct remapping remapping = {.out = scan->out, .process = process};
 	proc_each_mapping(process->pid, add_mapping, &remapping);
 	vec_deinit(&process->mappings);
 	process->mappings = remapping.next.mappings;
 	process->mapped_ns = now;
-	process->remap_cost_ns = thread_cpu_ns() - cpu_ns;
+	process->remap_cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns;
 }
 
 static void begin_image(struct task_scan *scan, struct scanned_process *process,
