@@ -41,9 +41,8 @@ static struct error *run_inlining(const struct arguments *arguments, int *status
 {
 	CLEANUP(result_deinit) struct result result = {0};
 	TRY(result_init(&result, arguments, "output"));
-	int64_t limit =
-		result.format == FORMAT_JSON || result.format == FORMAT_HTML ? 0 : DEFAULT_LIMIT;
-	TRY(arguments_integer(arguments, "limit", 0, INT32_MAX, &limit));
+	uint32_t limit;
+	TRY(result_limit(&result, arguments, DEFAULT_LIMIT, &limit));
 	AUTO_PROFILE struct profile *profile = NULL;
 	TRY(cli_open_all(arguments, &profile));
 
@@ -54,7 +53,7 @@ static struct error *run_inlining(const struct arguments *arguments, int *status
 	                                   .remark = &remark};
 	CLEANUP(inlining_deinit) struct inlining inlining = {0};
 	TRY(inlining_init(&inlining, profile, &options));
-	draw(&result, &inlining, (size_t)limit);
+	draw(&result, &inlining, limit);
 	TRY(cli_finish_profile(profile));
 	if (remark.size)
 		cli_say("%s", remark.data);

@@ -32,16 +32,15 @@ static struct error *run_report(const struct arguments *arguments, int *status)
 {
 	CLEANUP(result_deinit) struct result result = {0};
 	TRY(result_init(&result, arguments, "output"));
-	int64_t limit =
-		result.format == FORMAT_JSON || result.format == FORMAT_HTML ? 0 : DEFAULT_LIMIT;
-	TRY(arguments_integer(arguments, "limit", 0, INT32_MAX, &limit));
+	uint32_t limit;
+	TRY(result_limit(&result, arguments, DEFAULT_LIMIT, &limit));
 	AUTO_PROFILE struct profile *profile = NULL;
 	TRY(cli_open(arguments, cli_input_path(arguments, 0), &profile));
 	bool by_total = same_text(arguments_text(arguments, "sort", NULL), "total");
 	if (by_total && !profile->has_stacks)
 		return error_new("%s: has no stacks to total; record with -g", profile->name);
 
-	draw(&result, profile, by_total ? REPORT_BY_TOTAL : REPORT_BY_SELF, (uint32_t)limit);
+	draw(&result, profile, by_total ? REPORT_BY_TOTAL : REPORT_BY_SELF, limit);
 	TRY(cli_finish_profile(profile));
 	return result_deliver(&result);
 }

@@ -233,6 +233,16 @@ struct error *result_init(struct result *result, const struct arguments *argumen
 	return result->path ? output_file_check(result->path) : NULL;
 }
 
+struct error *result_limit(const struct result *result, const struct arguments *arguments,
+                           uint32_t for_reading, uint32_t *out)
+{
+	int64_t limit =
+		result->format == FORMAT_JSON || result->format == FORMAT_HTML ? 0 : for_reading;
+	TRY(arguments_integer(arguments, "limit", 0, INT32_MAX, &limit));
+	*out = (uint32_t)limit;
+	return NULL;
+}
+
 struct error *result_deliver(struct result *result)
 {
 	return output_file_save(result->path, result->out.data, result->out.size);

@@ -50,5 +50,9 @@ struct result {
 // be written.
 MUST_CHECK struct error *result_init(struct result *result, const struct arguments *arguments,
                                      const char *file_option);
+// --limit, where 0 is all. Without it, text and Markdown get `for_reading`, JSON and HTML all.
+MUST_CHECK struct error *result_limit(const struct result *result,
+                                      const struct arguments *arguments, uint32_t for_reading,
+                                      uint32_t *out);
 MUST_CHECK struct error *result_deliver(struct result *result);
 void result_deinit(struct result *result);
