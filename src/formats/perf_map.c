@@ -71,6 +71,18 @@ static bool parse_entry(struct span text, struct code_load_event *load)
 	return load->symbol_length && load->symbol_length <= MAX_SYMBOL_BYTES;
 }
 
+// For a name that is not ASCII, .NET writes freed memory in place of the address, and stops before
+// the line's end. The next entry then follows on the same line.
+static bool parse_entry_after_garbage(struct span text, struct code_load_event *load)
+{
+	while ((text.at = memmem(text.at, (size_t)(text.end - text.at), "0x", 2))) {
+		if (parse_entry(text, load) && load->address >= CONVINCING_ADDRESS)
+			return true;
+		text.at += 2;
+	}
+	return false;
+}
+
 static bool has_possible_range(const struct code_load_event *load)
 {
 	return load->size <= UINT32_MAX && load->address < UINT64_MAX - load->size;
@@ -134,7 +146,7 @@ static void emit_entries(const struct input_file *file, const struct perf_map_bi
 	                               .arch = binding->arch,
 	                               .code_index = -1};
 	const char *text = (const char *)file->data;
-	struct skipped_lines malformed = {0}, impossible = {0};
+	struct skipped_lines malformed = {0}, garbled = {0}, impossible = {0};
 	struct file_pass pass = {0};
 	size_t entries = 0;
 	struct line_reader line = {.rest = text, .end = text + file->size};
@@ -142,6 +154,8 @@ static void emit_entries(const struct input_file *file, const struct perf_map_bi
 	while (line_next(&line)) {
 		struct span content = content_of(&line);
 		is_entry = parse_entry(content, &load);
+		if (!is_entry && (is_entry = parse_entry_after_garbage(content, &load)))
+			skip_line(&garbled, &line);
 		if (is_entry && has_possible_range(&load)) {
 			sink->code_load(sink, &load);
 			entries++;
@@ -151,6 +165,8 @@ static void emit_entries(const struct input_file *file, const struct perf_map_bi
 		file_pass_advance(&pass, file, (size_t)(line.text - text));
 	}
 	report_skipped(sink, file->name, malformed, "not of the form 'START SIZE NAME'");
+	report_skipped(sink, file->name, garbled,
+	               "without an address, as .NET writes for a name that is not ASCII");
 	report_skipped(sink, file->name, impossible, "with a range that no code can have");
 	if (!entries)
 		sink_warn(sink, "%s: the perf map has no entries", file->name);

@@ -263,6 +263,13 @@ test("a map's lines may be written in many ways, and bad ones are counted", () =
   assert.match(readFiles({ perf, map: 'no\nentries\n' }).stderr, /has no entries/);
 });
 
+test('the entry that follows one garbled by .NET is read', () => {
+  const map = Buffer.from('0x10000 40 a\n\x01\xc0#\xf3\x07\0\0\0Q0x\xc4 int32 [b] P::Gr\xc3\xb6\xc3\x9fe(int32)[Optimized0x7f3e44683f40 7f next\n', 'latin1');
+  const report = readFiles({ perf: running().sample({ ip: A }).sample({ ip: 0x7f3e44683f50 }), map });
+  assert.deepEqual(report.counts, { a: 1, next: 1 });
+  assert.match(report.stderr, /line 2: skipped 1 line without an address/);
+});
+
 test('a map reads the same as pasted, or as saved on Windows', () => {
   const map = perfMap([A, 64, 'Grüße a'], [B, 64, 'b']);
   const saved = [`\ufeff${map.replaceAll('\n', '\r\n')}`, Buffer.from(`\ufeff${map}`, 'utf16le'), Buffer.from(map, 'utf16le').swap16(),
