@@ -176,7 +176,8 @@ static enum line_kind kind_of_whole(const char *whole)
 		return LINE_REGION;
 	if (strstr(whole, "<total for region"))
 		return LINE_REGION_END;
-	if (strstr(whole, ".[Hottest ") || strstr(whole, ".[Distribution by"))
+	if (strstr(whole, ".[Hottest ") || strstr(whole, ".[Distribution by") ||
+	    starts_with(whole, "Sorted summary for file"))
 		return LINE_TABLE;
 	return starts_with(whole, "```") || starts_with(whole, "~~~") ? LINE_FENCE : LINE_TEXT;
 }

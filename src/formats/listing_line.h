@@ -16,7 +16,7 @@ enum line_kind {
 	LINE_SYMBOL, // "0000000000000080 <name>:"
 	LINE_REGION, // perfasm's "....[Hottest Region 1]...."
 	LINE_REGION_END, // Its total.
-	LINE_TABLE, // The title of one of its tables.
+	LINE_TABLE, // The title of one of its tables, or of the summary from `perf annotate -l`.
 	LINE_FENCE,
 	LINE_GAP,
 	LINE_KIND_COUNT

@@ -93,6 +93,14 @@ test('source lines are no instructions, whatever they look like', () => {
   }
 });
 
+test("the summary of source lines from -l is no part of the function before it", () => {
+  const summary = '\nSorted summary for file /srv/app\n------------\n\n   80.00 sums.cpp:17\n   20.00 app[1050]\n';
+  for (const print of [stdio, stdio2]) {
+    const input = summary + print(x86) + summary + print({ ...x86, symbol: 'other', index: 8 });
+    assert.deepEqual(essence(annotate(input, '-f', 'Sums::Add')), essence(annotate(print(x86))));
+  }
+});
+
 test('a group is read by its first event, and its claim of no samples is not believed', () => {
   const text = stdio(x86)
     .replace('cpu-clock (200', 'cpu/event=1,umask=2/, cycles (0')
