@@ -24,9 +24,11 @@ void call_costs_init(struct call_costs *costs, struct profile *profile)
 		int64_t samples = count_add(frame->samples, from_below[id]);
 		if (frame->parent == NO_ID || !samples)
 			continue;
-		add(costs, &frames->items[frame->parent], frame->compilation, samples);
+		const struct frame *caller = &frames->items[frame->parent];
+		add(costs, caller, frame->compilation, samples);
 		uint32_t function = profile_compilation(profile, frame->compilation)->function;
-		if (!function_is_inlinable(&profile_function(profile, function)->id))
+		if (!function_is_inlinable(&profile_function(profile, function)->id) ||
+		    compilation_is_constructor_stub(profile, caller->compilation))
 			from_below[frame->parent] = count_add(from_below[frame->parent], samples);
 	}
 }

@@ -2,7 +2,28 @@
 
 #include "base/text.h"
 
-void calls_init(struct calls *calls, struct profile *profile, uint32_t compilation)
+static void find_reached(struct calls *calls, struct call *call, uint32_t compilation,
+                         const constructor_calls *constructors)
+{
+	call->reached = call->callees;
+	call->reached_count = call->callee_count;
+	if (!call->callee_count)
+		return;
+	uint32_t last_byte = call->callees[call->callee_count - 1].offset;
+	size_t first = constructor_calls_seek(constructors, compilation, call->offset),
+	       count = constructor_calls_seek(constructors, compilation, last_byte + 1) - first;
+	if (!count)
+		return;
+	struct callee_hit *hits =
+		arena_new(&calls->arena, struct callee_hit, call->callee_count + count);
+	memcpy(hits, call->callees, call->callee_count * sizeof(*hits));
+	for (size_t i = 0; i < count; i++)
+		hits[call->reached_count++] = constructors->items[first + i].hit;
+	call->reached = hits;
+}
+
+void calls_init(struct calls *calls, struct profile *profile, uint32_t compilation,
+                const constructor_calls *constructors)
 {
 	*calls = (struct calls){0};
 	struct error *err =
@@ -27,6 +48,7 @@ void calls_init(struct calls *calls, struct profile *profile, uint32_t compilati
 		     callee++)
 			if (!call.callee_count++)
 				call.callees = &code->callees[callee];
+		find_reached(calls, &call, compilation, constructors);
 		while (position < code->position_count &&
 		       code->positions[position].offset <= call.offset)
 			position++;
@@ -40,6 +62,7 @@ void calls_deinit(struct calls *calls)
 {
 	disassembly_deinit(&calls->disassembly);
 	vec_deinit(&calls->list);
+	arena_deinit(&calls->arena);
 }
 
 const char *method_part(const char *name)
@@ -87,8 +110,8 @@ bool call_reaches(struct profile *profile, const struct call *call, const char *
 		if (call->target && !strcmp(call->target, id->name) && function_is_inlinable(id))
 			return false;
 	}
-	for (size_t i = 0; i < call->callee_count; i++) {
-		uint32_t function = profile_compilation(profile, call->callees[i].callee)->function;
+	for (size_t i = 0; i < call->reached_count; i++) {
+		uint32_t function = profile_compilation(profile, call->reached[i].callee)->function;
 		if (names_match(profile_function(profile, function)->id.name, name, match))
 			return true;
 	}

@@ -1,6 +1,7 @@
 // The calls of one compilation, with what the bytes, the stacks and the positions say of each.
 #pragma once
 
+#include "analysis/constructor_calls.h"
 #include "analysis/disassembly.h"
 
 struct call {
@@ -10,16 +11,21 @@ struct call {
 	const char *target; // Or NULL.
 	const struct callee_hit *callees;
 	size_t callee_count;
+	// Its callees, then for a `new` the constructors beneath them.
+	const struct callee_hit *reached;
+	size_t reached_count;
 	const struct source_position *position; // NULL if unknown.
 };
 
 struct calls {
 	struct disassembly disassembly;
 	VEC(struct call) list; // In address order.
+	struct arena arena;
 };
 
 // Finds none where the code has no bytes, or cannot be decoded here.
-void calls_init(struct calls *calls, struct profile *profile, uint32_t compilation);
+void calls_init(struct calls *calls, struct profile *profile, uint32_t compilation,
+                const constructor_calls *constructors);
 void calls_deinit(struct calls *calls);
 
 enum name_match {

@@ -95,9 +95,9 @@ static bool reaches_marked(const struct tying *tying, const struct call *call,
 	for (size_t i = 0; i < code->target_count; i++)
 		if (code->targets[i].offset == call->offset && code->targets[i].signature)
 			return marks_match(refusal->callee_mark, code->targets[i].signature);
-	for (size_t i = 0; i < call->callee_count; i++) {
+	for (size_t i = 0; i < call->reached_count; i++) {
 		uint32_t function =
-			profile_compilation(tying->profile, call->callees[i].callee)->function;
+			profile_compilation(tying->profile, call->reached[i].callee)->function;
 		const struct function_name *id = &profile_function(tying->profile, function)->id;
 		if (same_text(id->name, refusal->decision.callee) &&
 		    marks_match(refusal->callee_mark, id->signature ? id->signature : id->position))
@@ -215,13 +215,14 @@ static void try_to_tie(struct tying *tying, size_t index, enum pass pass)
 	}
 }
 
-void log_add_refusals(struct profile *profile, const struct refusal *refusals, size_t count)
+void log_add_refusals(struct profile *profile, const struct refusal *refusals, size_t count,
+                      const constructor_calls *constructors)
 {
 	uint32_t id = refusals->decision.compilation;
 	bool was_held = profile_holds_code(profile, id);
 	CLEANUP(arena_deinit) struct arena arena = {0};
 	struct tying tying = {profile, .refusals = refusals, .refusal_count = count};
-	calls_init(&tying.calls, profile, id);
+	calls_init(&tying.calls, profile, id, constructors);
 	tying.tied_in = arena_new(&arena, enum pass, tying.calls.list.count);
 	tying.done_in = arena_new(&arena, enum pass, count);
 	find_paths(&tying, &arena);

@@ -99,11 +99,13 @@ static void add_decisions(struct profile *profile, const struct jit_log *log, co
 		vec_push(&profile->decisions, rest);
 	}
 	vec_sort(&refusals, by_compilation);
+	AUTO_VEC constructor_calls constructors = {0};
+	constructor_calls_find(profile, &constructors);
 	for (size_t first = 0, end = 0; first < refusals.count; first = end) {
 		while (end < refusals.count &&
 		       !by_compilation(&refusals.items[first], &refusals.items[end]))
 			end++;
-		log_add_refusals(profile, &refusals.items[first], end - first);
+		log_add_refusals(profile, &refusals.items[first], end - first, &constructors);
 	}
 }
 

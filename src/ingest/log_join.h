@@ -1,6 +1,7 @@
 // Ties one log to a profile: its compilations to the profile's, and its decisions to calls.
 #pragma once
 
+#include "analysis/constructor_calls.h"
 #include "formats/jit_log.h"
 
 MUST_CHECK struct error *log_join(struct profile *profile, const struct jit_log *log);
@@ -21,4 +22,5 @@ struct refusal {
 };
 
 // Adds the refusals of one compilation to the profile, each tied to its calls if they can be told.
-void log_add_refusals(struct profile *profile, const struct refusal *refusals, size_t count);
+void log_add_refusals(struct profile *profile, const struct refusal *refusals, size_t count,
+                      const constructor_calls *constructors);

@@ -23,6 +23,7 @@ struct costing {
 	struct profile *profile;
 	struct name_totals by_name, by_method;
 	struct call_costs call_costs;
+	constructor_calls constructors;
 	VEC(double) weights; // By failure.
 };
 
@@ -58,6 +59,7 @@ static void costing_deinit(struct costing *costing)
 	vec_deinit(&costing->by_name.samples);
 	vec_deinit(&costing->by_method.samples);
 	vec_deinit(&costing->weights);
+	vec_deinit(&costing->constructors);
 	call_costs_deinit(&costing->call_costs);
 }
 
@@ -228,8 +230,8 @@ static const char *name_callee(struct profile *profile, const struct call *call,
 {
 	CLEANUP(id_map_deinit) struct id_map functions = {0};
 	const struct callee_hit *hottest = NULL;
-	for (size_t i = 0; i < call->callee_count; i++) {
-		const struct callee_hit *hit = &call->callees[i];
+	for (size_t i = 0; i < call->reached_count; i++) {
+		const struct callee_hit *hit = &call->reached[i];
 		if (!function_is_inlinable(callee_of(profile, hit)))
 			continue;
 		*id_map_slot(&functions, profile_compilation(profile, hit->callee)->function) = 0;
@@ -346,7 +348,7 @@ static void cost_compilation(struct costing *costing, struct caller caller)
 	if (!seeks_calls && !caller.failure_count)
 		return;
 	bool was_held = profile_holds_code(profile, caller.id);
-	calls_init(&caller.calls, profile, caller.id);
+	calls_init(&caller.calls, profile, caller.id, &costing->constructors);
 	if (caller.calls.list.count)
 		flow_graph_init(&caller.graph, &caller.calls.disassembly);
 	for (size_t i = 0; i < caller.failure_count; i++) {
@@ -463,6 +465,7 @@ void inlining_add_costs(struct inlining *inlining)
 		vec_push(&costing.weights, 0);
 	if (profile->has_stacks)
 		call_costs_init(&costing.call_costs, profile);
+	constructor_calls_find(profile, &costing.constructors);
 	cost_compilations(&costing);
 	if (profile->samples)
 		share_callees(&costing);

@@ -7,7 +7,7 @@ import test from 'node:test';
 
 import * as logs from '../support/jit_logs.js';
 import { buildDir, json, ok, refuses, scratch, sum } from '../support/jitscope.js';
-import { Jitdump } from '../support/recordings.js';
+import { Jitdump, PerfData, SAMPLE, saveRecording } from '../support/recordings.js';
 
 const { counters, HASH, v8 } = logs;
 
@@ -257,6 +257,29 @@ test('.NET: overloads keep their own reasons', () => {
     .refuse('A::Run', 'A::Mix', 'too many locals', 'int32  ()').load(1, 'A::Run', { address: 0x5000 });
   const result = json(['inlining', ...saved({ 'jit-1.dump': dump.bytes(), trace: trace.bytes() })]);
   assert.deepEqual(columns(result, 'offsets', 'reason', 'doubt').sort(), [[[], 'too many locals', null], [[0], 'too many il bytes', null], [[5], 'has exception handling', null]]);
+});
+
+// A recording of f(), at 0x10000, which is these instructions, and of the named functions after it.
+function recordV8(code, names, stacks) {
+  const addresses = Object.fromEntries(['f', ...names].map((name, i) => [name.replace(/^JS:.| .*/g, ''), 0x10000 + 0x1000 * i]));
+  const dump = new Jitdump().load({ address: addresses.f, name: 'JS:*f /a.js:1:1', code: Buffer.from(code) });
+  names.forEach((name, i) => dump.load({ address: 0x11000 + 0x1000 * i, name, size: 16 }));
+  const perf = new PerfData({ events: [{ fields: SAMPLE.IP | SAMPLE.TID | SAMPLE.TIME | SAMPLE.CALLCHAIN }] }).mmap({ address: addresses.f, size: 0x10000 }).announce();
+  for (const [count, returnOffset, ...frames] of stacks) {
+    const [ip, ...callers] = frames.map((name) => addresses[name] + 8).reverse();
+    perf.sample({ count, ip, callers: [...callers, addresses.f + returnOffset] });
+  }
+  return saveRecording({ perf, dump });
+}
+
+test('V8: a constructor is found beneath the stub that calls it', () => {
+  const stub = 'Builtin:JSConstructStubGeneric';
+  const callRcx = [0xff, 0xd1];
+  const input = recordV8([...callRcx, ...callRcx, 0xc3], [stub, 'JS:*Big /a.js:2:1', 'JS:*Other /a.js:3:1', 'JS:*helper /a.js:4:1'],
+    [[50, 2, stub, 'Big'], [5, 2, stub], [20, 2, stub, 'Big', 'helper'], [25, 4, stub, 'Other']]);
+  const [trace] = saved({ trace: v8.start('f', 1) + v8.refuse('Big') + v8.done('f', 1) });
+  const { failures } = json(['inlining', input, trace, '-f', 'f']);
+  assert.deepEqual(columns({ failures }, 'callee', 'logged', 'offsets', 'own_samples', 'samples'), [['Big', true, [0], 55, 75], ['Other', false, [2], 25, 25]]);
 });
 
 test('a log of another run is not joined', () => {
