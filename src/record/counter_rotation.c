@@ -15,7 +15,7 @@ enum {
 	FIRST_TURN_HITS = 32,
 	TURN_GROWTH_HITS = 2,
 	TURNS_PER_GROUP = 16,
-	HOT_HITS_PER_ROUND = 8,
+	MAX_COST_RATIO = 8, // Between the sites of one turn.
 	OVERTIME = 8, // How many times its share a turn may take to finish a round.
 	REGROUPINGS = 1 << 0 | 1 << 2 | 1 << 5, // The passes after which sites are chosen anew.
 };
@@ -197,33 +197,64 @@ static void take_turn(struct counter *counter, struct rotation *rotation, struct
 	vec_push(&rotation->turns, turn);
 }
 
-// A hot site would let a cold one beside it see few rounds, so the two kinds never share a turn.
-static void take_pass(struct counter *counter, const struct site_list *sites, const bool *is_hot,
-                      struct rotation *rotation, size_t reference_slot, size_t share)
+// Sites that take their turns together.
+struct group {
+	struct turn turn;
+	double hits_per_round;
+};
+
+struct group_list {
+	struct group *items;
+	size_t count, capacity;
+};
+
+// A hot site would let a far colder one beside it see few rounds, so such two never share a turn.
+// `sites` has the lightest first, and `costs` each block's hits per round.
+static void form_groups(const struct site_list *sites, const double *costs,
+                        struct probe_site reference, size_t reference_slot,
+                        struct group_list *groups)
 {
 	AUTO_VEC struct site_list waiting = {0};
 	vec_each(site, sites)
-		if (site->block != rotation->reference.block)
+		if (site->block != reference.block)
 			vec_push(&waiting, *site);
-	uint64_t share_ns =
-		share_of_time(counter, TURNS_PER_GROUP * (waiting.count + ROTATING_SLOTS));
+	groups->count = 0;
 	do {
-		struct turn turn;
-		bool takes_hot = waiting.count && is_hot[vec_last(&waiting)->block];
+		struct group group = {.hits_per_round = 1};
+		double heaviest = waiting.count ? costs[vec_last(&waiting)->block] : 0;
 		for (size_t slot = 0; slot < BREAKPOINT_SLOTS; slot++) {
-			bool has_next =
-				waiting.count && is_hot[vec_last(&waiting)->block] == takes_hot;
-			turn.sites[slot] = slot == reference_slot ? rotation->reference
-			                   : has_next             ? waiting.items[--waiting.count]
-			                                          : NO_SITE;
+			group.turn.sites[slot] = slot == reference_slot ? reference : NO_SITE;
+			if (slot == reference_slot || !waiting.count ||
+			    fmax(costs[vec_last(&waiting)->block], 1) * MAX_COST_RATIO < heaviest)
+				continue;
+			group.turn.sites[slot] = waiting.items[--waiting.count];
+			group.hits_per_round += costs[group.turn.sites[slot].block];
 		}
-		take_turn(counter, rotation, turn, share, share_ns);
-	} while (waiting.count && !counter->has_ended);
+		vec_push(groups, group);
+	} while (waiting.count);
+}
+
+// A group's error falls with the rounds that it sees. For a given number of hits, the sum of the
+// errors is least when each group's share goes with the root of what a round costs it.
+static void take_pass(struct counter *counter, const struct group_list *groups,
+                      struct rotation *rotation, size_t share)
+{
+	double mean_root = 0;
+	vec_each(group, groups)
+		mean_root += sqrt(group->hits_per_round) / (double)groups->count;
+	uint64_t share_ns =
+		share_of_time(counter, TURNS_PER_GROUP * ROTATING_SLOTS * (groups->count + 1));
+	for (size_t i = 0; i < groups->count && !counter->has_ended; i++) {
+		double portion = sqrt(groups->items[i].hits_per_round) / mean_root;
+		take_turn(counter, rotation, groups->items[i].turn,
+		          (size_t)(portion * (double)share),
+		          (uint64_t)(portion * (double)share_ns));
+	}
 }
 
 // Counts make better weights than samples do.
 static void choose_anew(struct counter *counter, struct rotation *rotation, struct site_list *sites,
-                        bool *is_hot)
+                        double *costs)
 {
 	const struct probe_plan *plan = counter->plan;
 	CLEANUP(arc_counts_deinit) struct arc_counts counts;
@@ -239,7 +270,7 @@ static void choose_anew(struct counter *counter, struct rotation *rotation, stru
 		weights[id] = fmax(counts.values[arc], 0) + 1;
 	}
 	for (uint32_t id = 0; id < plan->graph->block_count; id++)
-		is_hot[id] = weights[id] > HOT_HITS_PER_ROUND * weights[rotation->reference.block];
+		costs[id] = weights[id] / weights[rotation->reference.block];
 	weights[rotation->reference.block] = 0;
 	sites->count = 0;
 	probe_sites_choose(plan, weights, sites);
@@ -254,11 +285,12 @@ bool counter_rotate(struct counter *counter, struct site_list *sites, struct rot
 	AUTO_VEC struct site_list current = {0};
 	vec_each(site, sites)
 		vec_push(&current, *site);
-	AUTO_FREE bool *is_hot = xcalloc(counter->plan->graph->block_count, sizeof(bool));
+	AUTO_FREE double *costs = xcalloc(counter->plan->graph->block_count, sizeof(*costs));
+	AUTO_VEC struct group_list groups = {0};
 	size_t share = FIRST_TURN_HITS;
 	for (unsigned pass = 0; !counter->has_ended; pass++) {
-		size_t groups = current.count / ROTATING_SLOTS + 1;
-		size_t fair = (size_t)counter->options->budget / groups / TURNS_PER_GROUP;
+		form_groups(&current, costs, rotation->reference, reference_slot, &groups);
+		size_t fair = (size_t)counter->options->budget / groups.count / TURNS_PER_GROUP;
 		// Short turns would cut the loops around a reference too often.
 		size_t growth = block_depth(counter->plan->graph, rotation->reference.block)
 		                        ? share / TURNS_PER_GROUP
@@ -267,9 +299,9 @@ bool counter_rotate(struct counter *counter, struct site_list *sites, struct rot
 		// ways.
 		share = counter->options->from_start ? MIN_OF(share + growth, fair)
 		                                     : fair / (pass < 3 ? 4 : 1);
-		take_pass(counter, &current, is_hot, rotation, reference_slot, share);
+		take_pass(counter, &groups, rotation, share);
 		if (pass < 8 && REGROUPINGS >> pass & 1 && !counter->has_ended)
-			choose_anew(counter, rotation, &current, is_hot);
+			choose_anew(counter, rotation, &current, costs);
 	}
 	return true;
 }

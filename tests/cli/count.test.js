@@ -117,9 +117,12 @@ test('too many probes for the slots give estimates, within their errors', needsV
   const truth = callgrind('wide', 'wide 20000');
   assert.deepEqual([result.exact, result.entries, result.entries_error], [false, 20000, 0]);
   assert.ok(result.probes.length > 8 && result.window.turns > 4);
-  // Three half-widths are about six standard errors.
-  for (const block of result.blocks)
-    assert.ok(Math.abs(block.count - (truth.get(block.offset) ?? 0)) <= 3 * block.error && block.error < 4000, JSON.stringify(block));
+  for (const block of result.blocks) {
+    const expected = truth.get(block.offset) ?? 0;
+    // Three half-widths are about six standard errors. A pause of ours between turns widens them.
+    assert.ok(Math.abs(block.count - expected) <= 3 * block.error, JSON.stringify(block));
+    assert.ok(block.error < 0.25 * Math.max(expected, result.entries), JSON.stringify(block));
+  }
   assertNear(result.loops[0].trips, 5, 0.02);
 });
 

@@ -10,6 +10,8 @@ import { dotnetCommand, dotnetEnvironment, javaClasses, needsDotnet, needsProgra
 
 // A JIT may peel one iteration off, which the 2% must allow for.
 const [ROWS, COLUMNS] = [10, 64];
+// Enough for every turn to see whole calls.
+const BUDGET = '120000';
 
 // The flags keep each nest a function of its own, and its loops as they were written.
 const JAVA_FLAGS = ['-XX:+UseSerialGC', '-XX:LoopMaxUnroll=1', '-XX:-Inline', '-XX:-PartialPeelLoop'];
@@ -22,11 +24,11 @@ const RUNTIMES = [
 const busiest = (loops, depth) => loops.filter((loop) => loop.depth === depth).reduce((a, b) => (b.iterations > a.iterations ? b : a));
 
 for (const [runtime, makeCommand, prefix, available] of RUNTIMES) {
-  for (const [nest, budget] of [['plain', 20000], ['branchy', 80000]]) {
+  for (const nest of ['plain', 'branchy']) {
     test(`${runtime}: the trips of the ${nest} nest`, { skip: needsBreakpoints.skip || available.skip }, async () => {
       const session = new Session();
       const command = [...makeCommand(), nest, `${ROWS}`, `${COLUMNS}`];
-      const flags = ['-f', prefix + nest, '--budget', `${budget}`, '--duration', '60'];
+      const flags = ['-f', prefix + nest, '--budget', BUDGET, '--duration', '60'];
       const result = await countUntilDone(session, [...flags, '--', ...command], dotnetEnvironment);
       const env = { ...process.env, ...dotnetEnvironment };
       assert.equal(result.stdout, execFileSync(command[0], command.slice(1), { input: '', encoding: 'utf8', env }));
@@ -43,7 +45,7 @@ for (const [runtime, makeCommand, prefix, available] of RUNTIMES) {
 test('Node with its default flags: a nest that was inlined is counted in its caller', needsBreakpoints, () => {
   const session = new Session();
   const command = [process.execPath, workload('js/inlined_nest.js'), session.profile, `${ROWS}`, `${COLUMNS}`];
-  const result = count(session, ['-f', 'nest', '--delay', '2', '--budget', '40000', '--', ...command]);
+  const result = count(session, ['-f', 'nest', '--delay', '2', '--budget', BUDGET, '--', ...command]);
   assert.equal(result.function, 'caller');
   assert.match(result.caveat, /nest no longer runs by itself/);
   const innermost = result.loops.reduce((a, b) => (b.iterations > a.iterations ? b : a));
