@@ -10,7 +10,7 @@
 static const struct cli_option options[] = {
 	{"output", 'o', "FILE", "write the profile here (default: " DEFAULT_PROFILE ")"},
 	{"pid", 'p', "PID", "record a running process and its children"},
-	{"event", 'e', "EVENT", "what to sample (default: cycles, or cpu-clock without a PMU)"},
+	{"event", 'e', "EVENT", "what to sample (default: precise cycles, else cpu-clock)"},
 	{"frequency", 'F', "HZ", "samples a second for each thread (default: 3999; ptrace: 999)"},
 	{"stacks", 'g', NULL, "record call stacks, by frame pointer"},
 	{"delay", 0, "SECONDS", "start sampling after this long, to leave out warm-up"},

@@ -125,11 +125,11 @@ static struct error *choose_events(struct perf_sampler *self, const struct recor
 {
 	if (options->event)
 		return choose_event(self, options, options->event);
-	struct error *err = choose_event(self, options, has_mixed_cores() ? "cpu-clock" : "cycles");
-	if (!err)
-		return NULL;
+	// Imprecise cycles skid as the clock does, and are costly to sample in a virtual machine.
+	struct error *err = choose_event(self, options, "cycles");
+	bool is_better = !err && self->base.attr.precise_ip && !has_mixed_cores();
 	error_destroy(err);
-	return choose_event(self, options, "cpu-clock");
+	return is_better ? NULL : choose_event(self, options, "cpu-clock");
 }
 
 static int choose_tracking(struct perf_event_attr *attr)
