@@ -14,11 +14,12 @@ enum {
 	CHANGES_PER_COPY = 32,
 	CONFIRMATION_SIZE = 8,
 	RECENT_PAGES = 512,
+	// A page with this many samples since its last reading is read at once.
+	MAX_UNCHECKED_SAMPLES = 16,
 	// 256 MiB for each process.
 	MAX_PAGES = 65536,
 };
 
-// Generated code that is running is read again at every poll; the rest at these intervals.
 #define CALLER_INTERVAL_NS (50 * NS_PER_MS)
 #define STABLE_INTERVAL_NS NS_PER_SECOND
 #define FIRST_SCAN_INTERVAL_NS (4 * NS_PER_MS)
@@ -78,7 +79,7 @@ static void note_address(struct live_memory *live, uint32_t id, uint64_t address
 	    (!is_running && live_process_kind(process, address) >= CODE_NATIVE))
 		return;
 	struct live_page *page = live_process_page(process, address);
-	page->was_running |= is_running;
+	page->unchecked_samples += is_running;
 	if (!page->is_pending)
 		vec_push(&live->pending, *recent);
 	page->is_pending = true;
@@ -173,6 +174,7 @@ static bool read_page(struct live_memory *live, struct live_process *process,
 	uint64_t before_ns = monotonic_ns();
 	if (!live_process_read(process, page->address, fresh, sizeof(fresh)))
 		return false;
+	page->unchecked_samples = 0;
 	if (page->bytes && !memcmp(page->bytes, fresh, sizeof(fresh))) {
 		page->read_ns = before_ns;
 		// Should we be killed, little is lost.
@@ -188,6 +190,7 @@ static bool read_page(struct live_memory *live, struct live_process *process,
 		page->bytes = xmalloc(sizeof(fresh));
 	memcpy(page->bytes, fresh, sizeof(fresh));
 	page->scan_ns = page->scan_interval_ns = 0;
+	page->changed_ns = before_ns;
 	return true;
 }
 
@@ -311,16 +314,29 @@ static void read_targets(struct live_memory *live, struct live_process *process,
 	page->scan_ns = search.met_detour ? now_ns + page->scan_interval_ns : UINT64_MAX;
 }
 
+// How long a reading of a page will do.
+static uint64_t reading_interval(const struct live_process *process, const struct live_page *page,
+                                 bool is_generated)
+{
+	if (!is_generated)
+		return STABLE_INTERVAL_NS;
+	// A jitdump announces new code, so a page that has settled is worth checking only as often
+	// as it is sampled. Without one, the readings are all the evidence there is.
+	uint64_t settled_ns = process->has_jitdump ? (page->read_ns - page->changed_ns) / 2 : 0;
+	settled_ns = MIN_OF(settled_ns, STABLE_INTERVAL_NS);
+	if (!page->unchecked_samples)
+		return MAX_OF(settled_ns, CALLER_INTERVAL_NS);
+	return page->unchecked_samples < MAX_UNCHECKED_SAMPLES ? settled_ns : 0;
+}
+
 static void visit_page(struct live_memory *live, struct live_process *process,
                        struct live_page *page, uint64_t now_ns, bool is_last)
 {
 	enum code_kind kind = live_process_kind(process, page->address);
 	bool is_generated = kind == CODE_GENERATED || kind == CODE_UNMAPPED;
-	uint64_t interval_ns = !is_generated       ? STABLE_INTERVAL_NS
-	                       : page->was_running ? 0
-	                                           : CALLER_INTERVAL_NS;
-	page->is_pending = page->was_running = false;
-	if (page->bytes && !is_last && now_ns < page->read_ns + interval_ns)
+	page->is_pending = false;
+	if (page->bytes && !is_last &&
+	    now_ns < page->read_ns + reading_interval(process, page, is_generated))
 		return;
 	// A page that has not been scanned is new to us, or was read only as another's neighbour.
 	bool is_fresh = read_page(live, process, page) || !page->scan_ns;

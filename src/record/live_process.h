@@ -22,11 +22,12 @@ struct live_page {
 	uint64_t address;
 	uint8_t *bytes; // As last read; NULL before that.
 	uint64_t read_ns; // When it was last seen to hold `bytes`, or last tried.
+	uint64_t changed_ns; // When it was first seen to hold them.
 	uint64_t written_ns; // The time on its last record.
 	uint64_t scan_ns, scan_interval_ns; // When to look for its call targets again.
 	uint32_t change_count;
-	bool is_pending; // Sampled since it was read.
-	bool was_running; // And not only as a caller.
+	uint32_t unchecked_samples; // In it, not beneath it, since it was read.
+	bool is_pending; // Sampled since the last poll.
 };
 
 struct live_process {

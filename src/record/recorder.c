@@ -219,7 +219,7 @@ static void take_records(struct recorder *recorder)
 	recorder->sampler->read(recorder->sampler, &recorder->records);
 	buffer_append(&recorder->spool.pending, recorder->records.data, recorder->records.size);
 	tracker_take(&recorder->tracker, &recorder->records);
-	spool_flush(&recorder->spool);
+	spool_flush_if_due(&recorder->spool);
 	recorder->status.samples = recorder->tracker.samples;
 	recorder->status.lost = recorder->tracker.lost;
 }

@@ -1,5 +1,6 @@
 #include "record/spool_writer.h"
 
+#include "base/clock.h"
 #include "base/output_file.h"
 #include "base/text.h"
 #include "record/perf_records.h"
@@ -20,7 +21,11 @@
 enum {
 	PERF_RECORD_HEADER_ATTR = 64,
 	MAX_TEXT = 16384,
+	FLUSH_BYTES = 64 * 1024,
 };
+
+// The most that is lost if we are killed.
+#define FLUSH_NS (100 * NS_PER_MS)
 
 // To be freed; NULL if there is nowhere to write.
 static char *temporary_directory(void)
@@ -108,6 +113,13 @@ void spool_flush(struct spool_writer *spool)
 			spool->failure = errno;
 	}
 	buffer_truncate(&spool->pending, 0);
+	spool->flushed_ns = monotonic_ns();
+}
+
+void spool_flush_if_due(struct spool_writer *spool)
+{
+	if (spool->pending.size >= FLUSH_BYTES || monotonic_ns() - spool->flushed_ns >= FLUSH_NS)
+		spool_flush(spool);
 }
 
 static void add_record(struct spool_writer *spool, uint32_t type, const void *head,

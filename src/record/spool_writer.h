@@ -13,7 +13,7 @@
 struct spool_writer {
 	char *directory; // Absolute.
 	int fd; // Locked for as long as we live.
-	uint64_t written;
+	uint64_t written, flushed_ns;
 	struct buffer pending;
 	struct string_map notes; // Settings and warnings so far.
 	int failure; // The errno of the first failed write.
@@ -35,6 +35,8 @@ void spool_add_memory(struct spool_writer *spool, struct spool_memory memory, co
 void spool_add_jit_file(struct spool_writer *spool, struct spool_jit_file file, const char *name);
 void spool_add_alias(struct spool_writer *spool, const char *mapped_path, const char *our_path);
 void spool_flush(struct spool_writer *spool);
+// Gathers small additions, since a write costs far more than its bytes.
+void spool_flush_if_due(struct spool_writer *spool);
 
 struct path_list {
 	char **items;
