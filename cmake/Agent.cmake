@@ -1,4 +1,4 @@
-# The JVMTI agent that `record` loads into a JVM. It lies beside the Node library.
+# The JVMTI agent that `record` loads into a JVM. It lies beside the preloaded library.
 #
 # It needs only a JDK's headers, which are the same for every Linux architecture, so the host's
 # serve a cross build too.

@@ -1,8 +1,8 @@
 #include "record/doctor.h"
 
 #include "isa/isa.h"
-#include "record/node_flags.h"
 #include "record/perf_event.h"
+#include "record/preload.h"
 #include "record/ptrace_thread.h"
 #include "record/runtime_java.h"
 
@@ -159,11 +159,11 @@ static bool check_spools(struct diagnosis *diagnosis)
 
 static void check_runtimes(struct diagnosis *diagnosis)
 {
-	AUTO_FREE char *library = runtime_support_file(NODE_PRELOAD_NAME);
+	AUTO_FREE char *library = preload_find();
 	add(diagnosis,
-	    (struct check){"node_library", "Node support", library && !strpbrk(library, " :"),
+	    (struct check){"node_library", "Node support", library,
 	                   "recording Node in a read-only directory",
-	                   "keep " NODE_PRELOAD_NAME " beside jitscope, or install both, under "
+	                   "keep " PRELOAD_NAME " beside jitscope, or install both, under "
 	                   "a path with no blank or colon"});
 	AUTO_FREE char *agent = java_find_agent();
 	add(diagnosis,

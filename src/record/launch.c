@@ -176,3 +176,13 @@ char *find_on_path(const char *command)
 	}
 	return NULL;
 }
+
+bool is_wrapper_command(const char *word)
+{
+	const char *wrappers[] = {"env",  "timeout", "time",    "nice",   "taskset", "numactl",
+	                          "chrt", "setsid",  "setarch", "stdbuf", "nohup",   "unshare"};
+	for (size_t i = 0; i < COUNT_OF(wrappers); i++)
+		if (!strcmp(path_base_name(word), wrappers[i]))
+			return true;
+	return false;
+}

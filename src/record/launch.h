@@ -35,3 +35,5 @@ void launch_deinit(struct launch *launch);
 
 // The file that a command's name stands for, to be freed; or NULL.
 char *find_on_path(const char *command);
+// Whether it is one such as `env` or `taskset`, which runs the command in its arguments.
+bool is_wrapper_command(const char *word);

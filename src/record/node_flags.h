@@ -1,10 +1,9 @@
-// What the Node adapter and the library that it preloads (agent/node_preload.c) agree on.
+// What the Node adapter and the library that it preloads (agent/preload_node.c) agree on.
 #pragma once
 
 #include <stdbool.h>
 #include <string.h>
 
-#define NODE_PRELOAD_NAME "libjitscope-node.so"
 // Added to NODE_OPTIONS as one run, by which it can be told from the user's own flags.
 #define NODE_FLAGS "--interpreted-frames-native-stack --perf-prof"
 // Our mount namespace as /proc/self/ns/mnt names it, then the directory for dumps.

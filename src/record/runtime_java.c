@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "record/java_agent.h"
+#include "record/preload.h"
 
 #include <ctype.h>
 #include <fcntl.h>
@@ -21,16 +22,6 @@ struct java {
 	VEC(struct jvm) jvms;
 };
 
-static bool is_wrapper(const char *word)
-{
-	const char *wrappers[] = {"env",  "timeout", "time",    "nice",   "taskset", "numactl",
-	                          "chrt", "setsid",  "setarch", "stdbuf", "nohup",   "unshare"};
-	for (size_t i = 0; i < COUNT_OF(wrappers); i++)
-		if (!strcmp(path_base_name(word), wrappers[i]))
-			return true;
-	return false;
-}
-
 // Which argument is `java`, as in "taskset -c 2 java"; or -1.
 static int find_java(const struct launch *launch)
 {
@@ -38,7 +29,7 @@ static int find_java(const struct launch *launch)
 		const char *word = launch->arguments.items[i];
 		if (i && (*word == '-' || isdigit((unsigned char)*word) || strchr(word, '=')))
 			continue;
-		if (!is_wrapper(word))
+		if (!is_wrapper_command(word))
 			return strcmp(path_base_name(word), "java") != 0 ? -1 : (int)i;
 	}
 	return -1;
@@ -56,6 +47,16 @@ static void append_quoted(struct buffer *out, const char *option)
 			              *c);
 }
 
+static void prepend_option(struct launch *launch, const char *variable, const char *option)
+{
+	AUTO_BUFFER struct buffer options = {0};
+	append_quoted(&options, option);
+	const char *others = launch_variable(launch, variable);
+	if (others && *others)
+		buffer_printf(&options, " %s", others);
+	launch_set_variable(launch, variable, options.data);
+}
+
 // Ours go first, so that the user's own options override them.
 static void pass_option(struct launch *launch, const char *option)
 {
@@ -64,12 +65,20 @@ static void pass_option(struct launch *launch, const char *option)
 		launch_insert_argument(launch, (size_t)position + 1, option);
 		return;
 	}
-	AUTO_BUFFER struct buffer options = {0};
-	append_quoted(&options, option);
-	const char *others = launch_variable(launch, "JAVA_TOOL_OPTIONS");
-	if (others && *others)
-		buffer_printf(&options, " %s", others);
-	launch_set_variable(launch, "JAVA_TOOL_OPTIONS", options.data);
+	prepend_option(launch, "JAVA_TOOL_OPTIONS", option);
+	prepend_option(launch, JAVA_OPTIONS_VARIABLE, option);
+}
+
+// Such as javac.
+static bool is_jdk_tool(const char *command)
+{
+	AUTO_FREE char *found = find_on_path(command);
+	AUTO_FREE char *path = found ? realpath(found, NULL) : NULL;
+	if (!path)
+		return false;
+	AUTO_FREE char *library =
+		xasprintf("%.*s../lib/libjli.so", (int)(path_base_name(path) - path), path);
+	return !access(library, F_OK);
 }
 
 void java_add_option(struct runtime_context *runtime, struct launch *launch, const char *name,
@@ -105,6 +114,9 @@ static void prepare(struct runtime_context *runtime, struct launch *launch)
 	AUTO_FREE char *option = xasprintf("-agentpath:%s=%s", agent, java->directory);
 	pass_option(launch, option);
 	runtime_note_addition(runtime, "java_agent", JAVA_AGENT_NAME);
+	const char *command = launch->arguments.items[0];
+	if (find_java(launch) < 0 && (preload_command_is_launcher(command) || is_jdk_tool(command)))
+		preload_add(runtime, launch);
 	// This takes a register from the compilers, so it changes the code.
 	if (runtime->options->stacks)
 		java_add_option(runtime, launch, "java_frame_pointer", "-XX:+PreserveFramePointer");

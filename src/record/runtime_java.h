@@ -6,7 +6,7 @@
 // To be freed; NULL if it was not built, or if -agentpath would take part of its path for options.
 char *java_find_agent(void);
 
-// On the command line where that plainly runs `java`, else in JAVA_TOOL_OPTIONS, which makes each
-// JVM print a line. Noted as added.NAME.
+// On the command line where that plainly runs `java`, else in JAVA_TOOL_OPTIONS, from where the
+// preloaded library moves it there. Noted as added.NAME.
 void java_add_option(struct runtime_context *runtime, struct launch *launch, const char *name,
                      const char *option);

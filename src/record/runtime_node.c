@@ -5,9 +5,8 @@
 #include "base/output_file.h"
 #include "base/text.h"
 #include "record/node_flags.h"
-#include "record/runtime.h"
+#include "record/preload.h"
 
-#include <fcntl.h>
 #include <glob.h>
 #include <unistd.h>
 
@@ -32,47 +31,14 @@ static bool is_node(const char *path)
 	return !name[strspn(name, "0123456789-.v")];
 }
 
-static bool is_script(const char *command)
-{
-	AUTO_FREE char *path = find_on_path(command);
-	int fd = path ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
-	if (fd < 0)
-		return false;
-	char magic[4];
-	bool is_elf =
-		read(fd, magic, sizeof(magic)) == sizeof(magic) && !memcmp(magic, "\177ELF", 4);
-	close(fd);
-	return !is_elf;
-}
-
-// Other programs are spared the library.
-static bool is_likely_to_run_node(const char *command)
-{
-	const char *launchers[] = {"sh",     "bash",    "dash",    "zsh",  "fish",    "env",
-	                           "make",   "timeout", "time",    "nice", "taskset", "numactl",
-	                           "setsid", "nohup",   "setarch", "chrt", "xargs",   "stdbuf"};
-	for (size_t i = 0; i < COUNT_OF(launchers); i++)
-		if (!strcmp(path_base_name(command), launchers[i]))
-			return true;
-	return is_node(command) || is_script(command);
-}
-
 static bool preload(struct runtime_context *runtime, struct launch *launch)
 {
-	AUTO_FREE char *library = runtime_support_file(NODE_PRELOAD_NAME);
 	AUTO_FREE char *namespace = proc_read_link("/proc/self/ns/mnt");
-	// LD_PRELOAD has no quoting.
-	if (!library || strpbrk(library, " :") || !namespace)
+	if (!namespace || !preload_add(runtime, launch))
 		return false;
-	const char *theirs = launch_variable(launch, "LD_PRELOAD");
-	AUTO_FREE char *list = theirs ? xasprintf("%s:%s", theirs, library) : xstrdup(library);
 	AUTO_FREE char *place = xasprintf("%s%s", namespace, runtime->directory);
-	launch_set_variable(launch, "LD_PRELOAD", list);
 	launch_set_variable(launch, NODE_DIRECTORY_VARIABLE, place);
-	runtime_note_addition(runtime, "LD_PRELOAD", NODE_PRELOAD_NAME);
 	runtime_note_addition(runtime, NODE_DIRECTORY_VARIABLE, runtime->directory);
-	// A program built with AddressSanitizer would refuse to start after any preloaded library.
-	runtime_extend_variable(runtime, launch, "ASAN_OPTIONS", ":", "verify_asan_link_order=0");
 	return true;
 }
 
@@ -90,7 +56,9 @@ static void prepare(struct runtime_context *runtime, struct launch *launch)
 	struct error *unwritable = output_file_check("isolate-v8.log");
 	bool can_write_here = !unwritable;
 	error_destroy(unwritable);
-	bool wants_preload = !can_write_here || is_likely_to_run_node(launch->arguments.items[0]);
+	const char *command = launch->arguments.items[0];
+	bool wants_preload =
+		!can_write_here || is_node(command) || preload_command_is_launcher(command);
 	node->switched_on = (wants_preload && preload(runtime, launch)) || can_write_here;
 	if (node->switched_on)
 		runtime_extend_variable(runtime, launch, "NODE_OPTIONS", " ", NODE_FLAGS);

@@ -1,5 +1,6 @@
 // Records real JVMs with the agent.
 import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import test from 'node:test';
@@ -98,7 +99,7 @@ for (const [sampler, setup, works] of samplers) {
     const command = ['sh', '-c', '"$@"; exit 3', '-', java, ...calls(1, session.reachable(javaClasses('java')))];
     const { stdout, stderr } = session.record(['--', ...command], { status: 3, env: { JAVA_TOOL_OPTIONS: '-Dtheirs=1' } });
     assert.match(stdout, /done\n$/);
-    assert.match(stderr, /^Picked up JAVA_TOOL_OPTIONS: -agentpath:.* -Dtheirs=1$/m);
+    assert.match(stderr, /^Picked up JAVA_TOOL_OPTIONS: -Dtheirs=1$/m);
     hotCallee(session);
     assert.equal(session.settings()['user.JAVA_TOOL_OPTIONS'], '-Dtheirs=1');
   });
@@ -108,6 +109,23 @@ test('a JVM behind a plain wrapper prints nothing of ours', available, () => {
   const session = new Session();
   const { stderr } = session.record(['--', 'env', 'A=1', 'timeout', '100', java, '-Xcheck:jni', ...calls(0.5)]);
   assert.doesNotMatch(stderr, /Picked up|WARNING/);
+  assert.ok(session.samplesOf('Calls.keptStatic') > 0);
+});
+
+for (const [major, launcher, present] of jdks) {
+  test(`JDK ${major}: behind a script, java and javac print what they print without us`, present, () => {
+    const session = new Session();
+    const script = ['-c', '{ "$0" -version; "$0"c -version; } 2>&1', launcher];
+    const { stdout } = session.record(['-g', '--', 'sh', ...script]);
+    assert.equal(stdout, execFileSync('sh', script, { encoding: 'utf8' }));
+    assert.ok(session.report().functions.some((row) => row.runtime === 'hotspot'));
+  });
+}
+
+test('without the preloaded library, a JVM behind a script still gets the agent', available, () => {
+  const session = new Session();
+  const { stderr } = session.record(['--', 'sh', '-c', 'env -u LD_PRELOAD "$@"', '-', java, ...calls(0.5)]);
+  assert.match(stderr, /^Picked up JAVA_TOOL_OPTIONS: -agentpath:/m);
   assert.ok(session.samplesOf('Calls.keptStatic') > 0);
 });
 

@@ -101,7 +101,7 @@ test("the user's NODE_OPTIONS are kept, and ours are noted", () => {
   const settings = session.settings();
   assert.equal(settings['user.NODE_OPTIONS'], '--title=mine');
   assert.match(settings['added.NODE_OPTIONS'], /--perf-prof$/);
-  assert.equal(settings['added.LD_PRELOAD'], 'libjitscope-node.so');
+  assert.equal(settings['added.LD_PRELOAD'], 'libjitscope-preload.so');
 });
 
 test('files that the user asked for stay', () => {

@@ -1,7 +1,7 @@
 // V8 prints its traces through C's stdout and has no flag that moves them all. JavaScript's output
 // goes straight to the descriptor, but a native addon may print through stdout too. So stdout
 // becomes a stream of ours, which looks at who is calling.
-#include "node_trace.h"
+#include "preload_node_trace.h"
 
 #include <dlfcn.h>
 #include <errno.h>

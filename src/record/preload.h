@@ -1,0 +1,15 @@
+// The library that sets up Node and Java from inside their processes (agent/preload_*.c), which
+// reaches them behind any script.
+#pragma once
+
+#include "record/runtime.h"
+
+#define PRELOAD_NAME "libjitscope-preload.so"
+
+// To be freed; NULL if it is missing, or if LD_PRELOAD cannot hold its path.
+char *preload_find(void);
+// Whether the command is a script, a shell or the like, and so may start any runtime. Other
+// programs are spared the library.
+bool preload_command_is_launcher(const char *command);
+// Adds it to the command's environment, once. False if it cannot be used.
+bool preload_add(struct runtime_context *runtime, struct launch *launch);
