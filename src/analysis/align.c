@@ -25,7 +25,7 @@ static void side_init(struct align_side *side, const struct align_input *input, 
 	                            .is_other_build = input->is_other_build};
 	strands_init(&side->strands, side->graph, arena);
 	values_init(&side->values, &side->strands, arena);
-	side->pointers = pointers_find(&side->values, input->bytes, input->heap, arena);
+	side->pointers = pointers_find(&side->values, input->heap, arena);
 	align_take_fingerprints(side, arena);
 	for (uint32_t i = 0; i < side->code->count; i++)
 		side->traps += side_insn(side, i)->flow == FLOW_TRAP;
@@ -218,6 +218,7 @@ static void lay_out_rows(struct alignment *alignment, const struct match *match)
 			add_removed_rows(alignment, match, match->partner[SIDE_NEW][i] + 1);
 	}
 	alignment->unnamed_calls = match->unnamed_calls;
+	alignment->unknown_constants = match->unknown_constants;
 	for (int side = 0; side < SIDE_COUNT; side++)
 		alignment->loop_mate[side] =
 			arena_copy(&alignment->arena, match->loop_mate[side],

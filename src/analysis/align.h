@@ -43,7 +43,6 @@ struct aligned_row {
 
 struct align_input {
 	const struct flow_graph *graph;
-	const uint8_t *bytes; // The compilation's, for constants that lie among them; or NULL.
 	const struct id_map *heap; // See pointers_scan_for_heap; or NULL.
 	bool is_other_build; // Of the runtime, so that a callee's offset in it does not name it.
 };
@@ -55,6 +54,7 @@ struct alignment {
 	uint32_t kind_counts[ROW_KIND_COUNT];
 	uint32_t change_count;
 	uint32_t unnamed_calls; // Paired calls whose callees could not be compared.
+	uint32_t unknown_constants; // Paired loads into vector registers, likewise.
 	uint32_t *loop_mate[SIDE_COUNT]; // By loop: the other side's, or NO_ID.
 };
 

@@ -47,7 +47,7 @@ struct match {
 	uint32_t *loop_mate[SIDE_COUNT];
 	bool trusts_spelling; // Takes instructions that read alike for partners, before all else.
 	bool paths_differ; // Control flow was edited, or is known on one side only.
-	uint32_t unnamed_calls;
+	uint32_t unnamed_calls, unknown_constants;
 };
 
 struct sequence {

@@ -1,6 +1,7 @@
 // Judges what each pair does, apart from the values that it reads and where it goes next.
 #include "analysis/align_match.h"
 
+#include "analysis/constants.h"
 #include "analysis/pairing.h"
 #include "base/text.h"
 #include "isa/isa.h"
@@ -45,6 +46,11 @@ static bool is_frame_place(const struct pair *pair, uint8_t number)
 	return true;
 }
 
+static const char *constant_of(const struct pair *pair, enum side side)
+{
+	return pair->sides[side].code->instructions[pair->at[side]].constant;
+}
+
 static unsigned compare_numbers(const struct pair *pair, uint8_t number)
 {
 	const struct pointer_use *a = &pair->sides[SIDE_BASE].pointers[pair->at[SIDE_BASE]];
@@ -52,7 +58,8 @@ static unsigned compare_numbers(const struct pair *pair, uint8_t number)
 	const struct operand *x = &pair->insn[SIDE_BASE]->operands[number];
 	const struct operand *y = &pair->insn[SIDE_NEW]->operands[number];
 	bool set_aside = (a->operands & b->operands) >> number & 1;
-	if (set_aside && a->has_literal && b->has_literal && a->literal != b->literal)
+	if (set_aside && a->has_literal && b->has_literal &&
+	    !same_text(constant_of(pair, SIDE_BASE), constant_of(pair, SIDE_NEW)))
 		return DIFFERS_CONSTANT;
 	if (x->value == y->value)
 		return 0;
@@ -151,6 +158,16 @@ static unsigned compare_mnemonics(const struct pair *pair)
 	return a->operand_count != b->operand_count ? DIFFERS_OPERAND : 0;
 }
 
+// Floating-point and vector constants are loaded from memory, which a listing or a dump lacks.
+static bool has_unknown_constant(const struct pair *pair)
+{
+	struct constant_place place;
+	for (enum side side = 0; side < SIDE_COUNT; side++)
+		if (!pair->insn[side]->vector_bytes || !constant_place_of(pair->insn[side], &place))
+			return false;
+	return !constant_of(pair, SIDE_BASE) || !constant_of(pair, SIDE_NEW);
+}
+
 static void judge_pair(struct match *match, const struct pair *pair)
 {
 	struct judgement judged = match->judged[SIDE_BASE][pair->at[SIDE_BASE]];
@@ -158,6 +175,7 @@ static void judge_pair(struct match *match, const struct pair *pair)
 	                    pair->insn[SIDE_NEW]->operand_count};
 	uint8_t shared = MIN_OF(counts[0], counts[1]), most = MAX_OF(counts[0], counts[1]);
 	judged.differences = compare_mnemonics(pair) | compare_callees(match, pair);
+	match->unknown_constants += has_unknown_constant(pair);
 	judged.changed_operands = (1 << most) - (1 << shared);
 	if ((judged.differences & DIFFERS_CALLEE) && most)
 		judged.changed_operands |= 1 << (most - 1);

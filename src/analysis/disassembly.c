@@ -1,6 +1,7 @@
 #include "analysis/disassembly.h"
 
 #include "analysis/code_finder.h"
+#include "analysis/constants.h"
 #include "isa/isa.h"
 
 #include <string.h>
@@ -194,6 +195,7 @@ static struct error *disassemble(struct disassembly *disassembly,
 		code_finder_run(disassembly, code, syntax);
 		link_jumps(disassembly);
 		mark_cold_jumps(disassembly, code);
+		constants_attach(disassembly, code);
 	}
 	add_hits(disassembly, code);
 	add_time_beneath(disassembly, code, has_stacks);

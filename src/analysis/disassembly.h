@@ -16,6 +16,7 @@ struct instruction {
 	uint32_t table_size;
 	const char *target; // The final destination of a call or far jump, or NULL.
 	const char *target_signature;
+	const char *constant; // What it loads from a fixed place, as loaded_constant.hex; or NULL.
 	int64_t samples, samples_inside, samples_beneath;
 	double percent; // Of the compilation's samples, `samples_inside` included.
 	bool jumps_inside; // Its destination is not the first byte of `jump`.

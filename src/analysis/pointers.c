@@ -1,5 +1,6 @@
 #include "analysis/pointers.h"
 
+#include "analysis/constants.h"
 #include "base/text.h"
 
 #include <ctype.h>
@@ -37,7 +38,6 @@ enum {
 struct finder {
 	const struct values *values;
 	const struct disassembly *code;
-	const uint8_t *bytes;
 	uint8_t *evidence; // By web.
 	uint8_t *direct; // By value: from its own readers, without those of what it merges with.
 	struct pointer_use *uses;
@@ -393,41 +393,32 @@ static void mark_page_offsets(struct finder *f)
 	}
 }
 
-static void read_literal(struct finder *f, uint32_t instruction, uint64_t address, unsigned size)
+// Whether what it loads from a fixed place is known, and no pointer.
+static bool loads_literal(const struct finder *f, uint32_t instruction)
 {
-	uint64_t offset = address - f->code->address, literal = 0;
-	if (!f->bytes || !size || offset >= f->code->size || size > f->code->size - offset)
-		return;
-	if (size > sizeof(literal))
-		literal = hash_bytes(f->bytes + offset, size);
-	else
-		memcpy(&literal, f->bytes + offset, size);
+	const char *hex = f->code->instructions[instruction].constant;
+	uint8_t bytes[MAX_CONSTANT_SIZE];
+	uint64_t word;
+	if (!hex || constant_decode(hex, bytes) != sizeof(word))
+		return hex;
+	memcpy(&word, bytes, sizeof(word));
 	const struct insn *insn = insn_at(f, instruction);
 	uint8_t evidence = insn->flow != FLOW_NEXT ? USED_AS_ADDRESS | USED_IN_ADDRESS
 	                   : insn->vector_bytes || evidence_from_operation(f, instruction)
 	                           ? USED_IN_ARITHMETIC
 	                           : evidence_from_result(f, instruction);
-	if (size == sizeof(literal) && is_pointer(f, literal, size, evidence))
-		return;
-	f->uses[instruction].has_literal = true;
-	f->uses[instruction].literal = literal;
+	return !is_pointer(f, word, sizeof(word), evidence);
 }
 
-static bool operand_is_pointer(struct finder *f, uint32_t instruction,
+static bool operand_is_pointer(const struct finder *f, uint32_t instruction,
                                const struct operand *operand)
 {
-	const struct insn *insn = insn_at(f, instruction);
 	switch (operand->kind) {
 	case OPERAND_IMMEDIATE:
 		return immediate_is_pointer(f, instruction, (uint64_t)operand->value);
 	case OPERAND_ADDRESS:
-		if (insn->traits & INSN_LOAD)
-			read_literal(f, instruction, (uint64_t)operand->value,
-			             insn->operands[0].size);
 		return true;
 	case OPERAND_MEMORY:
-		if (operand->reg == REG_PC && operand->access == ACCESS_READ)
-			read_literal(f, instruction, insn->referenced, operand->size);
 		// With an index and no access it is arithmetic; with a segment, a thread's field.
 		return operand->reg == REG_PC || (operand->reg == REG_NONE && !*operand->modifier &&
 		                                  operand->value >= LOWEST_ADDRESS &&
@@ -495,20 +486,21 @@ static void mark_compressed_references(struct finder *f, const struct id_map *kn
 	}
 }
 
-struct pointer_use *pointers_find(const struct values *values, const uint8_t *bytes,
-                                  const struct id_map *heap, struct arena *arena)
+struct pointer_use *pointers_find(const struct values *values, const struct id_map *heap,
+                                  struct arena *arena)
 {
 	const struct disassembly *code = values->strands->graph->disassembly;
 	AUTO_FREE uint8_t *evidence = xcalloc(values->items.count, 1);
 	AUTO_FREE uint8_t *direct = xcalloc(values->items.count, 1);
-	struct finder f = {values,   code,   bytes,
-	                   evidence, direct, arena_new(arena, struct pointer_use, code->count)};
+	struct finder f = {values, code, evidence, direct,
+	                   arena_new(arena, struct pointer_use, code->count)};
 	gather_evidence(&f);
 	for (uint32_t i = 0; i < code->count; i++) {
 		const struct insn *insn = insn_at(&f, i);
 		for (uint8_t k = 0; k < insn->operand_count; k++)
 			if (operand_is_pointer(&f, i, &insn->operands[k]))
 				f.uses[i].operands |= 1 << k;
+		f.uses[i].has_literal = loads_literal(&f, i);
 		if (is_named(insn, "movk"))
 			mark_pieces(&f, i);
 	}

@@ -11,15 +11,14 @@ struct pointer_use {
 	uint8_t operands; // Mask of those whose number is run-specific.
 	bool is_piece; // Part of a pointer that takes several instructions to build.
 	bool is_from_root; // An address outside V8's isolate, as a distance from it.
-	bool has_literal; // It loads a constant that lies among the code's own bytes.
-	uint64_t literal; // That constant, or a hash of a wider one.
+	bool has_literal; // The instruction's `constant` is known, and no pointer.
 };
 
 // Adds to `heap` the regions of the Java heap that this x86-64 code of HotSpot's names objects in.
 void pointers_scan_for_heap(struct id_map *heap, const uint8_t *bytes, size_t size);
 
-// One per instruction. `bytes` are the compilation's, or NULL; so may `heap` be.
-struct pointer_use *pointers_find(const struct values *values, const uint8_t *bytes,
-                                  const struct id_map *heap, struct arena *arena);
+// One per instruction. `heap` may be NULL.
+struct pointer_use *pointers_find(const struct values *values, const struct id_map *heap,
+                                  struct arena *arena);
 // The part of that which knows single runtimes' sequences of instructions.
 void pointers_mark_idioms(const struct values *values, struct pointer_use *uses);

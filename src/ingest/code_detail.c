@@ -3,6 +3,7 @@
 #include "formats/jitdump.h"
 #include "ingest/bodies.h"
 #include "ingest/call_targets.h"
+#include "ingest/constant_pool.h"
 #include "ingest/live_code.h"
 #include "ingest/live_readings.h"
 #include "ingest/native_flow.h"
@@ -97,7 +98,10 @@ void code_detail_fill(struct ingest *ingest, const struct compilation *compilati
 		call_targets_fill(ingest, id, time_ns, code);
 	else
 		code->why_no_bytes = why_no_bytes(ingest, id);
-	if (code->bytes && body.kind == BODY_NATIVE &&
-	    (is_worth_flow(ingest->profile, compilation) || ingest->options.kept_pid))
+	if (!code->bytes || (body.kind == BODY_NATIVE && !ingest->options.kept_pid &&
+	                     !is_worth_flow(ingest->profile, compilation)))
+		return;
+	if (body.kind == BODY_NATIVE)
 		native_flow_fill(ingest->files.items[body.file].native, compilation, code);
+	constant_pool_fill(ingest, compilation, time_ns, code);
 }

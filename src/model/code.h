@@ -70,6 +70,12 @@ struct cold_jump {
 	uint32_t way_back; // An offset that the part jumps to; NO_ID if this jump leads to a throw.
 };
 
+// What an instruction loads from a fixed place outside the compilation's bytes.
+struct loaded_constant {
+	uint32_t offset;
+	const char *hex; // Two lower-case digits a byte, in the order of memory.
+};
+
 struct block_count {
 	uint32_t offset;
 	int64_t count;
@@ -129,6 +135,8 @@ struct code {
 	size_t case_count;
 	struct cold_jump *cold_jumps;
 	size_t cold_jump_count;
+	struct loaded_constant *constants;
+	size_t constant_count;
 	struct execution_counts *counts; // NULL unless counted.
 
 	// These two follow from the samples. The profile fills them in for a source that has none.

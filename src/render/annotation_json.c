@@ -130,6 +130,8 @@ static void write_instruction(struct json *json, const struct annotation *annota
 		json_id(json, "jump_offset", offset_of(annotation, instruction->jump));
 		json_int(json, "jump_instruction", instruction->jump);
 	}
+	if (line->constant)
+		json_string(json, "constant", line->constant);
 	if (line->executions_error > 0)
 		json_number(json, "executions_error", line->executions_error, 1);
 	if (!isnan(line->taken_percent))

@@ -154,6 +154,8 @@ void annotation_describe_instruction(struct buffer *out, const struct annotation
 		buffer_puts(out, line->target);
 	if (line->target_from_stacks)
 		buffer_puts(out, out->size > start ? " (from stacks)" : "named from stacks");
+	if (line->constant)
+		buffer_printf(next_phrase(out, start), "= %s", line->constant);
 	if (instruction->samples_inside > 0)
 		buffer_printf(next_phrase(out, start), "%s inside it",
 		              format_count(instruction->samples_inside).text);

@@ -38,6 +38,8 @@ static void write_cell(struct json *json, const char *key, const struct diff_cel
 	json_number(json, "percent", cell->percent, 2);
 	json_count(json, "samples", cell->samples);
 	json_string(json, "target", cell->target);
+	if (cell->constant)
+		json_string(json, "constant", cell->constant);
 	json_count(json, "executions", cell->executions);
 	json_id(json, "loop", cell->loop);
 	if (for_display) {

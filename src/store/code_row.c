@@ -14,6 +14,7 @@ enum section {
 	SECTION_OPEN_FRAMES = 10,
 	SECTION_ENTRIES_ERROR = 11,
 	SECTION_COLD_JUMPS = 12,
+	SECTION_CONSTANTS = 13,
 	SECTION_LIMIT
 };
 
@@ -91,6 +92,11 @@ static const struct field cold_jump_fields[] = {
 	FIELD(struct cold_jump, way_back, FIELD_ID),
 };
 
+static const struct field constant_fields[] = {
+	FIELD(struct loaded_constant, offset, FIELD_U32),
+	FIELD(struct loaded_constant, hex, FIELD_TEXT, FIELD_REQUIRED),
+};
+
 static const struct layout sections[SECTION_LIMIT] = {
 	[SECTION_LISTING] = LAYOUT("listing rows", struct listing_row, listing_fields),
 	[SECTION_TARGETS] = LAYOUT("call targets", struct call_target, target_fields),
@@ -104,6 +110,7 @@ static const struct layout sections[SECTION_LIMIT] = {
 	[SECTION_ENTRIES_ERROR] =
 		LAYOUT("entries' error", struct execution_counts, entries_error_fields),
 	[SECTION_COLD_JUMPS] = LAYOUT("cold jumps", struct cold_jump, cold_jump_fields),
+	[SECTION_CONSTANTS] = LAYOUT("constants", struct loaded_constant, constant_fields),
 };
 
 // Leaves room for the 32-bit size of what follows, and returns where that starts.
@@ -160,6 +167,7 @@ void code_detail_encode(struct code_encoder *encoder, const struct code *code, u
 		              code->counts->entries_error > 0);
 	}
 	write_section(out, SECTION_COLD_JUMPS, code->cold_jumps, code->cold_jump_count);
+	write_section(out, SECTION_CONSTANTS, code->constants, code->constant_count);
 	end_sized(out, start);
 }
 
@@ -374,6 +382,8 @@ struct error *code_row_decode(const struct code_row *row, struct cursor block, u
 	code->position_count = found[SECTION_POSITIONS].count;
 	code->cold_jumps = found[SECTION_COLD_JUMPS].items;
 	code->cold_jump_count = found[SECTION_COLD_JUMPS].count;
+	code->constants = found[SECTION_CONSTANTS].items;
+	code->constant_count = found[SECTION_CONSTANTS].count;
 	code->cases = found[SECTION_CASES].items;
 	code->case_count = found[SECTION_CASES].count;
 	if (found[SECTION_COUNTS].count) {

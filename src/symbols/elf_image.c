@@ -45,11 +45,12 @@ static void read_sections(struct elf_image *image)
 	}
 }
 
-static void add_segment(struct elf_image *image, uint64_t address, uint64_t offset, uint64_t size)
+static void add_segment(struct elf_image *image, struct elf_segment segment)
 {
-	if (offset < image->size && size)
-		vec_push(&image->segments,
-		         (struct elf_segment){address, offset, MIN_OF(size, image->size - offset)});
+	if (segment.offset >= image->size || !segment.size)
+		return;
+	segment.size = MIN_OF(segment.size, image->size - segment.offset);
+	vec_push(&image->segments, segment);
 }
 
 static void read_segments(struct elf_image *image)
@@ -60,14 +61,17 @@ static void read_segments(struct elf_image *image)
 	GElf_Phdr header;
 	for (size_t i = 0; i < count && gelf_getphdr(image->elf, (int)i, &header); i++)
 		if (header.p_type == PT_LOAD)
-			add_segment(image, header.p_vaddr, header.p_offset, header.p_filesz);
+			add_segment(image,
+			            (struct elf_segment){header.p_vaddr, header.p_offset,
+			                                 header.p_filesz, header.p_flags & PF_W});
 	if (image->segments.count)
 		return;
 	// The files that `perf inject --jit` writes may have only sections.
 	vec_each(section, &image->sections) {
 		const GElf_Shdr *s = &section->header;
 		if (s->sh_type == SHT_PROGBITS && s->sh_flags & SHF_EXECINSTR)
-			add_segment(image, s->sh_addr, s->sh_offset, s->sh_size);
+			add_segment(image,
+			            (struct elf_segment){s->sh_addr, s->sh_offset, s->sh_size});
 	}
 }
 

@@ -9,6 +9,7 @@
 
 struct elf_segment {
 	uint64_t address, offset, size; // Wholly inside the file.
+	bool is_writable;
 };
 
 struct elf_section {

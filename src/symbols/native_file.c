@@ -238,6 +238,14 @@ const uint8_t *native_file_bytes(const struct native_file *file, uint64_t addres
 	return elf_image_bytes(&file->image, address, size);
 }
 
+const uint8_t *native_file_constant(const struct native_file *file, uint64_t address, uint64_t size)
+{
+	vec_each(segment, &file->image.segments)
+		if (address - segment->address < segment->size && !segment->is_writable)
+			return native_file_bytes(file, address, size);
+	return NULL;
+}
+
 void native_file_positions(struct native_file *file, uint64_t address, uint64_t size,
                            struct code *code)
 {

@@ -48,6 +48,9 @@ void native_file_each_function(struct native_file *file,
 const char *native_file_slot_name(struct native_file *file, uint64_t address);
 // NULL unless the whole range is in the file.
 const uint8_t *native_file_bytes(const struct native_file *file, uint64_t address, uint64_t size);
+// The same, but only from data that the program cannot change.
+const uint8_t *native_file_constant(const struct native_file *file, uint64_t address,
+                                    uint64_t size);
 // Fills code->positions from DWARF, inlined frames included, in code->arena.
 void native_file_positions(struct native_file *file, uint64_t address, uint64_t size,
                            struct code *code);

@@ -22,6 +22,7 @@ struct annotation_line {
 	const char *mnemonic, *operands;
 	uint32_t label; // From 1, shown as L1; 0 if nothing jumps here.
 	const char *target; // The instruction's, or else the one callee that stacks show.
+	const char *constant; // The value that it loads from a fixed place, or NULL.
 	bool target_from_stacks, target_in_operands;
 	const struct annotation_callee *callees; // Hottest first.
 	uint32_t callee_count;

@@ -33,6 +33,7 @@ struct diff_cell {
 	const char *shown;
 	const uint8_t *marks; // An enum diff_mark for each byte of `shown`; NULL if all are none.
 	const char *target;
+	const char *constant; // The value that it loads from a fixed place, or NULL.
 	uint32_t offset; // NO_ID where a listing has none.
 	uint32_t loop; // The innermost around it, in diff_function.loops; or NO_ID.
 	bool is_label; // Something jumps here.

@@ -30,18 +30,23 @@ static const char *why_incomparable(struct comparison *c)
 	return NULL;
 }
 
-// The same bytes calling the same names, which needs no decoding.
+// The same bytes with the same callees and constants, which needs no decoding.
 static bool are_identical(const struct comparison *c)
 {
 	const struct code *a = c->sides[SIDE_BASE].code, *b = c->sides[SIDE_NEW].code;
 	uint32_t size = c->function->sides[SIDE_BASE].compilation->size;
 	if (!a->bytes || !b->bytes || size != c->function->sides[SIDE_NEW].compilation->size ||
-	    a->target_count != b->target_count || memcmp(a->bytes, b->bytes, size) != 0)
+	    a->target_count != b->target_count || a->constant_count != b->constant_count ||
+	    memcmp(a->bytes, b->bytes, size) != 0)
 		return false;
 	for (size_t i = 0; i < a->target_count; i++)
 		if (a->targets[i].offset != b->targets[i].offset ||
 		    !same_text(a->targets[i].name, b->targets[i].name) ||
 		    !same_text(a->targets[i].signature, b->targets[i].signature))
+			return false;
+	for (size_t i = 0; i < a->constant_count; i++)
+		if (a->constants[i].offset != b->constants[i].offset ||
+		    !same_text(a->constants[i].hex, b->constants[i].hex))
 			return false;
 	return true;
 }
@@ -133,8 +138,7 @@ static struct error *align_code(struct comparison *c, enum syntax syntax, bool n
 			return NULL;
 		}
 		flow_graph_init(&side->graph, &side->disassembly);
-		inputs[s] = (struct align_input){&side->graph, side->code->bytes,
-		                                 .is_other_build = is_other_build};
+		inputs[s] = (struct align_input){&side->graph, .is_other_build = is_other_build};
 	}
 	if (!needs_rows && count_branches_and_calls(&c->sides[SIDE_BASE].disassembly) !=
 	                           count_branches_and_calls(&c->sides[SIDE_NEW].disassembly)) {

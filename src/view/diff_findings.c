@@ -277,6 +277,14 @@ static void say_caveats(struct comparison *c)
 		         "%u call%s no name on one side or both, so %s not compared", unnamed,
 		         unnamed == 1 ? " has" : "s have",
 		         unnamed == 1 ? "its callee was" : "their callees were");
+	uint32_t unknown = c->alignment.unknown_constants;
+	if (unknown)
+		diff_say(
+			c, FINDING_CAVEAT,
+			"%u floating-point or vector operand%s in memory that was not recorded, so "
+			"%s not compared",
+			unknown, unknown == 1 ? " lies" : "s lie",
+			unknown == 1 ? "its value was" : "their values were");
 	for (int side = 0; side < SIDE_COUNT; side++)
 		if (c->sides[side].disassembly.is_fragment)
 			diff_say(c, FINDING_CAVEAT,

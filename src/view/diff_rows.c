@@ -1,4 +1,5 @@
 // Turns aligned instructions into rows to show, with their highlights and folds.
+#include "analysis/constants.h"
 #include "base/text.h"
 #include "view/diff_parts.h"
 
@@ -46,8 +47,15 @@ static const char *better_name(const struct disassembly *code,
                                const struct instruction *instruction, const struct operand *operand,
                                struct buffer *scratch)
 {
-	if (instruction->insn.flow == FLOW_NEXT)
-		return NULL;
+	if (instruction->insn.flow == FLOW_NEXT) {
+		if (!instruction->constant ||
+		    (operand->reg != REG_PC && operand->kind != OPERAND_ADDRESS))
+			return NULL;
+		buffer_puts(scratch, "[= ");
+		constant_describe(scratch, instruction);
+		buffer_puts(scratch, "]");
+		return scratch->data;
+	}
 	if (operand->kind == OPERAND_MEMORY && operand->reg == REG_PC && instruction->target) {
 		buffer_printf(scratch, "[%s]", instruction->target);
 		return scratch->data;
@@ -152,6 +160,7 @@ static struct diff_cell make_cell(struct comparison *c, const struct aligned_row
 	                         ? arena_copy(c->arena, writer->marks.data, writer->marks.size)
 	                         : NULL,
 		.target = arena_strdup(c->arena, instruction->target),
+		.constant = constant_text(c->arena, instruction),
 		.offset = instruction->offset,
 		.loop = loop == NO_ID ? NO_ID : side->view_loop[loop],
 		.is_label = is_label(&side->graph, index),

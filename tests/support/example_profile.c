@@ -238,6 +238,9 @@ static void describe_code(const struct code *code, uint32_t size, struct buffer 
 	for (size_t i = 0; i < code->cold_jump_count; i++)
 		buffer_printf(out, "cold jump %u %u\n", code->cold_jumps[i].jump,
 		              code->cold_jumps[i].way_back);
+	for (size_t i = 0; i < code->constant_count; i++)
+		buffer_printf(out, "constant %u %s\n", code->constants[i].offset,
+		              code->constants[i].hex);
 	for (size_t i = 0; i < code->hit_count; i++)
 		buffer_printf(out, "hit %u %" PRId64 "\n", code->hits[i].offset,
 		              code->hits[i].samples);

@@ -136,6 +136,10 @@ static void a_profile_saves_over_its_own_file_with_its_changes(void **state)
 	assert_ok(store_save(original, path));
 	AUTO_PROFILE struct profile *saved = open_saved(path);
 	profile_code(saved, 1)->counts->entries = profile_code(original, 1)->counts->entries = 77;
+	struct loaded_constant constants[] = {{4, "000000000000f83f"}, {12, "ff"}};
+	profile_code(saved, 1)->constants = profile_code(original, 1)->constants = constants;
+	profile_code(saved, 1)->constant_count = profile_code(original, 1)->constant_count =
+		COUNT_OF(constants);
 	assert_ok(store_save(saved, path));
 	assert_holds(path, original);
 	assert_holds(path, saved);
