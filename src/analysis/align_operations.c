@@ -124,6 +124,13 @@ static bool names_callee(const struct align_side *side, const char *target)
 	       !(side->is_other_build && strstr(target, "!sub_"));
 }
 
+// As in HotSpot's deoptimisation handler, which learns its own address that way.
+static bool calls_next_instruction(const struct disassembly *code, const struct instruction *call)
+{
+	return !code->is_listing && call->insn.has_target &&
+	       call->insn.target == code->address + call->offset + call->insn.size;
+}
+
 static unsigned compare_callees(struct match *match, const struct pair *pair)
 {
 	const struct instruction *a =
@@ -137,7 +144,8 @@ static unsigned compare_callees(struct match *match, const struct pair *pair)
 		return same ? 0 : DIFFERS_CALLEE;
 	}
 	bool calls = a->insn.flow == FLOW_CALL || (a->insn.flow == FLOW_JUMP && !a->table);
-	if (calls && (a->jump == NO_ID || b->jump == NO_ID) &&
+	if (calls && !calls_next_instruction(pair->sides[SIDE_BASE].code, a) &&
+	    (a->jump == NO_ID || b->jump == NO_ID) &&
 	    (a->target || b->target ||
 	     has_fixed_callee(&pair->sides[SIDE_BASE], pair->at[SIDE_BASE])))
 		match->unnamed_calls++;

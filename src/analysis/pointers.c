@@ -34,6 +34,9 @@ enum {
 // Where HotSpot puts a heap whose references it compresses without a base.
 #define LOWEST_HEAP (2ULL << 30)
 #define HIGHEST_HEAP (32ULL << 30)
+// No heap lies between these, where today's date in milliseconds does.
+#define ABOVE_BASED_HEAPS ((1ULL << 40) + 2 * HIGHEST_HEAP)
+#define LOWEST_ZGC_HEAP (1ULL << 42)
 
 struct finder {
 	const struct values *values;
@@ -270,7 +273,8 @@ static bool is_wide_pointer(const struct finder *f, uint64_t number, uint8_t evi
 		return false;
 	if (runtime == RUNTIME_V8 && (number % 8 == 1 || number % 8 == 3))
 		return true; // Tagged, strong or weak.
-	if (runtime == RUNTIME_HOTSPOT && number % 8 == 0)
+	if (runtime == RUNTIME_HOTSPOT && number % 8 == 0 &&
+	    (number < ABOVE_BASED_HEAPS || number >= LOWEST_ZGC_HEAP))
 		return true;
 	return !spells_text(number) && (is_mapped || (number >> 42 && number % 4 == 0));
 }

@@ -16,6 +16,7 @@ struct table_reader {
 	memory_reader *read;
 	void *context;
 	uint32_t trials;
+	VEC(uint64_t) addresses; // That the code takes, sorted; gathered on first use.
 };
 
 static uint32_t read_destination(const struct table_reader *reader, struct jump_table table,
@@ -35,15 +36,53 @@ static uint32_t read_destination(const struct table_reader *reader, struct jump_
 	return found == NO_ID || code->instructions[found].offset == offset ? offset : NO_ID;
 }
 
+static int compare_addresses(const void *left, const void *right)
+{
+	return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
+}
+
+static void gather_addresses(struct table_reader *reader)
+{
+	for (uint32_t i = 0; i < reader->code->count; i++) {
+		const struct insn *insn = &reader->code->instructions[i].insn;
+		if (insn->referenced)
+			vec_push(&reader->addresses, insn->referenced);
+		for (uint8_t k = 0; k < insn->operand_count; k++)
+			if (insn->operands[k].value > UINT16_MAX && insn->operands[k].reg != REG_PC)
+				vec_push(&reader->addresses, (uint64_t)insn->operands[k].value);
+	}
+	vec_push(&reader->addresses, UINT64_MAX);
+	vec_sort(&reader->addresses, compare_addresses);
+}
+
+// A function's tables lie back to back, so one without a range check ends where the next begins.
+static uint32_t most_cases(struct table_reader *reader, const struct jump_table *table)
+{
+	if (table->bound)
+		return table->bound;
+	if (!reader->addresses.count)
+		gather_addresses(reader);
+	size_t low = 0, high = reader->addresses.count - 1;
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+		if (reader->addresses.items[middle] <= table->table)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return (uint32_t)MIN_OF((reader->addresses.items[low] - table->table) / table->entry_size,
+	                        MAX_CASES);
+}
+
 // Leaves `cases` empty unless the whole table leads to this code.
-static void read_cases(const struct table_reader *reader, const struct jump_table *table,
-                       uint32_t jump, case_list *cases)
+static void read_cases(struct table_reader *reader, const struct jump_table *table, uint32_t jump,
+                       case_list *cases)
 {
 	cases->count = 0;
 	// Without a range check, only the width of an address or offset shows where a table ends.
 	if (!table->table || table->holds_code || (!table->bound && table->entry_size < 4))
 		return;
-	while (cases->count < (table->bound ?: MAX_CASES)) {
+	for (uint32_t most = most_cases(reader, table); cases->count < most;) {
 		uint32_t destination = read_destination(reader, *table, (uint32_t)cases->count);
 		if (destination == NO_ID)
 			break;
@@ -121,6 +160,7 @@ bool switch_tables_read(const struct disassembly *disassembly, memory_reader *re
 		vec_each(one, &cases)
 			vec_push(&all, *one);
 	}
+	vec_deinit(&reader.addresses);
 	if (all.count == kept)
 		return false;
 	code->cases = arena_copy(&code->arena, all.items, all.count * sizeof(*all.items));

@@ -3,10 +3,10 @@
 #include "formats/jitdump.h"
 #include "ingest/bodies.h"
 #include "ingest/call_targets.h"
-#include "ingest/constant_pool.h"
+#include "ingest/code_data.h"
+#include "ingest/cold_parts.h"
 #include "ingest/live_code.h"
 #include "ingest/live_readings.h"
-#include "ingest/native_flow.h"
 #include "model/mapping_path.h"
 #include "symbols/native_file.h"
 
@@ -102,6 +102,6 @@ void code_detail_fill(struct ingest *ingest, const struct compilation *compilati
 	                     !is_worth_flow(ingest->profile, compilation)))
 		return;
 	if (body.kind == BODY_NATIVE)
-		native_flow_fill(ingest->files.items[body.file].native, compilation, code);
-	constant_pool_fill(ingest, compilation, time_ns, code);
+		cold_parts_fill(ingest->files.items[body.file].native, compilation, code);
+	code_data_fill(ingest, compilation, time_ns, code);
 }

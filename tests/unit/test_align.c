@@ -229,6 +229,8 @@ static void knows_hotspots_addresses(void **state)
 {
 	CHECK(ARCH_X86_64,
 	      {G1_BARRIER("0x69ec152a8"), G1_BARRIER("0x69ec152c8"), "", RUNTIME_HOTSPOT},
+	      {"mov rax, 0x18bcfe56880; ret", "mov rax, 0x18bcfe56888; ret", "changed mov",
+	       RUNTIME_HOTSPOT},
 	      {XOR_SHIFT("0x69ec152a8"), XOR_SHIFT("0x69ec152c8"), "changed mov", RUNTIME_HOTSPOT},
 	      {"movabs rax, 0xe0c01238; cmp dword ptr [rax+20], 0xe0c0a860; ret",
 	       "movabs rax, 0xe0c05678; cmp dword ptr [rax+20], 0xe0c1b448; ret", "",

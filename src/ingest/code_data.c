@@ -1,13 +1,15 @@
-#include "ingest/constant_pool.h"
+#include "ingest/code_data.h"
 
 #include "analysis/constants.h"
+#include "analysis/switch_tables.h"
 #include "ingest/bodies.h"
 #include "ingest/locate.h"
 #include "symbols/native_file.h"
 
 enum {
-	// .NET puts a method's constants right after its code, and HotSpot right before.
+	// .NET puts a method's data right after its code, and HotSpot right before.
 	POOL_REACH = 16384,
+	MAX_SWITCH_DEPTH = 4,
 	X86_LEA = 0x8d,
 	X86_INDIRECT = 0xff,
 };
@@ -40,7 +42,22 @@ static bool read_pool(const struct pool *pool, struct constant_place place, uint
 	               place.size;
 }
 
-// Spares most functions a disassembly.
+static bool read_table(void *pool, uint64_t address, void *out, size_t size)
+{
+	return read_pool(pool, (struct constant_place){address, (unsigned)size}, out);
+}
+
+// This and the next spare most functions a disassembly.
+static bool may_jump_indirectly(enum arch arch, const uint8_t *bytes, uint32_t size)
+{
+	for (uint32_t i = 0; i + 1 < size; i++)
+		if (arch == ARCH_ARM64 ? bytes[i] == 0x1f && bytes[i + 1] == 0xd6
+		                       : bytes[i] == 0xff && (bytes[i + 1] >> 3 == 0x1c ||
+		                                              bytes[i + 1] == 0x24))
+			return true;
+	return false;
+}
+
 static bool may_load_constant(const struct pool *pool, const uint8_t *bytes)
 {
 	const struct compilation *compilation = pool->compilation;
@@ -85,21 +102,27 @@ static void keep_constants(const struct pool *pool, const struct disassembly *di
 	code->constant_count = found.count;
 }
 
-// Only a page that was read once the code existed is known to hold its constants.
+// Only a page that was read once the code existed is known to hold its data.
 static bool find_readings(struct pool *pool, const struct body *body, uint64_t time_ns)
 {
 	uint64_t loaded = body->load_ns, sampled = pool->compilation->first_sample_ns;
 	if (!pool->ingest->history.pages.count || body->space == NO_ID || (!loaded && !sampled))
 		return false;
 	const struct space *space = &pool->ingest->spaces.all.items[body->space];
-	pool->query = (struct page_query){space->pid, space->life, .time_ns = time_ns};
-	span_narrow(&pool->query.life, MIN_OF(loaded ?: sampled, sampled ?: loaded),
+	uint64_t since = MIN_OF(loaded ?: sampled, sampled ?: loaded);
+	struct page_query query = {space->pid, space->life, pool->compilation->address, since};
+	// If its page was the same on both sides of that moment, the code is as old as that
+	// content.
+	const struct page_version *own = page_history_around(&pool->ingest->history, query).before;
+	span_narrow(&query.life, own && own->last_ns >= since ? own->first_ns : since,
 	            body->end_ns ?: END_OF_TIME);
+	query.time_ns = time_ns;
+	pool->query = query;
 	return true;
 }
 
-void constant_pool_fill(struct ingest *ingest, const struct compilation *compilation,
-                        uint64_t time_ns, struct code *code)
+void code_data_fill(struct ingest *ingest, const struct compilation *compilation, uint64_t time_ns,
+                    struct code *code)
 {
 	enum runtime runtime = body_name(ingest, compilation->origin)->function.runtime;
 	const struct body *body = body_at(ingest, compilation->origin);
@@ -107,12 +130,18 @@ void constant_pool_fill(struct ingest *ingest, const struct compilation *compila
 	if (body->kind == BODY_NATIVE)
 		pool.file = ingest->files.items[body->file].native;
 	else if (runtime == RUNTIME_V8 || !find_readings(&pool, body, time_ns))
-		return; // V8 builds its constants from immediates.
-	if (!may_load_constant(&pool, code->bytes))
+		return; // V8's data is among its code.
+	if (!may_jump_indirectly(compilation->arch, code->bytes, compilation->size) &&
+	    !may_load_constant(&pool, code->bytes))
 		return;
 	CLEANUP(disassembly_deinit) struct disassembly disassembly = {0};
-	// Whoever shows the code reports a missing decoder.
-	error_destroy(
-		disassembly_init_code(&disassembly, compilation, runtime, code, SYNTAX_INTEL));
+	// One switch's cases may hold another. Whoever shows the code reports a missing decoder.
+	int depth = 0;
+	do {
+		disassembly_deinit(&disassembly);
+		error_destroy(disassembly_init_code(&disassembly, compilation, runtime, code,
+		                                    SYNTAX_INTEL));
+	} while (depth++ < MAX_SWITCH_DEPTH &&
+	         switch_tables_read(&disassembly, read_table, &pool, code));
 	keep_constants(&pool, &disassembly, code);
 }

@@ -1,8 +1,7 @@
-#include "ingest/native_flow.h"
+#include "ingest/cold_parts.h"
 
-#include "analysis/switch_tables.h"
 #include "analysis/throws.h"
-#include "isa/isa.h"
+#include "ingest/code_span.h"
 
 #include <string.h>
 
@@ -69,9 +68,11 @@ static void add_ways_back(const struct cold_part *part, uint32_t jump, cold_jump
 			                                                    part->owner->address)});
 }
 
-static void read_cold_part(struct native_file *file, const struct compilation *compilation,
-                           struct code *code)
+void cold_parts_fill(struct native_file *file, const struct compilation *compilation,
+                     struct code *code)
 {
+	if (!code_can_decode(compilation->arch))
+		return;
 	AUTO_VEC cold_jump_list jumps = {0};
 	uint64_t swept = 0;
 	for (const struct call_target *target = code->targets;
@@ -95,37 +96,4 @@ static void read_cold_part(struct native_file *file, const struct compilation *c
 	code->cold_jumps =
 		arena_copy(&code->arena, jumps.items, jumps.count * sizeof(*jumps.items));
 	code->cold_jump_count = jumps.count;
-}
-
-static bool read_file(void *file, uint64_t address, void *out, size_t size)
-{
-	const uint8_t *bytes = native_file_bytes(file, address, size);
-	if (bytes)
-		memcpy(out, bytes, size);
-	return bytes;
-}
-
-// Spares most functions a disassembly.
-static bool may_jump_indirectly(enum arch arch, const uint8_t *bytes, uint32_t size)
-{
-	for (uint32_t i = 0; i + 1 < size; i++)
-		if (arch == ARCH_ARM64 ? bytes[i] == 0x1f && bytes[i + 1] == 0xd6
-		                       : bytes[i] == 0xff && (bytes[i + 1] >> 3 == 0x1c ||
-		                                              bytes[i + 1] == 0x24))
-			return true;
-	return false;
-}
-
-void native_flow_fill(struct native_file *file, const struct compilation *compilation,
-                      struct code *code)
-{
-	CLEANUP(disassembly_deinit) struct disassembly disassembly = {0};
-	struct error *err = isa_prepare(compilation->arch);
-	if (!err)
-		read_cold_part(file, compilation, code);
-	if (!err && may_jump_indirectly(compilation->arch, code->bytes, compilation->size))
-		err = disassembly_init_code(&disassembly, compilation, RUNTIME_NATIVE, code,
-		                            SYNTAX_INTEL);
-	switch_tables_read(&disassembly, read_file, file, code);
-	error_destroy(err);
 }
