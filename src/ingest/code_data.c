@@ -9,7 +9,6 @@
 enum {
 	// .NET puts a method's data right after its code, and HotSpot right before.
 	POOL_REACH = 16384,
-	MAX_SWITCH_DEPTH = 4,
 	X86_LEA = 0x8d,
 	X86_INDIRECT = 0xff,
 };
@@ -135,13 +134,9 @@ void code_data_fill(struct ingest *ingest, const struct compilation *compilation
 	    !may_load_constant(&pool, code->bytes))
 		return;
 	CLEANUP(disassembly_deinit) struct disassembly disassembly = {0};
-	// One switch's cases may hold another. Whoever shows the code reports a missing decoder.
-	int depth = 0;
-	do {
-		disassembly_deinit(&disassembly);
-		error_destroy(disassembly_init_code(&disassembly, compilation, runtime, code,
-		                                    SYNTAX_INTEL));
-	} while (depth++ < MAX_SWITCH_DEPTH &&
-	         switch_tables_read(&disassembly, read_table, &pool, code));
+	// Whoever shows the code reports a missing decoder.
+	error_destroy(
+		disassembly_init_code(&disassembly, compilation, runtime, code, SYNTAX_INTEL));
+	switch_tables_read(&disassembly, read_table, &pool, code);
 	keep_constants(&pool, &disassembly, code);
 }

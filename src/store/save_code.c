@@ -10,6 +10,7 @@ enum {
 	BATCH_COMPILATIONS = 1024,
 	BATCHES_PER_SYNC = 16,
 	PREFETCH_DISTANCE = 4,
+	MIXED_SLICES = 256,
 };
 
 struct fetched {
@@ -94,6 +95,27 @@ static void write_in_background(void *context)
 	writer->failure = write_batch(writer);
 }
 
+static bool is_native(const struct profile *profile, uint32_t compilation)
+{
+	uint32_t function = profile->compilations[compilation].function;
+	return profile->functions[function].id.runtime == RUNTIME_NATIVE;
+}
+
+// Native code is slow to fetch and a JIT's is slow to write, so a mix keeps both threads busy.
+static void mix_native_code(const struct profile *profile, struct keyed *order)
+{
+	uint64_t totals[2] = {0}, seen[2] = {0};
+	for (uint32_t i = 0; i < profile->compilation_count; i++) {
+		order[i].key = is_native(profile, order[i].id);
+		totals[order[i].key]++;
+	}
+	for (uint32_t i = 0; i < profile->compilation_count; i++) {
+		uint64_t kind = order[i].key;
+		order[i].key += seen[kind]++ * MIXED_SLICES / totals[kind] * 2;
+	}
+	sort_keyed(order, profile->compilation_count);
+}
+
 // Also loads every row, so that none changes under the second thread.
 static struct keyed *source_order(struct profile *profile)
 {
@@ -103,6 +125,7 @@ static struct keyed *source_order(struct profile *profile)
 	for (uint32_t id = 0; id < profile->compilation_count; id++)
 		order[id] = (struct keyed){profile_compilation(profile, id)->origin, id};
 	sort_keyed(order, profile->compilation_count);
+	mix_native_code(profile, order);
 	return order;
 }
 
