@@ -6,5 +6,5 @@
 #pragma once
 
 #define JAVA_AGENT_NAME "libjitscope-java.so"
-// Our part of JAVA_TOOL_OPTIONS, for agent/preload_java.c to move to the command line.
+// Our options, for agent/preload_java.c to put on the command line.
 #define JAVA_OPTIONS_VARIABLE "JITSCOPE_JAVA_OPTIONS"

@@ -61,11 +61,11 @@ static void prepend_option(struct launch *launch, const char *variable, const ch
 static void pass_option(struct launch *launch, const char *option)
 {
 	int position = find_java(launch);
-	if (position >= 0) {
+	if (position >= 0)
 		launch_insert_argument(launch, (size_t)position + 1, option);
-		return;
-	}
-	prepend_option(launch, "JAVA_TOOL_OPTIONS", option);
+	else
+		prepend_option(launch, "JAVA_TOOL_OPTIONS", option);
+	// This one also reaches the JVMs that a JVM starts.
 	prepend_option(launch, JAVA_OPTIONS_VARIABLE, option);
 }
 
@@ -115,7 +115,7 @@ static void prepare(struct runtime_context *runtime, struct launch *launch)
 	pass_option(launch, option);
 	runtime_note_addition(runtime, "java_agent", JAVA_AGENT_NAME);
 	const char *command = launch->arguments.items[0];
-	if (find_java(launch) < 0 && (preload_command_is_launcher(command) || is_jdk_tool(command)))
+	if (find_java(launch) >= 0 || preload_command_is_launcher(command) || is_jdk_tool(command))
 		preload_add(runtime, launch);
 	// This takes a register from the compilers, so it changes the code.
 	if (runtime->options->stacks)
@@ -183,9 +183,8 @@ static void explain_missing_names(struct runtime_context *runtime, const struct 
 		                  " is missing; install a JDK and build jitscope again");
 	else if (runtime->options->argv)
 		spool_add_warning(runtime->spool,
-		                  "a JVM ran without our agent, so its methods have no names; if "
-		                  "another JVM starts it, record a script that runs the command; "
-		                  "otherwise record it with -p");
+		                  "a JVM ran without our agent, so its methods have no names; "
+		                  "record it with -p");
 }
 
 static void leave(struct runtime_context *runtime, const struct process *process)

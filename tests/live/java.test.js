@@ -122,6 +122,16 @@ for (const [major, launcher, present] of jdks) {
   });
 }
 
+for (const way of ['plain', 'same-flags', 'flags-in-file']) {
+  test(`a JVM that another starts gets the agent once: ${way}`, available, () => {
+    const session = new Session();
+    const { stdout, stderr } = session.record(['-g', '--', java, '-cp', javaClasses('java'), 'Parent', way, ...calls(0.5)]);
+    assert.match(stdout, /done\n$/);
+    assert.doesNotMatch(stderr, /Picked up|warning/);
+    assert.ok(session.samplesOf('Calls.keptStatic') > 0);
+  });
+}
+
 test('without the preloaded library, a JVM behind a script still gets the agent', available, () => {
   const session = new Session();
   const { stderr } = session.record(['--', 'sh', '-c', 'env -u LD_PRELOAD "$@"', '-', java, ...calls(0.5)]);
