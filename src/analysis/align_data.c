@@ -7,6 +7,7 @@ struct judge {
 	struct match *match;
 	struct value_match values;
 	struct id_map confirmed; // Pairs of webs that some pair of instructions reads.
+	bool *is_ordering; // By the base's webs: flags that are tested for more than equality.
 };
 
 static const struct values *values_of(const struct judge *j, enum side side)
@@ -138,8 +139,42 @@ struct swap {
 	uint8_t one, other;
 };
 
-static struct swap possible_swap(const struct insn *insn)
+static bool tests_only_equality(const struct insn *insn)
 {
+	static const char *const names[] = {"sete", "setne", "cmove", "cmovne"};
+	for (size_t i = 0; i < COUNT_OF(names); i++)
+		if (!strcmp(insn->mnemonic, names[i]))
+			return true;
+	return insn->flow == FLOW_BRANCH && (insn->condition | 1) == COND_NOT_EQUAL;
+}
+
+static void find_orderings(struct judge *j)
+{
+	const struct values *values = values_of(j, SIDE_BASE);
+	const struct align_side *side = &j->match->sides[SIDE_BASE];
+	j->is_ordering = arena_new(j->match->arena, bool, values->items.count);
+	for (uint32_t i = 0; i < side->code->count; i++)
+		each_input(input, values, i)
+			if (input->location == REG_FLAGS &&
+			    !tests_only_equality(side_insn(side, i)))
+				j->is_ordering[values->items.items[input->value].web] = true;
+}
+
+static bool compares_for_equality(const struct judge *j, uint32_t base)
+{
+	const struct values *values = values_of(j, SIDE_BASE);
+	const struct insn *insn = side_insn(&j->match->sides[SIDE_BASE], base);
+	if (strcmp(insn->mnemonic, "cmp") != 0 || insn->operand_count != 2 ||
+	    *insn->operands[0].modifier || *insn->operands[1].modifier)
+		return false;
+	uint32_t flags = values_result(values, base, ROLE_FLAGS);
+	return flags != NO_ID && values->items.items[flags].is_read &&
+	       !j->is_ordering[values->items.items[flags].web];
+}
+
+static struct swap possible_swap(const struct judge *j, uint32_t base)
+{
+	const struct insn *insn = side_insn(&j->match->sides[SIDE_BASE], base);
 	uint8_t sources[MAX_OPERANDS], count = 0;
 	for (uint8_t i = 0; i < insn->operand_count; i++) {
 		const struct operand *operand = &insn->operands[i];
@@ -149,7 +184,7 @@ static struct swap possible_swap(const struct insn *insn)
 		if (operand->kind == OPERAND_REGISTER && (operand->access & ACCESS_READ))
 			sources[count++] = 2 * i;
 	}
-	if ((insn->traits & INSN_COMMUTES) && count == 2)
+	if (count == 2 && ((insn->traits & INSN_COMMUTES) || compares_for_equality(j, base)))
 		return (struct swap){sources[0], sources[1]};
 	return (struct swap){0, 0};
 }
@@ -197,7 +232,7 @@ static void judge_inputs(struct judge *j, uint32_t base)
 	if (match->judged[SIDE_BASE][base].differences & (DIFFERS_OPERATION | DIFFERS_OPERAND))
 		return; // Its operands no longer line up.
 	uint32_t differing = compare_inputs(j, base, (struct swap){0, 0});
-	struct swap swap = possible_swap(side_insn(&match->sides[SIDE_BASE], base));
+	struct swap swap = possible_swap(j, base);
 	if (differing && swap.one != swap.other && !compare_inputs(j, base, swap))
 		differing = 0;
 	for (uint8_t role = 0; differing >> role; role++)
@@ -294,6 +329,7 @@ void align_judge_data(struct match *match)
 {
 	struct judge j = {.match = match};
 	value_match_init(&j.values, match);
+	find_orderings(&j);
 	judge_results(&j);
 	for (uint32_t i = 0; i < match->sides[SIDE_BASE].code->count; i++)
 		if (is_judged(match, i))

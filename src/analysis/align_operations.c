@@ -124,6 +124,19 @@ static bool names_callee(const struct align_side *side, const char *target)
 	       !(side->is_other_build && strstr(target, "!sub_"));
 }
 
+// A virtual call in HotSpot leads to the method of whichever class it met first.
+static bool are_one_virtual_method(const struct pair *pair)
+{
+	const char *methods[SIDE_COUNT];
+	for (enum side side = 0; side < SIDE_COUNT; side++) {
+		const struct align_side *own = &pair->sides[side];
+		methods[side] = strrchr(own->code->instructions[pair->at[side]].target, '.');
+		if (!own->pointers[pair->at[side]].is_inline_cache || !methods[side])
+			return false;
+	}
+	return !strcmp(methods[SIDE_BASE], methods[SIDE_NEW]);
+}
+
 // As in HotSpot's deoptimisation handler, which learns its own address that way.
 static bool calls_next_instruction(const struct disassembly *code, const struct instruction *call)
 {
@@ -138,7 +151,8 @@ static unsigned compare_callees(struct match *match, const struct pair *pair)
 	const struct instruction *b = &pair->sides[SIDE_NEW].code->instructions[pair->at[SIDE_NEW]];
 	if (names_callee(&pair->sides[SIDE_BASE], a->target) &&
 	    names_callee(&pair->sides[SIDE_NEW], b->target)) {
-		bool same = same_but_for_counters(a->target, b->target) &&
+		bool same = (same_but_for_counters(a->target, b->target) ||
+		             are_one_virtual_method(pair)) &&
 		            (!a->target_signature || !b->target_signature ||
 		             same_but_for_counters(a->target_signature, b->target_signature));
 		return same ? 0 : DIFFERS_CALLEE;

@@ -267,8 +267,10 @@ static bool is_wide_pointer(const struct finder *f, uint64_t number, uint8_t evi
 	    ((evidence & USED_IN_LOGIC) &&
 	     !(is_mapped && number % 8 == 0 && !looks_made_up(number))))
 		return false;
-	if (runtime == RUNTIME_HOTSPOT && is_mapped && number % 4096 == 0)
-		return true; // The base of the classes or of the card table.
+	// The base of the card table or of the classes, or one of the first classes.
+	if (runtime == RUNTIME_HOTSPOT && is_mapped &&
+	    number % ((uint32_t)number <= UINT16_MAX ? 8 : 4096) == 0)
+		return true;
 	if (looks_made_up(number))
 		return false;
 	if (runtime == RUNTIME_V8 && (number % 8 == 1 || number % 8 == 3))

@@ -11,6 +11,7 @@ struct pointer_use {
 	uint8_t operands; // Mask of those whose number is run-specific.
 	bool is_piece; // Part of a pointer that takes several instructions to build.
 	bool is_from_root; // An address outside V8's isolate, as a distance from it.
+	bool is_inline_cache; // A virtual call that HotSpot points at the class that it meets.
 	bool has_literal; // The instruction's `constant` is known, and no pointer.
 };
 

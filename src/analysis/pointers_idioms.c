@@ -6,6 +6,10 @@
 enum {
 	X86_RAX = REG_GENERAL,
 	X86_V8_ROOT = REG_GENERAL + 13,
+	X86_R15 = REG_GENERAL + 15, // HotSpot's thread, and V8's dispatch handle.
+	HOTSPOT_DISARMED_OFFSET = 0x20,
+	V8_HANDLE_SHIFT = 8,
+	V8_HANDLE_TO_SHIFT = 3,
 	V8_ISOLATE_REACH = 1 << 20, // Well past its last field.
 	MIN_COOKIE = 0x1000,
 	MAX_PIECES = 4,
@@ -134,7 +138,54 @@ static void mark_inline_caches(const struct values *values, struct pointer_use *
 		const struct insn *insn = insn_at(values, i);
 		if (insn_at(values, i + 1)->flow == FLOW_CALL &&
 		    strstr(code->instructions[i].text, "movabs") &&
-		    insn->operands[0].kind == OPERAND_REGISTER && insn->operands[0].reg == X86_RAX)
+		    insn->operands[0].kind == OPERAND_REGISTER &&
+		    insn->operands[0].reg == X86_RAX) {
+			uses[i].operands |= 1 << 1;
+			uses[i + 1].is_inline_cache = true;
+		}
+	}
+}
+
+// C1 keeps an instruction that names a class in a stub, with 0 for the class until it first runs.
+// A record of what to patch lies between it and the call that does so.
+static void mark_patching_stubs(const struct values *values, struct pointer_use *uses)
+{
+	const struct disassembly *code = code_of(values);
+	for (uint32_t i = 0; i + 2 < code->count; i++) {
+		const char *callee = code->instructions[i + 2].target;
+		if (callee && strstr(callee, "_patching") &&
+		    strstr(code->instructions[i].text, "movabs"))
+			uses[i].operands |= 1 << 1;
+	}
+}
+
+// Since JDK 20 a method's entry compares a number that every garbage collection changes.
+static void mark_entry_barriers(const struct values *values, struct pointer_use *uses)
+{
+	const struct disassembly *code = code_of(values);
+	for (uint32_t i = 0; i < code->count; i++) {
+		const struct insn *insn = insn_at(values, i);
+		const struct operand *first = &insn->operands[0];
+		if (!insn->operand_count || first->size != sizeof(uint32_t))
+			continue;
+		if (code->arch == ARCH_ARM64)
+			uses[i].has_literal &= insn->vector_bytes != 0;
+		else if (!strcmp(insn->mnemonic, "cmp") && first->kind == OPERAND_MEMORY &&
+		         first->reg == X86_R15 && first->value == HOTSPOT_DISARMED_OFFSET)
+			uses[i].operands |= 1 << 1;
+	}
+}
+
+// Newer V8 calls a known function through its entry in a table, which is handed out as they come.
+static void mark_dispatch_handles(const struct values *values, struct pointer_use *uses)
+{
+	for (uint32_t i = 0; i + V8_HANDLE_TO_SHIFT < code_of(values)->count; i++) {
+		const struct insn *load = insn_at(values, i), *table = insn_at(values, i + 1);
+		const struct insn *shift = insn_at(values, i + V8_HANDLE_TO_SHIFT);
+		if (!strcmp(load->mnemonic, "mov") && load->operands[0].reg == X86_R15 &&
+		    load->operands[1].kind == OPERAND_IMMEDIATE && table->operand_count == 2 &&
+		    table->operands[1].reg == X86_V8_ROOT && !strcmp(shift->mnemonic, "shr") &&
+		    shift->operands[1].value == V8_HANDLE_SHIFT)
 			uses[i].operands |= 1 << 1;
 	}
 }
@@ -162,8 +213,14 @@ void pointers_mark_idioms(const struct values *values, struct pointer_use *uses)
 	const struct disassembly *code = code_of(values);
 	if (code->runtime == RUNTIME_DOTNET)
 		mark_stack_cookies(values, uses);
-	if (code->runtime == RUNTIME_HOTSPOT && code->arch == ARCH_X86_64)
+	if (code->runtime == RUNTIME_HOTSPOT)
+		mark_entry_barriers(values, uses);
+	if (code->runtime == RUNTIME_HOTSPOT && code->arch == ARCH_X86_64) {
 		mark_inline_caches(values, uses);
-	if (code->runtime == RUNTIME_V8 && code->arch == ARCH_X86_64)
+		mark_patching_stubs(values, uses);
+	}
+	if (code->runtime == RUNTIME_V8 && code->arch == ARCH_X86_64) {
+		mark_dispatch_handles(values, uses);
 		mark_distances_from_root(values, uses);
+	}
 }

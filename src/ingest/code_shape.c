@@ -93,6 +93,25 @@ static size_t skip_patch(struct code_span a, struct code_span b, size_t at)
 	return is_patch_point(&old) ? end_of_covered(b, a.bytes, at, old.size) : 0;
 }
 
+void code_undo_retirement(struct code_span code, uint8_t *later)
+{
+	enum {
+		ENTRY_REACH = 128,
+		ENTRY_ALIGNMENT = 8,
+		JUMP = 0xe9,
+		JUMP_SIZE = 5
+	};
+	for (size_t at = 0;
+	     code.arch == ARCH_X86_64 && at <= ENTRY_REACH && at + JUMP_SIZE <= code.size;
+	     at += ENTRY_ALIGNMENT) {
+		// A stack probe, or a subtraction from rsp.
+		bool is_entry = !memcmp(code.bytes + at, "\x89\x84\x24", 3) ||
+		                !memcmp(code.bytes + at, "\x48\x81\xec", 3);
+		if (is_entry && later[at] == JUMP)
+			memcpy(later + at, code.bytes + at, JUMP_SIZE);
+	}
+}
+
 bool code_is_same_stream(struct code_span code, const uint8_t *other)
 {
 	size_t end = code.size;

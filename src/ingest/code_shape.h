@@ -14,6 +14,8 @@ bool code_is_filler(struct code_span code);
 uint32_t code_count_differences(const uint8_t *a, const uint8_t *b, size_t size);
 // Whether `later` has a run of traps where the code has none.
 bool code_is_wiped(struct code_span code, const uint8_t *later);
+// HotSpot retires a method by writing a jump over its first instruction. Puts that back in `later`.
+void code_undo_retirement(struct code_span code, uint8_t *later);
 // True if only calls, jumps, padding and loaded constants were patched to turn it into `other`.
 bool code_is_same_stream(struct code_span code, const uint8_t *other);
 // The routine around an instruction that is known to have run: the one that starts at `offset`,

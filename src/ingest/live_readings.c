@@ -40,6 +40,8 @@ struct code_span live_reading(const struct ingest *ingest, const struct body *bo
 		if (code.bytes)
 			memcpy(bytes, code.bytes, body->size);
 		copied = page_history_read(&ingest->history, query, bytes, body->size, valid);
+		if (code.bytes && body->name && body->name->function.runtime == RUNTIME_HOTSPOT)
+			code_undo_retirement(code, bytes);
 		if (is_discarded(body, code, bytes))
 			copied = 0;
 		else if (code.bytes || copied == body->size)

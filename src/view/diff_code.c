@@ -5,7 +5,7 @@
 #include "view/diff_parts.h"
 
 enum {
-	FUNCTIONS_TO_FIND_HEAP = 256,
+	FUNCTIONS_TO_FIND_HEAP = 4096,
 	BYTES_TO_FIND_HEAP = 1 << 19,
 };
 
@@ -81,7 +81,8 @@ static void find_java_heap(struct profile *profile, struct id_map *heap)
 	for (uint32_t id = 0; id < MIN_OF(profile->function_count, FUNCTIONS_TO_FIND_HEAP) &&
 	                      bytes < BYTES_TO_FIND_HEAP;
 	     id++) {
-		if (profile_function(profile, id)->id.runtime != RUNTIME_HOTSPOT)
+		const struct function_name *name = &profile_function(profile, id)->id;
+		if (name->runtime != RUNTIME_HOTSPOT || !name->signature)
 			continue;
 		uint32_t hottest = profile_hottest_compilation(profile, id);
 		const struct code *code = profile_code(profile, hottest);

@@ -203,7 +203,8 @@ static void count_lone_calls(const struct comparison *c, enum side side, struct 
 	for (uint32_t i = 0; i < c->function->row_count; i++) {
 		const struct diff_row *row = &c->function->rows[i];
 		const struct instruction *call = instruction_of(c, i, side);
-		if (!call || (call->insn.flow != FLOW_CALL && !call->target) ||
+		if (!call || row->kind < ROW_MOVED ||
+		    (call->insn.flow != FLOW_CALL && !call->target) ||
 		    only_fails(&c->sides[side].graph, c->alignment.rows[i].instruction[side]) ||
 		    (row->cells[!side].text && !(row->differences & DIFFERS_CALLEE)))
 			continue;

@@ -225,6 +225,28 @@ static void knows_v8s_addresses(void **state)
 	"; xor rsi, rcx; shr rsi, 22; cmp rsi, 0; je @out; call 0x10 =post; out: ret"
 #define XOR_SHIFT(number) "mov rcx, " number "; xor rsi, rcx; shr rsi, 22; mov rax, rsi; ret"
 
+#define DISPATCH(handle) \
+	"mov r15d, " handle "; mov r10, [r13+0x1e8]; mov rcx, r15; shr ecx, 8; call [r10+rcx]; " \
+	                    "ret"
+
+static void knows_v8s_dispatch_handles(void **state)
+{
+	CHECK(ARCH_X86_64, {DISPATCH("0x1c6800"), DISPATCH("0x1cbb00"), "", RUNTIME_V8},
+	      {"mov r15d, 0x1c6800; mov eax, r15d; ret", "mov r15d, 0x1cbb00; mov eax, r15d; ret",
+	       "changed mov", RUNTIME_V8});
+}
+
+#define COMPARES(operands, use) "cmp " operands "; " use "; inc eax; out: ret"
+
+static void a_comparison_for_equality_commutes(void **state)
+{
+	CHECK(ARCH_X86_64, {COMPARES("edi, esi", "je @out"), COMPARES("esi, edi", "je @out"), ""},
+	      {COMPARES("edi, esi", "jl @out"), COMPARES("esi, edi", "jl @out"), "changed cmp"},
+	      {COMPARES("edi, esi", "setb al; je @out"), COMPARES("esi, edi", "setb al; je @out"),
+	       "changed cmp"},
+	      {COMPARES("edi, esi", "je @out"), COMPARES("edx, edi", "je @out"), "changed cmp"});
+}
+
 static void knows_hotspots_addresses(void **state)
 {
 	CHECK(ARCH_X86_64,
@@ -238,7 +260,21 @@ static void knows_hotspots_addresses(void **state)
 	      {"movabs rax, -1; call 0x10 =resolve_virtual_call; ret",
 	       "movabs rax, 0x7fc78c13e050; call 0x20 =A.f; ret", "", RUNTIME_HOTSPOT},
 	      {"movabs rax, 0x7fc78c14db80; call 0x10 =A.resolve_all; ret",
-	       "movabs rax, 0x7fc78c13e050; call 0x20 =A.f; ret", "changed call", RUNTIME_HOTSPOT});
+	       "movabs rax, 0x7fc78c13e050; call 0x20 =A.f; ret", "changed call", RUNTIME_HOTSPOT},
+	      {"movabs rax, 0x7fc78c14db80; call 0x10 =B.f; ret",
+	       "movabs rax, 0x7fc78c13e050; call 0x20 =A.f; ret", "", RUNTIME_HOTSPOT},
+	      {"movabs rdx, 0; mov eax, 0xa050f00; call 0x10 =load_klass_patching; ret",
+	       "movabs rdx, 0x7fc0a00fdd70; mov eax, 0xa050f00; call 0x10 =load_klass_patching; "
+	       "ret",
+	       "", RUNTIME_HOTSPOT},
+	      {"cmp dword ptr [r15+0x20], 1; jne @out; inc eax; out: ret",
+	       "cmp dword ptr [r15+0x20], 3; jne @out; inc eax; out: ret", "", RUNTIME_HOTSPOT},
+	      {"cmp dword ptr [r14+0x20], 1; jne @out; inc eax; out: ret",
+	       "cmp dword ptr [r14+0x20], 3; jne @out; inc eax; out: ret", "changed cmp",
+	       RUNTIME_HOTSPOT},
+	      {"movabs rax, 0x7f8900008200; ret", "movabs rax, 0x7f915c008200; ret", "",
+	       RUNTIME_HOTSPOT},
+	      {"call 0x10 =B.f; ret", "call 0x20 =A.f; ret", "changed call", RUNTIME_HOTSPOT});
 }
 
 int main(void)
@@ -252,6 +288,8 @@ int main(void)
 		cmocka_unit_test(sets_aside_only_pointers),
 		cmocka_unit_test(sets_aside_stack_cookies),
 		cmocka_unit_test(knows_v8s_addresses),
+		cmocka_unit_test(knows_v8s_dispatch_handles),
+		cmocka_unit_test(a_comparison_for_equality_commutes),
 		cmocka_unit_test(knows_hotspots_addresses),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -122,6 +122,21 @@ static void a_method_that_hotspot_edited_is_the_same_compilation(void **state)
 	scene_deinit(&s);
 }
 
+// mov [rsp - 0x14000], eax
+#define STACK_PROBE "\x89\x84\x24\x00\xc0\xfe\xff"
+
+static void a_method_that_hotspot_retired_is_shown_as_it_ran(void **state)
+{
+	struct scene s;
+	scene_init(&s, ARCH_X86_64);
+	scene_load(&s, 1, 0x1000, "int A.f()[C1]", CODE(STACK_PROBE ADDS));
+	scene_sample(&s, 5, 0x1007);
+	scene_reading(&s, 10, 0x1000, CODE("\xe9\x11\x22\x33\x00\xfe\xff" ADDS));
+	scene_finish(&s);
+	assert_code(scene_code(&s, "A.f", 1), CODE(STACK_PROBE ADDS));
+	scene_deinit(&s);
+}
+
 static void code_that_v8_wiped_is_not_another_compilation(void **state)
 {
 	for (int has_dump = 0; has_dump < 2; has_dump++) {
@@ -333,6 +348,7 @@ int main(void)
 		cmocka_unit_test(replaced_code_is_another_compilation_and_doubt_is_kept_apart),
 		cmocka_unit_test(a_patched_call_is_the_same_compilation),
 		cmocka_unit_test(freed_and_not_yet_written_memory_takes_no_samples),
+		cmocka_unit_test(a_method_that_hotspot_retired_is_shown_as_it_ran),
 		cmocka_unit_test(a_method_that_hotspot_edited_is_the_same_compilation),
 		cmocka_unit_test(code_that_v8_wiped_is_not_another_compilation),
 		cmocka_unit_test(code_that_runs_before_its_record_is_known_by_its_bytes),
