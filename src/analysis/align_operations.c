@@ -57,7 +57,8 @@ static unsigned compare_numbers(const struct pair *pair, uint8_t number)
 	const struct pointer_use *b = &pair->sides[SIDE_NEW].pointers[pair->at[SIDE_NEW]];
 	const struct operand *x = &pair->insn[SIDE_BASE]->operands[number];
 	const struct operand *y = &pair->insn[SIDE_NEW]->operands[number];
-	bool set_aside = (a->operands & b->operands) >> number & 1;
+	unsigned doubtful = (a->operands | b->operands) & (a->may_point && b->may_point) << 1;
+	bool set_aside = ((a->operands & b->operands) | doubtful) >> number & 1;
 	if (set_aside && a->has_literal && b->has_literal &&
 	    !same_text(constant_of(pair, SIDE_BASE), constant_of(pair, SIDE_NEW)))
 		return DIFFERS_CONSTANT;

@@ -1,31 +1,16 @@
 #include "analysis/pointers.h"
 
 #include "analysis/constants.h"
+#include "analysis/pointers_evidence.h"
 #include "base/text.h"
 
 #include <ctype.h>
 
-// What is done with a value.
-enum evidence {
-	USED_AS_ADDRESS = 1 << 0, // Loaded from, stored to or called, with no index added.
-	USED_IN_ADDRESS = 1 << 1,
-	USED_IN_ARITHMETIC = 1 << 2,
-	MEETS_CLASS_WORD = 1 << 3, // Compared with, or stored as, an object's class or map.
-	IS_COMPRESSED = 1 << 4, // Decoded as a compressed reference.
-	OFFSETS_CLASS = 1 << 5, // Added to turn a class word into an address, or back.
-	USED_IN_LOGIC = 1 << 6,
-	USED_AS_NUMBER = USED_IN_ARITHMETIC | USED_IN_LOGIC,
-};
-
 enum {
 	LOWEST_ADDRESS = 0x10000,
-	HOTSPOT_CLASS_OFFSET = 8,
-	V8_MAP_OFFSET = -1,
-	X86_HOTSPOT_HEAP_BASE = 12,
 	X86_MOVABS_SIZE = 10,
 	X86_REX_W = 0x48,
 	X86_MOV_IMMEDIATE = 0xb8,
-	XOR_TO_BRANCH = 6,
 	CLASS_BASE_ALIGNMENT = 1 << 24,
 	HEAP_NEIGHBOURHOOD = 1 << 27,
 	ABOVE_NODE_EXECUTABLE = 1 << 27,
@@ -37,195 +22,6 @@ enum {
 // No heap lies between these, where today's date in milliseconds does.
 #define ABOVE_BASED_HEAPS ((1ULL << 40) + 2 * HIGHEST_HEAP)
 #define LOWEST_ZGC_HEAP (1ULL << 42)
-
-struct finder {
-	const struct values *values;
-	const struct disassembly *code;
-	uint8_t *evidence; // By web.
-	uint8_t *direct; // By value: from its own readers, without those of what it merges with.
-	struct pointer_use *uses;
-};
-
-static const struct insn *insn_at(const struct finder *f, uint32_t instruction)
-{
-	return &f->code->instructions[instruction].insn;
-}
-
-static const struct value *value_at(const struct finder *f, uint32_t id)
-{
-	return &f->values->items.items[id];
-}
-
-static bool is_named(const struct insn *insn, const char *mnemonic)
-{
-	return !strcmp(insn->mnemonic, mnemonic);
-}
-
-static bool has_stem(const struct insn *insn, const char *const *stems, size_t count)
-{
-	for (size_t i = 0; i < count; i++)
-		if (insn->mnemonic[0] == stems[i][0] && starts_with(insn->mnemonic, stems[i]))
-			return true;
-	return false;
-}
-
-// HotSpot's write barrier and type profiles compare two addresses by xor, ignoring low bits.
-static bool compares_by_xor(const struct finder *f, uint32_t instruction)
-{
-	const struct insn * xor = insn_at(f, instruction);
-	if (f->code->runtime != RUNTIME_HOTSPOT || (!is_named(xor, "xor") && !is_named(xor, "eor")))
-		return false;
-	bool drops_low_bits = false;
-	for (uint32_t i = instruction + 1; i < MIN_OF(instruction + XOR_TO_BRANCH, f->code->count);
-	     i++) {
-		const struct insn *insn = insn_at(f, i);
-		if (insn->flow != FLOW_NEXT)
-			return drops_low_bits && insn->flow == FLOW_BRANCH;
-		if (!(insn->reads & xor->writes & ~REG_BIT(REG_FLAGS)))
-			continue;
-		int64_t number =
-			insn->operands[insn->operand_count ? insn->operand_count - 1 : 0].value;
-		if (is_named(insn, "shr") || is_named(insn, "lsr") ||
-		    (starts_with(insn->mnemonic, "t") && number == -4))
-			drops_low_bits = true;
-		else if (!is_named(insn, "cmp") && !is_named(insn, "test"))
-			return false;
-	}
-	return false;
-}
-
-// A null check, a test of tag bits, or a step of a write barrier.
-static bool is_logic_for_pointers(const struct finder *f, uint32_t instruction)
-{
-	const struct insn *insn = insn_at(f, instruction);
-	bool tests = is_named(insn, "test") || is_named(insn, "tst");
-	return (tests && insn->operands[1].kind == OPERAND_REGISTER &&
-	        insn->operands[0].kind == OPERAND_REGISTER &&
-	        insn->operands[0].reg == insn->operands[1].reg) ||
-	       (f->code->runtime == RUNTIME_V8 && (tests || is_named(insn, "and"))) ||
-	       compares_by_xor(f, instruction);
-}
-
-// Leaves out add and sub, which pointers take part in too.
-static uint8_t evidence_from_operation(const struct finder *f, uint32_t instruction)
-{
-	const struct insn *insn = insn_at(f, instruction);
-	static const char *const arithmetic[] = {"imul", "mul",  "umul", "smul", "madd", "msub",
-	                                         "div",  "idiv", "udiv", "sdiv", "ro",   "pdep",
-	                                         "pext", "crc",  "cvt",  "vcvt", "scvt", "ucvt"};
-	static const char *const logic[] = {"xor", "eor", "and", "or", "bic", "test", "tst", "bt"};
-	if (has_stem(insn, arithmetic, COUNT_OF(arithmetic)))
-		return USED_IN_ARITHMETIC;
-	return has_stem(insn, logic, COUNT_OF(logic)) && !is_logic_for_pointers(f, instruction)
-	               ? USED_IN_LOGIC
-	               : 0;
-}
-
-static bool names_class_word(const struct finder *f, uint32_t instruction)
-{
-	const struct insn *insn = insn_at(f, instruction);
-	enum runtime runtime = f->code->runtime;
-	if ((runtime != RUNTIME_HOTSPOT && runtime != RUNTIME_V8) ||
-	    f->values->frame[instruction].use)
-		return false;
-	for (uint8_t i = 0; i < insn->operand_count; i++) {
-		const struct operand *operand = &insn->operands[i];
-		bool is_word =
-			operand->size == 4 || (!operand->size && insn->operands[0].size == 4);
-		if (operand->kind == OPERAND_MEMORY && operand->access && is_word)
-			return operand->value ==
-			       (runtime == RUNTIME_V8 ? V8_MAP_OFFSET : HOTSPOT_CLASS_OFFSET);
-	}
-	return false;
-}
-
-// The evidence that an instruction gives about the numbers that it compares or stores.
-static uint8_t evidence_from_company(const struct finder *f, uint32_t instruction)
-{
-	const struct insn *insn = insn_at(f, instruction);
-	bool compares = is_named(insn, "cmp");
-	if ((compares || (insn->traits & INSN_STORE)) && names_class_word(f, instruction))
-		return MEETS_CLASS_WORD;
-	uint8_t evidence = 0;
-	each_input(input, f->values, instruction) {
-		const struct value *value = value_at(f, input->value);
-		if (!compares ||
-		    insn->operands[input->role / 2 % MAX_OPERANDS].kind != OPERAND_REGISTER)
-			continue;
-		evidence |= f->evidence[value->web] & IS_COMPRESSED;
-		if (value->kind == VALUE_RESULT && names_class_word(f, value->instruction))
-			evidence |= MEETS_CLASS_WORD;
-	}
-	return evidence;
-}
-
-static uint8_t evidence_from_input(const struct finder *f, uint32_t instruction,
-                                   const struct input *input)
-{
-	const struct insn *insn = insn_at(f, instruction);
-	if (input->role >= ROLE_SLOT)
-		return evidence_from_operation(f, instruction);
-	const struct operand *operand = &insn->operands[input->role / 2];
-	if (operand->kind == OPERAND_MEMORY) {
-		if (f->code->runtime == RUNTIME_HOTSPOT && f->code->arch == ARCH_X86_64 &&
-		    operand->reg == X86_HOTSPOT_HEAP_BASE && input->role % 2)
-			return IS_COMPRESSED;
-		if (!operand->access || (input->role % 2 && operand->scale > 1))
-			return 0;
-		return operand->index == REG_NONE ? USED_AS_ADDRESS | USED_IN_ADDRESS
-		                                  : USED_IN_ADDRESS;
-	}
-	if (insn->flow == FLOW_CALL || insn->flow == FLOW_JUMP)
-		return USED_AS_ADDRESS | USED_IN_ADDRESS;
-	return evidence_from_operation(f, instruction) |
-	       (evidence_from_company(f, instruction) & MEETS_CLASS_WORD);
-}
-
-static uint8_t evidence_from_result(const struct finder *f, uint32_t instruction)
-{
-	uint32_t result = values_result(f->values, instruction, 0);
-	if (result == NO_ID)
-		return 0;
-	uint8_t evidence = f->evidence[value_at(f, result)->web];
-	// In JavaScript one variable may hold an object on one path and a number on another.
-	return f->code->runtime == RUNTIME_V8 ? (evidence & ~USED_AS_NUMBER) | f->direct[result]
-	                                      : evidence;
-}
-
-static void find_class_arithmetic(struct finder *f, uint32_t instruction)
-{
-	const struct insn *insn = insn_at(f, instruction);
-	if (!is_named(insn, "add") && !is_named(insn, "sub"))
-		return;
-	bool is_class = evidence_from_result(f, instruction) & (USED_IN_ADDRESS | MEETS_CLASS_WORD);
-	each_input(input, f->values, instruction) {
-		uint32_t maker = value_at(f, input->value)->instruction;
-		is_class |= maker != NO_ID && names_class_word(f, maker);
-	}
-	each_input(input, f->values, instruction)
-		f->evidence[value_at(f, input->value)->web] |= is_class ? OFFSETS_CLASS : 0;
-}
-
-static void gather_evidence(struct finder *f)
-{
-	const struct values *values = f->values;
-	for (uint32_t i = 0; i < f->code->count; i++) {
-		each_input(input, values, i) {
-			uint8_t evidence = evidence_from_input(f, i, input);
-			f->evidence[value_at(f, input->value)->web] |= evidence;
-			f->direct[input->value] |= evidence;
-		}
-	}
-	for (uint32_t id = (uint32_t)values->items.count; id--;) {
-		uint32_t source = values_copied(values, id);
-		if (source == NO_ID)
-			continue;
-		f->evidence[value_at(f, source)->web] |= f->evidence[value_at(f, id)->web];
-		f->direct[source] |= f->direct[id];
-	}
-	for (uint32_t i = 0; f->code->runtime == RUNTIME_HOTSPOT && i < f->code->count; i++)
-		find_class_arithmetic(f, i);
-}
 
 static bool spells_text(uint64_t number)
 {
@@ -283,7 +79,8 @@ static bool is_wide_pointer(const struct finder *f, uint64_t number, uint8_t evi
 
 static bool is_pointer(const struct finder *f, uint64_t number, unsigned size, uint8_t evidence)
 {
-	if ((evidence & OFFSETS_CLASS) && number && number % CLASS_BASE_ALIGNMENT == 0)
+	uint64_t base = evidence & OFFSETS_COMPACT_CLASS ? number << COMPACT_CLASS_SCALE : number;
+	if ((evidence & OFFSETS_CLASS) && base && base % CLASS_BASE_ALIGNMENT == 0)
 		return true;
 	if (size == 4)
 		number = (uint32_t)number;
@@ -316,6 +113,19 @@ static bool immediate_is_pointer(const struct finder *f, uint32_t instruction, u
 	    !(evidence & USED_AS_NUMBER))
 		evidence |= USED_AS_ADDRESS;
 	return is_pointer(f, number, destination->size, evidence);
+}
+
+// Some addresses are round by chance, and the first object of one of HotSpot's regions always is.
+static bool may_be_round_address(const struct finder *f, uint32_t instruction)
+{
+	const struct insn *insn = insn_at(f, instruction);
+	uint64_t number = (uint64_t)insn->operands[1].value;
+	if (!is_named(insn, "mov") || insn->operands[1].kind != OPERAND_IMMEDIATE || number % 8 ||
+	    (evidence_from_result(f, instruction) & USED_AS_NUMBER))
+		return false;
+	return (in_mapped_zone(f->code->arch, number) && !(number >> 47)) ||
+	       (f->code->runtime == RUNTIME_HOTSPOT && insn->size == X86_MOVABS_SIZE &&
+	        number >= CLASS_BASE_ALIGNMENT && number < HIGHEST_HEAP && number % 1000);
 }
 
 // The instruction whose result a movk keeps the rest of, or NO_ID.
@@ -500,12 +310,13 @@ struct pointer_use *pointers_find(const struct values *values, const struct id_m
 	AUTO_FREE uint8_t *direct = xcalloc(values->items.count, 1);
 	struct finder f = {values, code, evidence, direct,
 	                   arena_new(arena, struct pointer_use, code->count)};
-	gather_evidence(&f);
+	evidence_gather(&f);
 	for (uint32_t i = 0; i < code->count; i++) {
 		const struct insn *insn = insn_at(&f, i);
 		for (uint8_t k = 0; k < insn->operand_count; k++)
 			if (operand_is_pointer(&f, i, &insn->operands[k]))
 				f.uses[i].operands |= 1 << k;
+		f.uses[i].may_point = may_be_round_address(&f, i);
 		f.uses[i].has_literal = loads_literal(&f, i);
 		if (is_named(insn, "movk"))
 			mark_pieces(&f, i);

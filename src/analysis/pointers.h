@@ -9,6 +9,7 @@
 
 struct pointer_use {
 	uint8_t operands; // Mask of those whose number is run-specific.
+	bool may_point; // Its second operand is one too, if its partner's is.
 	bool is_piece; // Part of a pointer that takes several instructions to build.
 	bool is_from_root; // An address outside V8's isolate, as a distance from it.
 	bool is_inline_cache; // A virtual call that HotSpot points at the class that it meets.

@@ -128,6 +128,15 @@ test("HotSpot's compressed references are known by the objects that other functi
   assert.equal(only(side(0x9e3779b1), side(0x9e3779b9), '-f', 'store').code_changed, true);
 });
 
+test('a round number is an address only where the other side has one', () => {
+  const loads = (number) => `48b8${Buffer.from(new BigUint64Array([number]).buffer).toString('hex')}c3`; // movabs rax; ret
+  const differ = (name, ...numbers) => only(...numbers.map((number) => recording([[name, 5, loads(number)]]))).code_changed;
+  assert.equal(differ('f', 140_336_945_000_000n, 0x7f16bcc16e40n), false);
+  assert.equal(differ('f', 140_336_945_000_000n, 140_336_946_000_000n), true);
+  assert.equal(differ('void A.f() [C1]', 0x7ff800000n, 0x7ffc04378n), false);
+  assert.equal(differ('void A.f() [C1]', 0x7ff800000n, 0x7ffc00000n), true);
+});
+
 test('only the operand that differs is highlighted', () => {
   const [base, changed] = [1, 2].map((number) => recording([['f', 5, returns(number)]]));
   const { stdout } = ok(['diff', base, changed, '-f', 'f', '--color', 'always'], { env: { NO_COLOR: '' } });

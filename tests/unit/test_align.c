@@ -227,7 +227,7 @@ static void knows_v8s_addresses(void **state)
 
 #define DISPATCH(handle) \
 	"mov r15d, " handle "; mov r10, [r13+0x1e8]; mov rcx, r15; shr ecx, 8; call [r10+rcx]; " \
-	                    "ret"
+	"ret"
 
 static void knows_v8s_dispatch_handles(void **state)
 {
@@ -245,6 +245,20 @@ static void a_comparison_for_equality_commutes(void **state)
 	      {COMPARES("edi, esi", "setb al; je @out"), COMPARES("esi, edi", "setb al; je @out"),
 	       "changed cmp"},
 	      {COMPARES("edi, esi", "je @out"), COMPARES("edx, edi", "je @out"), "changed cmp"});
+}
+
+#define COMPACT_CLASS(use) "mov rax, [rsi]; shr rax, 42; " use "; ret"
+
+static void knows_compact_headers(void **state)
+{
+	CHECK(ARCH_X86_64,
+	      {COMPACT_CLASS("shl rax, 10; mov r10d, 0xb000000; add rax, r10"),
+	       COMPACT_CLASS("shl rax, 10; mov r10d, 0x56000000; add rax, r10"), "",
+	       RUNTIME_HOTSPOT},
+	      {COMPACT_CLASS("mov r10d, 0x2c000; add rax, r10"),
+	       COMPACT_CLASS("mov r10d, 0x158000; add rax, r10"), "", RUNTIME_HOTSPOT},
+	      {COMPACT_CLASS("mov r10d, 1; add rax, r10"),
+	       COMPACT_CLASS("mov r10d, 2; add rax, r10"), "changed mov", RUNTIME_HOTSPOT});
 }
 
 static void knows_hotspots_addresses(void **state)
@@ -290,6 +304,7 @@ int main(void)
 		cmocka_unit_test(knows_v8s_addresses),
 		cmocka_unit_test(knows_v8s_dispatch_handles),
 		cmocka_unit_test(a_comparison_for_equality_commutes),
+		cmocka_unit_test(knows_compact_headers),
 		cmocka_unit_test(knows_hotspots_addresses),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
