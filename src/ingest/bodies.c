@@ -118,7 +118,11 @@ static bool is_wanted(struct ingest *ingest, const struct body *body, struct are
 	const char *symbol = body->symbol;
 	struct symbol_name name = symbol_name_parse(symbol, scratch);
 	const char *asked = ingest->options.function;
-	return profile_builder_find_function(&ingest->builder, &name.function) != NO_ID ||
+	// Thousands of .NET's stubs share a name, and have nothing else in common.
+	bool is_stub =
+		name.function.runtime == RUNTIME_DOTNET && starts_with(name.function.name, "stub ");
+	return (!is_stub &&
+	        profile_builder_find_function(&ingest->builder, &name.function) != NO_ID) ||
 	       (asked && (strcasestr(symbol, asked) || strcasestr(name.function.name, asked)));
 }
 

@@ -46,7 +46,13 @@ static void write_compilation(struct json *json, const struct annotation *annota
 	json_end_object(json);
 
 	json_begin_array(json, "other_compilations");
-	for (uint32_t i = 0; i < annotation->function->compilation_count; i++) {
+	// Bounded, since `--compilation all` repeats the list for each of them.
+	enum {
+		REACH = 100
+	};
+	uint32_t own = annotation->compilation->index - 1;
+	for (uint32_t i = own - MIN_OF(own, REACH);
+	     i < annotation->function->compilation_count && i <= own + REACH; i++) {
 		const struct annotation_sibling *other = &annotation->siblings[i];
 		if (other->id == annotation->compilation_id)
 			continue;

@@ -4,6 +4,7 @@ import path from 'node:path';
 import { test } from 'node:test';
 
 import { corpus, json, needsCorpus, ok, refuses, scratch, sum } from '../support/jitscope.js';
+import { Jitdump, PerfData, saveRecording } from '../support/recordings.js';
 
 const recording = (name) => corpus('recordings', name, 'perf.data');
 const noteKinds = (annotation) => annotation.notes.map((note) => note.kind);
@@ -159,4 +160,17 @@ test('code known only from a map keeps its samples', needsCorpus, () => {
   assert.deepEqual(annotation.instructions, []);
   assert.match(annotation.why_no_code, /jitscope record/);
   assert.equal(sum(annotation.samples_without_code, (row) => row.samples), annotation.compilation.samples);
+});
+
+test('hundreds of compilations stay in proportion, and unsampled stubs are left out', () => {
+  const annotated = (name) => {
+    const dump = new Jitdump();
+    for (let i = 0; i < 300; i++) dump.load({ address: 0x100000 + 0x10 * i, name, code: Buffer.from([0xc3]) });
+    const perf = new PerfData().mmap({ address: 0x100000, size: 0x10000 }).announce();
+    perf.sample({ ip: 0x100000 + 0x10 * 150, count: 5 });
+    return json(['annotate', saveRecording({ perf, dump })]);
+  };
+  const { compilation, other_compilations: others } = annotated('JS:*f a.js:1:1');
+  assert.deepEqual([compilation.index, compilation.of, others[0].index, others.at(-1).index], [151, 300, 51, 251]);
+  assert.equal(annotated('stub<1> AllocateTemporaryEntryPoints<PRECODE_STUB>').compilation.of, 1);
 });
