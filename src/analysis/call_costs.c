@@ -1,6 +1,7 @@
 #include "analysis/call_costs.h"
 
 #include "analysis/calls.h"
+#include "base/text.h"
 
 static void add(struct call_costs *costs, const struct frame *caller, uint32_t callee,
                 int64_t samples)
@@ -14,6 +15,14 @@ static void add(struct call_costs *costs, const struct frame *caller, uint32_t c
 	costs->samples.items[*slot] = count_add(costs->samples.items[*slot], samples);
 }
 
+// V8 and .NET compile on the program's own threads, beneath whichever call set that off.
+static bool is_compiler(const struct function_name *id)
+{
+	return strstr(id->name, "v8::internal::Runtime_Compile") ||
+	       strstr(id->name, "v8::internal::Runtime_BytecodeBudgetInterrupt") ||
+	       (id->module && !strcmp(path_base_name(id->module), "libclrjit.so"));
+}
+
 void call_costs_init(struct call_costs *costs, struct profile *profile)
 {
 	*costs = (struct call_costs){0};
@@ -25,9 +34,12 @@ void call_costs_init(struct call_costs *costs, struct profile *profile)
 		if (frame->parent == NO_ID || !samples)
 			continue;
 		const struct frame *caller = &frames->items[frame->parent];
-		add(costs, caller, frame->compilation, samples);
 		uint32_t function = profile_compilation(profile, frame->compilation)->function;
-		if (!function_is_inlinable(&profile_function(profile, function)->id) ||
+		const struct function_name *callee = &profile_function(profile, function)->id;
+		if (is_compiler(callee))
+			continue;
+		add(costs, caller, frame->compilation, samples);
+		if (!function_is_inlinable(callee) ||
 		    compilation_is_constructor_stub(profile, caller->compilation))
 			from_below[frame->parent] = count_add(from_below[frame->parent], samples);
 	}

@@ -2,7 +2,8 @@
 //
 // The samples beneath a call include those of every call further down, so the outermost call
 // always has the most. Here a sample counts for the innermost call into the program's own code,
-// with whatever built-ins and native code that ran for it. A constructor counts for its `new`.
+// with whatever built-ins and native code that ran for it, other than the JIT compiler. A
+// constructor counts for its `new`.
 #pragma once
 
 #include "model/profile.h"

@@ -282,6 +282,13 @@ test('V8: a constructor is found beneath the stub that calls it', () => {
   assert.deepEqual(columns({ failures }, 'callee', 'logged', 'offsets', 'own_samples', 'samples'), [['Big', true, [0], 55, 75], ['Other', false, [2], 25, 25]]);
 });
 
+test('V8: compiling a callee is no cost of the call', () => {
+  const compiler = 'v8::internal::Runtime_CompileOptimized';
+  const input = recordV8([0xff, 0xd1, 0xff, 0xd1, 0xc3], [compiler, 'JS:*rare /a.js:2:1', 'JS:*hot /a.js:3:1'],
+    [[2, 2, 'rare'], [70, 2, 'rare', compiler], [28, 4, 'hot']]);
+  assert.deepEqual(columns(json(['inlining', input]), 'callee', 'own_samples', 'samples').slice(0, 2), [['hot', 28, 28], ['rare', 2, 72]]);
+});
+
 test('a log of another run is not joined', () => {
   const result = json(['inlining', ...saved({ 'jit-1.dump': dotnetDump(), log: logs.hotspotLog })]);
   assert.match(result.warnings.join(), /none of its compilations is in .*is it from the same run/);
