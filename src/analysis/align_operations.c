@@ -93,6 +93,10 @@ static unsigned compare_operands(const struct pair *pair, uint8_t number, bool *
 // A call or jump to one fixed place, as opposed to one that an object or a table chooses.
 static bool has_fixed_callee(const struct align_side *side, uint32_t at)
 {
+	// V8 leaves the calls that vary to its built-ins.
+	if (side->code->runtime == RUNTIME_V8 && side_insn(side, at)->flow == FLOW_CALL &&
+	    side_insn(side, at)->operands[0].kind == OPERAND_REGISTER)
+		return true;
 	for (int step = 0; step < 4 && at != NO_ID; step++) {
 		if (side->pointers[at].operands)
 			return true;

@@ -65,6 +65,45 @@ void calls_deinit(struct calls *calls)
 	arena_deinit(&calls->arena);
 }
 
+// The function that has nearly all of these samples, or NO_ID.
+static uint32_t sole_callee(struct profile *profile, const struct callee_hit *hits, size_t count)
+{
+	enum {
+		MIN_SAMPLES = 10,
+		MIN_PERCENT = 95
+	};
+	const struct callee_hit *top = hits;
+	for (size_t i = 1; i < count; i++)
+		top = hits[i].samples > top->samples ? &hits[i] : top;
+	uint32_t function = profile_compilation(profile, top->callee)->function;
+	int64_t own = 0, all = 0;
+	for (size_t i = 0; i < count; i++) {
+		all = count_add(all, hits[i].samples);
+		if (profile_compilation(profile, hits[i].callee)->function == function)
+			own = count_add(own, hits[i].samples);
+	}
+	return own >= MIN_SAMPLES && percent_of(own, all) >= MIN_PERCENT ? function : NO_ID;
+}
+
+void calls_name_from_stacks(struct disassembly *disassembly, struct profile *profile,
+                            const struct code *code)
+{
+	for (size_t first = 0, end = 0; first < code->callee_count; first = end) {
+		uint32_t index = disassembly_find(disassembly, code->callees[first].offset);
+		while (end < code->callee_count &&
+		       disassembly_find(disassembly, code->callees[end].offset) == index)
+			end++;
+		struct instruction *call =
+			index == NO_ID ? NULL : &disassembly->instructions[index];
+		if (!call || call->target || call->insn.flow != FLOW_CALL)
+			continue;
+		uint32_t callee = sole_callee(profile, code->callees + first, end - first);
+		if (callee != NO_ID &&
+		    function_is_inlinable(&profile_function(profile, callee)->id))
+			call->target = profile_function(profile, callee)->id.name;
+	}
+}
+
 const char *method_part(const char *name)
 {
 	const char *scope = NULL;

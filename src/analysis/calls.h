@@ -28,6 +28,11 @@ void calls_init(struct calls *calls, struct profile *profile, uint32_t compilati
                 const constructor_calls *constructors);
 void calls_deinit(struct calls *calls);
 
+// V8 calls a known function through its object, so only stacks can name it. Sets the target of
+// each such call beneath which they show one function, beyond doubt.
+void calls_name_from_stacks(struct disassembly *disassembly, struct profile *profile,
+                            const struct code *code);
+
 enum name_match {
 	MATCH_NAME,
 	MATCH_GENERIC, // Whatever the type arguments, as .NET shares code between them.

@@ -1,4 +1,5 @@
 // Compares the code of one function, and gathers its loops.
+#include "analysis/calls.h"
 #include "analysis/counted_flow.h"
 #include "analysis/pointers.h"
 #include "base/text.h"
@@ -139,6 +140,8 @@ static struct error *align_code(struct comparison *c, enum syntax syntax, bool n
 			return NULL;
 		}
 		flow_graph_init(&side->graph, &side->disassembly);
+		if (side->disassembly.runtime == RUNTIME_V8)
+			calls_name_from_stacks(&side->disassembly, side->profile, side->code);
 		inputs[s] = (struct align_input){&side->graph, .is_other_build = is_other_build};
 	}
 	if (!needs_rows && count_branches_and_calls(&c->sides[SIDE_BASE].disassembly) !=

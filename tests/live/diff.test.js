@@ -7,9 +7,9 @@ import test from 'node:test';
 import { json, ok, scratch, workload } from '../support/jitscope.js';
 import { dotnetCommand, dotnetEnvironment, javaClasses, needsDotnet, needsProgram } from '../support/runtimes.js';
 
-function record(command, env) {
+function record(command, env, options = []) {
   const profile = path.join(scratch(), 'run.profile');
-  ok(['record', '-o', profile, '--', ...command], { env });
+  ok(['record', ...options, '-o', profile, '--', ...command], { env });
   return profile;
 }
 
@@ -52,4 +52,18 @@ test('Node: the same code from another path and line, and another constant', () 
 test('Java: the same code twice', needsProgram('javac'), () => {
   const run = () => record(['java', '-Xbatch', '-cp', javaClasses('java'), 'Tiers']);
   assertSameCode(run(), run(), 'Tiers.mix');
+});
+
+test('Node: another callee shows with stacks, and without them is said to be unknown', () => {
+  const run = (options, callee) => {
+    const script = path.join(scratch(), 'calls.js');
+    fs.writeFileSync(script, `function f(x) { return (x + 1) | 0; }
+      function g(x) { return (x * 3) | 0; }
+      function hot(n) { let s = 0; for (let i = 0; i < n; i++) s = ${callee}(s); return s; }
+      for (let k = 0; k < 200000; k++) hot(1000);`);
+    return record(['node', '--no-turbo-inlining', '--no-concurrent-recompilation', script], {}, options);
+  };
+  const findings = (options) => json(['diff', run(options, 'f'), run(options, 'g'), '-f', 'hot']).functions[0].findings.join('\n');
+  assert.match(findings(['-g']), /a call appeared: g in a loop\na call vanished: f in a loop/);
+  assert.match(findings([]), /no name on one side or both/);
 });
