@@ -31,14 +31,16 @@ static const char *why_incomparable(struct comparison *c)
 	return NULL;
 }
 
-// The same bytes with the same callees and constants, which needs no decoding.
+// The same bytes with the same callees, constants and switch tables, which needs no decoding.
 static bool are_identical(const struct comparison *c)
 {
 	const struct code *a = c->sides[SIDE_BASE].code, *b = c->sides[SIDE_NEW].code;
 	uint32_t size = c->function->sides[SIDE_BASE].compilation->size;
 	if (!a->bytes || !b->bytes || size != c->function->sides[SIDE_NEW].compilation->size ||
 	    a->target_count != b->target_count || a->constant_count != b->constant_count ||
-	    memcmp(a->bytes, b->bytes, size) != 0)
+	    a->case_count != b->case_count || memcmp(a->bytes, b->bytes, size) != 0)
+		return false;
+	if (a->case_count && memcmp(a->cases, b->cases, a->case_count * sizeof(*a->cases)) != 0)
 		return false;
 	for (size_t i = 0; i < a->target_count; i++)
 		if (a->targets[i].offset != b->targets[i].offset ||

@@ -51,6 +51,8 @@ for (const major of [8, 10]) {
     assert.equal(json(['annotate', base, '-f', 'Bench::Choose']).incomplete, null);
     assert.deepEqual(changesIn(diffOf('Bench::Choose', base, again)), []);
     assert.ok(changesIn(diffOf('Bench::Choose', base, variant)).some((row) => row.differences.includes('destination')));
+    // The table takes a short cut where the bytes are equal.
+    assert.match(ok(['diff', base, variant]).stdout, /Bench::Choose +changed/);
   });
 }
 
