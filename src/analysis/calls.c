@@ -2,6 +2,10 @@
 
 #include "base/text.h"
 
+enum {
+	MIN_NAMING_SAMPLES = 10
+};
+
 static void find_reached(struct calls *calls, struct call *call, uint32_t compilation,
                          const constructor_calls *constructors)
 {
@@ -65,13 +69,28 @@ void calls_deinit(struct calls *calls)
 	arena_deinit(&calls->arena);
 }
 
+bool calls_next_beneath(const struct disassembly *disassembly, const struct code *code,
+                        struct hits_beneath *beneath)
+{
+	while (beneath->end < code->callee_count) {
+		beneath->hits = &code->callees[beneath->end];
+		beneath->call = disassembly_find(disassembly, beneath->hits->offset);
+		for (beneath->count = 0;
+		     beneath->end < code->callee_count &&
+		     disassembly_find(disassembly, code->callees[beneath->end].offset) ==
+		             beneath->call;
+		     beneath->end++)
+			beneath->count++;
+		if (beneath->call != NO_ID &&
+		    disassembly->instructions[beneath->call].insn.flow == FLOW_CALL)
+			return true;
+	}
+	return false;
+}
+
 // The function that has nearly all of these samples, or NO_ID.
 static uint32_t sole_callee(struct profile *profile, const struct callee_hit *hits, size_t count)
 {
-	enum {
-		MIN_SAMPLES = 10,
-		MIN_PERCENT = 95
-	};
 	const struct callee_hit *top = hits;
 	for (size_t i = 1; i < count; i++)
 		top = hits[i].samples > top->samples ? &hits[i] : top;
@@ -82,22 +101,17 @@ static uint32_t sole_callee(struct profile *profile, const struct callee_hit *hi
 		if (profile_compilation(profile, hits[i].callee)->function == function)
 			own = count_add(own, hits[i].samples);
 	}
-	return own >= MIN_SAMPLES && percent_of(own, all) >= MIN_PERCENT ? function : NO_ID;
+	return own >= MIN_NAMING_SAMPLES && percent_of(own, all) >= NAMING_PERCENT ? function
+	                                                                           : NO_ID;
 }
 
 void calls_name_from_stacks(struct disassembly *disassembly, struct profile *profile,
                             const struct code *code)
 {
-	for (size_t first = 0, end = 0; first < code->callee_count; first = end) {
-		uint32_t index = disassembly_find(disassembly, code->callees[first].offset);
-		while (end < code->callee_count &&
-		       disassembly_find(disassembly, code->callees[end].offset) == index)
-			end++;
-		struct instruction *call =
-			index == NO_ID ? NULL : &disassembly->instructions[index];
-		if (!call || call->target || call->insn.flow != FLOW_CALL)
-			continue;
-		uint32_t callee = sole_callee(profile, code->callees + first, end - first);
+	for (struct hits_beneath beneath = {0}; calls_next_beneath(disassembly, code, &beneath);) {
+		struct instruction *call = &disassembly->instructions[beneath.call];
+		uint32_t callee =
+			call->target ? NO_ID : sole_callee(profile, beneath.hits, beneath.count);
 		if (callee != NO_ID &&
 		    function_is_inlinable(&profile_function(profile, callee)->id))
 			call->target = profile_function(profile, callee)->id.name;

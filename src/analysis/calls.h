@@ -28,6 +28,24 @@ void calls_init(struct calls *calls, struct profile *profile, uint32_t compilati
                 const constructor_calls *constructors);
 void calls_deinit(struct calls *calls);
 
+// A call is named from stacks when one function has this share of the samples beneath it. The rest
+// are stubs on the way, or callees of a frame that the stack skipped.
+enum {
+	NAMING_PERCENT = 95
+};
+
+// What stacks show beneath one call.
+struct hits_beneath {
+	uint32_t call; // In the disassembly.
+	const struct callee_hit *hits;
+	size_t count;
+	size_t end; // Of those hits, in code->callees.
+};
+
+// Steps to the next call that has any, starting from a zeroed struct. False past the last.
+bool calls_next_beneath(const struct disassembly *disassembly, const struct code *code,
+                        struct hits_beneath *beneath);
+
 // V8 calls a known function through its object, so only stacks can name it. Sets the target of
 // each such call beneath which they show one function, beyond doubt.
 void calls_name_from_stacks(struct disassembly *disassembly, struct profile *profile,

@@ -7,12 +7,8 @@
 
 char *preload_find(void)
 {
-	char *library = runtime_support_file(PRELOAD_NAME);
 	// LD_PRELOAD has no quoting.
-	if (!library || !strpbrk(library, " :"))
-		return library;
-	free(library);
-	return NULL;
+	return runtime_support_file(PRELOAD_NAME, " :");
 }
 
 static bool is_script(const char *command)

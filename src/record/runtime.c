@@ -71,7 +71,7 @@ void runtime_note_user_variable(struct runtime_context *runtime, const struct la
 		spool_add_setting(runtime->spool, key, "%s", value);
 }
 
-char *runtime_support_file(const char *name)
+char *runtime_support_file(const char *name, const char *unusable)
 {
 	AUTO_FREE char *program = proc_read_link("/proc/self/exe");
 	if (!program)
@@ -81,8 +81,10 @@ char *runtime_support_file(const char *name)
 	for (size_t i = 0; i < COUNT_OF(places); i++) {
 		AUTO_FREE char *path =
 			xasprintf("%.*s%s/%s", directory_length, program, places[i], name);
-		if (!access(path, R_OK))
-			return realpath(path, NULL);
+		if (access(path, R_OK))
+			continue;
+		AUTO_FREE char *real = realpath(path, NULL);
+		return real && !strpbrk(real, unusable) ? xstrdup(real) : NULL;
 	}
 	return NULL;
 }

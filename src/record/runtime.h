@@ -71,7 +71,8 @@ void runtime_note_addition(struct runtime_context *runtime, const char *name, co
 // Notes the variable as user.NAME if it is set.
 void runtime_note_user_variable(struct runtime_context *runtime, const struct launch *launch,
                                 const char *name);
-// A file that is built or installed with the program, to be freed; NULL if it is missing.
-char *runtime_support_file(const char *name);
+// A file that is built or installed with the program, to be freed; NULL if it is missing, or if
+// its path has a character of `unusable`.
+char *runtime_support_file(const char *name, const char *unusable);
 // Deletes a file that our settings made the process write.
 void runtime_remove_file(const struct process *process, const char *path);

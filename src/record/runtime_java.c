@@ -90,11 +90,7 @@ void java_add_option(struct runtime_context *runtime, struct launch *launch, con
 
 char *java_find_agent(void)
 {
-	char *agent = runtime_support_file(JAVA_AGENT_NAME);
-	if (!agent || !strchr(agent, '='))
-		return agent;
-	free(agent);
-	return NULL;
+	return runtime_support_file(JAVA_AGENT_NAME, "=");
 }
 
 static void prepare(struct runtime_context *runtime, struct launch *launch)

@@ -1,9 +1,7 @@
 // What stacks and the JIT's log say about each call.
 #include "view/annotation_parts.h"
 
-// A call is named from stacks when one function has this share of the samples beneath it. The rest
-// are stubs on the way, or callees of a frame that the stack skipped.
-static const double NAMING_PERCENT = 95;
+#include "analysis/calls.h"
 
 static int by_function(const void *left, const void *right)
 {
@@ -69,15 +67,8 @@ static void add_decisions(struct annotation *annotation)
 
 void annotation_add_calls(struct annotation *annotation)
 {
-	const struct disassembly *disassembly = &annotation->disassembly;
-	const struct code *code = annotation->code;
-	for (size_t first = 0, end = 0; first < code->callee_count; first = end) {
-		uint32_t call = disassembly_find(disassembly, code->callees[first].offset);
-		while (end < code->callee_count &&
-		       disassembly_find(disassembly, code->callees[end].offset) == call)
-			end++;
-		if (call != NO_ID && disassembly->instructions[call].insn.flow == FLOW_CALL)
-			add_callees(annotation, call, code->callees + first, end - first);
-	}
+	struct hits_beneath beneath = {0};
+	while (calls_next_beneath(&annotation->disassembly, annotation->code, &beneath))
+		add_callees(annotation, beneath.call, beneath.hits, beneath.count);
 	add_decisions(annotation);
 }

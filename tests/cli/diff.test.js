@@ -2,11 +2,10 @@ import assert from 'node:assert/strict';
 import path from 'node:path';
 import test from 'node:test';
 
-import { corpus, json, needsCorpus, ok, refuses, run } from '../support/jitscope.js';
+import { changes, corpus, json, needsCorpus, ok, refuses, run } from '../support/jitscope.js';
 import { alternate, arm64, longerArm64, stdio, x86 } from '../support/listings.js';
 import { Jitdump, PerfData, saveFiles, saveRecording } from '../support/recordings.js';
 
-const changes = (diffed) => diffed.rows.filter((row) => !['same', 'renamed'].includes(row.kind));
 const only = (...args) => {
   const { functions } = json(['diff', ...args]);
   assert.equal(functions.length, 1);
@@ -27,6 +26,8 @@ function recording(functions, options) {
   });
   return saveRecording({ perf, dump, map: map || undefined });
 }
+
+const hex = (number, size) => Buffer.from(new BigUint64Array([BigInt(number)]).buffer).toString('hex', 0, size);
 
 /** mov eax, N; ret */
 const returns = (number) => `b80${number}000000c3`;
@@ -119,7 +120,6 @@ test('another overload is another callee, also in a saved listing', () => {
 });
 
 test("HotSpot's compressed references are known by the objects that other functions name", () => {
-  const hex = (number, size) => Buffer.from(new BigUint64Array([BigInt(number)]).buffer).toString('hex', 0, size);
   const side = (stored) => recording([
     ['void A.store() [C2]', 50, `c74014${hex(stored, 4)}c3`], // mov dword [rax+0x14], stored; ret
     ['void A.load() [C2]', 10, `48b8${hex(0x697801238, 8)}c3`], // movabs rax, an object; ret
@@ -129,7 +129,7 @@ test("HotSpot's compressed references are known by the objects that other functi
 });
 
 test('a round number is an address only where the other side has one', () => {
-  const loads = (number) => `48b8${Buffer.from(new BigUint64Array([number]).buffer).toString('hex')}c3`; // movabs rax; ret
+  const loads = (number) => `48b8${hex(number, 8)}c3`; // movabs rax; ret
   const differ = (name, ...numbers) => only(...numbers.map((number) => recording([[name, 5, loads(number)]]))).code_changed;
   assert.equal(differ('f', 140_336_945_000_000n, 0x7f16bcc16e40n), false);
   assert.equal(differ('f', 140_336_945_000_000n, 140_336_946_000_000n), true);

@@ -5,19 +5,12 @@ import path from 'node:path';
 import test from 'node:test';
 
 import { jdks } from '../support/java.js';
-import { json, ok, scratch, workload } from '../support/jitscope.js';
+import { changes, json, ok, record, scratch, workload } from '../support/jitscope.js';
 import { dotnetCommand, dotnetEnvironment, javaClasses, needsDotnet } from '../support/runtimes.js';
 
 const onX86 = { skip: process.arch !== 'x64' && 'skipped: written for x86-64' };
 
-function record(command, env) {
-  const profile = path.join(scratch(), 'run.profile');
-  ok(['record', '-o', profile, '--', ...command], { env });
-  return profile;
-}
-
 const FACTORS = [0.625, 0.625, 0.75];
-const changesIn = ({ rows }) => rows.filter((row) => !['same', 'renamed'].includes(row.kind));
 const diffOf = (name, base, other) => json(['diff', base, other, '-f', name]).functions[0];
 
 /** The recordings are of a function that computes x * factor + 3.1, for each of FACTORS. Returns its diff. */
@@ -29,7 +22,7 @@ function assertFactorIsSeen(name, [base, again, variant]) {
   const codeChanged = (other) => json(['diff', base, other]).functions.find((row) => row.name === name).code_changed;
   assert.deepEqual([codeChanged(again), codeChanged(variant)], [false, true]);
   const diffed = diffOf(name, base, variant);
-  assert.deepEqual(new Set(changesIn(diffed).map((row) => `${row.base.constant} ${row.new.constant}`)), new Set(['0.625 0.75']));
+  assert.deepEqual(new Set(changes(diffed).map((row) => `${row.base.constant} ${row.new.constant}`)), new Set(['0.625 0.75']));
   assert.match(ok(['diff', base, variant, '-f', name]).stdout, /\[= 0\.625\][^]*\[= 0\.75\]/);
   return diffed;
 }
@@ -49,8 +42,8 @@ for (const major of [8, 10]) {
     const [base, again, variant] = ['BASE', 'BASE', 'VARIANT'].map(run);
     assertFactorIsSeen('Bench::Scale', [base, again, variant]);
     assert.equal(json(['annotate', base, '-f', 'Bench::Choose']).incomplete, null);
-    assert.deepEqual(changesIn(diffOf('Bench::Choose', base, again)), []);
-    assert.ok(changesIn(diffOf('Bench::Choose', base, variant)).some((row) => row.differences.includes('destination')));
+    assert.deepEqual(changes(diffOf('Bench::Choose', base, again)), []);
+    assert.ok(changes(diffOf('Bench::Choose', base, variant)).some((row) => row.differences.includes('destination')));
     // The table takes a short cut where the bytes are equal.
     assert.match(ok(['diff', base, variant]).stdout, /Bench::Choose +changed/);
   });

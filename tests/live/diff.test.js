@@ -4,16 +4,8 @@ import fs from 'node:fs';
 import path from 'node:path';
 import test from 'node:test';
 
-import { json, ok, scratch, workload } from '../support/jitscope.js';
+import { changes, json, record, scratch, workload } from '../support/jitscope.js';
 import { dotnetCommand, dotnetEnvironment, javaClasses, needsDotnet, needsProgram } from '../support/runtimes.js';
-
-function record(command, env, options = []) {
-  const profile = path.join(scratch(), 'run.profile');
-  ok(['record', ...options, '-o', profile, '--', ...command], { env });
-  return profile;
-}
-
-const changes = (diffed) => diffed.rows.filter((row) => !['same', 'renamed'].includes(row.kind));
 
 function assertSameCode(base, changed, name) {
   const { functions, warnings } = json(['diff', base, changed]);

@@ -61,4 +61,14 @@ export function refuses(args, pattern, options) {
   assert.match(stderr, pattern);
 }
 
+/** Records the command into a scratch directory, and returns the profile's path. */
+export function record(command, env, options = []) {
+  const profile = path.join(scratch(), 'run.profile');
+  ok(['record', ...options, '-o', profile, '--', ...command], { env });
+  return profile;
+}
+
+/** The rows of a diffed function that are changes. */
+export const changes = (diffed) => diffed.rows.filter((row) => !['same', 'renamed'].includes(row.kind));
+
 export const sum = (items, value) => items.reduce((total, item) => total + value(item), 0);
