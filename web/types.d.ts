@@ -9,7 +9,7 @@ interface PageData {
   by_total: boolean;
   /** The filter options of the command that made the page, by name. */
   filters: Record<string, Maybe<string>>;
-  /** By how a tier's name starts. See src/model/tier.h. */
+  /** By how a tier's name starts. See src/model/names/tier.h. */
   tier_kinds: Record<string, string>;
   /** One, or the base and the new one. */
   profiles: ProfileData[];

@@ -3,7 +3,7 @@
 // `key` names the member inside an object, and is NULL inside an array and at the top.
 #pragma once
 
-#include "base/buffer.h"
+#include "base/containers/buffer.h"
 
 struct json {
 	struct buffer *out;

@@ -1,7 +1,7 @@
 // Splits and quotes command lines as a POSIX shell does, without expanding anything.
 #pragma once
 
-#include "base/buffer.h"
+#include "base/containers/buffer.h"
 
 // Zero it and set `next` to begin. The spans point into the text.
 struct shell_reader {

@@ -1,6 +1,6 @@
 #include "base/statistics.h"
 
-#include "base/vec.h"
+#include "base/containers/vec.h"
 
 #include <math.h>
 #include <string.h>

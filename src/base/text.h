@@ -2,7 +2,7 @@
 // the locale.
 #pragma once
 
-#include "base/buffer.h"
+#include "base/containers/buffer.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 // What the samples say of a harness's iterations: which process and threads ran them, and when.
 #pragma once
 
-#include "base/sort.h"
+#include "base/containers/sort.h"
 #include "bench/harness.h"
 #include "bench/silence.h"
 #include "model/profile.h"

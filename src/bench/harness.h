@@ -5,8 +5,8 @@
 // they found.
 #pragma once
 
-#include "base/arena.h"
-#include "base/vec.h"
+#include "base/containers/arena.h"
+#include "base/containers/vec.h"
 
 struct output_line {
 	const char *text; // Without its line ending and terminal escapes.

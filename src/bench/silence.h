@@ -2,8 +2,8 @@
 // it, which tells a harness from a process that is just as busy beside it.
 #pragma once
 
-#include "base/map.h"
-#include "base/vec.h"
+#include "base/containers/map.h"
+#include "base/containers/vec.h"
 
 #include <sys/types.h>
 

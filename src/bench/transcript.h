@@ -1,7 +1,7 @@
 // Splits a harness's output into lines and shows each to every reader. No line is kept.
 #pragma once
 
-#include "base/buffer.h"
+#include "base/containers/buffer.h"
 #include "bench/harness.h"
 
 enum {

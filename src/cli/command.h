@@ -3,8 +3,8 @@
 // completions all come.
 #pragma once
 
+#include "base/containers/vec.h"
 #include "base/error.h"
-#include "base/vec.h"
 
 struct cli_option {
 	const char *name; // Without dashes. NULL ends a list.

@@ -1,7 +1,7 @@
 // The text of --help.
 #pragma once
 
-#include "base/buffer.h"
+#include "base/containers/buffer.h"
 #include "cli/command.h"
 
 void help_overview(struct buffer *out);

@@ -1,6 +1,6 @@
 #include "code/constructor_calls.h"
 
-#include "base/sort.h"
+#include "base/containers/sort.h"
 #include "base/text.h"
 #include "code/idioms.h"
 

@@ -1,7 +1,7 @@
 // Follows the hot functions through all runs: their time, and whether the JIT made the same code.
 
 #include "compare/parts.h"
-#include "diff/pairing.h"
+#include "diff/pairs/pairing.h"
 #include "view/select.h"
 
 enum {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "compare/score.h"
-#include "diff/equal_keys.h"
+#include "diff/pairs/equal_keys.h"
 #include "model/profile.h"
 
 struct measured_run {

@@ -4,8 +4,8 @@
 #include "code/flow/counted_flow.h"
 #include "diff/lazy_links.h"
 #include "diff/lock_prefixes.h"
-#include "diff/names.h"
-#include "diff/pairing.h"
+#include "diff/naming/names.h"
+#include "diff/pairs/pairing.h"
 #include "diff/parts.h"
 
 static const char *const side_names[] = {"base", "new"};

@@ -1,7 +1,7 @@
 // Pairs the functions of two profiles, and picks which of their compilations to compare.
 #include "base/progress.h"
 #include "base/text.h"
-#include "diff/pairing.h"
+#include "diff/pairs/pairing.h"
 #include "diff/parts.h"
 #include "diff/printouts.h"
 #include "view/select.h"

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "code/disassembly.h"
-#include "diff/names.h"
+#include "diff/naming/names.h"
 
 bool code_is_printout(const struct disassembly *code);
 bool profile_is_printout(struct profile *profile);

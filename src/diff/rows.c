@@ -1,7 +1,7 @@
 // Turns aligned instructions into rows to show, with their highlights and folds.
 #include "base/text.h"
 #include "code/scan/constants.h"
-#include "diff/names.h"
+#include "diff/naming/names.h"
 #include "diff/parts.h"
 
 #include <inttypes.h>

@@ -1,8 +1,8 @@
 // Numbers distinct texts in order of arrival. A zeroed table is empty.
 #pragma once
 
-#include "base/map.h"
-#include "base/vec.h"
+#include "base/containers/map.h"
+#include "base/containers/vec.h"
 
 #include <string.h>
 

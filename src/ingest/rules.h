@@ -4,7 +4,7 @@
 
 #include "code/scan/call_sites.h"
 #include "model/events.h"
-#include "model/symbol_name.h"
+#include "model/names/symbol_name.h"
 
 // How one piece of code behaves.
 struct code_traits {

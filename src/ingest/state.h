@@ -8,7 +8,7 @@
 #include "ingest/ingest.h"
 #include "ingest/live/page_history.h"
 #include "ingest/rules.h"
-#include "model/profile_builder.h"
+#include "model/builder/profile_builder.h"
 
 #include <stdatomic.h>
 

@@ -1,7 +1,7 @@
 // What the ranking of inlining failures needs to know about a runtime.
 #pragma once
 
-#include "model/symbol_name.h"
+#include "model/names/symbol_name.h"
 
 // Why a call was not inlined. If a reason fits several causes, the first of them counts.
 enum inlining_cause {

@@ -2,7 +2,7 @@
 // in either x86 syntax, give equal structs for the same instruction, so analyses never read text.
 #pragma once
 
-#include "base/buffer.h"
+#include "base/containers/buffer.h"
 #include "model/arch.h"
 
 #include <string.h>

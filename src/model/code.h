@@ -2,7 +2,7 @@
 // Offsets count from the compilation's first byte. Arrays are sorted by offset.
 #pragma once
 
-#include "base/arena.h"
+#include "base/containers/arena.h"
 #include "model/count.h"
 #include "model/facts.h"
 

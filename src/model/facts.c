@@ -1,6 +1,6 @@
 #include "model/facts.h"
 
-#include "base/buffer.h"
+#include "base/containers/buffer.h"
 
 const char *reference_kind_name(enum reference_kind kind)
 {

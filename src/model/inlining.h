@@ -3,7 +3,7 @@
 
 #include "base/attributes.h"
 #include "model/count.h"
-#include "model/tier.h"
+#include "model/names/tier.h"
 
 // The root of a decision that the log does not tie to a compilation.
 #define UNKNOWN_ROOT ""

@@ -2,7 +2,7 @@
 
 #include "base/progress.h"
 #include "base/text.h"
-#include "model/frame_index.h"
+#include "model/builder/frame_index.h"
 #include "model/profile_source.h"
 #include "model/redact.h"
 

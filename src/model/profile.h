@@ -11,13 +11,13 @@
 // profile. Not thread-safe.
 #pragma once
 
-#include "base/map.h"
+#include "base/containers/map.h"
 #include "model/arch.h"
 #include "model/benchmark/benchmark.h"
+#include "model/builder/sample_log.h"
 #include "model/code.h"
 #include "model/inlining.h"
-#include "model/sample_log.h"
-#include "model/symbol_name.h"
+#include "model/names/symbol_name.h"
 
 struct function {
 	struct function_name id;

@@ -11,11 +11,11 @@
 struct runtime {
 	const char *name; // As profiles and JSON give it: "dotnet".
 
-	// model/symbol_name.h: how its symbols split, and its tiers.
+	// model/names/symbol_name.h: how its symbols split, and its tiers.
 	const struct symbol_rules *symbols;
 	// model/known_settings.h: which of its settings are safe to save.
 	const struct known_settings *settings;
-	// model/category.h: which of its code and threads are its GC, its JIT and so on.
+	// model/names/category.h: which of its code and threads are its GC, its JIT and so on.
 	const struct category_rules *categories;
 	// code/idioms.h: its habits in machine code, such as calls that do not return.
 	const struct code_idioms *code;

@@ -1,9 +1,9 @@
 // Source files on this machine, and the checksums that tie them to a recording.
 #pragma once
 
+#include "base/containers/map.h"
+#include "base/containers/vec.h"
 #include "base/file/input_file.h"
-#include "base/map.h"
-#include "base/vec.h"
 #include "model/code.h"
 
 enum {

@@ -1,8 +1,8 @@
 // Finds out what works on this machine, by trying each thing on ourselves or on a child.
 #pragma once
 
-#include "base/arena.h"
-#include "base/vec.h"
+#include "base/containers/arena.h"
+#include "base/containers/vec.h"
 
 struct check {
 	const char *id; // For scripts.

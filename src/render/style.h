@@ -1,7 +1,7 @@
 // Colours and columns for text on a terminal.
 #pragma once
 
-#include "base/buffer.h"
+#include "base/containers/buffer.h"
 
 #include <stdbool.h>
 #include <stdint.h>

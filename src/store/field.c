@@ -2,7 +2,7 @@
 
 #include "model/arch.h"
 #include "model/count.h"
-#include "model/symbol_name.h"
+#include "model/names/symbol_name.h"
 
 #include <limits.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "store/packed.h"
 
-#include "base/map.h"
-#include "base/vec.h"
+#include "base/containers/map.h"
+#include "base/containers/vec.h"
 
 #include <math.h>
 

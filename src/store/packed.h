@@ -1,8 +1,8 @@
 // What the blobs are made of: arrays of records as varints, and optional compression.
 #pragma once
 
-#include "base/arena.h"
-#include "base/buffer.h"
+#include "base/containers/arena.h"
+#include "base/containers/buffer.h"
 #include "base/cursor.h"
 #include "base/error.h"
 #include "store/field.h"

@@ -1,8 +1,8 @@
 #include "store/save_code.h"
 
 #include "base/background.h"
+#include "base/containers/sort.h"
 #include "base/progress.h"
-#include "base/sort.h"
 #include "store/code_row.h"
 
 enum {

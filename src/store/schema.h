@@ -3,7 +3,7 @@
 // Every table has an `id` that counts from 0 without gaps, then its fields, then a `checksum`.
 #pragma once
 
-#include "base/buffer.h"
+#include "base/containers/buffer.h"
 #include "model/profile.h"
 #include "store/field.h"
 

@@ -1,6 +1,6 @@
 #include "symbols/dwarf_lines.h"
 
-#include "base/map.h"
+#include "base/containers/map.h"
 #include "base/text.h"
 #include "symbols/elf_search.h"
 #include "symbols/range_table.h"

@@ -1,7 +1,7 @@
 #include "symbols/eh_frame.h"
 
+#include "base/containers/map.h"
 #include "base/cursor.h"
-#include "base/map.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>

@@ -1,8 +1,8 @@
 // One opened ELF file: its layout and its build id. A zeroed image is closed.
 #pragma once
 
+#include "base/containers/vec.h"
 #include "base/error.h"
-#include "base/vec.h"
 #include "model/events.h"
 
 #include <gelf.h>

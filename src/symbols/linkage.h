@@ -2,7 +2,7 @@
 // to.
 #pragma once
 
-#include "base/map.h"
+#include "base/containers/map.h"
 #include "symbols/elf_image.h"
 
 struct plt_entry {

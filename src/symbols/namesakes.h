@@ -2,8 +2,8 @@
 // files, old versions of a versioned symbol, and instantiations of a generic Rust function.
 #pragma once
 
-#include "base/map.h"
-#include "base/vec.h"
+#include "base/containers/map.h"
+#include "base/containers/vec.h"
 
 struct namesake {
 	uint64_t address;

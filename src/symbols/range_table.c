@@ -1,6 +1,6 @@
 #include "symbols/range_table.h"
 
-#include "base/sort.h"
+#include "base/containers/sort.h"
 
 void range_table_sort(range_table *table)
 {

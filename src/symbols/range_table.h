@@ -2,7 +2,7 @@
 // of which a profile asks for a few hundred.
 #pragma once
 
-#include "base/vec.h"
+#include "base/containers/vec.h"
 
 struct address_range {
 	uint64_t start;

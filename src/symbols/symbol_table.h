@@ -1,7 +1,7 @@
 // The code symbols of one .symtab or .dynsym. Names are not touched until one is asked for.
 #pragma once
 
-#include "base/arena.h"
+#include "base/containers/arena.h"
 #include "symbols/elf_image.h"
 #include "symbols/namesakes.h"
 #include "symbols/native_file.h"

@@ -1,7 +1,7 @@
 #include "tui/terminal.h"
 
+#include "base/containers/vec.h"
 #include "base/text.h"
-#include "base/vec.h"
 
 #include <curses.h>
 #include <errno.h>

@@ -2,7 +2,7 @@
 // of a prologue, needs no symbol. Sweeping from the function's entry works where no return is near.
 #include "unwind/code_rule.h"
 
-#include "base/vec.h"
+#include "base/containers/vec.h"
 #include "unwind/machine.h"
 
 enum {

@@ -1,6 +1,6 @@
 #include "unwind/sites.h"
 
-#include "model/symbol_name.h"
+#include "model/names/symbol_name.h"
 #include "unwind/cfi.h"
 #include "unwind/code_rule.h"
 

@@ -1,8 +1,8 @@
 // Finds out what the unwinder needs to know of an address, and remembers it.
 #pragma once
 
-#include "base/buffer.h"
-#include "base/map.h"
+#include "base/containers/buffer.h"
+#include "base/containers/map.h"
 #include "unwind/unwinder.h"
 
 struct site {

@@ -6,7 +6,7 @@
 // (code_rule.h). A stack that the rules do not lead to its thread's entry is cut, never guessed.
 #pragma once
 
-#include "base/vec.h"
+#include "base/containers/vec.h"
 #include "model/events.h"
 #include "unwind/rules.h"
 

@@ -2,8 +2,8 @@
 
 #include "base/text.h"
 #include "formats/source_map/script.h"
+#include "model/names/symbol_name.h"
 #include "model/source_file.h"
-#include "model/symbol_name.h"
 
 #include <sys/stat.h>
 

@@ -2,7 +2,7 @@
 // name, and it covers the functions that a compiler made from the body of that method.
 #pragma once
 
-#include "model/symbol_name.h"
+#include "model/names/symbol_name.h"
 
 // Whether the pattern is the whole name of the function, or of the method that it was made from.
 // If so, `origin` says which.

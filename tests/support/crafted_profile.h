@@ -1,7 +1,7 @@
 // Makes the files that someone who knows the format could: any rows, with valid checksums.
 #pragma once
 
-#include "base/buffer.h"
+#include "base/containers/buffer.h"
 #include "base/error.h"
 
 // Runs the SQL on the database in `file`, then repairs the checksums of whatever rows it can.

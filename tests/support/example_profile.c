@@ -1,7 +1,7 @@
 #include "support/example_profile.h"
 
 #include "base/clock.h"
-#include "model/profile_builder.h"
+#include "model/builder/profile_builder.h"
 #include "runtime/v8/v8.h"
 
 #include <inttypes.h>

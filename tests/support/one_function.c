@@ -1,6 +1,6 @@
 #include "support/one_function.h"
 
-#include "model/profile_builder.h"
+#include "model/builder/profile_builder.h"
 
 #include <string.h>
 

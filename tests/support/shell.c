@@ -1,7 +1,7 @@
 #include "support/shell.h"
 
 #include "base/alloc.h"
-#include "base/buffer.h"
+#include "base/containers/buffer.h"
 #include "support/testing.h"
 
 #include <stdio.h>

@@ -1,6 +1,6 @@
 #include "support/testing.h"
 
-#include "base/map.h"
+#include "base/containers/map.h"
 
 #include <limits.h>
 #include <stdio.h>

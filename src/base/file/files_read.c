@@ -1,6 +1,6 @@
 #include "base/file/files_read.h"
 
-#include "base/map.h"
+#include "base/containers/map.h"
 
 #include <pthread.h>
 #include <sys/stat.h>

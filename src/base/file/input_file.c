@@ -1,7 +1,7 @@
 #include "base/file/input_file.h"
 
 #include "base/alloc.h"
-#include "base/buffer.h"
+#include "base/containers/buffer.h"
 #include "base/file/files_read.h"
 
 #include <errno.h>

@@ -1,7 +1,7 @@
 #include "base/file/unpack.h"
 
 #include "base/alloc.h"
-#include "base/buffer.h"
+#include "base/containers/buffer.h"
 #include "base/cursor.h"
 
 #include <archive.h>

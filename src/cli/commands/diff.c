@@ -2,7 +2,7 @@
 #include "base/text.h"
 #include "cli/benchmark_result.h"
 #include "cli/page_filters.h"
-#include "diff/choice.h"
+#include "diff/pairs/choice.h"
 #include "render/html/html.h"
 
 enum {

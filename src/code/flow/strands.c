@@ -1,6 +1,6 @@
 #include "code/flow/strands.h"
 
-#include "base/vec.h"
+#include "base/containers/vec.h"
 #include "code/idioms.h"
 
 #include <string.h>

@@ -2,7 +2,7 @@
 // stack slots. The stack pointer counts as constant: stack_frame.h follows it.
 #pragma once
 
-#include "base/vec.h"
+#include "base/containers/vec.h"
 #include "code/flow/stack_frame.h"
 
 enum value_kind {

@@ -1,6 +1,6 @@
 #include "code/scan/fixed_values.h"
 
-#include "base/map.h"
+#include "base/containers/map.h"
 #include "code/scan/throws.h"
 #include "isa/isa.h"
 

@@ -1,6 +1,6 @@
 #include "code/scan/shape.h"
 
-#include "base/map.h"
+#include "base/containers/map.h"
 #include "base/text.h"
 
 enum {

@@ -1,6 +1,6 @@
 #include "code/scan/switch_tables.h"
 
-#include "base/sort.h"
+#include "base/containers/sort.h"
 #include "code/scan/fixed_values.h"
 #include "code/scan/jump_table.h"
 

@@ -1,9 +1,9 @@
 #include "count/live/native_target.h"
 
 #include "base/clock.h"
-#include "base/map.h"
-#include "model/mapping_path.h"
-#include "model/symbol_name.h"
+#include "base/containers/map.h"
+#include "model/names/mapping_path.h"
+#include "model/names/symbol_name.h"
 #include "record/adapter/adapter.h"
 #include "record/process/proc.h"
 #include "symbols/native_file.h"

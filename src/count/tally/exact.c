@@ -1,6 +1,6 @@
 #include "count/tally/exact.h"
 
-#include "base/map.h"
+#include "base/containers/map.h"
 
 enum {
 	REACHES_OUTSIDE = 1 << MAX_BREAKPOINT_SLOTS,

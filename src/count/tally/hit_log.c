@@ -1,6 +1,6 @@
 #include "count/tally/hit_log.h"
 
-#include "base/sort.h"
+#include "base/containers/sort.h"
 
 static int compare_times(const void *a, const void *b)
 {

@@ -2,9 +2,9 @@
 // has the method. Time grows about linearly with the number of instructions.
 #pragma once
 
-#include "base/map.h"
+#include "base/containers/map.h"
 #include "code/flow/graph.h"
-#include "diff/equal_keys.h"
+#include "diff/pairs/equal_keys.h"
 #include "diff/pointers/pointers.h"
 
 // From ROW_MOVED on, a row is a change.

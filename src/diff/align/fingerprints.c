@@ -1,7 +1,7 @@
 // Hashes each instruction by what it does, what it reads and what reads it.
 #include "diff/align/match.h"
 
-#include "diff/names.h"
+#include "diff/naming/names.h"
 #include "isa/isa.h"
 
 #include <string.h>

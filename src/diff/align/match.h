@@ -3,7 +3,7 @@
 #pragma once
 
 #include "diff/align/align.h"
-#include "diff/equal_keys.h"
+#include "diff/pairs/equal_keys.h"
 #include "diff/pointers/pointers.h"
 
 // Hashes that ignore register names, stack slots and run-specific pointers.

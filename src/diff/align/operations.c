@@ -4,10 +4,10 @@
 #include "base/text.h"
 #include "code/idioms.h"
 #include "code/scan/constants.h"
-#include "diff/callee_names.h"
 #include "diff/idioms.h"
-#include "diff/names.h"
-#include "diff/pairing.h"
+#include "diff/naming/callee_names.h"
+#include "diff/naming/names.h"
+#include "diff/pairs/pairing.h"
 #include "diff/printouts.h"
 #include "isa/isa.h"
 

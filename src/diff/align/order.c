@@ -3,7 +3,7 @@
 #include "diff/align/match.h"
 
 #include "base/text.h"
-#include "diff/names.h"
+#include "diff/naming/names.h"
 
 enum {
 	MAX_ACCESSES_PASSED = 256 // By one that moved, which keeps the work linear.

@@ -5,7 +5,7 @@
 // samples to the loops there.
 #include "base/text.h"
 #include "diff/benchmarks/steps.h"
-#include "diff/pairing.h"
+#include "diff/pairs/pairing.h"
 #include "model/benchmark/cost.h"
 #include "view/select.h"
 

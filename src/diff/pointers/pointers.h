@@ -5,7 +5,7 @@
 // a constant, since a false change is better than a hidden one.
 #pragma once
 
-#include "base/map.h"
+#include "base/containers/map.h"
 #include "code/flow/values.h"
 
 struct pointer_use {

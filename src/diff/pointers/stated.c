@@ -1,5 +1,5 @@
 // Tells pointers from constants by what the runtime said, without any guessing.
-#include "diff/names.h"
+#include "diff/naming/names.h"
 #include "diff/pointers/guess.h"
 
 // An inspector says nothing of smaller numbers, as they cannot be addresses.

@@ -4,10 +4,10 @@
 // them are known: index the file, then emit its records with a pid and a clock.
 #pragma once
 
-#include "base/buffer.h"
+#include "base/containers/buffer.h"
+#include "base/containers/map.h"
+#include "base/containers/vec.h"
 #include "base/file/input_file.h"
-#include "base/map.h"
-#include "base/vec.h"
 #include "formats/perf/clock.h"
 #include "model/code.h"
 #include "model/events.h"

@@ -2,7 +2,7 @@
 #include "formats/jit/jitdump.h"
 
 #include "base/cursor.h"
-#include "model/symbol_name.h"
+#include "model/names/symbol_name.h"
 
 enum {
 	METHODS_AT = 24,

@@ -2,7 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
-#include "formats/listing/dialect.h"
+#include "formats/listing/printouts/dialect.h"
 #include "formats/reading.h"
 #include "formats/text/pasted_text.h"
 

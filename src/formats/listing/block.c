@@ -2,7 +2,7 @@
 #include "formats/listing/block.h"
 
 #include "base/text.h"
-#include "formats/listing/printout.h"
+#include "formats/listing/printouts/printout.h"
 
 // What the lines since the last division held.
 struct division {

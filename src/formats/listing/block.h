@@ -7,7 +7,7 @@
 #include "formats/listing/rules.h"
 #include "isa/insn.h"
 #include "model/code.h"
-#include "model/symbol_name.h"
+#include "model/names/symbol_name.h"
 
 enum value_unit {
 	UNIT_UNSTATED,

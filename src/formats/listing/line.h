@@ -4,10 +4,10 @@
 // or label, an arrow, raw bytes, the instruction. Indentation is never relied on.
 #pragma once
 
-#include "base/arena.h"
-#include "base/buffer.h"
-#include "base/vec.h"
-#include "formats/listing/dialect.h"
+#include "base/containers/arena.h"
+#include "base/containers/buffer.h"
+#include "base/containers/vec.h"
+#include "formats/listing/printouts/dialect.h"
 
 enum line_kind {
 	LINE_TEXT, // A row, source or prose: its block decides.

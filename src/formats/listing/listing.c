@@ -1,7 +1,7 @@
 #include "formats/listing/listing.h"
 
 #include "base/text.h"
-#include "formats/listing/printout.h"
+#include "formats/listing/printouts/printout.h"
 #include "formats/listing/profile.h"
 #include "formats/listing/split.h"
 

@@ -1,7 +1,7 @@
 #include "formats/listing/profile.h"
 
 #include "base/text.h"
-#include "model/profile_builder.h"
+#include "model/builder/profile_builder.h"
 
 struct listing_source {
 	struct profile_source source;

@@ -1,7 +1,7 @@
 // Reports that show only the hot regions of each compilation, as JMH's perfasm does.
 #include "formats/listing/block.h"
 
-#include "base/map.h"
+#include "base/containers/map.h"
 #include "base/text.h"
 
 const struct region_grammar *region_grammar(void)

@@ -1,7 +1,7 @@
 // Works out a block's offsets, jumps and shares, and whether it shows all of its function.
 #include "formats/listing/block.h"
 
-#include "base/map.h"
+#include "base/containers/map.h"
 
 enum {
 	ARM64_SIZE = 4,

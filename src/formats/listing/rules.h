@@ -1,7 +1,7 @@
 // What the reader of listings needs to know about a runtime.
 #pragma once
 
-#include "model/symbol_name.h"
+#include "model/names/symbol_name.h"
 
 // The grammar of a report that shows hot regions, as JMH's perfasm does. A line is of a kind if it
 // holds the text given here.

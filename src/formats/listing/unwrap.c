@@ -1,7 +1,7 @@
 #include "formats/listing/line.h"
 
 #include "base/text.h"
-#include "formats/listing/printout.h"
+#include "formats/listing/printouts/printout.h"
 #include "formats/text/pasted_text.h"
 
 #include <ctype.h>

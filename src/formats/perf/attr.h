@@ -1,9 +1,9 @@
 // The events of a perf.data, each of which lays its records out in its own way.
 #pragma once
 
+#include "base/containers/map.h"
+#include "base/containers/vec.h"
 #include "base/cursor.h"
-#include "base/map.h"
-#include "base/vec.h"
 
 enum {
 	MAX_PERF_ATTRS = 1 << 14

@@ -3,7 +3,7 @@
 // samples. In between, the caller finds the jitdumps and perf maps that the first pass noted.
 #pragma once
 
-#include "base/buffer.h"
+#include "base/containers/buffer.h"
 #include "formats/perf/attr.h"
 #include "formats/perf/clock.h"
 #include "formats/perf/deferred.h"

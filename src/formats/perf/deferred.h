@@ -3,9 +3,9 @@
 // and the user's part of the chain. See include/uapi/linux/perf_event.h in Linux 6.19.
 #pragma once
 
+#include "base/containers/map.h"
+#include "base/containers/vec.h"
 #include "base/cursor.h"
-#include "base/map.h"
-#include "base/vec.h"
 
 #define PERF_DEFERRED_MARK ((uint64_t)-640) // PERF_CONTEXT_USER_DEFERRED
 

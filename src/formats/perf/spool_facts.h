@@ -2,9 +2,9 @@
 // are a run of inspections: each a struct spool_facts and then the encoded facts.
 #pragma once
 
-#include "base/buffer.h"
+#include "base/containers/buffer.h"
 #include "base/cursor.h"
-#include "model/fact_list.h"
+#include "model/builder/fact_list.h"
 
 void spool_facts_encode(const struct fact_list *facts, struct buffer *out);
 // The facts come from a process that ran a runtime's own code, so nothing is trusted: false if

@@ -5,7 +5,7 @@
 #include "formats/jit/file_name.h"
 #include "formats/perf/throttle.h"
 #include "formats/reading.h"
-#include "model/mapping_path.h"
+#include "model/names/mapping_path.h"
 
 #include <inttypes.h>
 #include <linux/perf_event.h>

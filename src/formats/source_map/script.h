@@ -1,7 +1,7 @@
 // A generated script, such as a bundle or TypeScript's output, together with its source map.
 #pragma once
 
-#include "base/buffer.h"
+#include "base/containers/buffer.h"
 #include "formats/source_map/source_map.h"
 
 struct mapped_script {

@@ -1,6 +1,6 @@
 #include "formats/source_map/source_map.h"
 
-#include "base/sort.h"
+#include "base/containers/sort.h"
 
 #include <jansson.h>
 #include <string.h>

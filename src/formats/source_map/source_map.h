@@ -2,8 +2,8 @@
 // Lines and columns count from 1 here, as in line tables, and columns count UTF-16 units.
 #pragma once
 
+#include "base/containers/vec.h"
 #include "base/error.h"
-#include "base/vec.h"
 
 // The texts of these two belong to the map.
 struct mapped_source {

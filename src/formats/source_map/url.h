@@ -1,7 +1,7 @@
 // The URLs by which scripts name their source maps, and maps their sources. Nothing is fetched.
 #pragma once
 
-#include "base/buffer.h"
+#include "base/containers/buffer.h"
 #include "base/error.h"
 
 // Resolves a URL against the absolute path of the file that holds it. Gives an absolute path, or

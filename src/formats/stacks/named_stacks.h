@@ -4,7 +4,7 @@
 
 #include "formats/text/log_lines.h"
 #include "formats/text/unread_lines.h"
-#include "model/profile_builder.h"
+#include "model/builder/profile_builder.h"
 
 enum frame_origin {
 	FRAME_OF_RUNTIME, // The symbol is as a JIT wrote it, or nothing tells.

@@ -4,7 +4,7 @@
 //	while (log_lines_next(&lines)) ...
 #pragma once
 
-#include "base/buffer.h"
+#include "base/containers/buffer.h"
 #include "formats/reading.h"
 
 struct log_lines {

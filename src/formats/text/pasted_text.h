@@ -1,7 +1,7 @@
 // Text as people save and paste it, made to read like the original.
 #pragma once
 
-#include "base/buffer.h"
+#include "base/containers/buffer.h"
 
 // Appends `data` as UTF-8 with '\n' ending its lines, which keep their numbers. The input is UTF-8,
 // or the UTF-16 or UTF-32 that its byte order mark declares; no encoding is ever guessed. Unusual

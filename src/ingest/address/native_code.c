@@ -1,7 +1,7 @@
 #include "ingest/address/native_code.h"
 
 #include "ingest/bodies.h"
-#include "model/mapping_path.h"
+#include "model/names/mapping_path.h"
 #include "symbols/elf_image.h"
 #include "symbols/native_file.h"
 

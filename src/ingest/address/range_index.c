@@ -1,6 +1,6 @@
 #include "ingest/address/range_index.h"
 
-#include "base/sort.h"
+#include "base/containers/sort.h"
 
 enum {
 	// Keeps the search for a successor quick among deeply nested ranges.

@@ -4,7 +4,7 @@
 // A zeroed index is empty: add every range, build it once, then look up.
 #pragma once
 
-#include "base/vec.h"
+#include "base/containers/vec.h"
 
 #define END_OF_TIME UINT64_MAX
 

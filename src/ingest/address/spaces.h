@@ -2,7 +2,7 @@
 // parent's content as of that moment, and exec or the reuse of a pid makes an empty one.
 #pragma once
 
-#include "base/map.h"
+#include "base/containers/map.h"
 #include "ingest/address/range_index.h"
 #include "model/events.h"
 

@@ -8,7 +8,7 @@
 #include "ingest/detail/source_maps.h"
 #include "ingest/live/code.h"
 #include "ingest/live/readings.h"
-#include "model/tier.h"
+#include "model/names/tier.h"
 #include "symbols/native_file.h"
 
 enum {

@@ -1,10 +1,10 @@
 // Ties what inspectors found to the compilations that lived when they looked.
 #pragma once
 
-#include "base/buffer.h"
+#include "base/containers/buffer.h"
+#include "base/containers/map.h"
 #include "base/cursor.h"
-#include "base/map.h"
-#include "model/fact_list.h"
+#include "model/builder/fact_list.h"
 
 struct inspection {
 	uint64_t time_ns;

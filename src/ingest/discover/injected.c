@@ -1,6 +1,6 @@
 #include "ingest/discover/injected.h"
 
-#include "base/buffer.h"
+#include "base/containers/buffer.h"
 #include "formats/reading.h"
 #include "symbols/elf_image.h"
 

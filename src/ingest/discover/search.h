@@ -1,8 +1,8 @@
 // Where a recording's jitdumps and perf maps may lie, and whether to trust what is there.
 #pragma once
 
-#include "base/arena.h"
-#include "base/vec.h"
+#include "base/containers/arena.h"
+#include "base/containers/vec.h"
 #include "formats/jit/file_name.h"
 #include "ingest/open.h"
 #include "model/events.h"

@@ -5,7 +5,7 @@
 #include "ingest/bodies.h"
 #include "ingest/live/readings.h"
 #include "ingest/live/routines.h"
-#include "model/mapping_path.h"
+#include "model/names/mapping_path.h"
 
 enum {
 	// Of a record's variants, only so many of the newest are compared with a reading.

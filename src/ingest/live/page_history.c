@@ -1,6 +1,6 @@
 #include "ingest/live/page_history.h"
 
-#include "base/sort.h"
+#include "base/containers/sort.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 // What pages of running processes held over time, from memory events. A zeroed history is empty.
 #pragma once
 
-#include "base/map.h"
+#include "base/containers/map.h"
 #include "ingest/address/range_index.h"
 #include "model/events.h"
 

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "formats/text/log_lines.h"
 #include "ingest/logs/join.h"
-#include "model/profile_builder.h"
+#include "model/builder/profile_builder.h"
 
 // The kind of binary log that starts with these bytes or, given a line, the kind of text log that
 // has such lines.

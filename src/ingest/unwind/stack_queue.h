@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/background.h"
-#include "model/profile_builder.h"
+#include "model/builder/profile_builder.h"
 
 // One frame of a stack. Levels count from 1, outermost first, and a thread's levels stay as they
 // are until a later stack of that thread sets them again.

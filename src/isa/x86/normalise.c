@@ -2,7 +2,7 @@
 // operands that one shows and another leaves out.
 #include "isa/x86/statement.h"
 
-#include "base/sort.h"
+#include "base/containers/sort.h"
 #include "base/text.h"
 #include "isa/x86/spelling.h"
 

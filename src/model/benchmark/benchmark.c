@@ -1,6 +1,6 @@
 #include "model/benchmark/benchmark.h"
 
-#include "base/sort.h"
+#include "base/containers/sort.h"
 #include "base/text.h"
 #include "model/profile.h"
 

@@ -3,8 +3,8 @@
 // threads that ran the benchmark. Such a profile holds only the samples of those phases.
 #pragma once
 
+#include "base/containers/vec.h"
 #include "base/error.h"
-#include "base/vec.h"
 
 struct profile;
 

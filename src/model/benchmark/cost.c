@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "model/event_name.h"
+#include "model/names/event_name.h"
 
 struct split_weight {
 	double workers, others;

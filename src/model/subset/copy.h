@@ -2,7 +2,7 @@
 // For narrowing and merging.
 #pragma once
 
-#include "model/profile_builder.h"
+#include "model/builder/profile_builder.h"
 
 struct code_owner {
 	struct profile *profile;

@@ -1,6 +1,6 @@
 #include "base/clock.h"
 #include "base/text.h"
-#include "model/event_name.h"
+#include "model/names/event_name.h"
 #include "model/subset/copy.h"
 #include "model/subset/subset.h"
 

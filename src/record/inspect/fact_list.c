@@ -1,6 +1,6 @@
 #include "record/inspect/fact_list.h"
 
-#include "base/map.h"
+#include "base/containers/map.h"
 #include "base/text.h"
 
 enum {

@@ -3,7 +3,7 @@
 // nothing.
 #pragma once
 
-#include "model/fact_list.h"
+#include "model/builder/fact_list.h"
 
 enum {
 	MAX_STRING_CHARACTERS = 40 // Of a string's text that a profile keeps.

@@ -1,6 +1,6 @@
 #include "record/inspect/live_target.h"
 
-#include "model/mapping_path.h"
+#include "model/names/mapping_path.h"
 #include "record/inspect/target_source.h"
 #include "record/process/proc.h"
 #include "symbols/elf_image.h"

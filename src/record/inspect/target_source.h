@@ -1,7 +1,7 @@
 // What a target's two kinds, live and replayed, have in common. Inspectors do not include this.
 #pragma once
 
-#include "base/buffer.h"
+#include "base/containers/buffer.h"
 #include "record/inspect/target.h"
 #include "record/spool/code_map.h"
 

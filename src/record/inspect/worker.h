@@ -1,7 +1,7 @@
 // The child process in which inspectors run, as the recorder sees it. Nothing here blocks.
 #pragma once
 
-#include "base/buffer.h"
+#include "base/containers/buffer.h"
 #include "record/inspect/inspector.h"
 #include "record/spool/code_map.h"
 

@@ -1,8 +1,8 @@
 // Runs a command as a shell would, but holds it between fork and exec until we are ready.
 #pragma once
 
-#include "base/arena.h"
-#include "base/vec.h"
+#include "base/containers/arena.h"
+#include "base/containers/vec.h"
 #include "record/process/signal_relay.h"
 
 struct launch {

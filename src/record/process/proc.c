@@ -1,9 +1,9 @@
 #include "record/process/proc.h"
 
 #include "base/clock.h"
-#include "base/map.h"
+#include "base/containers/map.h"
 #include "base/text.h"
-#include "model/mapping_path.h"
+#include "model/names/mapping_path.h"
 
 #include <dirent.h>
 #include <errno.h>

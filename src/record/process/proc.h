@@ -2,8 +2,8 @@
 // They all keep working when the main thread has ended before the others.
 #pragma once
 
-#include "base/buffer.h"
-#include "base/vec.h"
+#include "base/containers/buffer.h"
+#include "base/containers/vec.h"
 
 #include <sys/types.h>
 

@@ -1,7 +1,7 @@
 // The recorded processes that are alive, as the records so far tell.
 #pragma once
 
-#include "base/map.h"
+#include "base/containers/map.h"
 #include "record/process/proc.h"
 
 // One process image: an exec starts a new one.

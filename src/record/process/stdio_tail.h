@@ -4,7 +4,7 @@
 // a clean exit: not after Ctrl-C, and not while the program runs on.
 #pragma once
 
-#include "base/buffer.h"
+#include "base/containers/buffer.h"
 
 #include <sys/types.h>
 

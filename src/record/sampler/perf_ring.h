@@ -2,9 +2,9 @@
 // They count as locked memory, of which an ordinary user has little.
 #pragma once
 
-#include "base/buffer.h"
+#include "base/containers/buffer.h"
+#include "base/containers/vec.h"
 #include "base/error.h"
-#include "base/vec.h"
 
 #include <linux/perf_event.h>
 #include <sys/types.h>

@@ -1,7 +1,7 @@
 #include "record/sampler/task_scan.h"
 
 #include "base/clock.h"
-#include "base/sort.h"
+#include "base/containers/sort.h"
 
 #include <string.h>
 #include <unistd.h>

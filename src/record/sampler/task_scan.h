@@ -2,7 +2,7 @@
 // mappings that the kernel would. A process that lives for less than a scan can be missed.
 #pragma once
 
-#include "base/map.h"
+#include "base/containers/map.h"
 #include "record/sampler/perf_records.h"
 
 struct scanned_thread {

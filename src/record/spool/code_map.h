@@ -2,8 +2,8 @@
 // The newest load wins. This serves the recorder only: ingest decides again, knowing all the times.
 #pragma once
 
-#include "base/map.h"
-#include "base/vec.h"
+#include "base/containers/map.h"
+#include "base/containers/vec.h"
 
 struct mapped_code {
 	uint64_t address;

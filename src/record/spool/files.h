@@ -5,9 +5,9 @@
 // A runtime that starts later makes its own directories again (src/record/preload/spool.c).
 #pragma once
 
+#include "base/containers/map.h"
+#include "base/containers/vec.h"
 #include "base/error.h"
-#include "base/map.h"
-#include "base/vec.h"
 
 struct spool_files {
 	VEC(struct held_file) held;

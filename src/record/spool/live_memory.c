@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "code/scan/call_sites.h"
 #include "ingest/rules.h"
-#include "model/mapping_path.h"
+#include "model/names/mapping_path.h"
 #include "record/spool/live_process.h"
 
 enum {

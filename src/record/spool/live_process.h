@@ -2,8 +2,8 @@
 // that were read.
 #pragma once
 
-#include "base/map.h"
-#include "base/vec.h"
+#include "base/containers/map.h"
+#include "base/containers/vec.h"
 #include "record/spool/live_memory.h"
 
 enum code_kind {

@@ -3,7 +3,7 @@
 // unwind data and the build id. The full symbol table and DWARF are never loaded.
 #pragma once
 
-#include "base/buffer.h"
+#include "base/containers/buffer.h"
 
 #include <sys/types.h>
 

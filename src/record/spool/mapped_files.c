@@ -1,7 +1,7 @@
 #include "record/spool/mapped_files.h"
 
 #include "base/clock.h"
-#include "model/mapping_path.h"
+#include "model/names/mapping_path.h"
 #include "record/spool/loaded_elf.h"
 #include "symbols/elf_image.h"
 #include "symbols/native_file.h"

@@ -2,10 +2,10 @@
 // stays failed, leaving the whole records that came before.
 #pragma once
 
-#include "base/buffer.h"
+#include "base/containers/buffer.h"
+#include "base/containers/map.h"
+#include "base/containers/vec.h"
 #include "base/error.h"
-#include "base/map.h"
-#include "base/vec.h"
 #include "formats/perf/spool.h"
 #include "record/spool/files.h"
 

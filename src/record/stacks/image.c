@@ -1,7 +1,7 @@
 #include "record/stacks/image.h"
 
 #include "base/clock.h"
-#include "model/mapping_path.h"
+#include "model/names/mapping_path.h"
 #include "model/stack_marks.h"
 #include "record/inspect/replay.h"
 #include "record/inspect/target_source.h"

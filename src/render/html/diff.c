@@ -1,7 +1,7 @@
 #include "render/html/diff.h"
 
 #include "base/text.h"
-#include "diff/pairing.h"
+#include "diff/pairs/pairing.h"
 #include "render/html/document.h"
 #include "render/words/diff.h"
 

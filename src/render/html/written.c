@@ -1,6 +1,6 @@
 #include "render/html/written.h"
 
-#include "base/sort.h"
+#include "base/containers/sort.h"
 #include "render/html/document.h"
 #include "view/source/call_table.h"
 

@@ -1,7 +1,7 @@
 // How every result writes numbers, and says which recording they are from.
 #pragma once
 
-#include "base/buffer.h"
+#include "base/containers/buffer.h"
 #include "model/profile.h"
 
 // A short text by value, so that it can be a printf argument: format_count(n).text.

@@ -1,7 +1,7 @@
 // Bun, whose engine is JavaScriptCore. The shapes of its symbols were observed on Bun 1.3.
 #include "base/text.h"
 #include "model/known_settings.h"
-#include "model/symbol_name.h"
+#include "model/names/symbol_name.h"
 #include "record/adapter/adapter.h"
 
 static const struct tier tiers[] = {

@@ -2,7 +2,7 @@
 // in stacks. That changes what runs, so the switch is left to the user.
 #include "base/text.h"
 #include "model/known_settings.h"
-#include "model/symbol_name.h"
+#include "model/names/symbol_name.h"
 #include "record/adapter/adapter.h"
 
 // "py::Class.method:file", from perf_map_write_entry in Python/perf_trampoline.c, CPython 3.13.

@@ -3,7 +3,7 @@
 // debug files are installed or the runtime named a helper.
 #include "runtime/dotnet/dotnet.h"
 
-#include "model/category.h"
+#include "model/names/category.h"
 
 static const struct category_patterns modules[] = {
 	{CATEGORY_JIT, PATTERNS("libclrjit.so")},

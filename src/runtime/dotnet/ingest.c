@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "formats/jit/jitdump.h"
 #include "ingest/rules.h"
-#include "model/tier.h"
+#include "model/names/tier.h"
 #include "runtime/dotnet/dotnet.h"
 
 // An interface call goes through a resolve stub once it has met several classes. See ResolveStub in

@@ -1,7 +1,7 @@
 // The listings of .NET's code: the JIT's own, and BenchmarkDotNet's.
 #pragma once
 
-#include "formats/listing/dialect.h"
+#include "formats/listing/printouts/dialect.h"
 
 extern const struct listing_dialect dotnet_jit_disasm, dotnet_benchmark_disasm,
 	dotnet_debugger_disasm;

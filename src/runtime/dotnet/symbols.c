@@ -2,7 +2,7 @@
 #include "runtime/dotnet/dotnet.h"
 
 #include "base/text.h"
-#include "model/symbol_name.h"
+#include "model/names/symbol_name.h"
 #include "runtime/dotnet/written_names.h"
 
 // "stub<12> Kind<Owner>": the running number differs between runs.

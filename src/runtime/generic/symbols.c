@@ -2,7 +2,7 @@
 #include "runtime/generic/generic.h"
 
 #include "base/text.h"
-#include "model/symbol_name.h"
+#include "model/names/symbol_name.h"
 
 // "name [tier: Baseline]", as libjitscope writes it.
 static bool parse_library(const char *symbol, struct symbol_name *out, struct arena *arena)

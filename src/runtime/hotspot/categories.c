@@ -2,7 +2,7 @@
 // the stubs that it generates, in JDK 17 and 25.
 #include "runtime/hotspot/hotspot.h"
 
-#include "model/category.h"
+#include "model/names/category.h"
 
 static const struct category_patterns modules[] = {
 	{CATEGORY_RUNTIME, PATTERNS("libjvm.so", "libjimage.so", "libjli.so", "libverify.so")},

@@ -1,7 +1,7 @@
 // The listings that HotSpot prints itself.
 #pragma once
 
-#include "formats/listing/dialect.h"
+#include "formats/listing/printouts/dialect.h"
 
 extern const struct listing_dialect hotspot_print_assembly;
 

@@ -2,7 +2,7 @@
 #include "runtime/hotspot/hotspot.h"
 
 #include "base/text.h"
-#include "model/symbol_name.h"
+#include "model/names/symbol_name.h"
 
 // "Lpkg/Class;method(I)V", as perf's own agent writes it.
 static bool parse_jvm_descriptor(const char *symbol, struct symbol_name *out, struct arena *arena)

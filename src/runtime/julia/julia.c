@@ -2,7 +2,7 @@
 #include "base/text.h"
 #include "diff/idioms.h"
 #include "model/known_settings.h"
-#include "model/symbol_name.h"
+#include "model/names/symbol_name.h"
 #include "record/adapter/adapter.h"
 
 #include <ctype.h>

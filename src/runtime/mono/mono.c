@@ -1,7 +1,7 @@
 // Mono. The shapes of its symbols were observed on Mono 6.8.
 #include "base/text.h"
 #include "model/known_settings.h"
-#include "model/symbol_name.h"
+#include "model/names/symbol_name.h"
 #include "record/adapter/adapter.h"
 
 // Whether the text is "Type:Method". Only a list of type arguments may have a blank.

@@ -1,6 +1,6 @@
 // PHP's JIT. The shapes of its symbols were observed on PHP 8.2.
 #include "base/text.h"
-#include "model/symbol_name.h"
+#include "model/names/symbol_name.h"
 
 static const char *const routines[] = {"JIT$$", "jit$$", NULL};
 

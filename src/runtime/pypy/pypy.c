@@ -1,7 +1,7 @@
 #include "runtime/pypy/pypy.h"
 
 #include "base/text.h"
-#include "model/symbol_name.h"
+#include "model/names/symbol_name.h"
 
 // After the prefix comes PyPy 7.3's description of where the trace starts. In Python code that is
 // "function;file:FIRST-LINE~#OFFSET OPCODE", with the function's first line and the trace's.

@@ -2,7 +2,7 @@
 // of its symbols were observed on Ruby 4.0.
 #include "base/text.h"
 #include "model/known_settings.h"
-#include "model/symbol_name.h"
+#include "model/names/symbol_name.h"
 #include "record/adapter/adapter.h"
 
 // "[JIT] method@file:line". Each basic block of a method has an entry, and all have the same name.

@@ -2,7 +2,7 @@
 // builtins, as the symbols of Node 20 and 26 have them.
 #include "runtime/v8/v8.h"
 
-#include "model/category.h"
+#include "model/names/category.h"
 
 #define INTERNAL "v8::internal::"
 

@@ -1,7 +1,7 @@
 // V8's frames. All its code keeps a chain of frame pointers whenever it makes a call: see
 // src/execution/frame-constants.h. The versions tested are those of Node 20 and 26.
 #include "base/text.h"
-#include "model/symbol_name.h"
+#include "model/names/symbol_name.h"
 #include "runtime/v8/interpreted.h"
 #include "runtime/v8/v8.h"
 #include "unwind/code_rule.h"

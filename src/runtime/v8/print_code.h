@@ -1,6 +1,6 @@
 // The listings that V8 prints itself.
 #pragma once
 
-#include "formats/listing/dialect.h"
+#include "formats/listing/printouts/dialect.h"
 
 extern const struct listing_dialect v8_print_code, v8_print_bytecode;

@@ -2,7 +2,7 @@
 #include "runtime/v8/v8.h"
 
 #include "base/text.h"
-#include "model/symbol_name.h"
+#include "model/names/symbol_name.h"
 
 #include <ctype.h>
 

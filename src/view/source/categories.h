@@ -1,11 +1,11 @@
-// Sorts samples into the categories of model/category.h.
+// Sorts samples into the categories of model/names/category.h.
 //
 // The name of the sampled function decides, if it says enough. Otherwise the nearest caller that
 // does decides, short of the program's own code, and otherwise the thread. So memcpy counts as GC
 // when the collector calls it. Nameless code in a runtime's file, with no such sign, is unknown.
 #pragma once
 
-#include "model/category.h"
+#include "model/names/category.h"
 #include "model/profile.h"
 
 // "user code", "GC" and so on.

@@ -1,6 +1,6 @@
 #include "view/source/listing.h"
 
-#include "base/sort.h"
+#include "base/containers/sort.h"
 #include "base/text.h"
 
 #include <ctype.h>

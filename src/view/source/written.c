@@ -1,6 +1,6 @@
 #include "view/source/written.h"
 
-#include "base/sort.h"
+#include "base/containers/sort.h"
 #include "base/text.h"
 #include "model/source_file.h"
 

@@ -37,7 +37,7 @@ test('a sound tree passes, and its comments and messages may name a runtime', ()
 const faults = [
   ['an include from a higher row', 'src/model/a.c', include('view/report.h'), /^src\/model\/a.c:1: model may not include from view/],
   ['an include from the same row', 'src/store/a.h', include('view/report.h'), /store may not include from view/],
-  ['an include that the picture lacks', 'src/view/deep/a.c', include('base/vec.h'), /no arrow from view to base/],
+  ['an include that the picture lacks', 'src/view/deep/a.c', include('base/containers/vec.h'), /no arrow from view to base/],
   ['an arrow that no include backs', 'docs/architecture.md', picture(...ROWS.with(3, '2 model ─▶ base')), /md:5: no include backs the arrow from model to base/],
   ['a folder that the picture lacks', 'src/new/a.c', '', /no folder new/],
   ['a relative include', 'src/model/a.c', include('../view/report.h'), /path from src/],

@@ -1,6 +1,6 @@
 #include "base/alloc.h"
-#include "base/map.h"
-#include "base/sort.h"
+#include "base/containers/map.h"
+#include "base/containers/sort.h"
 #include "support/testing.h"
 
 static int by_key_then_id(const void *left, const void *right)

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "bench/measured.h"
 #include "model/benchmark/cost.h"
-#include "model/profile_builder.h"
+#include "model/builder/profile_builder.h"
 #include "support/testing.h"
 
 #define HEADING "# Measurement: 2 iterations, 100 ms each\n# Benchmark: b.Copy.run\n"

@@ -1,4 +1,4 @@
-#include "base/buffer.h"
+#include "base/containers/buffer.h"
 #include "code/scan/shape.h"
 #include "support/testing.h"
 

@@ -1,5 +1,5 @@
 #include "base/alloc.h"
-#include "base/map.h"
+#include "base/containers/map.h"
 #include "base/text.h"
 #include "isa/isa.h"
 #include "isa/x86/statement.h"

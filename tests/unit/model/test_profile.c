@@ -1,4 +1,4 @@
-#include "model/profile_builder.h"
+#include "model/builder/profile_builder.h"
 #include "support/testing.h"
 
 static uint32_t add_compilation(struct profile_builder *builder, const char *name, uint64_t load_ns)

@@ -1,5 +1,5 @@
 // A code map follows a file however its growth is cut into pieces.
-#include "base/buffer.h"
+#include "base/containers/buffer.h"
 #include "record/spool/code_follower.h"
 #include "support/testing.h"
 

@@ -1,5 +1,5 @@
 // Checks HotSpot's frame rules at each instruction of crafted code, with no JVM to ask.
-#include "model/symbol_name.h"
+#include "model/names/symbol_name.h"
 #include "runtime/hotspot/hotspot.h"
 #include "support/testing.h"
 #include "unwind/rules.h"

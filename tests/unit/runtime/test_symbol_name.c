@@ -1,5 +1,5 @@
 #include "base/text.h"
-#include "model/symbol_name.h"
+#include "model/names/symbol_name.h"
 #include "runtime/dotnet/dotnet.h"
 #include "runtime/hotspot/hotspot.h"
 #include "runtime/v8/v8.h"

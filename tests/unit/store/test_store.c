@@ -1,4 +1,4 @@
-#include "model/profile_builder.h"
+#include "model/builder/profile_builder.h"
 #include "store/packed.h"
 #include "store/store.h"
 #include "support/example_profile.h"

@@ -5,8 +5,8 @@
 // both architectures.
 #pragma once
 
-#include "base/map.h"
-#include "base/vec.h"
+#include "base/containers/map.h"
+#include "base/containers/vec.h"
 #include "model/code.h"
 #include "runtime/dotnet/inspect/dac.h"
 #include "runtime/dotnet/inspect/metadata/signature.h"

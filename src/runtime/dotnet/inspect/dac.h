@@ -8,7 +8,7 @@
 // again after each dac_forget.
 #pragma once
 
-#include "base/buffer.h"
+#include "base/containers/buffer.h"
 #include "record/inspect/target.h"
 
 struct dac;

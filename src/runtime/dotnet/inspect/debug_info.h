@@ -2,7 +2,7 @@
 // inlined. The encodings are those of coreclr/vm/debuginfostore.cpp in .NET 8 and 10.
 #pragma once
 
-#include "base/vec.h"
+#include "base/containers/vec.h"
 #include "record/inspect/target.h"
 
 enum {

@@ -2,8 +2,8 @@
 // tables of them in its data: JIT helpers, FCalls and QCalls.
 #pragma once
 
-#include "base/map.h"
-#include "base/vec.h"
+#include "base/containers/map.h"
+#include "base/containers/vec.h"
 #include "record/inspect/fact_list.h"
 #include "runtime/dotnet/inspect/dac.h"
 

@@ -2,8 +2,8 @@
 // the design documents of dotnet/runtime. The bytes are untrusted.
 #pragma once
 
-#include "base/buffer.h"
-#include "base/vec.h"
+#include "base/containers/buffer.h"
+#include "base/containers/vec.h"
 #include "runtime/dotnet/inspect/metadata/metadata.h"
 
 enum {

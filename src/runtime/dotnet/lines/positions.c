@@ -1,6 +1,6 @@
 #include "runtime/dotnet/lines/positions.h"
 
-#include "base/sort.h"
+#include "base/containers/sort.h"
 #include "runtime/dotnet/inspect/metadata/il.h"
 #include "runtime/dotnet/lines/precompiled.h"
 

@@ -2,7 +2,7 @@
 // coreclr/vm/nativeformatreader.h, .NET 8 and 10.
 #include "runtime/dotnet/lines/precompiled.h"
 
-#include "base/sort.h"
+#include "base/containers/sort.h"
 
 enum {
 	BLOCK_SIZE = 16,

@@ -1,7 +1,7 @@
 #include "runtime/dotnet/trace/version6.h"
 
-#include "base/map.h"
-#include "base/vec.h"
+#include "base/containers/map.h"
+#include "base/containers/vec.h"
 #include "formats/reading.h"
 
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 // The code that HotSpot generates besides methods and the interpreter. See
 // sharedRuntime_x86_64.cpp, stubGenerator_x86_64.cpp and their counterparts for arm64.
 #include "base/text.h"
-#include "model/symbol_name.h"
+#include "model/names/symbol_name.h"
 #include "runtime/hotspot/frames/frames.h"
 #include "unwind/code_rule.h"
 

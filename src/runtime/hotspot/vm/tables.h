@@ -5,8 +5,8 @@
 // use. What a JVM does not describe, or what cannot be read, gives 0.
 #pragma once
 
-#include "base/map.h"
-#include "base/vec.h"
+#include "base/containers/map.h"
+#include "base/containers/vec.h"
 #include "record/inspect/target.h"
 
 struct vm_field_place {

@@ -2,8 +2,8 @@
 // pointer. Any word may be passed for one: what is not of the expected type gives 0, NULL or false.
 #pragma once
 
-#include "base/map.h"
-#include "base/vec.h"
+#include "base/containers/map.h"
+#include "base/containers/vec.h"
 #include "runtime/v8/inspect/layout.h"
 
 struct v8_heap {

@@ -2,7 +2,7 @@
 // variables in its context.
 #pragma once
 
-#include "base/map.h"
+#include "base/containers/map.h"
 #include "runtime/v8/inspect/heap.h"
 
 // The name by which V8 logs a function, given its SharedFunctionInfo. "" if it has none.

@@ -2,7 +2,7 @@
 // wrote from what the program computed, which may be a secret.
 #pragma once
 
-#include "base/map.h"
+#include "base/containers/map.h"
 #include "runtime/v8/inspect/heap.h"
 
 struct v8_script {

@@ -1,7 +1,7 @@
 // The stubs are in coreclr/vm/{amd64,arm64}/thunktemplates.S, .NET 8 and 10.
 #include "runtime/dotnet/inspect/calls/callees.h"
 
-#include "model/symbol_name.h"
+#include "model/names/symbol_name.h"
 #include "runtime/dotnet/inspect/calls/stub_walk.h"
 
 enum {

@@ -1,7 +1,7 @@
 // Steps through the IL of a method (ECMA-335, II.25.4 and III).
 #pragma once
 
-#include "base/arena.h"
+#include "base/containers/arena.h"
 #include "base/cursor.h"
 #include "record/inspect/target.h"
 

@@ -2,7 +2,7 @@
 // runtime's perf map spells them. Malformed input sets the cursor's `overrun`, or gives false.
 #pragma once
 
-#include "base/buffer.h"
+#include "base/containers/buffer.h"
 #include "runtime/dotnet/inspect/metadata/metadata.h"
 
 enum element_type {

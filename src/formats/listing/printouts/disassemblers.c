@@ -1,0 +1,197 @@
+// The dialects of objdump, llvm-objdump and gdb, and formats that are known but not read.
+#include "formats/listing/printouts/printout.h"
+
+#include "base/text.h"
+
+#include <ctype.h>
+
+// The name in "0000000000001130 <name>:", or NULL.
+static const char *symbol_in(const char *line, uint64_t *address)
+{
+	const char *end = printed_hex(line, address);
+	return end && end - line >= 8 && starts_with(end, " <") && ends_with(end, ">:") ? end + 2
+	                                                                                : NULL;
+}
+
+static bool objdump_claims(const char *line)
+{
+	struct printed_row row;
+	uint64_t address;
+	return (strstr(line, "file format ") && strchr(line, ':')) || symbol_in(line, &address) ||
+	       (printed_row_read(line, &row) && row.bytes && !starts_with(line, "0x") &&
+	        text_is_instruction(row.text));
+}
+
+static void begin_native(struct printout *printout, const char *symbol, size_t length)
+{
+	symbol = arena_strndup(printout->arena, symbol, length);
+	// The version in "pow@@GLIBC_2.29" is no part of the name.
+	const char *name = ends_with(symbol, "@plt")
+	                           ? symbol
+	                           : arena_strndup(printout->arena, symbol, strcspn(symbol, "@"));
+	printout_begin(printout, symbol, symbol_name_native(name, printout->file, printout->arena));
+}
+
+// A long instruction's bytes go on in rows that have no text.
+static bool read_row(struct printout *printout, const char *line)
+{
+	struct printed_row row;
+	if (!printed_row_read(line, &row) || (!*row.text && !row.bytes))
+		return false;
+	struct printed_row *last =
+		printout->function.rows.count ? vec_last(&printout->function.rows) : NULL;
+	if (starts_with(row.text, "R_")) {
+		printout_add_comment(printout, row.text);
+	} else if (*row.text) {
+		if (last && row.address < last->address)
+			printout_end(printout);
+		if (row.bytes)
+			row.bytes = arena_copy_range(printout->arena, row.bytes, row.text);
+		printout_add_row(printout, row);
+	} else if (last && last->bytes && strlen(last->bytes) < strlen("00 ") * 32) {
+		last->bytes = arena_printf(printout->arena, "%s %s", last->bytes, row.bytes);
+	}
+	return last || *row.text;
+}
+
+// With source, any other line inside a function is a line of that.
+static bool read_source(struct printout *printout, const char *line)
+{
+	if (!printout->is_open || text_is_instruction(line))
+		return false;
+	printout_add_source(printout, line);
+	return true;
+}
+
+static bool objdump_read_line(struct printout *printout, char *line)
+{
+	uint64_t address;
+	const char *symbol = symbol_in(line, &address), *format = strstr(line, "file format ");
+	if (symbol) {
+		// objdump leaves out a run of zeros, which between functions is padding.
+		printout->next.follows_gap = false;
+		begin_native(printout, symbol, strlen(symbol) - strlen(">:"));
+		printout->function.has_start = true;
+		printout->function.start = address;
+	} else if (format && strchr(line, ':') && strchr(line, ':') < format) {
+		printout_end(printout);
+		printout->file = arena_strndup(printout->arena, line, strcspn(line, ":"));
+		format += strlen("file format ");
+		if (!strstr(format, "x86-64") && !strstr(format, "aarch64") &&
+		    !strstr(format, "arm64") && strcmp(format, "binary") != 0)
+			printout_refuse_arch(printout, format);
+	} else if (starts_with(line, "Disassembly of section ")) {
+		printout_end(printout);
+	} else {
+		return read_row(printout, line) || read_source(printout, line);
+	}
+	return true;
+}
+
+// In an object file, a call's operand is a blank that the relocation after it fills.
+static void objdump_read_names(const struct printed_row *row, const struct insn *insn,
+                               struct arena *arena, struct printed_names *out)
+{
+	if (!row->comments)
+		return;
+	const char *name = after_blanks(row->comments + strcspn(row->comments, " \t\n"));
+	name = arena_strndup(arena, name, strcspn(name, "+-\n"));
+	*out = (struct printed_names){.is_relocated = true};
+	if (*name && *name != '.' && insn->flow != FLOW_NEXT)
+		out->target = symbol_name_native(name, NULL, arena).function;
+	else if (*name && *name != '.')
+		out->reference = (struct reference){.kind = REFERENCE_STATIC, .name = name};
+}
+
+static const struct listing_dialect objdump = {
+	.name = "objdump",
+	.runtime = &native_runtime,
+	.claims = objdump_claims,
+	.read_line = objdump_read_line,
+	.read_names = objdump_read_names,
+};
+
+// The heading is written by print_disassembly in gdb/cli/cli-cmds.c (gdb 13).
+static const char gdb_heading[] = "Dump of assembler code ";
+
+static bool gdb_claims(const char *line)
+{
+	struct printed_row row;
+	return starts_with(line, gdb_heading) ||
+	       ((starts_with(line, "0x") || starts_with(line, "=> 0x")) &&
+	        printed_row_read(line, &row) && text_is_instruction(row.text));
+}
+
+// "<+12>:" in a function's dump, and "<name+12>:" elsewhere, tell where the function starts.
+static void read_distance(struct printout *printout, const char *line)
+{
+	struct printed_function *function = &printout->function;
+	const char *end = strstr(line, ">:"), *digits = end;
+	if (!end || function->has_start || function->rows.count != 1)
+		return;
+	while (digits > line && isdigit((unsigned char)digits[-1]))
+		digits--;
+	if (digits == line || digits[-1] != '+')
+		return;
+	function->has_start = true;
+	function->start = function->rows.items->address - strtoull(digits, NULL, 10);
+}
+
+static bool gdb_read_line(struct printout *printout, char *line)
+{
+	const char *name = strstr(line, "for function ");
+	if (starts_with(line, gdb_heading) && name && ends_with(line, ":")) {
+		name += strlen("for function ");
+		begin_native(printout, name, strlen(name) - 1);
+	} else if (starts_with(line, gdb_heading) || starts_with(line, "End of assembler dump")) {
+		printout_end(printout);
+	} else if (strstr(line, "0x") && read_row(printout, line)) {
+		read_distance(printout, line);
+	} else {
+		return read_source(printout, line);
+	}
+	return true;
+}
+
+static const struct listing_dialect gdb = {
+	.name = "gdb",
+	.runtime = &native_runtime,
+	.claims = gdb_claims,
+	.read_line = gdb_read_line,
+};
+
+static bool is_trace_dump(const char *line)
+{
+	return starts_with(line, "---- TRACE ");
+}
+
+static const struct listing_dialect trace_dump = {
+	.name = "LuaJIT's -jdump",
+	.claims = is_trace_dump,
+	.advice = "record the program with `jitscope record -- luajit ...`, which saves its traces",
+};
+
+static bool is_assembler_source(const char *line)
+{
+	return !strcmp(line, ".cfi_startproc") || starts_with(line, ".intel_syntax");
+}
+
+static const struct listing_dialect assembler_source = {
+	.name = "a compiler's assembly source",
+	.claims = is_assembler_source,
+	.advice = "assemble it, and give the output of `objdump -dr`",
+};
+
+static bool is_go_objdump(const char *line)
+{
+	return starts_with(line, "TEXT ") && strstr(line, "(SB)");
+}
+
+static const struct listing_dialect go_objdump = {
+	.name = "Go's assembly",
+	.claims = is_go_objdump,
+	.advice = "give the output of GNU's `objdump -d`",
+};
+
+const struct listing_dialect *const disassembler_dialects[] = {
+	&objdump, &gdb, &trace_dump, &assembler_source, &go_objdump, NULL};

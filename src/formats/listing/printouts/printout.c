@@ -1,0 +1,284 @@
+// Finds a text's dialect, and collects the rows of each function as the dialect reads them.
+#include "formats/listing/printouts/printout.h"
+
+#include "base/text.h"
+#include "formats/text/pasted_text.h"
+#include "isa/isa.h"
+
+#include <ctype.h>
+
+enum {
+	EVIDENCE_BYTES = 512, // Of a line.
+	MAX_NOTE_LINES = 64, // Of the labels, source or comments of one row.
+};
+
+const char *printed_hex(const char *at, uint64_t *out)
+{
+	at += starts_with(at, "0x") ? 2 : 0;
+	const char *start = at;
+	for (*out = 0; isxdigit((unsigned char)*at); at++)
+		*out = *out << 4 | (uint64_t)(*at <= '9' ? *at - '0' : (*at | ' ') - 'a' + 10);
+	return at > start && at - start <= 16 ? at : NULL;
+}
+
+// What gdb's current line, objdump --visualize-jumps and a reader's own marks put around a row.
+static const char *after_art(const char *at)
+{
+	while (*at && ((uint8_t)*at >= 0x80 || strchr(" \t|/\\-+>=*!',X", *at)))
+		at++;
+	return at;
+}
+
+bool printed_row_read(const char *line, struct printed_row *out)
+{
+	*out = (struct printed_row){.has_address = true};
+	const char *at = printed_hex(after_art(after_row_mark(line)), &out->address);
+	if (at && starts_with(at, " <"))
+		at = (at = strstr(at, ">:")) ? at + 1 : NULL;
+	if (!at || *at != ':' || (at[1] && !isblank((unsigned char)at[1])))
+		return false;
+	at = after_art(at + 1);
+	out->bytes = raw_bytes_length(at) ? at : NULL;
+	for (size_t length; (length = raw_bytes_length(at));)
+		at = after_blanks(at + length);
+	out->text = at;
+	return true;
+}
+
+const char *printed_comment_cut(char *line, const char *mark, struct arena *arena)
+{
+	char *at = strstr(line, mark);
+	if (!at)
+		return NULL;
+	const char *comment = arena_strdup(arena, at);
+	while (at > line && isblank((unsigned char)at[-1]))
+		at--;
+	*at = '\0';
+	return comment;
+}
+
+static void append_line(struct printout *printout, const char **lines, const char *line)
+{
+	size_t count = 0;
+	for (const char *at = *lines; at && (at = strchr(at, '\n')); at++)
+		count++;
+	if (count < MAX_NOTE_LINES)
+		*lines = arena_printf(printout->arena, "%s%s\n", *lines ? *lines : "", line);
+}
+
+void printout_add_label(struct printout *printout, const char *label)
+{
+	append_line(printout, &printout->next.labels, label);
+}
+
+void printout_add_source(struct printout *printout, const char *text)
+{
+	append_line(printout, &printout->next.before, text);
+}
+
+void printout_add_comment(struct printout *printout, const char *text)
+{
+	if (text && printout->function.rows.count)
+		append_line(printout, &vec_last(&printout->function.rows)->comments, text);
+}
+
+void printout_add_early_comment(struct printout *printout, const char *text)
+{
+	append_line(printout, &printout->next.comments, text);
+}
+
+void printout_warn(struct printout *printout, const char *text)
+{
+	vec_push(&printout->listing->warnings,
+	         arena_printf(printout->arena, "line %u: %s", printout->line_number, text));
+}
+
+void printout_refuse_arch(struct printout *printout, const char *arch)
+{
+	if (!printout->listing->refusal)
+		printout->listing->refusal =
+			arena_printf(printout->arena,
+		                     "line %u: this listing from %s is of %s code, and jitscope "
+		                     "reads only x86-64 "
+		                     "and arm64",
+		                     printout->line_number, printout->dialect->name, arch);
+}
+
+void printout_end(struct printout *printout)
+{
+	if (printout->is_open)
+		printed_code_add(printout);
+	vec_deinit(&printout->function.rows);
+	printout->function = (struct printed_function){0};
+	printout->next = (struct printed_row){0};
+	printout->is_open = false;
+}
+
+void printout_set_mark(struct printout *printout)
+{
+	printout->mark.blocks = printout->listing->blocks.count;
+	printout->mark.warnings = printout->listing->warnings.count;
+	printout->mark.unreadable = printout->listing->unreadable_count;
+	printout->mark.line_number = printout->line_number;
+}
+
+void printout_discard_since_mark(struct printout *printout)
+{
+	struct listing *listing = printout->listing;
+	printout_end(printout);
+	while (listing->blocks.count > printout->mark.blocks)
+		block_deinit(&listing->blocks.items[--listing->blocks.count]);
+	listing->warnings.count = printout->mark.warnings;
+	listing->unreadable_count = printout->mark.unreadable;
+}
+
+static void open_function(struct printout *printout, const char *symbol, struct symbol_name name)
+{
+	if (!name.function.name || !*name.function.name)
+		name.function.name = "(unnamed)";
+	name.function.runtime = printout->dialect->runtime;
+	printout->function.line_number = printout->line_number;
+	printout->function.symbol = symbol;
+	printout->function.name = name;
+	printout->is_open = true;
+}
+
+void printout_begin(struct printout *printout, const char *symbol, struct symbol_name name)
+{
+	printout_end(printout);
+	open_function(printout, symbol, name);
+}
+
+void printout_add_row(struct printout *printout, struct printed_row row)
+{
+	if (!printout->is_open)
+		open_function(printout, NULL, (struct symbol_name){0});
+	const struct printed_row *known = &printout->next;
+	row.line_number = printout->line_number;
+	row.labels = known->labels;
+	row.before = known->before;
+	row.comments = known->comments;
+	row.follows_gap = known->follows_gap;
+	row.address = row.has_address ? row.address : known->address;
+	row.has_address |= known->has_address;
+	vec_push(&printout->function.rows, row);
+	printout->next = (struct printed_row){0};
+}
+
+static const struct listing_dialect *claimant(const struct listing_dialect *const *dialects,
+                                              const char *line)
+{
+	for (; dialects && *dialects; dialects++)
+		if ((*dialects)->claims(line))
+			return *dialects;
+	return NULL;
+}
+
+const struct listing_dialect *dialect_of_line(const char *line)
+{
+	const struct listing_dialect *found = NULL;
+	for (const struct runtime *const *runtime = all_runtimes; !found && *runtime; runtime++)
+		found = claimant(runtime_table(*runtime, listing)->dialects, line);
+	return found ? found : claimant(disassembler_dialects, line);
+}
+
+// A profiler's heading, or an instruction with a share.
+static bool is_from_profiler(char *text)
+{
+	struct listing_line line = listing_line_read(text);
+	if (line.kind == LINE_STDIO_HEADER || line.kind == LINE_RUN_HEADER ||
+	    line.kind == LINE_COLUMNS || line.kind == LINE_REGION)
+		return true;
+	if (line.kind != LINE_TEXT || !line.value_count ||
+	    (line.value_is_whole && !line_is_addressed(&line)))
+		return false;
+	return line_is_addressed(&line) || text_is_instruction(line.body);
+}
+
+// Runtimes print rows as disassemblers do, so a runtime's claim outweighs a disassembler's.
+enum claim {
+	NO_CLAIM,
+	BY_DISASSEMBLER,
+	BY_FOREIGN_FORMAT,
+	BY_RUNTIME
+};
+
+static enum claim rank_of(const struct listing_dialect *dialect)
+{
+	return !dialect                              ? NO_CLAIM
+	       : dialect->advice                     ? BY_FOREIGN_FORMAT
+	       : dialect->runtime == &native_runtime ? BY_DISASSEMBLER
+	                                             : BY_RUNTIME;
+}
+
+static size_t trimmed_length(const char *text, size_t length)
+{
+	while (length && isspace((unsigned char)text[length - 1]))
+		length--;
+	return length;
+}
+
+struct printer_evidence printer_of(const char *text, size_t size)
+{
+	struct printer_evidence found = {0};
+	bool has_samples = false;
+	for (struct line_reader line = {.rest = text, .end = text + size}; line_next(&line);) {
+		char copy[EVIDENCE_BYTES];
+		size_t length = trimmed_length(line.text, MIN_OF(line.length, sizeof(copy) - 1));
+		memcpy(copy, line.text, length);
+		copy[length] = '\0';
+		const struct listing_dialect *dialect = dialect_of_line(after_blanks(copy));
+		if (rank_of(dialect) > rank_of(found.dialect)) {
+			found.dialect = dialect;
+			found.line_number = (uint32_t)line.number;
+		} else if (rank_of(dialect) == BY_RUNTIME && dialect != found.dialect &&
+		           !found.other) {
+			found.other = dialect;
+			found.other_line_number = (uint32_t)line.number;
+		}
+		has_samples = has_samples || (!dialect && is_from_profiler(copy));
+	}
+	if (!has_samples)
+		return found;
+	// Profilers quote disassemblers, and perfasm quotes HotSpot.
+	bool is_quoted = !found.dialect || rank_of(found.dialect) < BY_RUNTIME ||
+	                 runtime_table(found.dialect->runtime, listing)->regions;
+	return (struct printer_evidence){.other = is_quoted ? NULL : found.dialect,
+	                                 .other_line_number = found.line_number};
+}
+
+// Inside a function every line counts. Around functions there is prose, and the program's output.
+static void read_line(struct printout *printout, char *line)
+{
+	struct printed_row row;
+	if (starts_with(line, "```") || starts_with(line, "~~~")) {
+		if (printout->function.rows.count)
+			printout_end(printout);
+	} else if (text_is_gap(line)) {
+		printout->next.follows_gap = true;
+		printout->next.has_address = false;
+	} else if (!printout->dialect->read_line(printout, line) &&
+	           (printout->function.rows.count ||
+	            text_is_instruction(printed_row_read(line, &row) ? row.text : line))) {
+		listing_count_unreadable(printout->listing, printout->line_number);
+	}
+}
+
+void printout_read(struct listing *listing, const struct listing_dialect *dialect, const char *text,
+                   size_t size)
+{
+	struct printout printout = {
+		.arena = &listing->arena, .listing = listing, .dialect = dialect};
+	for (struct line_reader line = {.rest = text, .end = text + size};
+	     !listing->refusal && line_next(&line);) {
+		size_t length =
+			trimmed_length(line.text, MIN_OF(line.length, MAX_LISTING_LINE_BYTES));
+		if (!length)
+			continue;
+		char *copy = arena_strndup(printout.arena, line.text, length);
+		printout.line_number = (uint32_t)line.number;
+		printout.is_indented = isblank((unsigned char)*copy);
+		read_line(&printout, copy + strspn(copy, " \t"));
+	}
+	printout_end(&printout);
+}
