@@ -16,5 +16,5 @@
 // -1, 0 or 1, for sort callbacks.
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
-// An index into a table that names no row.
+// Stands where an index into a table is expected, and means that there is none.
 #define NO_ID UINT32_MAX

@@ -41,8 +41,9 @@ struct listing_row {
 	int64_t samples;
 	double percent; // Of this compilation's samples.
 	const char *source; // Source text or comments printed before it, joined by '\n'; or NULL.
-	bool follows_gap; // Instructions are missing before it.
-	const char *target_signature; // Its target's, where that was printed; or NULL.
+	bool follows_gap; // Instructions are missing before this one.
+	// The signature of `target`, if the listing printed it; or NULL.
+	const char *target_signature;
 };
 
 struct source_frame {
@@ -75,7 +76,7 @@ struct switch_case {
 	uint32_t jump, destination; // Offsets.
 };
 
-// A jump to the part of a native function that its compiler set aside as cold.
+// A jump to the cold part of a native function, which the compiler placed elsewhere.
 struct cold_jump {
 	uint32_t jump; // An offset.
 	uint32_t way_back; // Where the cold part jumps back to; NO_ID if it throws instead.
@@ -97,7 +98,7 @@ struct edge_count {
 	uint32_t from, to; // Block offsets; `to` is NO_ID from an exit back to the entry.
 	int64_t count;
 	double error;
-	bool assumed; // Taken never to happen.
+	bool assumed; // It was not measured, and is assumed never to be taken.
 	bool probed;
 };
 
@@ -133,7 +134,8 @@ struct code {
 	// Calls, jumps or loaded constants in it were patched between live reads. Code that was
 	// replaced is another compilation instead.
 	bool changed_while_sampled;
-	const char *why_no_bytes; // With BYTES_NONE and no rows: the cause and the cure, or NULL.
+	// With BYTES_NONE and no rows: why there is no code and what to do about it, or NULL.
+	const char *why_no_bytes;
 
 	struct listing_row *rows;
 	size_t row_count;
@@ -153,7 +155,8 @@ struct code {
 	size_t cold_jump_count;
 	struct loaded_constant *constants;
 	size_t constant_count;
-	// An inspector looked at it, so what has no reference is not known to be a pointer.
+	// An inspector examined this compilation, so a number without a reference is not known to
+	// be a pointer.
 	bool is_inspected;
 	struct reference *references; // An offset may repeat.
 	size_t reference_count;

@@ -19,6 +19,9 @@ struct count_window {
 	double seconds;
 	uint32_t threads; // How many threads ran the code.
 	uint32_t breakpoints;
-	uint32_t turns; // With more breakpoints than the CPU has slots, groups take turns; else 0.
-	uint32_t reference; // The offset of the block that every turn counted, or NO_ID.
+	// How many groups of breakpoints took turns in the CPU's few slots; 0 if all fitted at
+	// once.
+	uint32_t turns;
+	// The offset of the block that was counted during every group's turn, or NO_ID.
+	uint32_t reference;
 };

@@ -26,7 +26,7 @@ enum task_change {
 };
 
 struct task_event {
-	enum task_change change; // A fork with pid == parent_pid starts a thread.
+	enum task_change change; // A fork whose pid is its parent_pid starts a thread.
 	uint64_t time_ns;
 	uint32_t pid, tid, parent_pid, parent_tid;
 	const char *name; // With TASK_EXEC and TASK_NAME.
@@ -48,12 +48,14 @@ struct raw_line_table {
 	uint32_t size;
 	uint32_t address_bias; // Subtract this from each entry's address.
 	bool big_endian;
-	bool is_inline_table; // Our agent's record, with inlined frames and bytecode offsets.
+	// The table is from jitscope's Java agent, and has inlined frames and bytecode offsets.
+	bool is_inline_table;
 };
 
 enum code_origin {
 	CODE_FROM_JITDUMP,
-	CODE_FROM_UNTIMED_JITDUMP, // Its clock is not the samples': later records win.
+	// The jitdump's clock is not that of the samples, so the latest record for an address wins.
+	CODE_FROM_UNTIMED_JITDUMP,
 	CODE_FROM_PERF_MAP, // Has no time or bytes. Used where no jitdump has the code.
 };
 
@@ -81,9 +83,11 @@ enum {
 	MEMORY_PAGE = 4096
 };
 
-// Bytes read from the running process: code, or a cell that code calls through. Memory is read by
-// the MEMORY_PAGE, and a page's events come in time order. The first gives all of it; each later
-// one says that the whole page was read again, and that nothing outside these bytes had changed.
+// Bytes read from the running process: code, or a pointer that code calls through.
+//
+// Memory is read one MEMORY_PAGE at a time, and a page's events come in time order. The first event
+// holds the whole page. Each later one means that the page was read again, and holds the part that
+// had changed.
 struct memory_event {
 	uint64_t time_ns;
 	uint32_t pid;
@@ -123,8 +127,9 @@ struct sample_event {
 	// user entry is the interrupted instruction. They may hold marks: see stack_marks.h.
 	const uint64_t *callers;
 	uint32_t caller_count, kernel_callers;
-	// NULL unless the callers need unwinding. Then either they lack the user's part, or they
-	// come from frame pointers and may have skipped the caller that is in the link register.
+	// NULL unless the stack still needs unwinding. In that case `callers` either lacks the
+	// user-mode frames, or comes from frame pointers and may have skipped the caller that is in
+	// the link register.
 	const struct user_state *user;
 	bool lacks_user_callers;
 };

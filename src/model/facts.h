@@ -31,10 +31,10 @@ enum instruction_role {
 	INSTRUCTION_ROLE_COUNT
 };
 
-// For a reference that is shown beside its instruction, as a field is, and replaces no operand.
+// The `operand` of a reference that is shown beside its instruction, such as a field's name.
 #define BESIDE_OPERANDS NO_ID
 
-// In all three, `offset` is that of an instruction's first byte.
+// In this struct and the next two, `offset` is that of an instruction's first byte.
 struct reference {
 	uint32_t offset;
 	uint32_t kind; // enum reference_kind.
@@ -52,7 +52,8 @@ struct plain_number {
 struct stated_role {
 	uint32_t offset;
 	uint32_t role; // enum instruction_role.
-	const char *reason; // Of a guard, or of the call that a guard fails to; or NULL.
+	// Why a guard would deoptimise, on the guard or on the call that it jumps to; or NULL.
+	const char *reason;
 };
 
 // As JSON gives them: "class", "bounds-check". ROLE_WORK gives NULL.

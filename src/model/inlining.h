@@ -19,7 +19,8 @@ struct inlining_decision {
 	const char *root; // The method being compiled.
 	const char *tier, *caller, *callee;
 	const char *reason; // As the runtime wrote it.
-	const char *first_reason; // If `reason` only refers to a cached verdict, that; else NULL.
+	// If `reason` only refers to an earlier, cached decision, this is that decision's reason.
+	const char *first_reason;
 	const char *doubt; // Why it can't be tied to one compilation or site, or NULL.
 	bool inlined;
 	bool superseded; // A higher tier compiled the root later, or the compiler gave up.

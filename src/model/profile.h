@@ -26,7 +26,8 @@ struct function {
 	uint32_t first_compilation, compilation_count; // At least one.
 };
 
-// How an end_reason starts when the runtime threw the code away, rather than outgrew it.
+// An end_reason starts with this if the runtime deoptimised the code, and not if a higher tier
+// replaced it.
 #define END_DEOPTIMIZED "deoptimised"
 
 struct compilation {
@@ -48,7 +49,8 @@ struct compilation {
 	// discards or overwrites it.
 	uint64_t load_ns, end_ns, first_sample_ns, last_sample_ns;
 	const char *end_reason, *end_place; // From the runtime's log.
-	uint32_t origin; // The source's own number for it. Fetching code is quickest in this order.
+	// The number that the profile's source gave it. Fetching code is quickest in this order.
+	uint32_t origin;
 };
 
 // Positive if `a` is hotter. Equal weights are settled by share of the run, then by position in a
@@ -67,7 +69,7 @@ static inline int compilation_compare_heat(const struct compilation *a, const st
 struct frame {
 	uint32_t parent; // The caller, always a lower number; or NO_ID.
 	uint32_t compilation;
-	uint32_t offset; // The sampled offset; in a caller, the return address less one.
+	uint32_t offset; // The sampled offset. In a caller, it is the return address minus one.
 	int64_t samples, weight; // The samples whose innermost frame this is.
 };
 
@@ -112,7 +114,8 @@ struct profile {
 	uint64_t start_ns, end_ns; // Of the samples; 0 if unknown.
 	uint32_t function_count, compilation_count;
 	VEC(struct sampled_event) events;
-	VEC(struct sampled_event) other_events; // Set aside by profile_keep_first_event.
+	// The events that profile_keep_first_event left out.
+	VEC(struct sampled_event) other_events;
 	VEC(struct thread) threads;
 	VEC(struct setting) settings;
 	VEC(const char *) warnings; // One line each; they stay with a saved profile.
@@ -162,7 +165,7 @@ bool profile_sample_block(struct profile *profile, size_t index, struct buffer *
 void profile_each_sample(struct profile *profile, void (*visit)(const struct sample *, void *),
                          void *context);
 
-// The hottest compilation of a function; on a tie, the latest.
+// The hottest compilation of a function, or the latest of those that tie.
 uint32_t profile_hottest_compilation(struct profile *profile, uint32_t id);
 // A function's or compilation's own share of the run, or NAN.
 double profile_function_percent(struct profile *profile, uint32_t id);

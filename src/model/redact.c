@@ -253,8 +253,7 @@ static bool redact_operand(struct command_state *state, const char *word, bool m
 {
 	const struct known_settings *known = state->known;
 	if (!state->wants_script) {
-		// A launcher that we do not know may be starting a runtime, or this is just a
-		// value.
+		// This word is either a plain value, or a runtime that an unknown launcher starts.
 		const struct known_settings *started = table_of(word);
 		if (known != &unknown_program || !started || !started->scripts ||
 		    started == &wrapper)

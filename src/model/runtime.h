@@ -51,7 +51,7 @@ extern const struct runtime native_runtime, kernel_runtime;
 // Any JIT that has no folder of its own.
 extern const struct runtime generic_runtime;
 
-// Code that nothing names has NULL for its runtime, and NULL for that runtime's name.
+// Both are NULL for code that no symbol covers: its runtime, and that runtime's name.
 const char *runtime_name(const struct runtime *runtime);
 // A name that only a later release knows gives the generic runtime.
 const struct runtime *runtime_from_name(const char *name);

@@ -1,5 +1,6 @@
-// Values that stand among a sample's addresses for frames that have no machine code. No processor
-// accepts them as addresses. As a caller, each is one higher, like a return address.
+// Special values in a sample's list of addresses, for frames that have no machine code. They are
+// not valid addresses on any processor. In a list of callers each is stored plus one, since readers
+// subtract one from every return address.
 #pragma once
 
 #include "base/attributes.h"
@@ -17,13 +18,13 @@ static inline bool is_stack_mark(uint64_t address)
 	return address >> 56 == FIRST_STACK_MARK >> 56;
 }
 
-// For the line of an interpreted method that a recording gave this number, counting from 0.
+// The mark for a line of an interpreted method. The recording numbers such lines from 0.
 static inline uint64_t interpreted_mark(uint32_t number)
 {
 	return STACK_CUT_ADDRESS + 1 + number;
 }
 
-// The reverse. The cut frame gives a number that no line has.
+// The inverse of interpreted_mark. STACK_CUT_ADDRESS gives a number that no line has.
 static inline uint64_t interpreted_mark_number(uint64_t mark)
 {
 	return mark - interpreted_mark(0);

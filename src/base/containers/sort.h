@@ -3,7 +3,7 @@
 
 #include "base/attributes.h"
 
-// It may stand for any struct of the same layout that starts with its key.
+// Any struct of the same layout, with its key first, may be cast to this one.
 struct __attribute__((may_alias)) keyed {
 	uint64_t key;
 	uint32_t id, extra;

@@ -26,9 +26,9 @@ MUST_CHECK struct error *output_file_commit(struct output_file *file);
 // Removes the temporary file unless it was committed. Accepts a zeroed struct.
 void output_file_deinit(struct output_file *file);
 
-// All of the above in one step.
+// Opens, writes and commits a file in one step.
 MUST_CHECK struct error *output_file_save(const char *path, const void *data, size_t size);
-// Fails as output_file_init would, leaving nothing: for use before long work.
+// Fails if output_file_init would, but creates nothing. Call it before long work.
 MUST_CHECK struct error *output_file_check(const char *path);
 
 // Retries short and interrupted writes. False leaves errno set.

@@ -123,7 +123,8 @@ static void copy_forks(struct profile *to, const struct benchmarks *source,
 		numbers[id] = (uint32_t)target->forks.count;
 		vec_push(&target->forks, fork);
 	}
-	// The harness's figure holds only for the very forks that it ran.
+	// The harness's figure is a mean over all forks, so it is dropped if the set of forks
+	// changes.
 	for (uint32_t id = 0; id < source->list.count; id++)
 		if (copied_forks[id] &&
 		    (copies[id] < earlier ||

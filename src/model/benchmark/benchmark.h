@@ -53,7 +53,7 @@ uint32_t benchmark_fork_count(const struct benchmarks *benchmarks, uint32_t benc
 MUST_CHECK struct error *benchmark_find(struct profile *profile, const char *pattern,
                                         uint32_t *benchmark);
 
-// A part of a profile's benchmarks.
+// Selects a part of a profile's benchmarks.
 struct benchmark_cut {
 	uint32_t benchmark; // NO_ID for all.
 	uint32_t pid; // 0 for all.

@@ -72,7 +72,7 @@ static void price(struct profile *profile, uint32_t id, const struct benchmark_t
 	struct benchmark_cost *cost = &costs->benchmarks[id];
 	double figure = profile->benchmarks.list.items[id].ns_per_op;
 	double ns_per_weight = cost->samples ? cpu_ns_per_weight(profile) : NAN;
-	// By chance, the samples can stand for a little more time than there was.
+	// Sampling error can make the samples add up to a little more time than really passed.
 	double whole_ns = fmax(tally->worker_ns, tally->weight.workers * ns_per_weight);
 	double rate = figure * ns_per_weight / whole_ns;
 	cost->on_cpu = tally->weight.workers * rate;
@@ -125,7 +125,7 @@ bool profile_has_costs(struct profile *profile)
 	return profile->benchmarks.list.count == 1 && !isnan(costs_of(profile)->ns_per_weight);
 }
 
-// Of the function's compilations in one process, or with 0 in all.
+// The weight of the function's compilations in one process, or in all if the pid is 0.
 static struct split_weight function_weight(struct profile *profile, uint32_t id, uint32_t pid)
 {
 	const struct function *function = profile_function(profile, id);

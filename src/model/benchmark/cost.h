@@ -1,9 +1,11 @@
 // What code costs per operation of a benchmark.
 //
-// The harness's figure is divided as the workers' time in the measured phases was: among the code
-// that they ran, and their time off the CPU. Other threads' work is priced at the same rate, and is
-// extra. All figures are nanoseconds per operation, and NAN where unknown: for an event that is no
-// measure of time, and for the code of a profile that has several benchmarks or none.
+// The harness reports a time per operation. That time is divided among the code that the worker
+// threads ran in the measured phases, and their time off the CPU, in proportion to the time that
+// each took. Samples of other threads are converted at the same rate, and come on top.
+//
+// All figures are nanoseconds per operation. They are NAN if the sampled event does not measure
+// time, and for the code of a profile that does not hold exactly one benchmark.
 #pragma once
 
 #include "model/profile.h"

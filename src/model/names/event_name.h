@@ -5,5 +5,5 @@
 
 // Whether `wanted` is the name, or the name without its modifiers, its kind of core or both.
 bool event_name_matches(const char *name, const char *wanted);
-// Whether both are one event. A hybrid processor has it once for each kind of core.
+// Whether both name the same event. A hybrid processor lists an event once per kind of core.
 bool event_names_agree(const char *a, const char *b);

@@ -11,8 +11,9 @@ struct function_name {
 	const char *name; // "Bench::Copy", "hot", "Tiers.mix", "memcpy". Never NULL.
 	const char *module; // Assembly, script or ELF path; NULL if unknown.
 	const char *signature; // What tells overloads apart, such as "(int32,int32)"; or NULL.
-	// "LINE:COLUMN" in the module, which shifts between runs. For native code, what tells it
-	// from others of its name in the module, such as "a.c". Or NULL.
+	// "LINE:COLUMN" in the module, which may shift between runs. For native code, it is
+	// whatever distinguishes functions of one name in a module, such as their source file. It
+	// may be NULL.
 	const char *position;
 	const struct runtime *runtime;
 };
@@ -36,7 +37,7 @@ enum function_role {
 	FUNCTION_NATIVE, // From an ELF file or the kernel.
 };
 
-// How the name starts that jitscope gives to a routine that its runtime did not name.
+// The prefix of the name that jitscope makes up for a routine that its runtime did not name.
 #define UNNAMED_CODE_PREFIX "jit_code_"
 
 // How a function comes from a method in the source.
@@ -60,8 +61,9 @@ struct symbol_rules {
 	// The suffix of the files that hold its precompiled code, if those are not ELF
 	// files.
 	const char *precompiled_suffix;
-	// Where line tables name a file only from its package down: the endings of such files, and
-	// the folders of a project that hold packages. Both lists end with NULL.
+	// Some line tables give a file's path only from its package down, as "a/b/C.java". These
+	// are the extensions of such files, and the folders in a project where packages start. Both
+	// lists end with NULL.
 	const char *const *packaged_endings, *const *package_roots;
 };
 

@@ -185,8 +185,8 @@ static struct error *load_code(struct profile *profile, uint32_t id, struct code
 	bool was_held = profile_holds_code(owner.profile, owner.compilation);
 	struct code *original = profile_code(owner.profile, owner.compilation);
 	*code = *original;
-	// Code that the input held may exist nowhere else, so it is borrowed. The rest moves here,
-	// where profile_forget_code can free it.
+	// Code that the input already held may have been changed, and can't be fetched again, so it
+	// is borrowed. Other code moves here, where profile_forget_code can free it.
 	if (was_held) {
 		code->arena = (struct arena){0};
 	} else {

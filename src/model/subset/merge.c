@@ -6,7 +6,8 @@ struct merger {
 	struct profile_copy copy;
 	size_t sampled_inputs;
 	VEC(struct profile *) first_inputs; // By the builder's number for a function.
-	// Chains the compilations that another input's may unite with, by function.
+	// For each function, a linked list of the compilations that a later input's compilations
+	// may be merged with.
 	struct id_map latest_by_function;
 	VEC(uint32_t) earlier;
 };
@@ -48,7 +49,8 @@ static bool code_unites(struct code_owner first, struct code_owner second, uint3
 	return unites;
 }
 
-// As in the pieces of one run that `perf record --switch-output` writes.
+// Whether both are the same load of the same code, as happens in the pieces of one run that `perf
+// record --switch-output` writes.
 static bool is_same_load(const struct compilation *a, const struct compilation *b)
 {
 	return a->load_ns && a->load_ns == b->load_ns && a->pid == b->pid &&
