@@ -15,13 +15,13 @@ import { readWritten } from './written.js';
 function callList(subject, role, moved) {
   /** @type {RowList<import('./written.js').Call>} */
   const list = new RowList({
-    name: `table.calls.${role}s`,
+    name: `table.calls.${role}s${subject.cost && '.priced'}`,
     rowHeight: 26,
-    header: el('', ['Share', 'Of run', 'Samples'].map((title) => el('.number', title)), el('', role === 'caller' ? 'Caller' : 'Callee'), el('', 'Where')),
-    draw: ({ other, samples, weight, inlinedPercent }) => {
+    header: el('', ['Share', 'Of run', subject.cost && 'ns/op', 'Samples'].filter(Boolean).map((title) => el('.number', title)), el('', role === 'caller' ? 'Caller' : 'Callee'), el('', 'Where')),
+    draw: ({ other, samples, weight, inlinedPercent, cost }) => {
       const share = percentOf(weight, subject.totalWeight);
       return el('', el('.number', meter(formatPercent(share), share, 100)), el('.number', formatPercent(percentOf(weight, subject.profile.data.weight))),
-        el('.number', formatCount(samples)), el('.cell', other.link(other.callsFragment)),
+        !!cost && el('.number', cost), el('.number', formatCount(samples)), el('.cell', other.link(other.callsFragment)),
         clipped('.dim', [other.place, inlinedShare(inlinedPercent)].filter(Boolean).join(', ')));
     },
     moved: (_, index) => moved(role, index),
@@ -51,7 +51,8 @@ export async function callsView(profile, page) {
   const [callers, callees] = [callList(subject, 'caller', activate), callList(subject, 'callee', activate)];
   let active = routeText('list') === 'caller' || !subject.callees.length ? callers : callees;
   const openCode = () => subject.codeFragment && navigate(subject.codeFragment);
-  const figures = `${counted(subject.totalSamples, 'sample')} with its callees, ${formatPercent(subject.totalPercent)} of the run; ${formatPercent(subject.percent)} in itself`;
+  const costs = subject.cost && `; ${subject.totalCost} ns/op with its callees, ${subject.cost} in itself`;
+  const figures = `${counted(subject.totalSamples, 'sample')} with its callees, ${formatPercent(subject.totalPercent)} of the run; ${formatPercent(subject.percent)} in itself${costs}`;
   const { omitted_calls: omitted, inlining_unknown: unknown } = written.data;
   return {
     element: el('.view',

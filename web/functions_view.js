@@ -38,6 +38,13 @@ function compilationStrip({ compilations }) {
   return [el('span.strip', parts), el('span.strip-count', formatCount(compilations.length))];
 }
 
+/** @type {Column<{ percent: number | null, cost?: string | null }>} */
+const costColumn = {
+  key: 'cost', title: 'ns/op', width: '110px', numeric: true, hint: 'Time per operation of the benchmark; after +, on other threads',
+  value: (row) => row.percent,
+  cell: (row) => row.cost,
+};
+
 /**
  * @param {import('./data.js').Profile} profile
  * @returns {Column<Subject>[]}
@@ -51,11 +58,7 @@ function functionColumns(profile) {
       value: (row) => row.percent,
       cell: (row) => meter(formatPercent(row.percent), row.percent, hottest),
     },
-    profile.listed.some((row) => row.cost) && {
-      key: 'cost', title: 'ns/op', width: '110px', numeric: true, hint: 'Time per operation of the benchmark; after +, on other threads',
-      value: (row) => row.percent,
-      cell: (row) => row.cost,
-    },
+    profile.listed.some((row) => row.cost) && costColumn,
     profile.data.has_stacks && {
       key: 'total', title: 'Total', width: '64px', numeric: true, hint: 'Time in the function and all that it calls',
       value: (row) => row.totalPercent,
@@ -144,6 +147,7 @@ function writtenTable({ profile, functions }) {
       value: (row) => row.percent,
       cell: (row) => meter(formatPercent(row.percent), row.percent, hottest),
     },
+    functions.some((row) => row.cost) && costColumn,
     profile.data.has_stacks && {
       key: 'total', title: 'Total', width: '64px', numeric: true, hint: 'Time in the function and all that it calls',
       value: (row) => row.totalPercent,

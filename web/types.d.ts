@@ -92,7 +92,9 @@ interface WrittenData {
   inlining_unknown: number;
   functions: WrittenRow[];
   omitted_functions: number;
-  calls: [caller: number, callee: number, samples: number, weight: number, inlinedPercent: number][];
+  /** Nanoseconds per operation, as they are shown. Empty unless the profile is of one benchmark. */
+  costs: [id: number, self: string, total: string][];
+  calls: [caller: number, callee: number, samples: number, weight: number, inlinedPercent: number, cost?: string][];
   omitted_calls: number;
   holders: [inlined: number, compilation: number, weight: number][];
 }

@@ -11,6 +11,7 @@ import { codeFragment, fragmentOf } from './route.js';
  * @property {number} samples
  * @property {number} weight
  * @property {number} inlinedPercent
+ * @property {string} [cost]
  */
 
 export class WrittenFunction {
@@ -33,6 +34,9 @@ export class WrittenFunction {
     this.totalWeight = totalWeight;
     this.totalPercent = percentOf(totalWeight, profile.data.weight);
     this.inlinedPercent = percentOf(inlinedWeight, weight);
+    /** Per operation of a benchmark, in itself and with its callees; or empty. */
+    this.cost = '';
+    this.totalCost = '';
     /** @type {Call[]} Hottest first, as are the two below. */
     this.callers = [];
     /** @type {Call[]} */
@@ -70,11 +74,12 @@ export class Written {
     /** Hottest first. */
     this.functions = data.functions.map((row) => new WrittenFunction(profile, row)).sort((a, b) => b.weight - a.weight || b.totalWeight - a.totalWeight);
     this.byId = new Map(this.functions.map((one) => [one.id, one]));
-    for (const [from, to, samples, weight, inlinedPercent] of data.calls) {
+    for (const [id, cost, totalCost] of data.costs) Object.assign(this.byId.get(id) ?? {}, { cost, totalCost });
+    for (const [from, to, samples, weight, inlinedPercent, cost] of data.calls) {
       const [caller, callee] = [this.byId.get(from), this.byId.get(to)];
       if (!caller || !callee) continue;
-      caller.callees.push({ other: callee, samples, weight, inlinedPercent });
-      callee.callers.push({ other: caller, samples, weight, inlinedPercent });
+      caller.callees.push({ other: callee, samples, weight, inlinedPercent, cost });
+      callee.callers.push({ other: caller, samples, weight, inlinedPercent, cost });
     }
     for (const [id, holder, weight] of data.holders) {
       const compilation = profile.compilations.get(holder);

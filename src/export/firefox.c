@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "export/code_layout.h"
 #include "export/export.h"
+#include "export/per_op.h"
 #include "export/places.h"
 
 enum {
@@ -57,6 +58,7 @@ struct firefox {
 	uint32_t *stack_of_frame; // The innermost, by frame of the profile.
 	uint32_t *holders; // By written function: a compilation with its code.
 	double interval_ms;
+	bool per_op;
 	struct json json;
 };
 
@@ -147,6 +149,17 @@ static void write_weights(struct firefox *firefox, const sample_list *samples)
 	json_end_array(&firefox->json);
 }
 
+// The viewer keeps threads apart, so other threads' extra costs need no mark.
+static void write_costs(struct firefox *firefox, uint32_t thread, const sample_list *samples)
+{
+	json_begin_array(&firefox->json, "weight");
+	vec_each(sample, samples) {
+		struct cost cost = cost_on_thread(firefox->profile, thread, sample->weight);
+		json_number(&firefox->json, NULL, cost.ns_per_op + cost.extra_ns_per_op, 12);
+	}
+	json_end_array(&firefox->json);
+}
+
 static void write_samples(struct firefox *firefox, struct thread_tables *tables,
                           sample_list *samples)
 {
@@ -166,8 +179,11 @@ static void write_samples(struct firefox *firefox, struct thread_tables *tables,
 		json_number(json, NULL, sample->time_ns ? timed : in_turn, 3);
 	}
 	json_end_array(json);
-	write_weights(firefox, samples);
-	json_string(json, "weightType", "samples");
+	if (firefox->per_op)
+		write_costs(firefox, (uint32_t)(samples - firefox->samples), samples);
+	else
+		write_weights(firefox, samples);
+	json_string(json, "weightType", firefox->per_op ? "tracing-ms" : "samples");
 	json_end_object(json);
 
 	begin_table(json, "stackTable", tables->stacks.ids.count);
@@ -367,6 +383,37 @@ static void write_thread(struct firefox *firefox, const struct thread *thread, s
 	json_end_object(json);
 }
 
+static void write_figure(struct json *json, const char *label, double ns_per_op)
+{
+	if (isnan(ns_per_op))
+		return;
+	AUTO_FREE char *value = xasprintf("%.3f ns/op", ns_per_op);
+	json_begin_object(json, NULL);
+	json_string(json, "label", label);
+	json_string(json, "format", "string");
+	json_string(json, "value", value);
+	json_end_object(json);
+}
+
+// One section of the viewer's "Profile Info" panel for each benchmark.
+static void write_benchmarks(struct json *json, struct profile *profile)
+{
+	json_begin_array(json, "extra");
+	for (uint32_t id = 0; id < profile->benchmarks.list.count; id++) {
+		const struct benchmark_cost *cost = profile_benchmark_cost(profile, id);
+		json_begin_object(json, NULL);
+		json_string(json, "label", profile->benchmarks.list.items[id].name);
+		json_begin_array(json, "entries");
+		write_figure(json, "Time", profile->benchmarks.list.items[id].ns_per_op);
+		write_figure(json, "On the CPU", cost->on_cpu);
+		write_figure(json, "Off the CPU", cost->off_cpu);
+		write_figure(json, "Other threads", cost->extra);
+		json_end_array(json);
+		json_end_object(json);
+	}
+	json_end_array(json);
+}
+
 static void write_meta(struct firefox *firefox)
 {
 	static const char *const categories[CATEGORY_COUNT][2] = {{"Other", "grey"},
@@ -388,6 +435,8 @@ static void write_meta(struct firefox *firefox)
 	json_bool(json, "symbolicationNotSupported", true);
 	json_bool(json, "sourceCodeIsNotOnSearchfox", true);
 	write_empty_arrays(json, (const char *const[]){"markerSchema", NULL});
+	if (firefox->profile->benchmarks.list.count)
+		write_benchmarks(json, firefox->profile);
 	json_begin_array(json, "categories");
 	for (size_t i = 0; i < CATEGORY_COUNT; i++) {
 		json_begin_object(json, NULL);
@@ -471,10 +520,14 @@ static void firefox_deinit(struct firefox *firefox)
 	code_layout_deinit(&firefox->layout);
 }
 
-struct error *export_firefox(struct profile *profile, struct buffer *out)
+struct error *export_firefox(struct profile *profile, struct export_options options,
+                             struct buffer *out)
 {
-	CLEANUP(firefox_deinit) struct firefox firefox = {.profile = profile, .json.out = out};
+	CLEANUP(firefox_deinit)
+	struct firefox firefox = {.profile = profile, .per_op = options.per_op, .json.out = out};
 	TRY(places_init(&firefox.places, profile));
+	if (options.per_op)
+		TRY(require_costs(profile));
 	code_layout_init(&firefox.layout, profile);
 	int64_t frequency = profile->events.count ? profile->events.items[0].frequency_hz : 0;
 	firefox.interval_ms = frequency > 0 ? 1000.0 / (double)frequency : 1;

@@ -1,5 +1,6 @@
 #include "base/text.h"
 #include "export/export.h"
+#include "export/per_op.h"
 #include "export/places.h"
 #include "export/string_table.h"
 #include "view/source/stack_tree.h"
@@ -48,29 +49,71 @@ static int64_t worth_in_samples(const struct profile *profile, int64_t weight)
 	                 profile->weight);
 }
 
-struct error *export_folded(struct profile *profile, bool with_tiers, struct buffer *out)
+struct folded {
+	struct stack_tree tree;
+	struct string_table names; // By the tree's keys.
+	VEC(const char *) stack;
+	struct buffer *out;
+};
+
+static void folded_deinit(struct folded *folded)
+{
+	stack_tree_deinit(&folded->tree);
+	string_table_deinit(&folded->names);
+	vec_deinit(&folded->stack);
+}
+
+// `root` is a frame to put before the node's stack, or NULL. The node may be NO_ID.
+static void write_line(struct folded *folded, const char *root, uint32_t node, int64_t count)
+{
+	if (count <= 0)
+		return;
+	const struct stack_node *nodes = folded->tree.nodes.items;
+	for (uint32_t at = node; at != NO_ID; at = nodes[at].parent)
+		vec_push(&folded->stack, folded->names.texts.items[nodes[at].key]);
+	if (root)
+		vec_push(&folded->stack, root);
+	while (folded->stack.count) {
+		buffer_puts(folded->out, folded->stack.items[--folded->stack.count]);
+		buffer_putc(folded->out, folded->stack.count ? ';' : ' ');
+	}
+	buffer_printf(folded->out, "%" PRId64 "\n", count);
+}
+
+// Rounding the running total, and not each line, makes the lines add up to the samples.
+static void write_samples(struct folded *folded, const struct profile *profile)
+{
+	int64_t weight = 0, written = 0;
+	for (uint32_t id = 0; id < folded->tree.nodes.count; id++) {
+		weight = count_add(weight, folded->tree.nodes.items[id].self.weight);
+		int64_t samples = MAX_OF(worth_in_samples(profile, weight) - written, 0);
+		write_line(folded, NULL, id, samples);
+		written += samples;
+	}
+}
+
+static void write_costs(struct folded *folded, struct profile *profile)
+{
+	for (uint32_t id = 0; id < folded->tree.nodes.count; id++) {
+		struct cost cost = folded->tree.nodes.items[id].cost;
+		write_line(folded, NULL, id, ns_per_million_ops(cost.ns_per_op));
+		write_line(folded, OTHER_THREADS_FRAME, id,
+		           ns_per_million_ops(cost.extra_ns_per_op));
+	}
+	write_line(folded, OFF_CPU_FRAME, NO_ID, off_cpu_per_million_ops(profile));
+}
+
+struct error *export_folded(struct profile *profile, struct export_options options,
+                            struct buffer *out)
 {
 	TRY(require_samples(profile));
-	CLEANUP(stack_tree_deinit) struct stack_tree tree = {0};
-	CLEANUP(string_table_deinit) struct string_table all_names = {0};
-	merge_by_name(profile, with_tiers, &tree, &all_names);
-	const struct stack_node *nodes = tree.nodes.items;
-	AUTO_VEC VEC(const char *) names = {0};
-	// Rounding the running total, and not each line, makes the lines add up to the samples.
-	int64_t weight = 0, written = 0;
-	for (uint32_t id = 0; id < tree.nodes.count; id++) {
-		weight = count_add(weight, nodes[id].self.weight);
-		int64_t samples = worth_in_samples(profile, weight) - written;
-		if (samples <= 0)
-			continue;
-		written += samples;
-		for (uint32_t at = id; at != NO_ID; at = nodes[at].parent)
-			vec_push(&names, all_names.texts.items[nodes[at].key]);
-		while (names.count) {
-			buffer_puts(out, names.items[--names.count]);
-			buffer_putc(out, names.count ? ';' : ' ');
-		}
-		buffer_printf(out, "%" PRId64 "\n", samples);
-	}
+	if (options.per_op)
+		TRY(require_costs(profile));
+	CLEANUP(folded_deinit) struct folded folded = {.out = out};
+	merge_by_name(profile, options.with_tiers, &folded.tree, &folded.names);
+	if (options.per_op)
+		write_costs(&folded, profile);
+	else
+		write_samples(&folded, profile);
 	return profile_check(profile);
 }

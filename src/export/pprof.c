@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "export/export.h"
+#include "export/per_op.h"
 #include "export/places.h"
 #include "export/string_table.h"
 
@@ -56,6 +57,9 @@ enum {
 	FUNCTION_SYSTEM_NAME,
 	FUNCTION_FILE
 };
+
+#define COST_TYPE "time_per_million_ops"
+#define EXTRA_COST_TYPE "extra_per_million_ops"
 
 // The samples of one stack and thread.
 struct sample_group {
@@ -135,7 +139,7 @@ static bool weighs_evenly(const struct pprof *pprof)
 	return true;
 }
 
-static void write_sample_types(struct pprof *pprof)
+static void write_sample_types(struct pprof *pprof, bool per_op)
 {
 	// A hybrid processor has the event under a name for each kind of core.
 	AUTO_BUFFER struct buffer events = {0};
@@ -148,7 +152,14 @@ static void write_sample_types(struct pprof *pprof)
 	name = is_time ? "cpu" : name;
 	write_sample_type(pprof, "samples", "count");
 	write_sample_type(pprof, name, is_time ? "nanoseconds" : "count");
-	put_text(pprof, &pprof->out, PROFILE_DEFAULT_TYPE, weighs_evenly(pprof) ? "samples" : name);
+	if (profile_has_costs(pprof->profile)) {
+		write_sample_type(pprof, COST_TYPE, "nanoseconds");
+		write_sample_type(pprof, EXTRA_COST_TYPE, "nanoseconds");
+	}
+	put_text(pprof, &pprof->out, PROFILE_DEFAULT_TYPE,
+	         per_op                 ? COST_TYPE
+	         : weighs_evenly(pprof) ? "samples"
+	                                : name);
 }
 
 // Writes a label with either a text or a number, or nothing if there is neither.
@@ -172,6 +183,11 @@ static void write_sample(struct pprof *pprof, const struct sample_group *group)
 	put_bytes(&pprof->message, SAMPLE_LOCATIONS, &pprof->inner);
 	buffer_varint(&pprof->inner, group->samples);
 	buffer_varint(&pprof->inner, group->weight);
+	if (profile_has_costs(profile)) {
+		struct cost cost = cost_on_thread(profile, group->thread, (int64_t)group->weight);
+		buffer_varint(&pprof->inner, (uint64_t)ns_per_million_ops(cost.ns_per_op));
+		buffer_varint(&pprof->inner, (uint64_t)ns_per_million_ops(cost.extra_ns_per_op));
+	}
 	put_bytes(&pprof->message, SAMPLE_VALUES, &pprof->inner);
 
 	const struct compilation *leaf =
@@ -234,6 +250,30 @@ static void write_locations(struct pprof *pprof)
 	put_bytes(&pprof->out, PROFILE_MAPPING, &pprof->message);
 }
 
+// A function, a location and a sample of its own make the costs add up to the harness's figure.
+static void write_time_off_cpu(struct pprof *pprof)
+{
+	uint64_t function = written_count(&pprof->places.written) + 1;
+	put_number(&pprof->message, FUNCTION_ID, function);
+	put_text(pprof, &pprof->message, FUNCTION_NAME, OFF_CPU_FRAME);
+	put_bytes(&pprof->out, PROFILE_FUNCTION, &pprof->message);
+
+	uint64_t location = pprof->places.all.count + 1;
+	put_number(&pprof->message, LOCATION_ID, location);
+	put_number(&pprof->message, LOCATION_MAPPING, 1);
+	put_number(&pprof->inner, LINE_FUNCTION, function);
+	put_bytes(&pprof->message, LOCATION_LINE, &pprof->inner);
+	put_bytes(&pprof->out, PROFILE_LOCATION, &pprof->message);
+
+	buffer_varint(&pprof->inner, location);
+	put_bytes(&pprof->message, SAMPLE_LOCATIONS, &pprof->inner);
+	const int64_t values[] = {0, 0, off_cpu_per_million_ops(pprof->profile), 0};
+	for (size_t i = 0; i < COUNT_OF(values); i++)
+		buffer_varint(&pprof->inner, (uint64_t)values[i]);
+	put_bytes(&pprof->message, SAMPLE_VALUES, &pprof->inner);
+	put_bytes(&pprof->out, PROFILE_SAMPLE, &pprof->message);
+}
+
 static struct error *gzip(const struct buffer *plain, struct buffer *out)
 {
 	enum {
@@ -255,18 +295,23 @@ static struct error *gzip(const struct buffer *plain, struct buffer *out)
 	return status == Z_STREAM_END ? NULL : error_new("cannot compress the export");
 }
 
-struct error *export_pprof(struct profile *profile, struct buffer *out)
+struct error *export_pprof(struct profile *profile, struct export_options options,
+                           struct buffer *out)
 {
 	CLEANUP(pprof_deinit) struct pprof pprof = {.profile = profile};
 	TRY(places_init(&pprof.places, profile));
+	if (options.per_op)
+		TRY(require_costs(profile));
 	profile_each_sample(profile, add_to_group, &pprof);
 	TRY(profile_check(profile));
 
 	string_table_add(&pprof.strings, "");
-	write_sample_types(&pprof);
+	write_sample_types(&pprof, options.per_op);
 	vec_each(group, &pprof.groups)
 		write_sample(&pprof, group);
 	write_locations(&pprof);
+	if (profile_has_costs(profile))
+		write_time_off_cpu(&pprof);
 	put_number(&pprof.out, PROFILE_DURATION, profile->end_ns - profile->start_ns);
 	put_text(&pprof, &pprof.out, PROFILE_COMMENT, profile_setting(profile, "command"));
 	vec_each(text, &pprof.strings.texts) {

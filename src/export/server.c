@@ -168,10 +168,11 @@ static struct error *listen_on_loopback(uint16_t *port, int *fd)
 	return err;
 }
 
-static struct error *start(struct server *server, struct profile *profile, uint16_t port)
+static struct error *start(struct server *server, struct profile *profile, uint16_t port,
+                           struct export_options options)
 {
 	TRY(load_library());
-	TRY(export_firefox(profile, &server->profile_json));
+	TRY(export_firefox(profile, options, &server->profile_json));
 	code_layout_init(&server->layout, profile);
 	uint8_t secret[SECRET_BYTES];
 	if (getrandom(secret, sizeof(secret), 0) != sizeof(secret))
@@ -193,11 +194,11 @@ static struct error *start(struct server *server, struct profile *profile, uint1
 }
 
 struct error *server_create(struct profile *profile, uint16_t port, enum syntax syntax,
-                            struct server **out)
+                            struct export_options options, struct server **out)
 {
 	struct server *server = xcalloc(1, sizeof(*server));
 	server->syntax = syntax;
-	struct error *err = start(server, profile, port);
+	struct error *err = start(server, profile, port, options);
 	if (err)
 		server_destroy(server);
 	else

@@ -2,14 +2,14 @@
 // guessed, since any page in the user's browser can reach a loopback port.
 #pragma once
 
+#include "export/export.h"
 #include "isa/insn.h"
-#include "model/profile.h"
 
 struct server;
 
 // Port 0 takes any free one. Until the server is destroyed, only its thread may use the profile.
 MUST_CHECK struct error *server_create(struct profile *profile, uint16_t port, enum syntax syntax,
-                                       struct server **out);
+                                       struct export_options options, struct server **out);
 // "http://127.0.0.1:PORT/SECRET", under which are /profile.json, /asm/v1 and /source/v1.
 const char *server_url(const struct server *server);
 // Accepts NULL.

@@ -17,13 +17,15 @@ static struct error *run_export(const struct arguments *arguments, int *status)
 	AUTO_PROFILE struct profile *profile = NULL;
 	TRY(cli_open(arguments, cli_input_path(arguments, 0), &profile));
 
+	struct export_options options = {arguments_has(arguments, "tiers"),
+	                                 arguments_has(arguments, "per-op")};
 	AUTO_BUFFER struct buffer out = {0};
 	if (!strcmp(format, "firefox"))
-		TRY(export_firefox(profile, &out));
+		TRY(export_firefox(profile, options, &out));
 	else if (!strcmp(format, "pprof"))
-		TRY(export_pprof(profile, &out));
+		TRY(export_pprof(profile, options, &out));
 	else
-		TRY(export_folded(profile, arguments_has(arguments, "tiers"), &out));
+		TRY(export_folded(profile, options, &out));
 	TRY(cli_finish_profile(profile));
 	return output_file_save(path, out.data, out.size);
 }
@@ -44,6 +46,8 @@ const struct command export_command = {
 			{"format", 0, "firefox|pprof|folded", "what to write"},
 			{"tiers", 0, NULL,
                          "in folded stacks, put each frame's tier after its name"},
+			{"per-op", 0, NULL,
+                         "weigh by a million operations of a benchmark: 1 ms is 1 ns/op"},
 			{"output", 'o', "FILE", "write there (default: standard output)"},
 			{0},
 		},

@@ -31,8 +31,9 @@ static struct error *run_serve(const struct arguments *arguments, int *status)
 	sigaddset(&endings, SIGINT);
 	sigaddset(&endings, SIGTERM);
 	pthread_sigmask(SIG_BLOCK, &endings, NULL);
+	struct export_options options = {.per_op = arguments_has(arguments, "per-op")};
 	struct server *server = NULL;
-	TRY(server_create(profile, (uint16_t)port, cli_syntax(arguments), &server));
+	TRY(server_create(profile, (uint16_t)port, cli_syntax(arguments), options, &server));
 	// No request can reach the profile before its address is printed.
 	struct error *err = cli_finish_profile(profile);
 	if (!err)
@@ -59,6 +60,8 @@ const struct command serve_command = {
 		(const struct cli_option[]){
 			{"port", 0, "N", "listen on this port (default: any free one)"},
 			{"syntax", 0, "intel|att", "x86-64 syntax (default: intel)"},
+			{"per-op", 0, NULL,
+                         "weigh by a million operations of a benchmark: 1 ms is 1 ns/op"},
 			{0},
 		},
 	.shared_options = OPTIONS_INPUT | OPTIONS_FILTER,

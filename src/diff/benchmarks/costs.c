@@ -151,9 +151,7 @@ static void place_copies(const struct explanation *explanation, struct function_
 		               (double)run->profile->benchmarks.forks.count;
 		for (uint32_t i = 0; i < function->compilation_count; i++) {
 			uint32_t copy = function->first_compilation + i;
-			double cost =
-				weight_ns_per_op(run->profile, copy,
-			                         profile_compilation(run->profile, copy)->weight);
+			double cost = cost_in_compilation(run->profile, copy).ns_per_op;
 			if (cost > least)
 				place_copy(&explanation->benchmark->diff, tally, run->profile, copy,
 				           cost * run->weight);

@@ -11,7 +11,7 @@ struct split_weight {
 // One allocation, which the profile frees.
 struct benchmark_costs {
 	double ns_per_weight; // Per operation. NAN unless there is exactly one benchmark.
-	struct split_weight *compilations;
+	struct split_weight *compilations, *frames, *threads;
 	struct benchmark_cost benchmarks[];
 };
 
@@ -42,7 +42,8 @@ static void count_sample(const struct sample *sample, void *context)
 	struct benchmark_costs *costs = tally->profile->benchmark_costs;
 	struct split_weight *sums[] = {
 		&tally->benchmarks[benchmark].weight,
-		&costs->compilations[tally->frames[sample->frame].compilation]};
+		&costs->compilations[tally->frames[sample->frame].compilation],
+		&costs->frames[sample->frame], &costs->threads[sample->thread]};
 	for (size_t i = 0; i < COUNT_OF(sums); i++)
 		*(is_worker ? &sums[i]->workers : &sums[i]->others) +=
 			(double)sample_weight(sample);
@@ -90,10 +91,14 @@ static struct benchmark_costs *costs_of(struct profile *profile)
 		return profile->benchmark_costs;
 	const struct benchmarks *benchmarks = &profile->benchmarks;
 	size_t count = benchmarks->list.count;
+	size_t frame_count = profile_frames(profile)->count;
+	size_t weight_count = profile->compilation_count + frame_count + profile->threads.count;
 	struct benchmark_costs *costs = profile->benchmark_costs =
 		xcalloc(1, sizeof(*costs) + count * sizeof(*costs->benchmarks) +
-	                           profile->compilation_count * sizeof(*costs->compilations));
+	                           weight_count * sizeof(struct split_weight));
 	costs->compilations = (struct split_weight *)&costs->benchmarks[count];
+	costs->frames = costs->compilations + profile->compilation_count;
+	costs->threads = costs->frames + frame_count;
 
 	AUTO_FREE struct benchmark_tally *sums = xcalloc(count, sizeof(*sums));
 	struct tally tally = {profile, profile_frames(profile)->items, .benchmarks = sums};
@@ -155,26 +160,31 @@ double function_extra_ns_per_op(struct profile *profile, uint32_t function)
 	return function_weight(profile, function, 0).others * costs_of(profile)->ns_per_weight;
 }
 
-static double price_part(struct profile *profile, uint32_t compilation, int64_t weight,
-                         bool is_extra)
+static struct cost priced(struct profile *profile, struct split_weight weight, double share)
 {
-	if (!profile_has_costs(profile) || weight < 0)
-		return NAN;
-	const struct benchmark_costs *costs = costs_of(profile);
-	struct split_weight split = costs->compilations[compilation];
-	int64_t whole = profile_compilation(profile, compilation)->weight;
-	double share = whole > 0 ? (double)weight / (double)whole : 0;
-	return share * (is_extra ? split.others : split.workers) * costs->ns_per_weight;
+	double rate = share * costs_of(profile)->ns_per_weight;
+	return (struct cost){weight.workers * rate, weight.others * rate};
 }
 
-double weight_ns_per_op(struct profile *profile, uint32_t compilation, int64_t weight)
+struct cost cost_in_compilation(struct profile *profile, uint32_t compilation)
 {
-	return price_part(profile, compilation, weight, false);
+	return profile_has_costs(profile)
+	               ? priced(profile, costs_of(profile)->compilations[compilation], 1)
+	               : UNKNOWN_COST;
 }
 
-double weight_extra_ns_per_op(struct profile *profile, uint32_t compilation, int64_t weight)
+struct cost cost_in_frame(struct profile *profile, uint32_t frame)
 {
-	return price_part(profile, compilation, weight, true);
+	return profile_has_costs(profile) ? priced(profile, costs_of(profile)->frames[frame], 1)
+	                                  : UNKNOWN_COST;
+}
+
+struct cost cost_on_thread(struct profile *profile, uint32_t thread, int64_t weight)
+{
+	if (!profile_has_costs(profile))
+		return UNKNOWN_COST;
+	struct split_weight whole = costs_of(profile)->threads[thread];
+	return priced(profile, whole, (double)weight / fmax(whole.workers + whole.others, 1));
 }
 
 double compilation_ns_per_op(struct profile *profile, uint32_t id)

@@ -16,6 +16,18 @@ struct benchmark_cost {
 	double extra;
 };
 
+// What some samples cost: those of the workers, and those of other threads.
+struct cost {
+	double ns_per_op, extra_ns_per_op;
+};
+
+#define UNKNOWN_COST ((struct cost){NAN, NAN})
+
+static inline struct cost cost_add(struct cost a, struct cost b)
+{
+	return (struct cost){a.ns_per_op + b.ns_per_op, a.extra_ns_per_op + b.extra_ns_per_op};
+}
+
 // Lives as long as the profile. The first call of any function here reads all samples.
 const struct benchmark_cost *profile_benchmark_cost(struct profile *profile, uint32_t benchmark);
 
@@ -24,10 +36,11 @@ bool profile_has_costs(struct profile *profile);
 // In the function itself, as the mean of all forks: on the workers, and on other threads.
 double function_ns_per_op(struct profile *profile, uint32_t function);
 double function_extra_ns_per_op(struct profile *profile, uint32_t function);
-// What `weight` of a compilation's own samples adds to its function's figures. Use these for sums
-// over all forks.
-double weight_ns_per_op(struct profile *profile, uint32_t compilation, int64_t weight);
-double weight_extra_ns_per_op(struct profile *profile, uint32_t compilation, int64_t weight);
+// What the samples of one compilation, of one frame, or that weight of one thread's add to those
+// figures. Use these for sums over all forks.
+struct cost cost_in_compilation(struct profile *profile, uint32_t compilation);
+struct cost cost_in_frame(struct profile *profile, uint32_t frame);
+struct cost cost_on_thread(struct profile *profile, uint32_t thread, int64_t weight);
 // The cost of a whole compilation, to multiply by the share of a loop, line or instruction. Each
 // fork compiles its own copy of the code, so the copy stands for all forks: a function's
 // compilations in one process add up to the function's figure.

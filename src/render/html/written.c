@@ -2,6 +2,7 @@
 
 #include "base/containers/sort.h"
 #include "render/html/document.h"
+#include "render/words/benchmark.h"
 #include "view/source/call_table.h"
 
 enum {
@@ -60,6 +61,22 @@ static void write_functions(struct json *json, const struct call_table *table,
 	json_int(json, "omitted_functions", omitted);
 }
 
+static void write_costs(struct json *json, const struct call_table *table, const bool *has_row)
+{
+	json_begin_array(json, "costs");
+	for (uint32_t id = 0; id < table->function_count; id++) {
+		const struct tabled_function *row = &table->functions[id];
+		if (!has_row[id] || isnan(row->total_cost.ns_per_op))
+			continue;
+		json_begin_array(json, NULL);
+		json_int(json, NULL, id);
+		json_string(json, NULL, format_cost_of_samples(row->cost).text);
+		json_string(json, NULL, format_cost_of_samples(row->total_cost).text);
+		json_end_array(json);
+	}
+	json_end_array(json);
+}
+
 static void write_calls(struct json *json, const struct call_table *table, const bool *has_row)
 {
 	size_t count = table->calls.count;
@@ -82,6 +99,8 @@ static void write_calls(struct json *json, const struct call_table *table, const
 		json_int(json, NULL, call->amount.samples);
 		json_int(json, NULL, call->amount.weight);
 		json_number(json, NULL, call->inlined_percent, HTML_SHARE_DECIMALS);
+		if (!isnan(call->cost.ns_per_op))
+			json_string(json, NULL, format_cost_of_samples(call->cost).text);
 		json_end_array(json);
 	}
 	json_end_array(json);
@@ -142,6 +161,7 @@ void html_append_written(struct buffer *out, const struct html_profile *part, bo
 	json_begin_object(&json, NULL);
 	json_int(&json, "inlining_unknown", table.inlining_unknown);
 	write_functions(&json, &table, &part->stacks->written, has_row);
+	write_costs(&json, &table, has_row);
 	write_calls(&json, &table, has_row);
 	write_holders(&json, &table, part->profile, has_row, named);
 	json_end_object(&json);

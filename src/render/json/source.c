@@ -10,6 +10,12 @@ static void write_identity(struct json *json, const struct function_name *id)
 	json_string(json, "position", id->position);
 }
 
+static void write_cost(struct json *json, struct cost cost)
+{
+	json_number(json, "ns_per_op", cost.ns_per_op, NS_DECIMALS);
+	json_number(json, "extra_ns_per_op", cost.extra_ns_per_op, NS_DECIMALS);
+}
+
 static void write_row(struct json *json, enum breakdown_kind kind, const struct breakdown_row *row)
 {
 	json_begin_object(json, NULL);
@@ -18,8 +24,7 @@ static void write_row(struct json *json, enum breakdown_kind kind, const struct 
 	json_number(json, "percent", row->percent, 4);
 	json_count(json, "total_samples", row->total.samples);
 	json_number(json, "total_percent", row->total_percent, 4);
-	json_number(json, "ns_per_op", row->ns_per_op, NS_DECIMALS);
-	json_number(json, "extra_ns_per_op", row->extra_ns_per_op, NS_DECIMALS);
+	write_cost(json, row->cost);
 	if (kind == BREAKDOWN_SOURCE)
 		write_identity(json, &row->function);
 	else
@@ -58,6 +63,7 @@ static void write_calls(struct json *json, const char *key, const call_edges *li
 		json_number(json, "percent", call->percent, 4);
 		json_number(json, "share", call->share, 4);
 		json_number(json, "inlined_percent", call->inlined_percent, 4);
+		write_cost(json, call->cost);
 		write_identity(json, &call->id);
 		json_end_object(json);
 	}
@@ -72,6 +78,9 @@ void render_calls_json(struct json *json, const struct function_calls *calls, si
 	json_number(json, "percent", calls->percent, 4);
 	json_count(json, "total_samples", calls->total.samples);
 	json_number(json, "total_percent", calls->total_percent, 4);
+	write_cost(json, calls->cost);
+	json_number(json, "total_ns_per_op", calls->total_cost.ns_per_op, NS_DECIMALS);
+	json_number(json, "total_extra_ns_per_op", calls->total_cost.extra_ns_per_op, NS_DECIMALS);
 	write_calls(json, "callers", &calls->callers, limit);
 	write_calls(json, "callees", &calls->callees, limit);
 	json_count(json, "inlining_unknown_samples", calls->graph->inlining_unknown.samples);

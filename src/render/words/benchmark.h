@@ -11,6 +11,11 @@ void benchmark_describe(struct buffer *out, struct profile *profile, uint32_t id
 // For a table: "731", or "+12.0" for what only other threads ran, or "731+12.0".
 struct short_text format_cost(double ns_per_op, double extra_ns_per_op);
 
+static inline struct short_text format_cost_of_samples(struct cost cost)
+{
+	return format_cost(cost.ns_per_op, cost.extra_ns_per_op);
+}
+
 #define SEVERAL_BENCHMARKS_HINT \
 	"Of several benchmarks, --benchmark NAME picks one and gives costs per operation."
 

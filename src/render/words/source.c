@@ -42,6 +42,14 @@ static void note_unknown_inlining(struct sheet *sheet, const struct profile *pro
 		               format_percent(percent_of(amount.weight, profile->weight)).text);
 }
 
+static void note_benchmarks(struct sheet *sheet, struct profile *profile)
+{
+	AUTO_VEC benchmark_lines benchmarks = {0};
+	benchmarks_summarise(&benchmarks, &sheet->arena, profile);
+	vec_each(line, &benchmarks)
+		vec_push(&sheet->notes, *line);
+}
+
 static void describe_row(struct buffer *name, struct buffer *rest, enum breakdown_kind kind,
                          const struct breakdown_row *row, const struct string_map *name_counts)
 {
@@ -92,10 +100,7 @@ void sheet_of_breakdown(struct sheet *sheet, const struct breakdown *breakdown)
 	report_describe_samples(&sheet->summary, profile);
 	buffer_printf(&sheet->summary, "; by %s", breakdown_kind_name(breakdown->kind));
 	append_narrowing(&sheet->summary, profile);
-	AUTO_VEC benchmark_lines benchmarks = {0};
-	benchmarks_summarise(&benchmarks, &sheet->arena, breakdown->profile);
-	vec_each(line, &benchmarks)
-		vec_push(&sheet->notes, *line);
+	note_benchmarks(sheet, breakdown->profile);
 	vec_push(&sheet->tables,
 	         (struct sheet_table){
 			 .columns = {{"self"},
@@ -110,13 +115,12 @@ void sheet_of_breakdown(struct sheet *sheet, const struct breakdown *breakdown)
 	vec_each(row, &breakdown->rows) {
 		AUTO_BUFFER struct buffer name = {0}, rest = {0};
 		describe_row(&name, &rest, breakdown->kind, row, &name_counts);
-		sheet_add_row(sheet,
-		              (struct sheet_row){
-				      {format_percent(row->percent).text,
-		                       format_cost(row->ns_per_op, row->extra_ns_per_op).text,
-		                       format_percent(row->total_percent).text,
-		                       format_count(row->self.samples).text, name.data, rest.data},
-				      row->percent});
+		sheet_add_row(sheet, (struct sheet_row){{format_percent(row->percent).text,
+		                                         format_cost_of_samples(row->cost).text,
+		                                         format_percent(row->total_percent).text,
+		                                         format_count(row->self.samples).text,
+		                                         name.data, rest.data},
+		                                        row->percent});
 	}
 	if (breakdown->omitted_rows)
 		sheet_add_note(
@@ -129,7 +133,8 @@ void sheet_of_breakdown(struct sheet *sheet, const struct breakdown *breakdown)
 		note_unknown_category(sheet, breakdown);
 }
 
-static void add_calls(struct sheet *sheet, const call_edges *list, const char *role, size_t limit)
+static void add_calls(struct sheet *sheet, const call_edges *list, const char *role, bool has_costs,
+                      size_t limit)
 {
 	vec_push(
 		&sheet->tables,
@@ -137,6 +142,7 @@ static void add_calls(struct sheet *sheet, const call_edges *list, const char *r
 			list->count ? NULL : arena_printf(&sheet->arena, "no %s was sampled", role),
 			{{"share"},
 	                 {"of run"},
+	                 {has_costs ? "ns/op" : NULL},
 	                 {"samples"},
 	                 {role, SHEET_NAME},
 	                 {"where", SHEET_REMARK}}});
@@ -152,6 +158,7 @@ static void add_calls(struct sheet *sheet, const call_edges *list, const char *r
 		append_share(&rest, call->inlined_percent, "inlined");
 		sheet_add_row(sheet, (struct sheet_row){{format_percent(call->share).text,
 		                                         format_percent(call->percent).text,
+		                                         format_cost_of_samples(call->cost).text,
 		                                         format_count(call->amount.samples).text,
 		                                         name.data, rest.data},
 		                                        call->share});
@@ -163,14 +170,20 @@ static void add_calls(struct sheet *sheet, const call_edges *list, const char *r
 
 void sheet_of_calls(struct sheet *sheet, const struct function_calls *calls, size_t limit)
 {
-	const struct profile *profile = calls->graph->written.profile;
+	struct profile *profile = calls->graph->written.profile;
 	buffer_printf(&sheet->title, "%s%s", calls->id.name, calls->id.signature ?: "");
 	buffer_printf(&sheet->summary, "%s sample%s with its callees, %s of the run; %s in itself",
 	              format_count(calls->total.samples).text, plural(calls->total.samples),
 	              format_percent(calls->total_percent).text,
 	              format_percent(calls->percent).text);
+	bool has_costs = profile_has_costs(profile);
+	if (has_costs)
+		buffer_printf(&sheet->summary, "; %s ns/op with its callees, %s in itself",
+		              format_cost_of_samples(calls->total_cost).text,
+		              format_cost_of_samples(calls->cost).text);
 	append_narrowing(&sheet->summary, profile);
-	add_calls(sheet, &calls->callers, "caller", limit);
-	add_calls(sheet, &calls->callees, "callee", limit);
+	add_calls(sheet, &calls->callers, "caller", has_costs, limit);
+	add_calls(sheet, &calls->callees, "callee", has_costs, limit);
+	note_benchmarks(sheet, profile);
 	note_unknown_inlining(sheet, profile, calls->graph->inlining_unknown);
 }

@@ -1,7 +1,6 @@
 #include "view/source/breakdown.h"
 
 #include "base/text.h"
-#include "model/benchmark/cost.h"
 #include "model/source_file.h"
 #include "view/source/categories.h"
 #include "view/source/stack_tree.h"
@@ -57,12 +56,10 @@ static uint32_t row_named(struct tally *tally, const char *name)
 }
 
 static void add_samples(struct tally *tally, uint32_t row_id, uint32_t function,
-                        uint32_t compilation, struct amount amount)
+                        struct amount amount, struct cost cost)
 {
 	struct breakdown_row *row = &tally->breakdown->rows.items[row_id];
-	row->ns_per_op += weight_ns_per_op(tally->breakdown->profile, compilation, amount.weight);
-	row->extra_ns_per_op +=
-		weight_extra_ns_per_op(tally->breakdown->profile, compilation, amount.weight);
+	row->cost = cost_add(row->cost, cost);
 	row->self = amount_add(row->self, amount);
 	uint32_t *slot = id_map_slot(&tally->part_by_pair, (uint64_t)row_id << 32 | function);
 	if (*slot == NO_ID) {
@@ -83,8 +80,9 @@ static void add_to_category(const struct sample *sample, void *context)
 	struct profile *profile = tally->breakdown->profile;
 	uint32_t compilation = profile->frames.items[sample->frame].compilation;
 	add_samples(tally, category_of_sample(&tally->categories, sample),
-	            profile_compilation(profile, compilation)->function, compilation,
-	            (struct amount){1, sample_weight(sample)});
+	            profile_compilation(profile, compilation)->function,
+	            (struct amount){1, sample_weight(sample)},
+	            cost_on_thread(profile, sample->thread, sample_weight(sample)));
 }
 
 static void tally_categories(struct tally *tally)
@@ -133,7 +131,7 @@ static void tally_frames(struct tally *tally, const uint32_t *sites, const uint3
 		const struct site *site = &tally->written.sites.items[sites[id]];
 		uint32_t innermost = site->first_frame + site->frame_count - 1;
 		add_samples(tally, rows[innermost], tally->written.frames.items[innermost].function,
-		            frames->items[id].compilation, amount);
+		            amount, cost_in_frame(breakdown->profile, (uint32_t)id));
 		struct breakdown_row *row = &breakdown->rows.items[rows[innermost]];
 		if (site->frame_count > 1)
 			row->inlined = amount_add(row->inlined, amount);
@@ -217,7 +215,7 @@ static void rank(struct breakdown *breakdown, enum report_order order, uint32_t 
 		if (!breakdown->has_totals)
 			row->total = UNKNOWN_AMOUNT;
 		if (!profile_has_costs(breakdown->profile))
-			row->ns_per_op = row->extra_ns_per_op = NAN;
+			row->cost = UNKNOWN_COST;
 		row->percent = percent_of(row->self.weight, breakdown->profile->weight);
 		row->total_percent = percent_of(row->total.weight, breakdown->profile->weight);
 		if (row->self.samples > 0 || row->total.samples > 0)

@@ -1,6 +1,7 @@
 // A profile's samples, ranked by something other than the compiled function that they fell in.
 #pragma once
 
+#include "model/benchmark/cost.h"
 #include "view/report.h"
 #include "view/source/written.h"
 
@@ -26,7 +27,7 @@ struct breakdown_row {
 	struct amount self;
 	struct amount total; // Anywhere on the stack. Unknown without stacks, and for categories.
 	double percent, total_percent;
-	double ns_per_op, extra_ns_per_op; // Of `self`; see model/benchmark/cost.h.
+	struct cost cost; // Of `self`.
 	// Parts of `self`, by source and by line: in inlined code, and in code that may be inlined
 	// from elsewhere for all that the runtime says.
 	struct amount inlined, inlining_unknown;

@@ -11,12 +11,16 @@ static void add_functions(struct call_table *table, const struct stack_tree *tre
 	for (size_t id = 0; id < tree->nodes.count; id++) {
 		const struct stack_node *node = &tree->nodes.items[id];
 		keys[id] = node->key;
-		table->functions[node->key].self =
-			amount_add(table->functions[node->key].self, node->self);
+		struct tabled_function *function = &table->functions[node->key];
+		function->self = amount_add(function->self, node->self);
+		function->cost = cost_add(function->cost, node->cost);
 	}
 	AUTO_FREE struct amount *totals = stack_tree_totals(tree, keys, table->function_count);
-	for (uint32_t id = 0; id < table->function_count; id++)
+	AUTO_FREE struct cost *costs = stack_tree_total_costs(tree, keys, table->function_count);
+	for (uint32_t id = 0; id < table->function_count; id++) {
 		table->functions[id].total = totals[id];
+		table->functions[id].total_cost = costs[id];
+	}
 }
 
 static void add_calls(struct call_table *table, const struct stack_tree *tree)
@@ -38,6 +42,7 @@ static void add_calls(struct call_table *table, const struct stack_tree *tree)
 	}
 	size_t count = table->calls.count;
 	AUTO_FREE struct amount *totals = stack_tree_totals(tree, call_of, count);
+	AUTO_FREE struct cost *costs = stack_tree_total_costs(tree, call_of, count);
 	// These two count a recursive call at every depth, which leaves their ratio meaningful.
 	AUTO_FREE double *inlined = xcalloc(count, sizeof(*inlined));
 	AUTO_FREE double *all = xcalloc(count, sizeof(*all));
@@ -49,6 +54,7 @@ static void add_calls(struct call_table *table, const struct stack_tree *tree)
 	}
 	for (size_t id = 0; id < count; id++) {
 		table->calls.items[id].amount = totals[id];
+		table->calls.items[id].cost = costs[id];
 		table->calls.items[id].inlined_percent =
 			all[id] > 0 ? 100 * inlined[id] / all[id] : 0;
 	}

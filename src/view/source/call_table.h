@@ -8,6 +8,7 @@ struct tabled_call {
 	uint32_t caller, callee;
 	struct amount amount; // The samples that have this call on their stack, each once.
 	double inlined_percent; // How much of the call's time it was inlined.
+	struct cost cost; // Of `amount`.
 };
 
 // A compilation in which a sample met the function inlined, as a leaf or as a caller.
@@ -19,6 +20,7 @@ struct tabled_holder {
 struct tabled_function {
 	struct amount self, total;
 	int64_t inlined_weight; // The part of `self` that ran inlined.
+	struct cost cost, total_cost;
 };
 
 struct call_table {

@@ -40,6 +40,7 @@ static void list_calls(struct function_calls *calls, const uint32_t *others, cal
 	const struct written *written = &calls->graph->written;
 	uint32_t count = written_count(written);
 	AUTO_FREE struct amount *totals = stack_tree_totals(tree, others, count);
+	AUTO_FREE struct cost *costs = stack_tree_total_costs(tree, others, count);
 	// These two count a recursive call at every depth, which leaves their ratio meaningful.
 	AUTO_FREE double *inlined = xcalloc(count, sizeof(*inlined));
 	AUTO_FREE double *all = xcalloc(count, sizeof(*all));
@@ -56,7 +57,7 @@ static void list_calls(struct function_calls *calls, const uint32_t *others, cal
 					 id, written_name(written, id), totals[id],
 					 percent_of(totals[id].weight, written->profile->weight),
 					 percent_of(totals[id].weight, calls->total.weight),
-					 100 * inlined[id] / all[id]});
+					 100 * inlined[id] / all[id], costs[id]});
 	vec_sort(list, hottest_first);
 }
 
@@ -64,6 +65,8 @@ void function_calls_init(struct function_calls *calls, const struct call_graph *
                          uint32_t function)
 {
 	*calls = (struct function_calls){graph, function, written_name(&graph->written, function)};
+	if (!graph->tree.has_costs)
+		calls->cost = UNKNOWN_COST;
 	const struct stack_node *nodes = graph->tree.nodes.items;
 	size_t count = graph->tree.nodes.count;
 	AUTO_FREE uint32_t *own = xcalloc(count, sizeof(*own));
@@ -75,11 +78,15 @@ void function_calls_init(struct function_calls *calls, const struct call_graph *
 		own[id] = is_own ? 0 : NO_ID;
 		callers[id] = is_own ? caller : NO_ID;
 		callees[id] = caller == function ? nodes[id].key : NO_ID;
-		if (is_own)
+		if (is_own) {
 			calls->self = amount_add(calls->self, nodes[id].self);
+			calls->cost = cost_add(calls->cost, nodes[id].cost);
+		}
 	}
 	AUTO_FREE struct amount *total = stack_tree_totals(&graph->tree, own, 1);
 	calls->total = *total;
+	AUTO_FREE struct cost *total_cost = stack_tree_total_costs(&graph->tree, own, 1);
+	calls->total_cost = *total_cost;
 	calls->percent = percent_of(calls->self.weight, graph->written.profile->weight);
 	calls->total_percent = percent_of(total->weight, graph->written.profile->weight);
 	list_calls(calls, callers, &calls->callers);

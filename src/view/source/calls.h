@@ -22,6 +22,7 @@ struct call_edge {
 	double percent; // Of the whole run.
 	double share; // Of the total of the function that was asked about.
 	double inlined_percent; // How much of the call's time it was inlined.
+	struct cost cost; // Of `amount`.
 };
 
 typedef VEC(struct call_edge) call_edges;
@@ -32,6 +33,7 @@ struct function_calls {
 	struct function_name id;
 	struct amount self, total;
 	double percent, total_percent;
+	struct cost cost, total_cost;
 	call_edges callers, callees; // Hottest first.
 };
 

@@ -25,7 +25,7 @@ uint32_t stack_tree_child(struct stack_tree *tree, uint32_t parent, uint32_t key
 void stack_tree_init(struct stack_tree *tree, const struct written *written, const uint32_t *sites,
                      const uint32_t *keys)
 {
-	*tree = (struct stack_tree){0};
+	*tree = (struct stack_tree){.has_costs = profile_has_costs(written->profile)};
 	const struct frame_table *frames = profile_frames(written->profile);
 	AUTO_FREE struct amount *totals = frame_totals(frames);
 	AUTO_FREE uint32_t *innermost = xcalloc(frames->count, sizeof(*innermost));
@@ -40,8 +40,11 @@ void stack_tree_init(struct stack_tree *tree, const struct written *written, con
 			if (depth)
 				node->inlined_weight =
 					count_add(node->inlined_weight, totals[id].weight);
-			if (depth + 1 == site->frame_count)
-				node->self = amount_add(node->self, AMOUNT_OF(frame));
+			if (depth + 1 < site->frame_count)
+				continue;
+			node->self = amount_add(node->self, AMOUNT_OF(frame));
+			node->cost =
+				cost_add(node->cost, cost_in_frame(written->profile, (uint32_t)id));
 		}
 		innermost[id] = at;
 	}
@@ -53,10 +56,12 @@ void stack_tree_deinit(struct stack_tree *tree)
 	id_map_deinit(&tree->node_by_key);
 }
 
+// Says for each node whether it is in a group and beneath no other node of that group.
+//
 // In depth-first order a node is followed by all that lie beneath it. So one number for each group,
-// where its last counted subtree ends, tells whether a node is counted already.
-struct amount *stack_tree_totals(const struct stack_tree *tree, const uint32_t *groups,
-                                 size_t group_count)
+// where its last outermost subtree ends, is enough to tell.
+static bool *find_outermost(const struct stack_tree *tree, const uint32_t *groups,
+                            size_t group_count)
 {
 	const struct stack_node *nodes = tree->nodes.items;
 	size_t count = tree->nodes.count;
@@ -75,14 +80,48 @@ struct amount *stack_tree_totals(const struct stack_tree *tree, const uint32_t *
 		next_child[id] = *next + 1;
 		*next += sizes[id];
 	}
-	struct amount *totals = xcalloc(group_count, sizeof(*totals));
+	bool *is_outermost = xcalloc(count, sizeof(*is_outermost));
 	AUTO_FREE uint32_t *counted_until = xcalloc(group_count, sizeof(*counted_until));
 	for (uint32_t at = 0; at < count; at++) {
 		uint32_t id = depth_first[at], group = groups[id];
 		if (group == NO_ID || at < counted_until[group])
 			continue;
-		totals[group] = amount_add(totals[group], nodes[id].total);
+		is_outermost[id] = true;
 		counted_until[group] = at + sizes[id];
+	}
+	return is_outermost;
+}
+
+struct amount *stack_tree_totals(const struct stack_tree *tree, const uint32_t *groups,
+                                 size_t group_count)
+{
+	AUTO_FREE bool *is_outermost = find_outermost(tree, groups, group_count);
+	struct amount *totals = xcalloc(group_count, sizeof(*totals));
+	for (size_t id = 0; id < tree->nodes.count; id++)
+		if (is_outermost[id])
+			totals[groups[id]] =
+				amount_add(totals[groups[id]], tree->nodes.items[id].total);
+	return totals;
+}
+
+struct cost *stack_tree_total_costs(const struct stack_tree *tree, const uint32_t *groups,
+                                    size_t group_count)
+{
+	struct cost *totals = xcalloc(group_count, sizeof(*totals));
+	if (!tree->has_costs) {
+		for (size_t group = 0; group < group_count; group++)
+			totals[group] = UNKNOWN_COST;
+		return totals;
+	}
+	AUTO_FREE bool *is_outermost = find_outermost(tree, groups, group_count);
+	AUTO_FREE struct cost *beneath = xcalloc(tree->nodes.count, sizeof(*beneath));
+	for (size_t id = tree->nodes.count; id--;) {
+		const struct stack_node *node = &tree->nodes.items[id];
+		struct cost total = cost_add(node->cost, beneath[id]);
+		if (node->parent != NO_ID)
+			beneath[node->parent] = cost_add(beneath[node->parent], total);
+		if (is_outermost[id])
+			totals[groups[id]] = cost_add(totals[groups[id]], total);
 	}
 	return totals;
 }

@@ -2,6 +2,7 @@
 // such as the function or the line.
 #pragma once
 
+#include "model/benchmark/cost.h"
 #include "view/source/written.h"
 
 struct stack_node {
@@ -9,11 +10,13 @@ struct stack_node {
 	uint32_t key;
 	struct amount self, total;
 	int64_t inlined_weight; // The part of the total in which it was inlined into its parent.
+	struct cost cost; // Of `self`.
 };
 
 struct stack_tree {
 	VEC(struct stack_node) nodes;
 	struct id_map node_by_key;
+	bool has_costs;
 };
 
 // `sites` is by frame of the profile, and `keys` by frame of `written`.
@@ -29,6 +32,9 @@ uint32_t stack_tree_child(struct stack_tree *tree, uint32_t parent, uint32_t key
 // frees the result, which is by group.
 struct amount *stack_tree_totals(const struct stack_tree *tree, const uint32_t *groups,
                                  size_t group_count);
+// The same for their costs per operation, which are unknown unless the profile has costs.
+struct cost *stack_tree_total_costs(const struct stack_tree *tree, const uint32_t *groups,
+                                    size_t group_count);
 
 // By frame: its samples and those of all that it calls. The caller frees it.
 struct amount *frame_totals(const struct frame_table *frames);

@@ -1,6 +1,6 @@
 // `jitscope bench` on a stand-in for the harnesses, whose functions tell what each sample came from.
 import assert from 'node:assert/strict';
-import { spawnSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import test from 'node:test';
@@ -18,7 +18,7 @@ const samplesOf = (report, ...names) => sum(report.functions.filter((row) => nam
 const recordings = {};
 function recorded(format) {
   const profile = path.join(directory, `${format}.profile`);
-  recordings[format] ??= ok(['bench', '-e', 'cpu-clock', '-o', profile, '--', program('harness'), format]);
+  recordings[format] ??= ok(['bench', '-e', 'cpu-clock', ...(format === 'markers' ? ['-g'] : []), '-o', profile, '--', program('harness'), format]);
   return { profile, ...recordings[format] };
 }
 
@@ -68,10 +68,54 @@ test('every format shows the cost', () => {
   assert.match(ok(['report', profile]).stdout, /copy.* ns\/op.*\n.*hash.* ns\/op/);
 });
 
-test('the page shows the cost of functions and instructions', needsBrowser, async () => {
-  const open = (command) => openPage(writePage([command, recorded('jmh').profile, '--benchmark', 'hash']));
+test('folded stacks and Firefox Profiler weigh a million operations', () => {
+  const { profile } = recorded('jmh');
+  const { benchmarks: [benchmark], functions } = json(['report', profile, '--benchmark', 'copy']);
+  const exported = (format) => ok(['export', profile, '--benchmark', 'copy', '--per-op', '--format', format]).stdout;
+  const lines = [...exported('folded').matchAll(/^(.*) (\d+)$/gm)];
+  const cost = (pattern) => sum(lines.filter(([, stack]) => pattern.test(stack)), ([, , ns]) => ns / 1e6);
+  assertClose(cost(/^(?!\[other threads\];)/), benchmark.ns_per_op);
+  assertClose(cost(/^\[other threads\];/), benchmark.extra_ns_per_op);
+  assertClose(cost(/^copy$/), functions[0].ns_per_op);
+
+  const { threads, meta } = JSON.parse(exported('firefox'));
+  assert.ok(threads.every(({ samples }) => samples.weightType === 'tracing-ms'));
+  assertClose(sum(threads.flatMap(({ samples }) => samples.weight), (ms) => ms), benchmark.on_cpu_ns_per_op + benchmark.extra_ns_per_op);
+  assertClose(parseFloat(meta.extra[0].entries[0].value), benchmark.ns_per_op);
+  refuses(['export', profile, '--per-op', '--format', 'folded'], /several benchmarks; pick one with --benchmark/);
+});
+
+test("pprof's total is the harness's figure", needsProgram('go'), () => {
+  const { profile } = recorded('jmh');
+  const file = path.join(directory, 'copy.pb.gz');
+  ok(['export', profile, '--benchmark', 'copy', '--per-op', '--format', 'pprof', '-o', file]);
+  const [benchmark] = json(['report', profile, '--benchmark', 'copy']).benchmarks;
+  const total = (...flags) => Number(execFileSync('go', ['tool', 'pprof', '-top', '-unit=ms', ...flags, file], { encoding: 'utf8' }).match(/of ([\d.]+)ms total/)[1]);
+  assertClose(total(), benchmark.ns_per_op);
+  assertClose(total('-sample_index=extra_per_million_ops'), benchmark.extra_ns_per_op);
+});
+
+test("a call costs all that lies beneath it, and other threads' calls are extra", () => {
+  const { profile } = recorded('markers');
+  const { functions } = json(['report', profile, '--benchmark', 'copy']);
+  const calls = (name) => json(['calls', profile, '--benchmark', 'copy', '-f', name]);
+  const copy = calls('copy');
+  assertClose(copy.ns_per_op, functions[0].ns_per_op);
+  assertClose(copy.total_ns_per_op, copy.ns_per_op + sum(copy.callees, (call) => call.ns_per_op));
+  assertClose(sum(copy.callers, (call) => call.ns_per_op), copy.total_ns_per_op);
+  const collect = calls('collect');
+  assert.equal(collect.total_ns_per_op, 0);
+  assertClose(collect.extra_ns_per_op, functions.find((row) => row.name === 'collect').extra_ns_per_op);
+  assert.match(ok(['calls', profile, '--benchmark', 'copy']).stdout, /ns\/op with its callees[^]*of run +ns\/op +samples/);
+  assert.equal(json(['calls', profile]).ns_per_op, null);
+});
+
+test('the page shows the cost of functions, calls and instructions', needsBrowser, async () => {
+  const open = (command) => openPage(writePage([command, recorded('markers').profile, '--benchmark', 'hash']));
   const report = await open('report');
   assert.match(await report.text('main'), /hash: [\d,]+ ns\/op.*Selfns\/op/);
+  await report.press('c');
+  assert.match(await report.text('main'), /[\d,]+ ns\/op with its callees.*Of runns\/opSamples/);
   const code = await open('annotate');
   assert.match(await code.text('.instruction .executions'), /\d/);
 });
