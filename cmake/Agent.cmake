@@ -17,7 +17,7 @@ if(NOT JVMTI_INCLUDE_DIR)
 endif()
 
 file(GLOB agent_sources CONFIGURE_DEPENDS src/runtime/hotspot/agent/*.c)
-add_library(jitscope-java MODULE ${agent_sources})
+add_library(jitscope-java MODULE ${agent_sources} src/runtime/hotspot/spelling.c)
 target_include_directories(jitscope-java PRIVATE src)
 target_include_directories(jitscope-java SYSTEM PRIVATE ${JVMTI_INCLUDE_DIR} ${JVMTI_INCLUDE_DIR}/linux)
 set_target_properties(jitscope-java PROPERTIES C_VISIBILITY_PRESET hidden)

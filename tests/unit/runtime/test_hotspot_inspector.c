@@ -180,6 +180,10 @@ static void names_are_spelled_as_in_java(void **state)
 		vm_spell_method("a/B", "\xed\xa0\xb5\xed\xb1\xa5", "([JLa/B;Z)[I", &arena),
 		"int[] a.B.\xf0\x9d\x91\xa5(long[], a.B, boolean)");
 	assert_null(vm_spell_method("a/B", "f", "I", &arena));
+	// The agent gets a hidden class from JVMTI, with a dot and a semicolon.
+	assert_string_equal(vm_spell_method("a/C+$$Lambda.0x00c0;", "f", "(ZZZZZZZZ)Z", &arena),
+	                    "boolean a.C+$$Lambda/0x00c0.f(boolean, boolean, boolean, boolean, "
+	                    "boolean, boolean, boolean, boolean)");
 }
 
 int main(void)

@@ -2,13 +2,13 @@
 // JDK 17 and 25.
 #include "runtime/hotspot/vm/names.h"
 
-#include "base/text.h"
+#include "base/alloc.h"
+#include "runtime/hotspot/spelling.h"
+
+#include <string.h>
 
 enum {
-	TAG_UTF8 = 1,
-	FIRST_HIGH_SURROGATE = 0xd800,
-	FIRST_LOW_SURROGATE = 0xdc00,
-	SURROGATE_MASK = 0xfc00,
+	TAG_UTF8 = 1
 };
 
 const char *vm_symbol_text(const struct vm *vm, uint64_t symbol, struct arena *arena)
@@ -35,80 +35,20 @@ uint16_t vm_text_next(const char **text)
 	return (uint16_t)unit;
 }
 
-static void append_character(struct buffer *out, const char **text)
-{
-	uint32_t character = vm_text_next(text);
-	const char *rest = *text;
-	if ((character & SURROGATE_MASK) == FIRST_HIGH_SURROGATE && *rest) {
-		uint32_t low = vm_text_next(&rest);
-		if ((low & SURROGATE_MASK) == FIRST_LOW_SURROGATE) {
-			character = 0x10000 + ((character & 0x3ff) << 10 | (low & 0x3ff));
-			*text = rest;
-		}
-	}
-	utf8_append(out, character ? character : REPLACEMENT_CHARACTER);
-}
-
-// Appends a class's name, which a semicolon may end, and returns the rest. Inside the JVM, a plus
-// sign comes before a hidden class's address.
-static const char *append_class(struct buffer *out, const char *name)
-{
-	while (*name && *name != ';')
-		if (*name == '/' || starts_with(name, "+0x"))
-			buffer_putc(out, *name++ == '/' ? '.' : '/');
-		else
-			append_character(out, &name);
-	return name + (*name == ';');
-}
-
-// Appends the type that a descriptor starts with, and returns the rest.
-static const char *append_type(struct buffer *out, const char *descriptor)
-{
-	static const char letters[] = "BCDFIJSVZ";
-	static const char *const primitives[] = {"byte", "char",  "double", "float",  "int",
-	                                         "long", "short", "void",   "boolean"};
-	size_t dimensions = strspn(descriptor, "[");
-	descriptor += dimensions;
-	if (!*descriptor)
-		return descriptor;
-	const char *letter = strchr(letters, *descriptor++);
-	if (letter)
-		buffer_puts(out, primitives[letter - letters]);
-	else
-		descriptor = append_class(out, descriptor);
-	buffer_repeat(out, "[]", dimensions);
-	return descriptor;
-}
-
 const char *vm_spell_class(const char *internal_name, struct arena *arena)
 {
-	if (!internal_name || !*internal_name)
-		return NULL;
-	AUTO_BUFFER struct buffer out = {0};
-	(*internal_name == '[' ? append_type : append_class)(&out, internal_name);
-	return arena_strdup(arena, buffer_text(&out));
+	AUTO_FREE char *text =
+		internal_name && *internal_name ? java_spell_class(internal_name) : NULL;
+	return arena_strdup(arena, text);
 }
 
 const char *vm_spell_method(const char *holder, const char *name, const char *descriptor,
                             struct arena *arena)
 {
-	const char *close = descriptor && *descriptor == '(' ? strrchr(descriptor, ')') : NULL;
-	const char *class_name = vm_spell_class(holder, arena);
-	if (!close || !class_name || !name)
-		return NULL;
-	AUTO_BUFFER struct buffer out = {0};
-	append_type(&out, close + 1);
-	buffer_printf(&out, " %s.", class_name);
-	while (*name)
-		append_character(&out, &name);
-	buffer_putc(&out, '(');
-	for (const char *at = descriptor + 1; at < close;) {
-		at = append_type(&out, at);
-		if (at < close)
-			buffer_puts(&out, ", ");
-	}
-	buffer_putc(&out, ')');
-	return arena_strdup(arena, buffer_text(&out));
+	AUTO_FREE char *text = holder && *holder && name && descriptor
+	                               ? java_spell_method(holder, name, descriptor)
+	                               : NULL;
+	return arena_strdup(arena, text);
 }
 
 static const char *internal_name(const struct vm *vm, uint64_t klass, struct arena *arena)
