@@ -3,6 +3,8 @@
 #include "base/text.h"
 #include "compare/fixed_time.h"
 #include "compare/parts.h"
+#include "model/redact.h"
+#include "view/select.h"
 
 const char *measure_name(enum measure_kind kind)
 {
@@ -179,6 +181,12 @@ struct error *judgement_init(struct judgement *judgement, const run_pair_list *p
 {
 	*judgement = (struct judgement){
 		.options = *options, .pairs = pairs, .confidence = VERDICT_CONFIDENCE};
+	for (int side = 0; side < SIDE_COUNT; side++) {
+		const char **title = &judgement->options.commands[side];
+		AUTO_FREE char *redacted = *title ? redact_command(*title) : NULL;
+		*title = arena_strdup(&judgement->arena, redacted)
+		                 ?: profile_title(pairs->items->sides[side].profile);
+	}
 	add_measures(judgement);
 	decide(judgement);
 	TRY(judge_functions(judgement));

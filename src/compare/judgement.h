@@ -39,6 +39,8 @@ struct judged_function {
 };
 
 struct judgement_options {
+	// As typed, or NULL for runs that were recorded elsewhere. The judgement's copy of these
+	// options has titles here that are safe to publish.
 	const char *commands[SIDE_COUNT];
 	const char *function; // A pattern for the only function to judge, or NULL.
 	enum better better; // For the score; BETTER_UNKNOWN goes by the words around it.

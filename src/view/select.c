@@ -338,3 +338,8 @@ struct error *select_tier(struct profile *profile, uint32_t function_id, const c
 	return error_new("%s: %s has no compilation in the tier '%s'; it has %s", profile->name,
 	                 function->id.name, tier, buffer_text(&tiers));
 }
+
+const char *profile_title(const struct profile *profile)
+{
+	return profile_setting(profile, "command") ?: profile->name;
+}

@@ -1,4 +1,4 @@
-// Finds the function and compilation that a user means.
+// Finds the function and compilation that a user means, and names things for the user.
 #pragma once
 
 #include "model/profile.h"
@@ -24,3 +24,5 @@ MUST_CHECK struct error *select_tier(struct profile *profile, uint32_t function,
 // Appends a name that tells the function from others of the same name: with its signature, or else
 // its place. select_function takes such a name too.
 void append_distinct_name(struct buffer *out, const struct function_name *id);
+// The command that was recorded, or else the name of the file. Untrusted.
+const char *profile_title(const struct profile *profile);

@@ -2,7 +2,6 @@
 #include "cli/benchmark_result.h"
 #include "compare/recorded.h"
 #include "compare/series.h"
-#include "model/redact.h"
 #include "render/html/html.h"
 #include "render/judgement.h"
 
@@ -81,16 +80,15 @@ static int gate_status(const char *gate, const struct judgement *judgement)
 	return gate && judgement->verdict == VERDICT_SLOWER;
 }
 
-// `titles` stand for the two commands in the result.
 static struct error *judge_pairs(const struct arguments *arguments, const run_pair_list *pairs,
-                                 const char *const titles[SIDE_COUNT], struct result *result,
-                                 int *status)
+                                 struct result *result, int *status)
 {
 	if (pairs->count == 1 && same_text(arguments_text(arguments, "fail-on", NULL), "slower"))
 		return error_new("compare: --fail-on slower could never trip on one run a side");
 	struct judgement_options options;
 	TRY(read_judgement_options(arguments, &options));
-	memcpy(options.commands, titles, sizeof(options.commands));
+	for (int side = 0; side < arguments->operand_count; side++)
+		options.commands[side] = arguments->operands[side];
 	CLEANUP(judgement_deinit) struct judgement judgement = {0};
 	TRY(judgement_init(&judgement, pairs, &options));
 	draw(result, &judgement);
@@ -105,12 +103,8 @@ static struct error *judge_pairs(const struct arguments *arguments, const run_pa
 static struct error *judge_series(const struct arguments *arguments, const run_pair_list *pairs,
                                   struct result *result, int *status)
 {
-	if (!pairs->items->sides[SIDE_BASE].profile->benchmarks.list.count) {
-		AUTO_FREE char *base = redact_command(arguments->operands[SIDE_BASE]);
-		AUTO_FREE char *new_side = redact_command(arguments->operands[SIDE_NEW]);
-		return judge_pairs(arguments, pairs, (const char *[]){base, new_side}, result,
-		                   status);
-	}
+	if (!pairs->items->sides[SIDE_BASE].profile->benchmarks.list.count)
+		return judge_pairs(arguments, pairs, result, status);
 	AUTO_VEC benchmark_input_list inputs = {0};
 	for (uint32_t round = 0; round < pairs->count; round++)
 		for (enum side side = 0; side < SIDE_COUNT; side++)
@@ -207,11 +201,7 @@ static struct error *compare_recorded(const struct arguments *arguments, struct 
 
 	CLEANUP(series_deinit) run_pair_list pairs = {0};
 	TRY(pair_recorded_runs(&inputs, &pairs));
-	const struct measured_run *first = pairs.items->sides;
-	TRY(judge_pairs(arguments, &pairs,
-	                (const char *[]){profile_title(first[SIDE_BASE].profile),
-	                                 profile_title(first[SIDE_NEW].profile)},
-	                result, status));
+	TRY(judge_pairs(arguments, &pairs, result, status));
 	vec_each(input, &inputs)
 		if (input->profile)
 			cli_say("warning: %s: left out, since its machine has no run of the other "

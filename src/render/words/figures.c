@@ -47,8 +47,3 @@ void append_narrowing(struct buffer *out, const struct profile *profile)
 		before = ", ";
 	}
 }
-
-const char *profile_title(const struct profile *profile)
-{
-	return profile_setting(profile, "command") ?: profile->name;
-}

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/containers/buffer.h"
-#include "model/profile.h"
+#include "view/select.h"
 
 // A short text by value, so that it can be a printf argument: format_count(n).text.
 struct short_text {
@@ -16,5 +16,3 @@ struct short_text format_percent(double percent);
 
 // "; only thread main, from 2 s on", if the profile was narrowed. Untrusted.
 void append_narrowing(struct buffer *out, const struct profile *profile);
-// The command that was recorded, or else the name of the file. Untrusted.
-const char *profile_title(const struct profile *profile);
