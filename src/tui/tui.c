@@ -3,6 +3,8 @@
 
 #include "tui/frame.h"
 #include "tui/screens/screens.h"
+#include "view/select.h"
+#include "view/source/holders.h"
 
 enum {
 	MIN_WIDTH = 40, // The renderers need this many columns. A narrower terminal cuts lines.
@@ -217,24 +219,68 @@ static bool handle_key(struct tui *tui, int key)
 	return tui->session.stack.count;
 }
 
-static void open_first_screens(struct tui *tui, const struct tui_start *start)
+// What to show at the start.
+struct first_view {
+	uint32_t function[SIDE_COUNT]; // To open at once, or NO_ID.
+	uint32_t compilation; // Of the base's function; NO_ID if that mostly ran inlined.
+	struct written written; // Of the base.
+	struct buffer remark;
+};
+
+static void first_view_deinit(struct first_view *first)
+{
+	written_deinit(&first->written);
+	buffer_deinit(&first->remark);
+}
+
+static bool is_one_listed_function(const struct profile *profile)
+{
+	return profile && profile->is_listing && profile->function_count == 1;
+}
+
+// In a diff, it is enough that one side has the function.
+static struct error *choose_function(const struct tui_start *start, struct first_view *first)
+{
+	struct profile *base = start->profiles[SIDE_BASE], *new_side = start->profiles[SIDE_NEW];
+	if (!start->function && !is_one_listed_function(base) && !is_one_listed_function(new_side))
+		return NULL;
+	uint32_t id;
+	struct error *err = new_side ? select_function(new_side, start->function, &id, NULL) : NULL;
+	if (new_side && !err)
+		first->function[SIDE_NEW] = id;
+	error_destroy(err);
+	err = new_side ? select_function(base, start->function, &id, &first->remark)
+	               : select_written_function(&first->written, start->function, &id,
+	                                         &first->remark);
+	if (err && first->function[SIDE_NEW] != NO_ID) {
+		error_destroy(err);
+		return NULL;
+	}
+	TRY(err);
+	first->function[SIDE_BASE] = id;
+	if (new_side || is_mostly_inlined(&first->written, id))
+		return NULL;
+	return select_compilation(base, id, 0, &first->compilation);
+}
+
+static void open_first_screens(struct tui *tui, struct first_view *first)
 {
 	struct session *session = &tui->session;
-	struct profile *base = start->profiles[SIDE_BASE];
-	if (start->remark)
-		session_say(session, "%s", start->remark);
+	struct profile *base = session->profiles[SIDE_BASE];
+	if (first->remark.size)
+		session_say(session, "%s", first->remark.data);
 	else if (base->warnings.count)
 		session_say(session, "warning: %s", base->warnings.items[0]);
-	if (start->profiles[SIDE_NEW]) {
-		open_diff_table(session, &tui->diff, start->function);
+	if (session->profiles[SIDE_NEW]) {
+		open_diff_table(session, &tui->diff, first->function);
 		return;
 	}
-	uint32_t function = start->function[SIDE_BASE];
+	uint32_t function = first->function[SIDE_BASE];
 	open_functions(session, function < base->function_count ? function : NO_ID);
-	if (start->written)
-		open_written(session, start->written, function);
+	if (first->compilation != NO_ID)
+		open_annotation(session, base, first->compilation, NO_ID);
 	else if (function != NO_ID)
-		open_annotation(session, base, start->compilation, NO_ID);
+		open_written(session, &first->written, function);
 }
 
 // A failed read of the profile leaves empty data, which must not be shown as real.
@@ -260,6 +306,9 @@ static void tui_deinit(struct tui *tui)
 struct error *tui_run(struct terminal *terminal, const struct tui_start *start)
 {
 	struct profile *base = start->profiles[SIDE_BASE], *new_side = start->profiles[SIDE_NEW];
+	CLEANUP(first_view_deinit) struct first_view first = {{NO_ID, NO_ID}, NO_ID};
+	written_init(&first.written, base);
+	TRY(choose_function(start, &first));
 	CLEANUP(tui_deinit)
 	struct tui tui = {{.profiles = {base, new_side}, .syntax = start->syntax}, terminal};
 	if (new_side)
@@ -268,7 +317,7 @@ struct error *tui_run(struct terminal *terminal, const struct tui_start *start)
 			&(struct diff_options){start->syntax, .compared = COMPARED_AT_START}));
 	TRY(terminal_start(terminal));
 	fit_terminal(&tui);
-	open_first_screens(&tui, start);
+	open_first_screens(&tui, &first);
 	do {
 		struct screen *screen = top_screen(&tui);
 		if (screen->kind->need_lines)

@@ -7,17 +7,11 @@
 
 #include "diff/diff.h"
 #include "tui/terminal.h"
-#include "view/source/written.h"
 
 struct tui_start {
-	struct profile *profiles[SIDE_COUNT]; // Without a new side, the functions of the base.
-	uint32_t function[SIDE_COUNT]; // To open at once, or NO_ID.
-	uint32_t compilation; // With one profile and a function: the id of the one to show.
-	// If set, the function is one of these and mostly ran inlined, so a holder is shown
-	// instead.
-	struct written *written;
+	struct profile *profiles[SIDE_COUNT]; // With a new side, the first screen is a diff.
+	const char *function; // A pattern for the function to open at once, or NULL.
 	enum syntax syntax;
-	const char *remark; // To show first, or NULL.
 };
 
 // Starts the terminal, and returns when the user quits or a profile turns out to be damaged.

@@ -1,46 +1,11 @@
 #include "base/text.h"
 #include "cli/common.h"
 #include "tui/tui.h"
-#include "view/select.h"
-#include "view/source/holders.h"
 
 static void close_profiles(struct tui_start *start)
 {
 	profile_destroy(start->profiles[SIDE_BASE]);
 	profile_destroy(start->profiles[SIDE_NEW]);
-}
-
-static bool is_one_listed_function(const struct profile *profile)
-{
-	return profile && profile->is_listing && profile->function_count == 1;
-}
-
-// In a diff, it is enough that one side has the function.
-static struct error *choose_function(const struct arguments *arguments, struct tui_start *start,
-                                     struct written *written, struct buffer *remark)
-{
-	struct profile *base = start->profiles[SIDE_BASE], *new_side = start->profiles[SIDE_NEW];
-	const char *pattern = arguments_text(arguments, "function", NULL);
-	if (!pattern && !is_one_listed_function(base) && !is_one_listed_function(new_side))
-		return NULL;
-	uint32_t id;
-	struct error *err = new_side ? select_function(new_side, pattern, &id, NULL) : NULL;
-	if (new_side && !err)
-		start->function[SIDE_NEW] = id;
-	error_destroy(err);
-	err = new_side ? select_function(base, pattern, &id, remark)
-	               : select_written_function(written, pattern, &id, remark);
-	if (err && start->function[SIDE_NEW] != NO_ID) {
-		error_destroy(err);
-		return NULL;
-	}
-	TRY(err);
-	start->function[SIDE_BASE] = id;
-	if (!new_side && is_mostly_inlined(written, id)) {
-		start->written = written;
-		return NULL;
-	}
-	return select_compilation(base, id, 0, &start->compilation);
 }
 
 static struct error *run_view(const struct arguments *arguments, int *status)
@@ -49,16 +14,12 @@ static struct error *run_view(const struct arguments *arguments, int *status)
 	    same_text(arguments->operands[1], "-"))
 		return error_new("view: only one of INPUT and NEW can be standard input");
 	CLEANUP(close_profiles)
-	struct tui_start start = {.function = {NO_ID, NO_ID}, .syntax = cli_syntax(arguments)};
+	struct tui_start start = {.function = arguments_text(arguments, "function", NULL),
+	                          .syntax = cli_syntax(arguments)};
 	CLEANUP(terminal_deinit) struct terminal terminal;
 	TRY(terminal_init(&terminal));
 	for (int side = 0; side < MAX_OF(arguments->operand_count, 1); side++)
 		TRY(cli_open(arguments, cli_input_path(arguments, side), &start.profiles[side]));
-	AUTO_BUFFER struct buffer remark = {0};
-	CLEANUP(written_deinit) struct written written;
-	written_init(&written, start.profiles[SIDE_BASE]);
-	TRY(choose_function(arguments, &start, &written, &remark));
-	start.remark = remark.size ? remark.data : NULL;
 	return tui_run(&terminal, &start);
 }
 

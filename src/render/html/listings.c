@@ -1,8 +1,8 @@
 #include "render/html/listings.h"
 
-#include "base/text.h"
 #include "render/html/code.h"
 #include "render/html/document.h"
+#include "view/annotation/destination.h"
 
 enum {
 	MAX_CODE_BYTES = 4 << 20,
@@ -14,7 +14,6 @@ enum {
 	SMALL_CODE_BYTES = 500,
 	MAX_SIBLINGS = 32, // Compilations of one function, so that it cannot fill the page.
 	NATIVE_DISCOUNT = 8, // A sample in JIT code earns as much room as this many in native code.
-	AMBIGUOUS = NO_ID - 1,
 };
 // A runtime's own code is large, and of little interest below these shares.
 static const double MIN_NATIVE_PERCENT = 0.1, MIN_NATIVE_TOTAL_PERCENT = 0.8;
@@ -27,42 +26,11 @@ struct packer {
 	struct profile *profile;
 	bool *named; // By function.
 	bool *written; // By compilation.
-	struct string_map function_of_name;
+	struct destinations destinations;
 	VEC(uint32_t) callees; // Compilations, in the order that calls to them were met.
 	struct html_blocks blocks;
 	size_t start, instructions;
 };
-
-static uint32_t *name_slot(struct packer *packer, const char *name, const char *signature)
-{
-	AUTO_FREE char *key = xasprintf("%s\n%s", name, signature ? signature : "");
-	return string_map_slot(&packer->function_of_name, key, strlen(key));
-}
-
-static void index_names(struct packer *packer)
-{
-	for (uint32_t id = 0; id < packer->profile->function_count; id++) {
-		const struct function_name *name = &profile_function(packer->profile, id)->id;
-		uint32_t *slot = name_slot(packer, name->name, name->signature);
-		*slot = *slot == NO_ID ? id : AMBIGUOUS;
-	}
-}
-
-// Prefer the callee that stacks show. Otherwise use the name, if only one function has it.
-static uint32_t find_callee(struct packer *packer, const struct annotation *annotation,
-                            uint32_t index)
-{
-	const struct annotation_line *line = &annotation->lines[index];
-	if (!line->target)
-		return NO_ID;
-	for (uint32_t i = 0; i < line->callee_count; i++)
-		if (same_text(line->callees[i].name, line->target))
-			return line->callees[i].compilation;
-	uint32_t *slot = name_slot(packer, line->target,
-	                           annotation->disassembly.instructions[index].target_signature);
-	*slot = MIN_OF(*slot, AMBIGUOUS);
-	return *slot == AMBIGUOUS ? NO_ID : profile_hottest_compilation(packer->profile, *slot);
-}
 
 static void mention(struct packer *packer, uint32_t compilation)
 {
@@ -73,7 +41,9 @@ static uint32_t *find_callees(struct packer *packer, const struct annotation *an
 {
 	uint32_t *callee_of = xcalloc(annotation->disassembly.count, sizeof(*callee_of));
 	for (uint32_t i = 0; i < annotation->disassembly.count; i++) {
-		callee_of[i] = find_callee(packer, annotation, i);
+		callee_of[i] = annotation->lines[i].target
+		                       ? destinations_find(&packer->destinations, annotation, i)
+		                       : NO_ID;
 		if (callee_of[i] != NO_ID)
 			vec_push(&packer->callees, callee_of[i]);
 		for (uint32_t j = 0; j < annotation->lines[i].callee_count; j++)
@@ -256,7 +226,6 @@ void html_write_listings(struct buffer *out, struct json *json, const struct htm
 	struct packer packer = {out,           json,  part,    options,
 	                        part->profile, named, written, .start = out->size};
 	packer.blocks = (struct html_blocks){out, part->side ? "code-1" : "code-0"};
-	index_names(&packer);
 	json_begin_object(json, "code");
 	for (size_t i = 0; i < part->wanted_count; i++)
 		mention(&packer, part->wanted[i]);
@@ -268,5 +237,5 @@ void html_write_listings(struct buffer *out, struct json *json, const struct htm
 	json_end_object(json);
 	html_blocks_finish(&packer.blocks);
 	vec_deinit(&packer.callees);
-	string_map_deinit(&packer.function_of_name);
+	destinations_deinit(&packer.destinations);
 }
