@@ -12,6 +12,13 @@ static const char *copy_name(struct fact_list *facts, const char *name)
 {
 	if (!name || !*name)
 		return NULL;
+	// Nearly every name is short and plain, and an inlined method's is copied for each
+	// position.
+	size_t plain = 0;
+	while (name[plain] >= ' ' && name[plain] <= '~')
+		plain++;
+	if (!name[plain] && plain <= MAX_NAME_WIDTH)
+		return arena_strndup(&facts->arena, name, plain);
 	AUTO_BUFFER struct buffer text = {0};
 	text_append_clipped(&text, name, MAX_NAME_WIDTH);
 	return arena_strdup(&facts->arena, buffer_text(&text));

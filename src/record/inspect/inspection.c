@@ -50,5 +50,6 @@ bool inspection_run(struct target *target, const struct inspector *inspector, vo
 	                   facts);
 	facts_sort(facts);
 	uint8_t first;
-	return target_read(target, code.address, &first, sizeof(first));
+	// If the process has ended, some reads failed for that reason alone.
+	return target->source->read(target, code.address, &first, sizeof(first), true);
 }

@@ -9,6 +9,11 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+enum {
+	KEPT_BLOCKS = 256,
+	BLOCK_SIZE = 1024, // It divides a page, so a block is readable whole or not at all.
+};
+
 struct elf_symbol {
 	const char *name;
 	uint64_t address; // In the process.
@@ -25,6 +30,12 @@ struct live_module {
 struct live_target {
 	struct target target;
 	struct process_access access;
+	// Inspectors read a word at a time, and a block costs little more than a word.
+	struct kept_block {
+		uint64_t address, epoch;
+		bool is_readable;
+		uint8_t bytes[BLOCK_SIZE];
+	} * blocks;
 };
 
 static int open_entry(pid_t thread, const char *name, int flags)
@@ -67,10 +78,27 @@ static const struct process_access *access_of(const struct target *target)
 	return &((const struct live_target *)target)->access;
 }
 
+static bool read_now(struct target *target, uint64_t address, void *out, size_t size)
+{
+	return pread(access_of(target)->memory, out, size, (off_t)address) == (ssize_t)size;
+}
+
 static bool read_memory(struct target *target, uint64_t address, void *out, size_t size,
                         bool is_recheck)
 {
-	return pread(access_of(target)->memory, out, size, (off_t)address) == (ssize_t)size;
+	uint64_t start = address / BLOCK_SIZE * BLOCK_SIZE;
+	if (is_recheck || !target->may_keep_reads || size > BLOCK_SIZE - (address - start))
+		return read_now(target, address, out, size);
+	struct kept_block *block =
+		&((struct live_target *)target)->blocks[hash_mix(0, start) % KEPT_BLOCKS];
+	if (block->address != start || block->epoch != target->epoch) {
+		block->address = start;
+		block->epoch = target->epoch;
+		block->is_readable = read_now(target, start, block->bytes, BLOCK_SIZE);
+	}
+	if (block->is_readable)
+		memcpy(out, block->bytes + (address - start), size);
+	return block->is_readable;
 }
 
 static struct module *module_for(struct target *target, const char *path, uint64_t base)
@@ -205,5 +233,6 @@ struct target *live_target_create(const struct process_access *access)
 	                                            find_symbol_at, deinit};
 	struct live_target *live = xmalloc(sizeof(*live));
 	*live = (struct live_target){{.source = &source, .arch = ARCH_HOST}, *access};
+	live->blocks = arena_new(&live->target.arena, struct kept_block, KEPT_BLOCKS);
 	return &live->target;
 }

@@ -22,6 +22,13 @@ void target_begin_inspection(struct target *target)
 	target->past_reads.count = 0;
 	buffer_truncate(&target->past_bytes, 0);
 	target->has_fresh_modules = false;
+	target->epoch++;
+	target->may_keep_reads = false;
+}
+
+void target_keep_reads(struct target *target)
+{
+	target->may_keep_reads = true;
 }
 
 static void note_read(struct target *target, uint64_t address, const void *bytes, size_t size)

@@ -9,7 +9,11 @@ struct target;
 
 enum arch target_arch(const struct target *target);
 
-// False unless all of it could be read. Nothing is cached.
+// Until the inspector returns, reads may give bytes from an earlier moment of this inspection,
+// which saves most system calls. It is not for an inspector that reads twice to see whether a word
+// changed.
+void target_keep_reads(struct target *target);
+// False unless all of it could be read.
 bool target_read(struct target *target, uint64_t address, void *out, size_t size);
 // An unsigned number of 1, 2, 4 or 8 bytes; 0 if it cannot be read.
 uint64_t target_number(struct target *target, uint64_t address, size_t size);

@@ -14,7 +14,7 @@ struct module {
 };
 
 struct target_source {
-	// `is_recheck` is set for target_unchanged_since.
+	// `is_recheck` asks for the bytes as they are now, and not as they were kept.
 	bool (*read)(struct target *, uint64_t address, void *out, size_t size, bool is_recheck);
 	void (*find_modules)(struct target *); // Adds those that are new. May be NULL.
 	uint64_t (*symbol)(struct target *, struct module *module, const char *name);
@@ -37,6 +37,8 @@ struct target {
 	struct code_map code;
 	VEC(struct past_read) past_reads; // Of this inspection.
 	struct buffer past_bytes;
+	uint64_t epoch; // Counts inspections.
+	bool may_keep_reads; // Until the epoch changes.
 	FILE *saved; // Gets every answer, in the form that replay.h describes; or NULL.
 };
 

@@ -42,6 +42,7 @@ bool clr_init(struct clr *clr, struct target *target)
 	const struct target_module *library = target_module(target, "libcoreclr.so");
 	if (!library)
 		return false;
+	target_keep_reads(target);
 	routines_init(&clr->routines, target, library->base);
 	clr->version = clr->routines.version;
 	if (clr->version == 8 || clr->version == 10)
@@ -55,14 +56,17 @@ bool clr_init(struct clr *clr, struct target *target)
 	return true;
 }
 
-static void forget_names(struct clr *clr)
+static void forget_answers(struct clr *clr)
 {
-	id_map_deinit(&clr->class_names);
-	id_map_deinit(&clr->method_names);
+	struct id_map *maps[] = {&clr->class_names, &clr->method_names, &clr->class_ids,
+	                         &clr->method_ids};
+	for (size_t i = 0; i < COUNT_OF(maps); i++) {
+		id_map_deinit(maps[i]);
+		*maps[i] = (struct id_map){0};
+	}
 	arena_deinit(&clr->name_texts);
-	clr->class_names = clr->method_names = (struct id_map){0};
 	clr->name_texts = (struct arena){0};
-	clr->names.count = 0;
+	clr->names.count = clr->classes.count = clr->methods.count = 0;
 }
 
 static struct call_target remember(struct clr *clr, struct id_map *map, uint64_t address,
@@ -77,8 +81,10 @@ static struct call_target remember(struct clr *clr, struct id_map *map, uint64_t
 
 void clr_deinit(struct clr *clr)
 {
-	forget_names(clr);
+	forget_answers(clr);
 	vec_deinit(&clr->names);
+	vec_deinit(&clr->classes);
+	vec_deinit(&clr->methods);
 	if (clr->dac)
 		dac_close(clr->dac);
 	vec_each(module, &clr->modules)
@@ -128,7 +134,7 @@ static void drop_unloaded_modules(struct clr *clr)
 		}
 		free(*module);
 		clr->unloads++;
-		forget_names(clr);
+		forget_answers(clr);
 	}
 	clr->modules.count = kept;
 }
@@ -138,7 +144,8 @@ void clr_refresh(struct clr *clr)
 	arena_deinit(&clr->scratch);
 	clr->scratch = (struct arena){0};
 	clr->has_listed_modules = false;
-	dac_forget(clr->dac);
+	target_keep_reads(clr->target);
+	dac_expire(clr->dac);
 	if (clr->may_unload)
 		drop_unloaded_modules(clr);
 }
@@ -206,11 +213,30 @@ static bool has_shape_of_class(struct clr *clr, uint64_t address)
 	       (head[1] == address || head[2] == address);
 }
 
+uint64_t clr_resolve(struct clr *clr, const struct module *module, uint32_t token)
+{
+	enum metadata_table table = token_table(token);
+	uint64_t map = table == TABLE_TYPE_DEF   ? module->data.types
+	               : table == TABLE_TYPE_REF ? module->data.referenced_types
+	               : table == TABLE_METHOD   ? module->data.methods
+	                                         : 0;
+	if (!map || token_row(token) > module->metadata.tables[table].count)
+		return 0;
+	return clr_word(clr, map + (uint64_t)token_row(token) * WORD) & ~(uint64_t)MAP_FLAGS;
+}
+
 bool clr_class(struct clr *clr, uint64_t address, struct dac_class *out)
 {
-	if (!has_shape_of_class(clr, address) || !dac_class(clr->dac, address, out))
+	uint32_t known = id_map_get(&clr->class_ids, address);
+	if (known != NO_ID) {
+		*out = clr->classes.items[known];
+	} else if (has_shape_of_class(clr, address) && dac_class(clr->dac, address, out)) {
+		*id_map_slot(&clr->class_ids, address) = (uint32_t)clr->classes.count;
+		vec_push(&clr->classes, *out);
+		clr->may_unload |= clr_is_collectible(clr, address);
+	} else {
 		return false;
-	clr->may_unload |= clr_is_collectible(clr, address);
+	}
 	if (!clr_module(clr, out->module))
 		clr_list_modules(clr);
 	return clr_module(clr, out->module);
@@ -218,7 +244,7 @@ bool clr_class(struct clr *clr, uint64_t address, struct dac_class *out)
 
 // The DAC crashes on some data that merely follows a pointer to a class, so all that can be checked
 // without it is checked first.
-bool clr_method(struct clr *clr, uint64_t address, struct dac_method *out)
+static bool read_method(struct clr *clr, uint64_t address, struct dac_method *out)
 {
 	struct method_header method;
 	struct chunk_header chunk;
@@ -237,6 +263,20 @@ bool clr_method(struct clr *clr, uint64_t address, struct dac_method *out)
 	return *member_name(metadata, token) && metadata_owner(metadata, token) == owner.token &&
 	       dac_method(clr->dac, address, out) && out->token == token &&
 	       out->module == owner.module;
+}
+
+bool clr_method(struct clr *clr, uint64_t address, struct dac_method *out)
+{
+	uint32_t known = id_map_get(&clr->method_ids, address);
+	if (known != NO_ID) {
+		*out = clr->methods.items[known];
+		return true;
+	}
+	if (!read_method(clr, address, out))
+		return false;
+	*id_map_slot(&clr->method_ids, address) = (uint32_t)clr->methods.count;
+	vec_push(&clr->methods, *out);
+	return true;
 }
 
 // A count and the address of that many classes.

@@ -14,6 +14,7 @@
 
 enum {
 	WORD = 8,
+	MAP_FLAGS = 7, // In the low bits of an entry of a module's map of types or methods.
 	DOS_PE_HEADER = 0x3c,
 	CLASS_BASE_SIZE = 4,
 	CLASS_AUXILIARY_DATA = 0x20,
@@ -51,6 +52,10 @@ struct clr {
 	// Names take many reads, so these keep them by address, until a module goes.
 	struct id_map class_names, method_names;
 	VEC(struct call_target) names;
+	// So do these, with the DAC's answers.
+	struct id_map class_ids, method_ids;
+	VEC(struct dac_class) classes;
+	VEC(struct dac_method) methods;
 	struct arena name_texts;
 	struct arena scratch; // Owns the names given out, until clr_refresh.
 };
@@ -76,6 +81,9 @@ const struct module *clr_module_named(struct clr *clr, const char *name);
 // These take any number, and give false unless it is a class or a method.
 bool clr_class(struct clr *clr, uint64_t address, struct dac_class *out);
 bool clr_method(struct clr *clr, uint64_t address, struct dac_method *out);
+
+// The class of a TypeDef or TypeRef, or the method of a Method token. 0 if it is not loaded.
+uint64_t clr_resolve(struct clr *clr, const struct module *module, uint32_t token);
 
 // Whether the class belongs to code that can be unloaded.
 bool clr_is_collectible(const struct clr *clr, uint64_t class);

@@ -28,7 +28,6 @@ enum slot {
 	GET_ASSEMBLY_MODULE_LIST = 15,
 	GET_IL_FOR_MODULE = 16,
 	GET_METHOD_DESC_DATA = 20,
-	GET_METHOD_DESC_FROM_TOKEN = 24,
 	GET_CODE_HEADER_DATA = 26,
 	GET_JIT_HELPER_FUNCTION_NAME = 28,
 	GET_METHOD_TABLE_DATA = 37,
@@ -71,6 +70,7 @@ struct dac {
 	struct target *target;
 	uint64_t runtime_base;
 	struct interface *process, *sos;
+	bool is_stale;
 };
 
 static bool invoke(struct interface *object, enum slot slot, const uint64_t arguments[6])
@@ -173,9 +173,18 @@ void dac_close(struct dac *dac)
 	free(dac);
 }
 
-void dac_forget(struct dac *dac)
+void dac_expire(struct dac *dac)
 {
+	dac->is_stale = true;
+}
+
+bool dac_catch_up(struct dac *dac)
+{
+	if (!dac->is_stale)
+		return false;
+	dac->is_stale = false;
 	ask(dac->process, FLUSH, 0);
+	return true;
 }
 
 uint64_t dac_domain(struct dac *dac)
@@ -187,6 +196,7 @@ uint64_t dac_domain(struct dac *dac)
 
 size_t dac_list_modules(struct dac *dac, uint64_t *out, size_t capacity)
 {
+	dac_catch_up(dac);
 	uint64_t domain = dac_domain(dac);
 	uint32_t count = 0, one;
 	if (!domain || !ask(dac->sos, GET_ASSEMBLY_LIST, domain, capacity, AT(out), AT(&count)))
@@ -212,6 +222,7 @@ size_t dac_list_frozen_segments(struct dac *dac, struct dac_range *out, size_t c
 		uint64_t after[11];
 	} heap = {0};
 	uint64_t heaps[MAX_HEAPS];
+	dac_catch_up(dac);
 	if (!ask(dac->sos, GET_GC_HEAP_DATA, AT(&collector)) || collector.heap_count > MAX_HEAPS)
 		return 0;
 	if (!collector.is_server)
@@ -226,7 +237,7 @@ size_t dac_list_frozen_segments(struct dac *dac, struct dac_range *out, size_t c
 	while (count < capacity && segment.next &&
 	       ask(dac->sos, GET_HEAP_SEGMENT_DATA, segment.next, AT(&segment)) &&
 	       segment.flags & SEGMENT_IS_READ_ONLY)
-		out[count++] = (struct dac_range){segment.start, segment.allocated};
+		out[count++] = (struct dac_range){segment.start, segment.reserved};
 	return count;
 }
 
@@ -268,12 +279,6 @@ uint64_t dac_method_starting_at(struct dac *dac, uint64_t code)
 	return ask(dac->sos, GET_CODE_HEADER_DATA, code, AT(&header)) && header.start == code
 	               ? header.method
 	               : 0;
-}
-
-uint64_t dac_resolve_token(struct dac *dac, uint64_t module, uint32_t token)
-{
-	uint64_t found = 0;
-	return ask(dac->sos, GET_METHOD_DESC_FROM_TOKEN, module, token, AT(&found)) ? found : 0;
 }
 
 uint64_t dac_address_of_rva(struct dac *dac, uint64_t module, uint32_t rva)

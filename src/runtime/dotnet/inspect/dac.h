@@ -5,7 +5,7 @@
 // dotnet/runtime, which are frozen. The DAC can crash on an address that is not what it is said to
 // be, so callers check first (see clr.h).
 // It is not asked for names of classes and methods, since it would read a module's whole metadata
-// again after each dac_forget.
+// again each time that it catches up.
 #pragma once
 
 #include "base/containers/buffer.h"
@@ -18,8 +18,10 @@ struct dac_module {
 	uint32_t is_reflection, is_file;
 	uint64_t base_class_index, id;
 	uint32_t flags;
-	uint64_t types; // An array of method tables by TypeDef row, with 0 for those not loaded.
-	uint64_t rest[9];
+	// Arrays by row, of the classes of TypeDefs and TypeRefs and of MethodDescs. An entry is 0
+	// until it is loaded, and has flags in its low bits.
+	uint64_t types, referenced_types, methods;
+	uint64_t rest[7];
 };
 
 struct dac_class {
@@ -49,7 +51,8 @@ struct dac_fields {
 struct dac_module_statics {
 	uint64_t domain, id;
 	uint64_t class_flags; // A byte for each TypeDef.
-	uint64_t generic_classes, references, primitives;
+	uint64_t changing[2]; // static_bases.c reads these afresh.
+	uint64_t primitives; // The DomainLocalModule itself.
 };
 
 struct dac_range {
@@ -59,14 +62,19 @@ struct dac_range {
 // NULL if the library is missing, or does not accept the process.
 struct dac *dac_open(struct target *target, const struct target_module *runtime);
 void dac_close(struct dac *dac);
-// The DAC keeps all that it has read, until this is called.
-void dac_forget(struct dac *dac);
+// The DAC keeps all that it has read. Making it read again costs more than all the rest of an
+// inspection, and classes and methods never change, so that is done only for the answers that do.
+// dac_expire says that the process has moved on.
+void dac_expire(struct dac *dac);
+// Makes it read again, unless it has done so since dac_expire. In that case it gives false.
+bool dac_catch_up(struct dac *dac);
 
 // The address of the one AppDomain, or 0.
 uint64_t dac_domain(struct dac *dac);
 // These two return how many they stored.
 size_t dac_list_modules(struct dac *dac, uint64_t *out, size_t capacity);
-// The segments whose objects never move or die, and so can be addressed by code.
+// The segments whose objects never move or die, and so can be addressed by code. A range includes
+// the room for future objects.
 size_t dac_list_frozen_segments(struct dac *dac, struct dac_range *out, size_t capacity);
 
 bool dac_module(struct dac *dac, uint64_t address, struct dac_module *out);
@@ -76,10 +84,8 @@ bool dac_fields(struct dac *dac, uint64_t class, struct dac_fields *out);
 bool dac_module_statics(struct dac *dac, uint64_t module, struct dac_module_statics *out);
 
 // These give 0 if there is no answer.
-// The method whose code starts exactly at the address.
+// The method whose code starts exactly at the address. New code may need dac_catch_up.
 uint64_t dac_method_starting_at(struct dac *dac, uint64_t code);
-// The MethodDesc of a Method token, or the method table of a TypeDef or TypeRef.
-uint64_t dac_resolve_token(struct dac *dac, uint64_t module, uint32_t token);
 uint64_t dac_address_of_rva(struct dac *dac, uint64_t module, uint32_t rva);
 
 // Appends the JIT's name for the helper at the address.

@@ -7,7 +7,7 @@ enum {
 
 // Objects follow each other with no gaps.
 struct frozen_segment {
-	uint64_t start;
+	struct dac_range range;
 	VEC(uint64_t) objects; // Those seen so far, and then where the next one starts.
 };
 
@@ -42,19 +42,27 @@ static uint64_t find_in(struct frozen_segment *segment, struct clr *clr, uint64_
 
 uint64_t frozen_object_at(struct frozen_heap *heap, struct clr *clr, uint64_t address)
 {
+	vec_each(segment, &heap->segments)
+		if (address >= segment->range.start && address < segment->range.end)
+			return find_in(segment, clr, address);
+	return 0;
+}
+
+bool frozen_heap_catch_up(struct frozen_heap *heap, struct clr *clr)
+{
 	struct dac_range ranges[MAX_SEGMENTS];
 	size_t count = dac_list_frozen_segments(clr->dac, ranges, MAX_SEGMENTS);
+	size_t known = heap->segments.count;
 	for (const struct dac_range *range = ranges; range < ranges + count; range++) {
-		if (address < range->start || address >= range->end)
-			continue;
+		bool is_new = true;
 		vec_each(segment, &heap->segments)
-			if (segment->start == range->start)
-				return find_in(segment, clr, address);
-		vec_push(&heap->segments, (struct frozen_segment){range->start});
+			is_new &= segment->range.start != range->start;
+		if (!is_new)
+			continue;
+		vec_push(&heap->segments, (struct frozen_segment){*range});
 		vec_push(&vec_last(&heap->segments)->objects, range->start);
-		return find_in(vec_last(&heap->segments), clr, address);
 	}
-	return 0;
+	return heap->segments.count > known;
 }
 
 void frozen_heap_deinit(struct frozen_heap *heap)

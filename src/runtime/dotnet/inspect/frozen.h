@@ -12,4 +12,6 @@ struct frozen_heap {
 
 // The start of the object that holds the address, or 0.
 uint64_t frozen_object_at(struct frozen_heap *heap, struct clr *clr, uint64_t address);
+// Looks for new segments, and says whether it found any.
+bool frozen_heap_catch_up(struct frozen_heap *heap, struct clr *clr);
 void frozen_heap_deinit(struct frozen_heap *heap);

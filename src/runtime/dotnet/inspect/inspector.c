@@ -7,10 +7,12 @@
 static void *open_process(struct target *target)
 {
 	struct inspected_process *process = xcalloc(1, sizeof(*process));
-	if (clr_init(&process->clr, target))
-		return process;
-	free(process);
-	return NULL;
+	if (!clr_init(&process->clr, target)) {
+		free(process);
+		return NULL;
+	}
+	frozen_heap_catch_up(&process->frozen, &process->clr);
+	return process;
 }
 
 static void close_process(void *state)
@@ -49,7 +51,9 @@ static void read_method(struct inspection *inspection)
 	if (tier_kind(inspection->code->name.tier) != TIER_PRECOMPILED) {
 		debug_info_read(info, clr->target, clr->version, address);
 	} else {
-		info->method = dac_method_starting_at(clr->dac, address);
+		do
+			info->method = dac_method_starting_at(clr->dac, address);
+		while (!info->method && dac_catch_up(clr->dac));
 		// An instantiation may be in the image of any module that uses it.
 		if (!find_image(inspection)) {
 			clr_list_modules(clr);

@@ -153,5 +153,7 @@ bool meaning_of(struct inspection *inspection, uint64_t address, struct meaning 
 	       bookkeeping_meaning(inspection, address, out) ||
 	       mean(out, REFERENCE_METHOD, NULL, clr_method_name(clr, address).name) ||
 	       mean(out, REFERENCE_METHOD, NULL, method_at(clr, address).name) ||
-	       static_meaning(inspection, address, out);
+	       static_meaning(inspection, address, out) ||
+	       (frozen_heap_catch_up(&inspection->process->frozen, clr) &&
+	        object_meaning(inspection, address, out));
 }

@@ -4,8 +4,10 @@ enum {
 	HAS_GENERIC_STATICS_8 = 0x4, // In the first four bytes of a class.
 	CLASS_LOADER_MODULE_8 = 0x18,
 	MAX_CLASS_WORDS = 48,
-	MODULE_GENERIC_CLASS_COUNT =
-		16, // In a DomainLocalModule, which is also the base of primitives.
+	// In a DomainLocalModule, which is also the base of primitives.
+	MODULE_GENERIC_CLASSES = 8,
+	MODULE_GENERIC_CLASS_COUNT = 16,
+	MODULE_REFERENCES = 32,
 	GENERIC_CLASS_ENTRY_SIZE = 16,
 	MAX_GENERIC_CLASSES = 1 << 24,
 	BASE_IS_NOT_INITIALISED = 1,
@@ -42,10 +44,11 @@ static bool find_generic_bases(struct clr *clr, uint64_t class, struct static_ba
 		if (words[i + 1] >= MAX_GENERIC_CLASSES || !words[i] ||
 		    clr_word(clr, words[i]) != class)
 			continue;
-		if (words[i + 1] < clr_word(clr, shared.primitives + MODULE_GENERIC_CLASS_COUNT))
-			out->primitives =
-				clr_word(clr, shared.generic_classes +
-			                              words[i + 1] * GENERIC_CLASS_ENTRY_SIZE);
+		uint64_t number = words[i + 1];
+		if (number < clr_word(clr, shared.primitives + MODULE_GENERIC_CLASS_COUNT))
+			out->primitives = clr_word(
+				clr, clr_word(clr, shared.primitives + MODULE_GENERIC_CLASSES) +
+					     number * GENERIC_CLASS_ENTRY_SIZE);
 		out->references = out->primitives ? clr_word(clr, out->primitives) : 0;
 		return true;
 	}
@@ -72,7 +75,8 @@ bool static_bases_find(struct clr *clr, uint64_t class, bool is_instantiation,
 	if (!clr_class(clr, class, &data) || data.has_own_statics ||
 	    !dac_module_statics(clr->dac, data.module, &shared))
 		return false;
-	*out = (struct static_bases){shared.references, shared.primitives,
+	*out = (struct static_bases){clr_word(clr, shared.primitives + MODULE_REFERENCES),
+	                             shared.primitives,
 	                             shared.class_flags + token_row(data.token) - 1};
 	return true;
 }

@@ -8,7 +8,6 @@ enum {
 	FIELD_IS_READ_ONLY = 0x20,
 	FIELD_IS_LITERAL = 0x40,
 	FIELD_IS_IN_IMAGE = 0x100,
-	MAP_FLAGS = 7, // In the low bits of an entry of a module's map of types.
 	PAGE = 4096,
 };
 
@@ -171,11 +170,13 @@ static void index_instantiations(struct statics *statics, struct clr *clr,
 	waiting->count = kept;
 }
 
+// Looks in the known modules first, since listing them again is slow. False if both are done.
 static bool catch_up(struct statics *statics, struct clr *clr)
 {
-	if (statics->is_current)
+	if (statics->is_current && clr->has_listed_modules)
 		return false;
-	clr_list_modules(clr);
+	if (statics->is_current)
+		clr_list_modules(clr);
 	vec_each(module, &clr->modules) {
 		struct indexed_module *in = indexed(statics, clr, *module);
 		index_loaded_classes(statics, clr, in);
@@ -216,7 +217,9 @@ static const struct static_field *look_up(struct statics *statics, uint64_t addr
 const struct static_field *statics_find(struct statics *statics, struct clr *clr, uint64_t address)
 {
 	const struct static_field *found = look_up(statics, address);
-	return found || !catch_up(statics, clr) ? found : look_up(statics, address);
+	while (!found && catch_up(statics, clr))
+		found = look_up(statics, address);
+	return found;
 }
 
 const struct static_field *statics_find_in_image(struct statics *statics, struct clr *clr,
@@ -229,7 +232,8 @@ const struct static_field *statics_find_in_image(struct statics *statics, struct
 const struct static_field *statics_find_holder(struct statics *statics, struct clr *clr,
                                                uint64_t object)
 {
-	catch_up(statics, clr);
+	while (catch_up(statics, clr))
+		continue;
 	sort(statics);
 	const struct static_field *found = NULL;
 	uint64_t page[PAGE / WORD], page_address = 0;

@@ -47,8 +47,9 @@ struct call_target method_at(struct clr *clr, uint64_t address)
 struct call_target callee_at(struct clr *clr, uint64_t address)
 {
 	struct call_target found = method_at(clr, address);
-	return found.name ? found
-	                  : (struct call_target){.name = target_symbol_at(clr->target, address)};
+	if (!found.name)
+		found.name = target_symbol_at(clr->target, address);
+	return found.name || !dac_catch_up(clr->dac) ? found : method_at(clr, address);
 }
 
 // Most cells are a precode's own, and then its method is in the next word. That names the callee

@@ -81,7 +81,7 @@ static struct call_target method_in_slot(struct clr *clr, uint64_t interface, ui
 	for (uint32_t token = metadata_value(&module->metadata, class.token, TYPE_DEF_METHODS);
 	     token && token < end; token++) {
 		struct dac_method method;
-		if (clr_method(clr, dac_resolve_token(clr->dac, class.module, token), &method) &&
+		if (clr_method(clr, clr_resolve(clr, module, token), &method) &&
 		    method.slot == slot)
 			return clr_member_name(clr, clr_class_name(clr, interface), module, token);
 	}

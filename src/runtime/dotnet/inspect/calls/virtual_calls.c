@@ -51,7 +51,7 @@ static struct definition resolve_type(struct clr *clr, const struct module *modu
 	if (token_table(token) == TABLE_TYPE_DEF)
 		return (struct definition){module, token};
 	if (token_table(token) != TABLE_TYPE_REF ||
-	    !clr_class(clr, dac_resolve_token(clr->dac, module->data.address, token), &class))
+	    !clr_class(clr, clr_resolve(clr, module, token), &class))
 		return (struct definition){0};
 	return (struct definition){clr_module(clr, class.module), class.token};
 }
@@ -100,8 +100,7 @@ static enum dispatch dispatch_of(struct clr *clr, struct definition method, uint
 		return DISPATCH_DELEGATE;
 	// The JIT loads the class of every method that it compiles a call to.
 	struct dac_method loaded;
-	if (!clr_method(clr, dac_resolve_token(clr->dac, method.module->data.address, method.token),
-	                &loaded))
+	if (!clr_method(clr, clr_resolve(clr, method.module, method.token), &loaded))
 		return DISPATCH_NONE;
 	*slot = loaded.slot;
 	return DISPATCH_VIRTUAL;
