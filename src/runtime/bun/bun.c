@@ -1,4 +1,5 @@
-// Bun, whose engine is JavaScriptCore. The shapes of its symbols were observed on Bun 1.3.
+// Bun, whose engine is JavaScriptCore. Its symbols are made in
+// Source/JavaScriptCore/assembler/LinkBuffer.cpp of WebKit, and were checked on Bun 1.3.
 #include "base/text.h"
 #include "model/known_settings.h"
 #include "model/names/symbol_name.h"

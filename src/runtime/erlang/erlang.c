@@ -1,4 +1,5 @@
-// Erlang's JIT, BeamAsm. The shapes of its symbols were observed on OTP 25.
+// Erlang's JIT, BeamAsm. It writes its symbols in erts/emulator/beam/jit/beam_jit_metadata.cpp, and
+// they were checked on OTP 25.
 #include "base/text.h"
 #include "code/idioms.h"
 #include "model/known_settings.h"

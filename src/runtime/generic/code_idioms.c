@@ -5,17 +5,20 @@
 
 // On arm64 a trace is followed by `str lr, [sp]; bl lj_vm_exit_handler; mov w0, #trace`, and then
 // by one call of that sequence for each side exit (asm_exitstub_setup in src/lj_asm_arm64.h,
-// LuaJIT 2.1).
+// LuaJIT 2.1). If the handler is out of reach of `bl`, it is called with `ldr lr, ...; blr lr`.
 static bool starts_exit_sequence(const struct disassembly *code, uint32_t index)
 {
-	if (index == NO_ID || index + 1 >= code->count)
+	if (index == NO_ID || index + 2 >= code->count)
 		return false;
 	const struct abi *abi = isa_abi(code->arch);
 	const struct insn *save = &code->instructions[index].insn;
 	const struct operand *slot = &save->operands[1];
+	const struct insn *next = &code->instructions[index + 1].insn;
+	if (!strcmp(next->mnemonic, "ldr") && next->operands[0].reg == abi->link_register)
+		next = &code->instructions[index + 2].insn;
 	return !strcmp(save->mnemonic, "str") && save->operands[0].reg == abi->link_register &&
 	       slot->reg == abi->stack_pointer && !slot->value && slot->index == REG_NONE &&
-	       code->instructions[index + 1].insn.flow == FLOW_CALL;
+	       next->flow == FLOW_CALL;
 }
 
 static bool is_side_exit(const struct stop_search *search, uint32_t call, uint32_t next)

@@ -1,5 +1,6 @@
-// Recognises the traces of LuaJIT 2.1, which by default announces no code. On x86-64 a trace begins
-// by storing its number in the VM's state.
+// Recognises the traces of LuaJIT, which by default announces no code. On x86-64 a trace begins by
+// storing its number in the VM's state (emit_setvmstate in src/lj_emit_x86.h, and RID_DISPATCH in
+// src/lj_target_x86.h, LuaJIT 2.1).
 #include "ingest/rules.h"
 #include "runtime/generic/generic.h"
 

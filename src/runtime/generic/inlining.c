@@ -3,7 +3,8 @@
 #include "runtime/generic/debug_counters.h"
 #include "runtime/generic/generic.h"
 
-// The names with capitals are those of OpenJ9's counters. The rest are shared by several runtimes.
+// The names with capitals are those of OpenJ9's counters (compiler/optimizer/Inliner.cpp and
+// InlinerFailureReason.hpp, in Eclipse OMR 0.10). The rest are shared by several runtimes.
 static const struct known_reason reasons[] = {
 	{"DontInline_Callee", CAUSE_FORBIDDEN},
 	{"recursi", CAUSE_RECURSION},

@@ -20,7 +20,7 @@ static const struct tier tiers[] = {
 	{"Interpreter", TIER_INTERPRETER, UNKNOWN_RANK},
 	{"Baseline", TIER_BASELINE, UNKNOWN_RANK},
 	{"Optimized", TIER_OPTIMIZED, UNKNOWN_RANK},
-	// OpenJ9's optimisation levels.
+	// OpenJ9's optimisation levels (compiler/compile/OMRCompilation.cpp, Eclipse OMR 0.10).
 	{"no-opt", TIER_UNKNOWN, 0},
 	{"cold", TIER_UNKNOWN, 1},
 	{"warm", TIER_UNKNOWN, 2},

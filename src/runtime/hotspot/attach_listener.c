@@ -1,6 +1,8 @@
 // A JVM opens its socket when it gets SIGQUIT and finds a trigger file. The same signal ends a JVM
 // that has no handler yet, and prints a thread dump if attaching is disabled, if the socket is open
-// already, or if the file has gone. So it is sent only when all of those are ruled out.
+// already, or if the file has gone. So it is sent only when all of those are ruled out. The
+// trigger's rules are those of AttachListener::is_init_trigger, in
+// os/linux/attachListener_linux.cpp (JDK 17) or os/posix/attachListener_posix.cpp (JDK 25).
 #include "runtime/hotspot/attach_listener.h"
 
 #include "base/text.h"

@@ -5,6 +5,7 @@
 #include "runtime/hotspot/hotspot.h"
 
 enum {
+	// r12_heapbase and r15_thread in cpu/x86/assembler_x86.hpp, JDK 17.
 	X86_RAX = REG_GENERAL,
 	X86_HEAP_BASE = REG_GENERAL + 12,
 	X86_THREAD = REG_GENERAL + 15,
@@ -15,7 +16,8 @@ enum {
 
 	CLASS_OFFSET = 8,
 	CLASS_BASE_ALIGNMENT = 1 << 24,
-	// A compact header (JDK 24 and later) has the class in its top bits, in units of 1 KB.
+	// A compact header has the class in its top bits (klass_shift in share/oops/markWord.hpp,
+	// JDK 25), in units of 1 KB.
 	COMPACT_CLASS_SHIFT = 42,
 	COMPACT_CLASS_SCALE = 10,
 	// Evidence that a number is added to turn a class word into an address, or back; and that
@@ -165,7 +167,8 @@ static void mark_patching_stubs(const struct guess *guess)
 	}
 }
 
-// Since JDK 20 a method's entry compares a number that every garbage collection changes.
+// Since JDK 20 a method's entry compares a number that every garbage collection changes
+// (nmethod_entry_barrier in cpu/x86/gc/shared/barrierSetAssembler_x86.cpp, JDK 25).
 static void mark_entry_barriers(const struct guess *guess)
 {
 	const struct disassembly *code = guess->code;

@@ -8,8 +8,8 @@
 static const char c1_limit[] =
 	"C1 inlines only very small methods: it matters only if the caller never reaches C2.";
 
-// Each occurs in the libjvm.so of JDK 17 or 25. A longer phrase must come before one that it
-// contains.
+// C2's are from share/opto/bytecodeInfo.cpp, and C1's from share/c1/c1_GraphBuilder.cpp. Each
+// occurs in JDK 17 or 25. A longer phrase must come before one that it contains.
 static const struct known_reason reasons[] = {
 	{"Throwable constructors", CAUSE_THROWS},
 	{"exception method", CAUSE_THROWS},

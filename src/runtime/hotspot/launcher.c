@@ -193,7 +193,8 @@ static void explain_missing_names(struct runtime_context *runtime, const struct 
 }
 
 // A JVM that is killed leaves its compiler threads' logs in /tmp. They are moved beside its main
-// log, where the reader looks first. The names are those that JDK 17 was seen to use.
+// log, where the reader looks first. Their names are from init_compiler_thread_log in
+// share/compiler/compileBroker.cpp, JDK 17 and 25.
 static void rescue_compiler_logs(const struct process *process, const char *directory)
 {
 	pid_t pid = process->identity.inner_pid;

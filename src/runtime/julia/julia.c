@@ -1,4 +1,5 @@
-// Julia. The shapes of its symbols were observed on Julia 1.12.
+// Julia. jl_demangle in its src/debuginfo.cpp takes these symbols apart too. They were checked on
+// Julia 1.12.
 #include "base/text.h"
 #include "diff/idioms.h"
 #include "model/known_settings.h"

@@ -1,4 +1,5 @@
-// Mono. The shapes of its symbols were observed on Mono 6.8.
+// Mono. Its symbols come from mono_method_full_name in mono/metadata/debug-helpers.c, and were
+// checked on Mono 6.8.
 #include "base/text.h"
 #include "model/known_settings.h"
 #include "model/names/symbol_name.h"

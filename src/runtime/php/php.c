@@ -1,4 +1,5 @@
-// PHP's JIT. The shapes of its symbols were observed on PHP 8.2.
+// PHP's JIT. Traces are named by zend_jit_trace_name in ext/opcache/jit/zend_jit_trace.c. All
+// symbols were checked on PHP 8.2.
 #include "base/text.h"
 #include "model/names/symbol_name.h"
 

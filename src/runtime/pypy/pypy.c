@@ -3,8 +3,9 @@
 #include "base/text.h"
 #include "model/names/symbol_name.h"
 
-// After the prefix comes PyPy 7.3's description of where the trace starts. In Python code that is
-// "function;file:FIRST-LINE~#OFFSET OPCODE", with the function's first line and the trace's.
+// After the prefix comes the place where the trace starts. In Python code that is
+// "function;file:FIRST-LINE~#OFFSET OPCODE", with the function's first line and the trace's
+// (get_printable_location in pypy/module/pypyjit/interp_jit.py, PyPy 7.3).
 static bool parse(const char *symbol, struct symbol_name *out, struct arena *arena)
 {
 	if (!starts_with(symbol, PYPY_SYMBOL_PREFIX))

@@ -1,5 +1,6 @@
-// Ruby's YJIT. Its switch prints a line and turns the JIT on, so it is left to the user. The shapes
-// of its symbols were observed on Ruby 4.0.
+// Ruby's YJIT. Its switch, --yjit-perf, prints a line and turns the JIT on, so it is left to the
+// user. The symbols come from jit_perf_symbol_push in yjit/src/codegen.rs, and were checked on Ruby
+// 4.0.
 #include "base/text.h"
 #include "model/known_settings.h"
 #include "model/names/symbol_name.h"

@@ -1,3 +1,6 @@
+// The order of the builtins is that of src/builtins/builtins-definitions.h. The two tables are
+// builtin_tier0_entry_table (the short one) and builtin_entry_table in
+// src/execution/isolate-data.h. Both are as in V8 11.6.
 #include "runtime/v8/builtins.h"
 
 #include "base/text.h"
@@ -5,7 +8,8 @@
 
 enum {
 	SLOT_SIZE = 8,
-	// Every version's short table has at least these, and lies this near the root.
+	// In every version the short table has at least this many slots, and lies within this
+	// distance of the root register.
 	SHORT_TABLE_SLOTS = 7,
 	MAX_SHORT_OFFSET = 256,
 	MAX_FUNCTIONS_SEARCHED = 64,
@@ -58,7 +62,8 @@ static int64_t short_table_offset(const struct code_record *at, const struct cod
 	return lowest;
 }
 
-// Baseline code begins with a call to its shared prologue, which has that slot of the full table.
+// Baseline code begins by calling BaselineOutOfLinePrologue through the full table
+// (src/baseline/x64/baseline-compiler-x64-inl.h). `prologue` is that builtin's number.
 static int64_t full_table_offset(const struct code_record *at, const struct code_record *end,
                                  uint32_t prologue)
 {

@@ -1,4 +1,4 @@
-// The habits of V8's compilers in machine code.
+// The habits of V8's compilers in machine code. The files named here are those of V8 11.6.
 #include "code/idioms.h"
 #include "isa/isa.h"
 #include "runtime/v8/registers.h"
@@ -34,7 +34,9 @@ static bool may_be_deopt_exit(const struct disassembly *code, uint32_t index)
 	return call->operands[0].kind == OPERAND_MEMORY && call->operands[0].reg == V8_X86_ROOT;
 }
 
-// A compilation ends with a row of calls, one for each place where it can deoptimise.
+// A compilation ends with a row of calls, one for each place where it can deoptimise
+// (AssembleDeoptimizerCall in src/compiler/backend/code-generator.cc, and CallForDeoptimization in
+// src/codegen/ARCH/macro-assembler-ARCH.cc).
 static bool call_deoptimizes(const struct stop_search *search, uint32_t call, uint32_t next)
 {
 	return search->stops[next] && may_be_deopt_exit(search->code, next) &&
@@ -69,7 +71,8 @@ static void find_throws(const struct stop_search *search)
 	}
 }
 
-// On arm64 a constant pool opens with a load into xzr, whose distance is the pool's size.
+// On arm64 a constant pool opens with a load into xzr, whose distance is the pool's size
+// (ConstantPool::EmitPrologue in src/codegen/arm64/assembler-arm64.cc).
 static uint64_t constant_pool_size(const struct code_gap *gap)
 {
 	const struct insn *marker = gap->first;

@@ -29,8 +29,8 @@ static bool looks_at_tag(const struct guess *guess, uint32_t instruction)
 	return is_named(insn, "test") || is_named(insn, "tst") || is_named(insn, "and");
 }
 
-// Newer V8 calls a known function through an entry in its dispatch table. Entries are handed out
-// in the order in which functions are created.
+// The V8 of Node 26 calls a known function through an entry in its dispatch table. Entries are
+// handed out in the order in which functions are created.
 static void mark_dispatch_handles(const struct guess *guess)
 {
 	for (uint32_t i = 0; i + HANDLE_TO_SHIFT < guess->code->count; i++) {
@@ -45,7 +45,9 @@ static void mark_dispatch_handles(const struct guess *guess)
 	}
 }
 
-// V8 names its own C++ functions by their distance from the isolate, which lies on the heap.
+// V8 addresses its own C++ functions by their distance from the isolate, which lies on the heap and
+// so moves between runs (ExternalReferenceAsOperand in src/codegen/x64/macro-assembler-x64.cc, V8
+// 11.6).
 static void mark_distances_from_root(const struct guess *guess)
 {
 	for (uint32_t i = 0; i < guess->code->count; i++) {

@@ -4,13 +4,14 @@
 #include "runtime/v8/log/log.h"
 #include "runtime/v8/v8.h"
 
-// Seen in the traces of Node 20 and 26, except those about depth. The generic runtime's plain words
-// cover several more.
+// From src/compiler/js-inlining.cc, src/compiler/js-inlining-heuristic.cc and
+// src/maglev/maglev-graph-builder.cc, in V8 11.6. The generic runtime's phrases cover several more.
 static const struct known_reason reasons[] = {
 	{"run with feedback", CAUSE_BUILT_IN_OR_UNRUN},
 	{"no feedback vector", CAUSE_NO_FEEDBACK},
 	{"inlining depth", CAUSE_BUDGET},
-	{"maximum inlining", CAUSE_BUDGET},
+	{"maximum depth", CAUSE_BUDGET},
+	{"maximum inlin", CAUSE_BUDGET},
 	{"exceeds bytecode limit", CAUSE_SIZE},
 	{"big function", CAUSE_SIZE},
 	{"is builtin", CAUSE_NO_BYTECODE},

@@ -1,12 +1,13 @@
-// The registers that V8's generated code reserves.
+// The registers that V8's generated code reserves, from src/codegen/x64/register-x64.h and
+// src/codegen/arm64/register-arm64.h in V8 11.6.
 #pragma once
 
 #include "isa/insn.h"
 
 enum {
-	// r13, which points into the isolate (kRootRegister in src/codegen/x64/register-x64.h).
+	// kRootRegister, which points into the isolate.
 	V8_X86_ROOT = REG_GENERAL + 13,
-	V8_ARM64_ROOT = REG_GENERAL + 26, // src/codegen/arm64/register-arm64.h has these.
+	V8_ARM64_ROOT = REG_GENERAL + 26,
 	// kJSFunctionRegister: the function that is being called.
 	V8_X86_FUNCTION = REG_GENERAL + 7,
 	V8_ARM64_FUNCTION = REG_GENERAL + 1,

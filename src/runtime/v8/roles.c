@@ -31,7 +31,8 @@ static const struct rule reasons[] = {
 	{NULL},
 };
 
-// The routines that slow paths call.
+// The routines that slow paths call, from src/builtins/builtins-definitions.h and
+// src/runtime/runtime.h (V8 11.6), and from the code of Node 26.
 static const struct rule callees[] = {
 	{"Builtin*[:_]RecordWrite*", ROLE_WRITE_BARRIER},
 	{"Builtin*[:_]EphemeronKeyBarrier*", ROLE_WRITE_BARRIER},
@@ -43,7 +44,7 @@ static const struct rule callees[] = {
 	{NULL},
 };
 
-// The isolate's fields that fast paths use.
+// The isolate's fields that fast paths use, as src/codegen/external-reference.h names them.
 static const struct rule fields[] = {
 	{"StackGuard::*", ROLE_SAFEPOINT},
 	{"Heap::*SpaceAllocation*Address*", ROLE_ALLOCATION},
@@ -141,7 +142,8 @@ static void mark_test(const struct role_search *search, uint32_t index, enum ins
 		role_mark(search, index + 1, role, NULL);
 }
 
-// V8 asks for an interrupt by changing the stack's limit, so each stack check is a safepoint.
+// V8 asks for an interrupt by changing the stack's limit (kInterruptLimit in
+// src/execution/stack-guard.cc, V8 11.6), so each stack check is a safepoint.
 static bool is_stack_check(const struct disassembly *code, const struct insn *insn)
 {
 	return !strcmp(insn->mnemonic, "cmp") && insn->operands[0].kind == OPERAND_REGISTER &&

@@ -176,6 +176,17 @@ test('V8: both compilers, with places from the log file', () => {
   assert.equal(ends(read(logs.v8Trace))[1][2], 'bytecode 4');
 });
 
+test('V8: refusals for depth, total size and changed feedback are read, and the first two get advice', () => {
+  const shared = (name) => `0x20 {0x0991 <SharedFunctionInfo ${name}>}`;
+  const { failures } = read([
+    v8.start('run', 5, 'MAGLEV'), `  cannot inline ${shared('wide')}: maximum inlined bytecode size\n`, v8.done('run', 5, 'MAGLEV'),
+    v8.start('run', 5), `Not considering ${shared('fickle')} for inlining (feedback vector changed)\n`,
+    `Not inlining ${shared('deep')} into ${shared('run')} because call has exceeded the maximum depth for function inlining.\n`,
+    v8.done('run', 5),
+  ].join(''));
+  assert.deepEqual(failures.map(({ callee, advice }) => [callee, /allowance/.test(advice)]).sort(), [['deep', true], ['fickle', false], ['wide', true]]);
+});
+
 test('V8: overlapping compilations are not guessed at, and a cut is told of', () => {
   const result = read([v8.start('a', 1), v8.start('b', 2), v8.refuse('x'), v8.done('b', 2), v8.refuse('y'), v8.refuse('z').slice(0, -9)].join(''));
   assert.deepEqual(columns(result, 'callee', 'compilation').sort(), [['x', null], ['y', 'a']]);

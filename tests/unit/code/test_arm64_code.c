@@ -244,6 +244,25 @@ static void luajit_side_exits_are_guards(void **state)
 	assert_int_equal(it.graph.loop_count, 1);
 }
 
+static void luajit_side_exits_may_call_a_distant_handler(void **state)
+{
+	const char *hex = "1f00016b" // 0: 1: cmp w0, w1
+			  "02010054" // 4: b.hs 3f
+			  "1f00026b" // 8: cmp w0, w2
+			  "adffff54" // c: b.le 1b
+			  "06000014" // 10: b 4f
+			  "fe0300f9" // 14: 2: str x30, [sp]
+			  "de0640f9" // 18: ldr x30, [x22, #8]
+			  "c0033fd6" // 1c: blr x30
+			  "20008052" // 20: mov w0, #1
+			  "fcffff97" // 24: 3: bl 2b
+			  "fbffff97" // 28: 4: bl 2b
+		;
+	SUBJECT(hex, &generic_runtime);
+	assert_true(it.graph.blocks[0].is_guard);
+	assert_int_equal(it.graph.loop_count, 1);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -255,6 +274,7 @@ int main(void)
 		cmocka_unit_test(a_load_from_a_page_has_a_place),
 		cmocka_unit_test(hotspot_trampolines_are_not_code),
 		cmocka_unit_test(luajit_side_exits_are_guards),
+		cmocka_unit_test(luajit_side_exits_may_call_a_distant_handler),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

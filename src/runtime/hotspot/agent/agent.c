@@ -132,7 +132,7 @@ static void write_codelet(void *context, struct java_code codelet)
 }
 
 // These blobs contain other stubs. A replay reports them after those stubs, which they would then
-// hide.
+// hide (CodeBlobCollector::collect in share/prims/jvmtiCodeBlobEvents.cpp).
 static bool holds_stubs(const char *name)
 {
 	return strstr(name, "StubRoutines") == name || !strcmp(name, "vtable chunks") ||

@@ -1,5 +1,6 @@
 // HotSpot's pc descriptors give the address at which their instructions end, so that of a call is
-// its return address. Our table gives the address at which they begin.
+// its return address. Our table gives the address at which they begin. JVMTI gets them from
+// create_inline_record in share/prims/jvmtiExport.cpp, JDK 17.
 #include "runtime/hotspot/agent/positions.h"
 
 #include "runtime/hotspot/agent/method.h"

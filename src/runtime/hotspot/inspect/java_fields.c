@@ -7,7 +7,8 @@
 #include "runtime/hotspot/vm/names.h"
 
 enum {
-	X86_RECEIVER = REG_GENERAL + 6, // rsi
+	// rsi, which is j_rarg0 in cpu/x86/assembler_x86.hpp, JDK 17.
+	X86_RECEIVER = REG_GENERAL + 6,
 	X86_HEAP_BASE = REG_GENERAL + 12,
 	ARM64_RECEIVER = REG_GENERAL + 1,
 	ACCESS_STATIC = 0x8,
@@ -163,9 +164,9 @@ static bool name_field(const struct inspection *inspection, const struct access 
 	return true;
 }
 
-// A scope covers the instructions since the last one. C2 puts instructions from no bytecode among
-// them, so there it speaks only for the last. It must also have only one access like this, which
-// must agree with the bytecode.
+// A debug scope covers the instructions since the previous scope. C2 mixes in instructions that
+// come from no bytecode, so in its code a scope is trusted only for its last instruction. The scope
+// must also have only one such access, which must agree with the bytecode.
 static uint64_t class_in_bytecode(const struct inspection *inspection, const struct access *access)
 {
 	const struct nmethod *nmethod = inspection->nmethod;

@@ -17,8 +17,8 @@ enum {
 	TOP_COLUMN = 28,
 	TOP_AFTER_METHOD = 3,
 	LEVEL_TO_METHOD = 8,
-	// Compilers that print at the same time make a few calls misfit, and seldom do that if
-	// compilations block. Filtering makes more.
+	// A call "misfits" if its indentation fits no caller. Compilers that print at the same time
+	// cause a few misfits, and seldom any if compilations block. A filtered log has more.
 	CALLS_PER_MISFIT = 10,
 	BLOCKING_CALLS_PER_MISFIT = 200,
 };

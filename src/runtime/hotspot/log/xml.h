@@ -1,4 +1,5 @@
-// What HotSpot writes with -XX:+LogCompilation: the main XML file, or a compiler thread's own.
+// What HotSpot writes with -XX:+LogCompilation: the main XML file, or a compiler thread's own. See
+// share/compiler/compileLog.cpp, in JDK 17 and 25.
 #pragma once
 
 #include "formats/jit/log.h"

@@ -264,7 +264,8 @@ static bool on_considered(struct v8_trace *trace, char *line)
 	return true;
 }
 
-// Node 20 prints the number of a reason that later versions spell out.
+// Node 20 prints the number of a reason that later versions spell out (enum Inlineability in
+// src/objects/shared-function-info.h, V8 11.6).
 static const char *spelled_reason(struct jit_log *log, const char *reason)
 {
 	static const char *const reasons[] = {
@@ -277,7 +278,8 @@ static const char *spelled_reason(struct jit_log *log, const char *reason)
 	               : reason;
 }
 
-// Cannot consider F for inlining (reason: R), or (R)
+// "Cannot consider F for inlining (reason: R)". "Not considering" may stand for the first two
+// words, and "reason: " may be missing.
 static bool on_unfit(struct v8_trace *trace, char *line)
 {
 	char *reason = text_split(line, " for inlining (");
@@ -352,6 +354,7 @@ static const struct line_kind {
 	{";;; deoptimize at <", on_bailout_place},
 	{"Considering 0x", on_considered},
 	{"Cannot consider 0x", on_unfit},
+	{"Not considering 0x", on_unfit},
 	{"Not considering call site #", on_site_refused},
 	{"Not inlining 0x", on_verdict},
 	{"cannot inline 0x", on_maglev_refusal},
