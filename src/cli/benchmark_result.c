@@ -51,7 +51,7 @@ static void draw(struct result *result, const struct benchmark_diff *diff, bool 
 	}
 }
 
-// A gate says what it could not judge, rather than pass it in silence.
+// --fail-on warns about what it could not judge, rather than passing silently.
 static int gate_status(const char *gate, const struct benchmark_diff *diff)
 {
 	if (same_text(gate, "changed")) {

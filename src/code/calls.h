@@ -51,7 +51,8 @@ struct callee_total {
 // room for `hit_count`.
 uint32_t callees_total(struct profile *profile, const struct callee_hit *hits, size_t hit_count,
                        struct callee_total *totals);
-// Whether so nearly all samples beneath the call are this callee's that the call can bear its name.
+// Whether this callee has so many of the samples beneath the call that the call can be named after
+// it.
 bool callee_dominates(const struct callee_total *callee, const struct instruction *call);
 
 // For a runtime whose calls through a register have a fixed callee: sets the target of each call

@@ -43,9 +43,10 @@ struct code_idioms {
 
 	// The size of the data or filler with which a gap begins, or 0 if it may be code.
 	uint64_t (*data_size)(const struct code_gap *gap);
-	// Whether a block that nothing leads to is a stub that the runtime patches to link a call.
+	// Whether an unreachable block is a stub that the runtime patches to link a call.
 	bool (*is_call_stub)(const struct disassembly *code, const struct block *block);
-	// The end of the name of a stub that has a frame between each `new` and its constructor.
+	// The suffix of the name of the stub, if any, whose frame lies between a `new` and its
+	// constructor.
 	const char *constructor_stub;
 
 	// Functions are entered this many bytes before their code, at a jump to its first byte.

@@ -1,4 +1,4 @@
-// Whether a function lives on inside another's compilation, told without an inlining log.
+// Tells whether a function was inlined into a compilation, without an inlining log.
 #pragma once
 
 #include "model/profile.h"

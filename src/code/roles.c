@@ -104,7 +104,8 @@ static bool *find_passed_on(const struct flow_graph *graph, struct arena *arena)
 	return is_passed_on;
 }
 
-// Checks of several kinds that share a value still leave it no part of the program's work.
+// A value that only checks read is not the program's own work, even if those checks are of several
+// kinds.
 static void add_reader(uint8_t *readers, enum instruction_role role)
 {
 	if (*readers == NO_READERS || !(role_is_check(role) && role_is_check(*readers)))
@@ -124,7 +125,8 @@ static void find_readers(const struct disassembly *code, const struct values *va
 			add_reader(&readers[input->value], code->instructions[i].role);
 }
 
-// Arithmetic that a check follows is the program's own, even if only the failing path uses it.
+// Arithmetic that is followed by a check is the program's own work, even if only the failing path
+// uses its result.
 static bool may_only_serve(const struct insn *insn, enum instruction_role role)
 {
 	bool only_compares = insn->writes == REG_BIT(REG_FLAGS);

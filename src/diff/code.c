@@ -78,7 +78,8 @@ static enum syntax shared_syntax(const struct comparison *c, enum syntax wanted)
 	return wanted;
 }
 
-// A function may name objects by compressed references alone. Other code shows where those point.
+// A function may refer to objects only by compressed references, which look like constants. The
+// profile's other code shows where the heap is, and so which numbers those are.
 static void realign_knowing_heap(struct diff *diff, struct comparison *c,
                                  struct align_input inputs[SIDE_COUNT])
 {
@@ -109,7 +110,7 @@ static struct error *disassemble_linked(struct comparison *c, enum side s, enum 
 	const struct diff_side *chosen = &c->function->sides[s];
 	TRY(disassembly_init(&side->disassembly, side->profile, chosen->compilation_id, syntax));
 	struct code linked = *side->code;
-	// A listing cannot be completed, so what it is compared with stays as it is too.
+	// A listing has no bytes to patch, so code that is compared with one is left unpatched too.
 	*is_lazy = c->sides[!s].code->bytes
 	                   ? complete_lazy_links(&side->disassembly, &linked, &c->scratch)
 	                   : NULL;

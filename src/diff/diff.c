@@ -18,7 +18,7 @@ static double weight_variance(const struct compilation *compilation)
 	return compilation->samples ? weight * weight / (double)compilation->samples : 0;
 }
 
-// Sampling cannot tell which of the two is hotter.
+// Whether sampling noise could explain the difference between the two.
 static bool is_rival(const struct compilation *hottest, const struct compilation *other)
 {
 	if (hottest->samples < 0 || other->samples < 0)
@@ -43,7 +43,7 @@ static uint32_t list_rivals(struct profile *profile, const struct diff_side *sid
 	return count;
 }
 
-// Where chance decided which compilation is hottest, compares like with like.
+// If chance decided which of a side's compilations is hottest, picks the pair that is most alike.
 static void prefer_like_compilations(struct diff *diff, struct diff_side *sides)
 {
 	uint32_t rivals[SIDE_COUNT][MAX_RIVALS], counts[SIDE_COUNT];
@@ -95,7 +95,8 @@ static uint32_t final_compilation(struct profile *profile, const struct function
 	return best;
 }
 
-// In a short run, the code that warms up can be the hottest. It is not what a change is about.
+// In a short run, warm-up code can be the hottest. The user wants to compare the final code
+// instead.
 static void prefer_final_tier(struct diff *diff, struct diff_side *sides)
 {
 	bool is_instrumented = false, is_warming_up = false;

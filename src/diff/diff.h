@@ -86,7 +86,7 @@ enum finding_kind {
 struct diff_finding {
 	enum finding_kind kind;
 	const char *text; // One line.
-	const char *standalone; // The same, for where the heading is not in sight.
+	const char *standalone; // The same, worded to be read without its heading.
 	uint32_t loop; // That a detail is about, in diff_function.loops; or NO_ID.
 };
 
@@ -104,7 +104,8 @@ struct diff_side {
 
 struct diff_function {
 	const char *name;
-	const char *benchmark; // Under which it is priced, or NULL. Its hot rows are never folded.
+	// The benchmark that its costs refer to, or NULL. With one, hot rows are never folded.
+	const char *benchmark;
 	bool shares_name; // With another function of the diff.
 	struct diff_side sides[SIDE_COUNT];
 	enum code_change code;

@@ -5,7 +5,8 @@
 enum {
 	MAX_MNEMONICS = 4,
 	MAX_CALLEES = 4,
-	MAX_ALTERED = 20, // Rows in one loop; more are not told apart by how they changed.
+	// With more altered rows in one loop, they are not grouped by how they changed.
+	MAX_ALTERED = 20,
 };
 
 enum edit {

@@ -1,4 +1,4 @@
-// Says in a few lines what the rows add up to, hottest first.
+// Summarises the changed rows of a function in a few lines, hottest loop first.
 #include "base/text.h"
 #include "diff/parts.h"
 
@@ -135,7 +135,7 @@ static void say_heading(struct comparison *c, uint32_t id)
 		         sides[SIDE_NEW].executed_per_iteration, estimate_mark(c));
 }
 
-// Whether the row now runs in that loop and did not before, or for SIDE_BASE the reverse.
+// Whether the row moved into that loop or, for SIDE_BASE, out of it.
 static bool crossed(const struct comparison *c, const struct diff_row *row, uint32_t loop,
                     enum side side)
 {
@@ -154,7 +154,7 @@ static void append_count(struct buffer *out, uint32_t count, const char *noun, u
 		buffer_printf(out, "%u %ss", count, noun);
 }
 
-// Instructions by what a reader would call them: a kind of check, or else a figure.
+// Counts instructions by kind: by the check that they make, or else by `enum figure`.
 struct tally {
 	uint32_t checks[INSTRUCTION_ROLE_COUNT], figures[FIGURE_COUNT], total;
 };

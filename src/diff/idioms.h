@@ -28,22 +28,24 @@ struct diff_idioms {
 	// The first three are tried on every name, as a callee's name does not show its runtime.
 	// The texts that each kind of number follows.
 	const char *const *counter_marks[COUNTER_KIND_COUNT];
-	// Names that begin with one of these end in "_" and a number that is handed out in the run.
+	// A name with one of these prefixes ends in "_" and a number that differs from run to run.
 	const char *const *numbered_names;
 	// A name means the same whichever of these it begins with.
 	const char *const *equivalent_prefixes;
 
-	// Whether a callee that is no FUNCTION_STUB is like one: a call goes through it or not,
-	// depending on how often it has run and on the classes that it has met.
+	// Whether a callee acts like a stub although it is not a FUNCTION_STUB. A call may or may
+	// not go through such a callee, depending on how often it has run and on the classes that
+	// it has seen.
 	bool (*links_calls)(const char *name);
-	// Whether a callee of this name may have a quite different one where the caller was
-	// inspected, or where it was not.
+	// Whether an inspector replaces this callee's name with a quite different one, so that the
+	// two names can't be compared.
 	bool (*inspector_renames)(const struct function_name *callee);
 	// The length of a function's name without the type arguments that only an inspector adds.
 	size_t (*length_without_arguments)(const char *name);
 	// A function's signature may stand for the text of its script, so any edit changes it.
 	bool signature_follows_source;
-	// Whether the instruction is the call with which a stub has such a link made.
+	// Whether the instruction is the call by which a stub asks the runtime to install a
+	// lazy_link.
 	bool (*find_lazy_link)(const struct disassembly *code, const uint8_t *bytes,
 	                       uint32_t instruction, struct lazy_link *link);
 

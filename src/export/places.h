@@ -24,7 +24,8 @@ MUST_CHECK struct error *require_samples(const struct profile *profile);
 // The function's name, with its place if it has no name of its own.
 void append_export_name(struct buffer *out, const struct function_name *id);
 
-// Viewers keep one file for each function. So this is 0 for a line of another, as for no line.
+// Viewers keep one file for each function. So this is 0 both for a line in another file and for an
+// unknown line.
 static inline uint32_t line_in_own_file(const struct places *places,
                                         const struct written_frame *frame)
 {

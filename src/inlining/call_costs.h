@@ -1,9 +1,9 @@
-// What each callee cost by itself when called from each place.
+// The cost of each callee at each call site, without the calls that it makes in turn.
 //
-// The samples beneath a call include those of every call further down, so the outermost call
-// always has the most. Here a sample counts for the innermost call into the program's own code,
-// with whatever built-ins and native code that ran for it, other than the JIT compiler. A
-// constructor counts for its `new`.
+// The samples beneath a call include all deeper calls, so the outermost call always has the most.
+// Here a sample counts only for the innermost call into the program's own code. That includes the
+// built-ins and native code that ran for the call, but not the JIT compiler. A constructor counts
+// for its `new`.
 #pragma once
 
 #include "model/profile.h"

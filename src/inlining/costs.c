@@ -1,5 +1,6 @@
-// What the calls that remain cost. Stacks measure it. Without them, a callee's own samples are
-// shared among its callers by how hot the code around each call is, which serves only to rank.
+// Finds the cost of the calls that were not inlined. With stacks it is measured. Without them it is
+// estimated, only for ranking: a callee's own samples are divided among its callers by how hot the
+// code around each call is.
 #include "base/text.h"
 #include "code/calls.h"
 #include "code/flow/graph.h"
@@ -10,8 +11,8 @@
 
 // From this share of the run, a call is listed although the log says nothing of it.
 static const double HOT_CALL_PERCENT = 1;
-// A sample in the call's own block has a weight of 1. A sample elsewhere in the caller has the
-// first of these, and a call gets the second even without any samples.
+// For that estimate, a sample in the call's own block weighs 1, and one elsewhere in the caller
+// weighs DISTANT_WEIGHT. A call without any samples still gets BARE_WEIGHT.
 static const double DISTANT_WEIGHT = 1e-3, BARE_WEIGHT = 1e-6;
 
 // Self samples of the profile's functions, summed by a name.

@@ -2,8 +2,8 @@
 #include "inlining/parts.h"
 #include "view/report.h"
 
-// A call that costs this share of the run in its function's hottest compilation still matters,
-// even if a higher tier came in the end.
+// A call that costs this share of the run in its function's hottest compilation is not demoted,
+// even if a higher tier later replaced that compilation.
 static const double STILL_MATTERS_PERCENT = 5;
 
 // Texts from a saved profile need not be interned, so they are compared by content.

@@ -30,8 +30,7 @@ struct inlining_failure {
 	struct inlining_call *calls;
 	uint32_t call_count;
 	int64_t samples; // Beneath the call; needs stacks.
-	int64_t own_samples; // Of those, the ones that are not beneath a further call into JIT
-	                     // code.
+	int64_t own_samples; // Of those, the samples not beneath a further call into JIT code.
 	int64_t callee_samples; // The callee's own, from all its callers.
 	int64_t weight, own_weight, callee_weight; // The weights of those three counts.
 	double cost; // To rank by: `own_weight`, else a likely share of `callee_weight`.

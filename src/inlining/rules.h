@@ -38,7 +38,7 @@ struct inlining_rules {
 	// threads.
 	bool (*is_compiler)(const struct function_name *id);
 
-	// How the name of a callee ends that only forwards the call, and so is never on a stack.
+	// The suffix of a callee that only forwards the call, and so is never on a stack.
 	const char *forwarder_suffix;
 	// What the runtime's tools print before a bytecode offset in hexadecimal.
 	const char *bytecode_prefix;

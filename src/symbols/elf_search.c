@@ -71,7 +71,8 @@ struct error *elf_search_binary(const struct native_request *request, struct elf
 {
 	const char *path = request->path, *symfs = request->symfs;
 	const struct build_id *id = &request->build_id;
-	// With no id to check, --symfs says that this machine's own files are the wrong ones.
+	// With no build id to check, the path is not used under --symfs, which implies that this
+	// machine's own files are the wrong ones.
 	bool use_path = path[0] == '/' && (id->size || (request->trust_path && !symfs));
 	AUTO_FREE char *in_symfs =
 		symfs ? xasprintf("%s/%s", symfs, path + (path[0] == '/')) : NULL;

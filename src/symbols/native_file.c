@@ -14,7 +14,7 @@ struct native_file {
 	const char *path, *symfs; // Either may be NULL.
 	struct elf_image image;
 
-	// Each of these is read on first use, through the function of its name.
+	// Each of these is read on first use, by the function of the same name.
 	struct elf_image debug_file;
 	struct symbol_table symbols;
 	range_table unwind_ranges;

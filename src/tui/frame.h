@@ -1,5 +1,5 @@
-// Draws the top screen: title, header, the lines in sight, a status line and key hints. A low
-// terminal gives up all but the lines, one part after another.
+// Draws the top screen: its title, header, visible lines, status line and key hints. A terminal
+// with few rows drops these parts one by one, and keeps the lines.
 #pragma once
 
 #include "tui/screen.h"

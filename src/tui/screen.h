@@ -1,6 +1,6 @@
-// A screen is a list of lines that the text renderers drew, with a cursor on one. Each line
-// remembers what it shows, which is how a screen acts on the selection and how the cursor keeps its
-// place when the lines are made anew. Screens stack: following something pushes one.
+// A screen is a list of lines that the text renderers drew, with a cursor on one of them. Each line
+// records what it shows. A screen uses that to act on the selection, and to keep the cursor in
+// place when the lines are redrawn. Screens form a stack: opening something pushes a new one.
 #pragma once
 
 #include "diff/align/align.h"
@@ -10,7 +10,8 @@
 
 struct screen_line {
 	size_t start; // In screen.text.
-	uint32_t item, part; // The screen's own. Prose has item NO_ID.
+	// Each kind of screen defines these. A line of plain text has item NO_ID.
+	uint32_t item, part;
 };
 
 struct screen;
@@ -83,7 +84,8 @@ void screen_add_line(struct screen *screen, size_t *at, uint32_t item, uint32_t 
 void screen_add_prose(struct screen *screen, size_t at);
 // The line under the cursor. If the screen has no lines, its item is NO_ID.
 struct screen_line screen_selection(const struct screen *screen);
-// Goes to that line, else to the item's first, else to the last of a lower item.
+// Moves the cursor to that line, or else to the item's first line, or else to the last line of an
+// earlier item.
 void screen_select(struct screen *screen, uint32_t item, uint32_t part);
 void screen_draw_line(struct screen *screen, size_t index, struct buffer *out);
 // Whether the text, which may be NULL, holds the pattern.

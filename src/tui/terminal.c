@@ -52,7 +52,8 @@ static void restore_screen(void)
 		endwin();
 }
 
-// endwin is not safe in a handler, but the process is lost anyway and the user's shell is not.
+// endwin is not async-signal-safe. But the process is dying anyway, and the user's terminal must be
+// restored.
 static void restore_and_die(int number)
 {
 	restore_screen();

@@ -42,7 +42,7 @@ struct terminal {
 MUST_CHECK struct error *terminal_init(struct terminal *terminal);
 // Takes over the screen.
 MUST_CHECK struct error *terminal_start(struct terminal *terminal);
-// Gives the screen back. If a signal ended the session, then dies of it.
+// Restores the terminal. If a signal ended the session, raises that signal again.
 void terminal_deinit(struct terminal *terminal);
 
 // Waits for a key.

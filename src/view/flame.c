@@ -44,8 +44,9 @@ static void merger_deinit(struct merger *merger)
 	string_map_deinit(&merger->key_by_name);
 }
 
-// In one profile's graph, inlined code stays apart by the tier that holds it. In a differential one
-// it joins the same function's own code, so that a change of inlining moves nothing.
+// In the graph of one profile, inlined code gets a separate node for each tier that it was inlined
+// into. In a differential graph it shares the node of the function's own code, so that a change in
+// inlining does not show as a difference.
 static uint32_t inlined_key(struct merger *merger, const struct written *written,
                             const uint32_t *keys, uint32_t holder, uint32_t function)
 {

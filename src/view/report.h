@@ -11,7 +11,7 @@ enum report_order {
 	REPORT_BY_TOTAL
 };
 
-// From this many optimised compilations given up, a function is flagged.
+// A function is flagged once this many of its optimised compilations were deoptimised.
 enum {
 	DEOPT_LOOP_THRESHOLD = 3
 };
@@ -27,7 +27,9 @@ struct report_row {
 	double percent, total_percent;
 	struct report_compilation *compilations; // function->compilation_count of them.
 	double ns_per_op, extra_ns_per_op; // See model/benchmark/cost.h.
-	bool is_of_benchmarks; // Its compilations without samples did not run while measured.
+	// The profile is of benchmarks, so a compilation without samples did not run in a measured
+	// phase.
+	bool is_of_benchmarks;
 	uint32_t hottest; // An index into those.
 	uint32_t deoptimizations; // 0 unless it keeps being deoptimised.
 };
@@ -52,7 +54,7 @@ void report_deinit(struct report *report);
 double sampled_seconds(const struct profile *profile);
 bool has_several_processes(const struct profile *profile);
 
-// How many of a function's optimised compilations the runtime's log says were given up, in the
-// process that had the most.
+// How many of a function's optimised compilations were deoptimised according to the runtime's log,
+// in the process that had the most.
 uint32_t count_deoptimizations(struct profile *profile, uint32_t function);
 bool keeps_deoptimizing(struct profile *profile, uint32_t function);

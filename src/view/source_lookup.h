@@ -1,8 +1,8 @@
-// Decides whose text may be shown. Every view and export reads source files through here.
+// Decides which source files may be shown. Every view and export reads source files through here.
 //
-// A profile or a jitdump may come from a stranger and name any path, and what we print is passed
-// on. So a file is read out only if the recording has its checksum, or if it is a source file and
-// lies, with all links resolved, under the working directory or a directory that the user named.
+// A profile or a jitdump may come from a stranger and name any path, and our output is often
+// shared. So a file is shown only if it matches a checksum in the recording, or if it is a source
+// file under the working directory or a directory that the user named. Links are resolved first.
 #pragma once
 
 #include "base/file/input_file.h"

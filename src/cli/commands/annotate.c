@@ -120,7 +120,8 @@ static struct error *choose_own(const struct arguments *arguments, struct choice
 	return NULL;
 }
 
-// The number of the hottest holder in that tier, from 1; or 0.
+// The rank, from 1, of the hottest compilation in that tier that the function was inlined into; or
+// 0.
 static uint32_t holder_in_tier(const struct choice *choice, const char *tier)
 {
 	const holder_list *holders = &choice->focus.holders;
@@ -165,7 +166,8 @@ static struct error *choose_holders(const struct arguments *arguments, struct ch
 	return NULL;
 }
 
-// A user who picks a compilation, or has counted one, means the function's own code if it has any.
+// Whether to show the compilations that the function was inlined into. A user who picks a
+// compilation, or has counted one, means the function's own code if it has any.
 static bool wants_holders(const struct arguments *arguments, struct choice *choice,
                           uint32_t function)
 {

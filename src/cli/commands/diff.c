@@ -154,7 +154,7 @@ static struct error *finish(const struct diff *diff)
 	return NULL;
 }
 
-// A gate that had nothing to judge by says so, rather than pass in silence.
+// --fail-on warns if it had nothing to judge by, rather than passing silently.
 static int gate_status(const char *gate, const struct diff *diff)
 {
 	if (same_text(gate, "slower")) {
@@ -168,7 +168,7 @@ static int gate_status(const char *gate, const struct diff *diff)
 	return gate && diff->changed_count;
 }
 
-// The diff of one function has the verdict of the benchmarks around it.
+// When one function is diffed, the verdict is that of the profiles' benchmarks.
 static struct error *add_verdict(const struct arguments *arguments,
                                  const benchmark_input_list *sides, struct diff *diff)
 {

@@ -1,14 +1,14 @@
-// Each strongly connected component is a loop. Removing the edges into one of its blocks, which is
-// called cutting there, leaves its inner loops.
+// Each strongly connected component is a loop. Its inner loops are the components that remain after
+// removing the edges into one of its blocks, which is called "cutting" at that block.
 //
-// The block to cut at is the one where the loop is entered, which gives the natural loops. But an
-// OSR entry leads into the middle of a nest, and a cut there turns the nest inside out. So entries
-// from outside the enclosing loop do not count, and the outermost loop of OSR code may also be cut
-// where it is left: its way out is still on its own level.
+// Cutting at the block where the loop is entered gives the natural loops. But an OSR entry leads
+// into the middle of a loop nest, and a cut there would swap the inner and outer loops. So entries
+// from outside the enclosing loop are ignored, and the outermost loop of OSR code may also be cut
+// at a block that exits it.
 #include "code/flow/loops.h"
 
 enum {
-	// Both keep the time linear for tangles such as threaded interpreters.
+	// Both limits keep the time linear for tangled code, such as threaded interpreters.
 	MAX_DEPTH = 32,
 	MAX_CANDIDATES = 8,
 };
@@ -165,8 +165,8 @@ static bool is_left_at(const struct flow_graph *graph, uint32_t loop, uint32_t i
 	return false;
 }
 
-// What ends up in inner loops after a cut. The best cut leaves them no exit from the whole nest,
-// and among such cuts the largest share of samples.
+// What ends up in inner loops after a cut. The best cut leaves no exit from the whole nest in an
+// inner loop. Among such cuts, it gives the inner loops the largest share of samples.
 struct outcome {
 	uint32_t exits, instructions;
 	double percent;

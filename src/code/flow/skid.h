@@ -1,5 +1,5 @@
-// An imprecise event names the next instruction to run, not the slow one. This finds the one that
-// probably ran before.
+// Skid: a sample of an imprecise event lands on the next instruction to run, and not on the slow
+// one. This finds the instruction that probably ran just before.
 #pragma once
 
 #include "code/flow/graph.h"

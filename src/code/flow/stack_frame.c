@@ -5,7 +5,8 @@
 #include "isa/isa.h"
 
 #define NOT_IN_FRAME INT64_MIN
-// Far enough apart for no displacement to bridge them.
+// Where places are counted from once the stack has been realigned. No displacement can reach a real
+// place from there.
 #define REALIGNED (-((int64_t)1 << 40))
 #define SIDE_ENTRY (-((int64_t)2 << 40))
 #define INHERITED_FRAME ((int64_t)1 << 40)

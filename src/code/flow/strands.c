@@ -66,7 +66,7 @@ static void find_landings(struct strands *strands, uint32_t count)
 		uint32_t at = i;
 		for (path.count = 0; at != NO_ID && landing[at] == UNVISITED;
 		     at = layout_step(strands, at)) {
-			landing[at] = NO_ID; // What a circle of jumps comes back to.
+			landing[at] = NO_ID; // This ends the search if the jumps form a cycle.
 			vec_push(&path, at);
 		}
 		vec_each(step, &path)
@@ -136,7 +136,7 @@ static void gather_strands(struct strands *strands, uint32_t count, struct arena
 		most += strands->landing[i] == i;
 	AUTO_FREE struct strand *found = xcalloc(most, sizeof(*found));
 	uint32_t *members = arena_new(arena, uint32_t, most);
-	// The second round is for circles that nothing leads into.
+	// The second round is for cycles that nothing leads into.
 	for (int round = 0; round < 2; round++) {
 		for (uint32_t i = 0; i < count; i++) {
 			if (strands->landing[i] != i || strands->strand_of[i] != NO_ID ||

@@ -1,7 +1,8 @@
-// A flow graph with its layout taken out, so that it is the same whatever order the blocks are in.
+// A flow graph that does not depend on the order in which the compiler placed the blocks.
 //
-// Padding and plain jumps are "layout": edges pass through them. A strand is a longest run of the
-// other instructions with one way in and one way out, however many jumps lie along it.
+// Padding and unconditional jumps are called "layout", and edges pass through them. A "strand" is
+// like a basic block of the remaining instructions: a longest run with one entry and one exit,
+// which may continue across jumps.
 #pragma once
 
 #include "code/flow/graph.h"
@@ -25,7 +26,8 @@ struct strands {
 	uint32_t *order; // Reverse postorder.
 	uint32_t *strand_of; // By instruction; NO_ID for layout.
 	uint32_t *place; // By instruction: its index among its strand's members.
-	uint32_t *landing; // By instruction: itself, or for layout where it leads; or NO_ID.
+	// By instruction: the first one from there on that is not layout, or NO_ID.
+	uint32_t *landing;
 	bool *is_passed; // By instruction: layout that some edge leads through.
 	uint32_t entry; // A strand, or NO_ID.
 };

@@ -7,7 +7,7 @@
 
 enum {
 	MAX_MERGE_PASSES = 64,
-	MAX_TRACED_SLOTS = 1 << 20, // Times strands.
+	MAX_TRACED_SLOTS = 1 << 20, // A limit on the number of slots times the number of strands.
 };
 
 // A possible merge. One is first made at the head of every strand into which its location is live.
@@ -96,7 +96,8 @@ static unsigned access_in(register_set reads, register_set writes, uint8_t reg)
 	return (reads & bit_of(reg) ? ACCESS_READ : 0) | (writes & bit_of(reg) ? ACCESS_WRITE : 0);
 }
 
-// The operand that is read only to keep bits which compiled code never looks at again.
+// The operand that is read only because the instruction preserves its other bits, which compiled
+// code never uses.
 static uint8_t kept_operand(const struct insn *insn)
 {
 	const char *name = insn->mnemonic;
@@ -170,7 +171,8 @@ static uint32_t value_at_head(struct builder *b, uint32_t strand, uint32_t locat
 	uint32_t only = b->only_result[location];
 	if (only == NO_ID || !b->values->strands->items[strand].predecessor_count)
 		return entry_value(b, location);
-	// Most slots are stored once. Not tracing them keeps a huge frame from costing its square.
+	// Most slots are stored only once. Skipping the search for those avoids quadratic time in a
+	// huge frame.
 	if (only != SEVERAL && location >= REG_COUNT &&
 	    b->values->slot_places.count * b->values->strands->count > MAX_TRACED_SLOTS &&
 	    !b->values->frame[b->values->items.items[only].instruction].in_caller)
@@ -238,7 +240,7 @@ static void find_merge_sources(struct builder *b)
 	}
 }
 
-// The one value that all its sources known so far stand for, or else the merge itself.
+// If all the merge's known sources are the same value, that value; otherwise the merge itself.
 static uint32_t merged_value(const struct values *values, const uint32_t *stands_for, uint32_t id)
 {
 	const struct value *merge = &values->items.items[id];

@@ -11,7 +11,7 @@ enum value_kind {
 	VALUE_MERGE, // One of several, depending on the path: a phi.
 };
 
-// How an instruction comes to read or write a location.
+// The "role" of an input or result says which operand of the instruction it is.
 enum role {
 	// Below ROLE_SLOT: twice the operand's number, plus 1 for an index register.
 	ROLE_SLOT = 2 * MAX_OPERANDS,
@@ -24,12 +24,13 @@ struct value {
 	uint8_t kind; // enum value_kind.
 	uint8_t role; // Of a result.
 	bool is_read; // By some instruction's operands, maybe through merges.
-	bool is_passed_on; // In a register that a call or return might take it from.
+	bool is_passed_on; // It is in a register that a call or a return may read.
 	uint32_t location; // A register, or from REG_COUNT up a stack slot.
 	uint32_t instruction; // Of a result; else NO_ID.
 	uint32_t previous; // What a result replaced in its register; else NO_ID.
 	uint32_t first_source, source_count; // Of a merge, in values.sources.
-	uint32_t web; // The same for all values that reach one read together.
+	// Values that can reach a common read form a "web", and have the same number here.
+	uint32_t web;
 };
 
 struct input {

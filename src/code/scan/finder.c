@@ -228,7 +228,8 @@ static bool looks_like_data(const struct finder *finder, uint32_t offset, const 
 static bool reads_as_code(const struct finder *finder, uint32_t offset, uint32_t limit)
 {
 	for (uint32_t count = 0; count < limit; count++) {
-		// A record may stop short of its code's end, but a guess must prove itself.
+		// Known code may run past the end of the recorded bytes, but code that is only
+		// guessed at may not.
 		if (offset >= finder->out->size)
 			return limit == RUN_AFTER_CALL;
 		if (finder->roles[offset] != BYTE_FREE)
@@ -381,8 +382,8 @@ static uint64_t explore_gap(struct finder *finder, uint32_t offset)
 			return offset + insn.size;
 		}
 	}
-	// Any later byte of data could begin something that looks like code, so only those are
-	// tried that the code points at.
+	// Data may look like code from any byte on, so only the addresses that the code refers to
+	// are tried.
 	do
 		offset++;
 	while (offset < finder->out->size && finder->roles[offset] == BYTE_FREE &&

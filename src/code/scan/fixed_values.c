@@ -65,7 +65,8 @@ static bool add_predecessors(struct fixed_values *values, uint32_t index, index_
 	add_jumps_to(values, index, list);
 	if (is_fallen_into(code, index))
 		vec_push(list, index - 1);
-	// What nothing leads to is a case of a switch whose table is unknown, or else a handler.
+	// An instruction that nothing leads to is a case of a switch whose table is unknown, or
+	// else a handler.
 	if (list->count == before && !(at->insn.traits & INSN_PADDING))
 		add_jumps_to(values, code->count, list);
 	values->steps += list->count - before;

@@ -10,7 +10,8 @@ struct fixed_values {
 	// What jumps to instruction i is in `jumps`, from first_jump[i] up to first_jump[i + 1].
 	// The index after the last instruction has the indirect jumps whose table is unknown.
 	uint32_t *first_jump, *jumps;
-	uint64_t steps; // Taken by all searches, so that hostile code stays cheap.
+	// The steps of all searches so far. A limit keeps crafted code from taking long.
+	uint64_t steps;
 };
 
 // The value of a general register just before the instruction runs. False if it is not fixed, and

@@ -152,7 +152,8 @@ static bool is_inner_jump(struct code_span code, size_t at, size_t target)
 	return at == target && is_fallen_into;
 }
 
-// Decodes onwards from `at`, and cuts wherever control neither falls nor branches further.
+// Decodes onwards from `at`. A routine ends where control neither falls through nor branches any
+// further.
 static bool sweep(struct code_span code, size_t at, const struct routine_search *search,
                   struct extent *out)
 {
@@ -196,8 +197,8 @@ static bool sweep_from_below(struct code_span code, const struct routine_search 
 		start -= step;
 	if (sweep(code, skip_filler(code, start, search), search, out))
 		return true;
-	// Data among the code put the sweep out of step. x86 falls back into step within a few
-	// instructions, so try ever nearer starts.
+	// Data among the code made the decoder lose the instruction boundaries. x86 decoding finds
+	// them again within a few instructions, so try starting ever closer.
 	for (size_t back = MIN_OF(aligned - start, 4 * MAX_INSTRUCTION + 4);; back -= step) {
 		if (sweep(code, aligned - back, search, out))
 			return true;

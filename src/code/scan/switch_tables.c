@@ -8,7 +8,7 @@
 
 enum {
 	MAX_CASES = 4096,
-	MAX_TRIALS = 4096, // Of tables' addresses, so that hostile code stays cheap.
+	MAX_TRIALS = 4096, // The most table addresses to try, so that crafted code can't take long.
 };
 
 typedef VEC(struct switch_case) case_list;
@@ -19,7 +19,8 @@ struct table_reader {
 	void *context;
 	struct fixed_values values;
 	uint32_t trials;
-	VEC(uint64_t) addresses; // That the code takes, sorted; gathered on first use.
+	// The addresses that the code loads, sorted; gathered on first use.
+	VEC(uint64_t) addresses;
 };
 
 static uint32_t read_destination(const struct table_reader *reader, struct jump_table table,
@@ -152,8 +153,8 @@ static void add_range_check(struct table_reader *reader, struct window *window)
 	extend_window(reader->code, window);
 }
 
-// On arm64, the address of the table as the base register of the window's last indexed load has it
-// from before the window.
+// On arm64 the table's address may be loaded before the window. Returns it, with the base register
+// of the window's last indexed load.
 static struct known_register hoisted_address(struct table_reader *reader,
                                              const struct window *window)
 {

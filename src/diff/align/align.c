@@ -9,7 +9,7 @@ enum {
 enum order {
 	ADDRESS_ORDER,
 	FLOW_ORDER,
-	NO_ORDER, // Each strand with its mate alone.
+	NO_ORDER, // Each strand is aligned with its mate, separately from all others.
 };
 
 struct attempt {
@@ -38,8 +38,7 @@ static void append_strand(const struct strand *strand, uint32_t *items, uint32_t
 		items[(*count)++] = strand->members[m];
 }
 
-// Appends a strand of the new side, and the strands after it that have no mate to give them a
-// place.
+// Appends a strand of the new side, and then the strands that follow it and have no mate.
 static void append_with_followers(const struct align_side *side, uint32_t s, uint32_t *items,
                                   uint32_t *count)
 {
@@ -131,7 +130,8 @@ static struct aligned_row row_of(const struct match *match, enum side side, uint
 	row.instruction[!side] = match->partner[side][instruction];
 	row.is_layout = side_is_layout(&match->sides[side], instruction) && !judged->is_edit;
 	if (row.instruction[!side] == NO_ID) {
-		// Whether a trap is padding depends on what happens to stand before it.
+		// Whether a trap counts as padding depends on the instruction before it, which may
+		// differ by chance.
 		bool is_trap = side_insn(&match->sides[side], instruction)->flow == FLOW_TRAP;
 		row.is_layout |=
 			is_spare_piece(match, side, instruction) ||
@@ -182,8 +182,8 @@ static struct cost cost_of(const struct match *match)
 	return cost;
 }
 
-// A pairing that finds one edit and no other difference is accepted at once. Exchanging two blocks
-// that look alike might explain the edit away, but wrongly, as their callees or pointers may
+// A pairing that finds one edit and no other difference is accepted at once. Another pairing might
+// hide that edit by swapping two similar blocks, which would be wrong if their callees or pointers
 // differ.
 static bool is_final(struct cost cost)
 {
@@ -197,7 +197,7 @@ static void add_row(struct alignment *alignment, struct aligned_row row)
 	alignment->change_count += row.kind >= ROW_MOVED;
 }
 
-// Adds base's unpaired instructions from there up to its next one that stayed in place.
+// Adds rows for the base's unpaired instructions, up to its next paired one that did not move.
 static void add_removed_rows(struct alignment *alignment, const struct match *match, uint32_t from)
 {
 	for (uint32_t i = from; i < match->sides[SIDE_BASE].code->count; i++) {

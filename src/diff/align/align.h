@@ -20,8 +20,9 @@ enum row_kind {
 
 // What differs in a pair. From DIFFERS_OPERATION on, each makes it ROW_CHANGED.
 enum difference {
-	DIFFERS_POLARITY = 1 << 0, // A branch was inverted along with its two ways.
-	DIFFERS_POINTER = 1 << 1, // In a number that was set aside.
+	// A branch's condition was inverted, and its two successors swapped.
+	DIFFERS_POLARITY = 1 << 0,
+	DIFFERS_POINTER = 1 << 1, // Only in an address that differs from run to run.
 	DIFFERS_PLACE = 1 << 2, // It is in another loop or under another condition.
 	DIFFERS_OPERATION = 1 << 3,
 	DIFFERS_OPERAND = 1 << 4, // In kind, size or addressing mode.
@@ -46,8 +47,9 @@ struct aligned_row {
 struct align_input {
 	const struct flow_graph *graph;
 	struct pointer_clues clues;
-	bool is_other_build; // Of the runtime or library, so that a callee's offset in it does not
-	                     // name it.
+	// The sides ran different builds of the runtime or library, so an offset in it does not
+	// identify a callee.
+	bool is_other_build;
 };
 
 struct alignment {
@@ -57,7 +59,7 @@ struct alignment {
 	uint32_t kind_counts[ROW_KIND_COUNT];
 	uint32_t change_count;
 	uint32_t unnamed_calls; // Paired calls whose callees could not be compared.
-	uint32_t unknown_constants; // Paired loads into vector registers, likewise.
+	uint32_t unknown_constants; // Paired loads into vector registers whose values are unknown.
 	uint32_t unknown_operands; // Paired pointers that lack a name on one side or both.
 	uint32_t *loop_mate[SIDE_COUNT]; // By loop: the other side's, or NO_ID.
 };

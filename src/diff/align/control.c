@@ -1,7 +1,8 @@
-// Judges where control goes: every edge of one side must have its like on the other.
+// Checks the control flow: every edge of one side must have a counterpart on the other.
 //
-// Edges are compared by the first "anchor" that they lead to, an instruction that has a partner
-// and stayed in its place. The instructions passed on the way have rows of their own already.
+// An "anchor" is an instruction that has a partner and did not move. Two edges correspond if the
+// first anchors that they reach are partners. Any instructions on the way there have rows of their
+// own already.
 #include "diff/align/match.h"
 
 enum {
@@ -23,8 +24,8 @@ struct checker {
 struct reach {
 	uint32_t anchors[MAX_REACHED];
 	unsigned count;
-	bool ends; // Some path leaves the code, or what we can follow, before any anchor.
-	bool is_edited; // Some path does so in instructions that have no anchor.
+	bool ends; // Some path leaves the code, or is lost, before it reaches an anchor.
+	bool is_edited; // Such a path ends in instructions that were edited.
 };
 
 // An edge on both sides: the instructions that it leaves, and those it enters, layout or not.
@@ -61,7 +62,7 @@ static bool strand_throws(const struct strands *strands, uint32_t s)
 	        .throws;
 }
 
-// Whether that way out of a strand is a guard failing, while the other goes on.
+// Whether that successor of a strand is a guard's failing path, while the other one continues.
 static bool is_failure(const struct strands *strands, const struct strand *strand, uint32_t way)
 {
 	if (strand->successor_count != 2)
@@ -161,8 +162,8 @@ static bool is_label(const struct checker *c, enum side side, uint32_t anchor)
 	       strands->items[s].predecessor_count + strands->items[s].is_root > 1;
 }
 
-// If this side's edge comes in earlier on a straight path, and the label went with it, then the
-// instructions in between moved past that label.
+// Checks whether a label merely moved: this side's edge joins the same straight path, but earlier.
+// If so, marks the instructions in between as having moved past the label.
 static bool explain_as_shift(struct checker *c, enum side side, const uint32_t to[SIDE_COUNT])
 {
 	struct reach early = reach_from(c, side, to[side]), late = reach_from(c, !side, to[!side]);
@@ -205,7 +206,7 @@ static void note_destination(struct checker *c, uint32_t base)
 	}
 }
 
-// Follows the edge through jumps that both sides have, to the instruction where they part.
+// Follows the edge through the jumps that both sides have, up to the point where the sides differ.
 static void follow_shared_jumps(const struct checker *c, struct edge *edge)
 {
 	for (int step = 0; step < MAX_SHIFT; step++) {
@@ -220,7 +221,8 @@ static void follow_shared_jumps(const struct checker *c, struct edge *edge)
 	}
 }
 
-// A jump that only one side has on this edge is what sent it elsewhere.
+// If only one side has a jump on this edge, and that explains the difference, marks the jump as an
+// edit.
 static bool blame_lone_jump(struct checker *c, const struct edge *edge)
 {
 	for (enum side side = 0; side < SIDE_COUNT; side++) {
@@ -312,7 +314,8 @@ static void check_table(struct checker *c, uint32_t base, uint32_t new_one)
 		check_edge(c, (struct edge){{base, new_one}, {a->table[i], b->table[i]}});
 }
 
-// The last anchor of the run in this one's strand whose partners lie in one strand.
+// Walks on from this anchor through its strand, while the anchors' partners stay in one strand.
+// Returns the last such anchor.
 static uint32_t end_of_stretch(const struct checker *c, enum side side, uint32_t anchor)
 {
 	const struct strands *strands = strands_of(c, side);
@@ -329,7 +332,8 @@ static uint32_t end_of_stretch(const struct checker *c, enum side side, uint32_t
 	return last;
 }
 
-// Where control goes after an anchor, past any instructions that are next to it and have none.
+// Where control goes after an anchor, skipping the plain instructions after it that are not
+// anchors.
 static uint32_t onward_from(const struct checker *c, enum side side, uint32_t anchor)
 {
 	const struct strands *strands = strands_of(c, side);
@@ -360,7 +364,7 @@ static void check_doubtful_end(struct checker *c, struct edge edge, enum side st
 	match->judged[!stops][jump].is_edit = !lead_alike(c, edge.to);
 }
 
-// Checks the way on from the end of a stretch of straight code that both sides have.
+// Checks the edges that leave a stretch of straight code that both sides have.
 static void check_stretch_end(struct checker *c, uint32_t base_end)
 {
 	uint32_t new_end = end_of_stretch(c, SIDE_NEW, c->match->partner[SIDE_BASE][base_end]);
@@ -416,8 +420,8 @@ static void find_anchors(struct checker *c, enum side side)
 	}
 }
 
-// Parts paired jumps that lead to different places. A jump that no edge leads to starts a handler
-// or a case, though, and nothing else would check it, so there the destination counts as changed.
+// Unpairs jumps that lead to different places. But a jump that no edge leads to starts a handler or
+// a switch case, and no other check covers it. For such a jump the destination counts as changed.
 static void check_paired_jumps(struct checker *c)
 {
 	struct match *match = c->match;
@@ -504,7 +508,8 @@ void align_judge_control(struct match *match)
 		check_edge(&c, (struct edge){{NO_ID, NO_ID}, {0, 0}});
 	for (uint32_t s = 0; s < strands_of(&c, SIDE_BASE)->count; s++)
 		check_strand(&c, &strands_of(&c, SIDE_BASE)->items[s]);
-	// With nothing else edited, moving a label is the same as aiming its one branch elsewhere.
+	// If nothing else was edited, a label that moved is better shown as its one branch having a
+	// new destination.
 	if (c.shifted_edges == 1 && only_places_differ(match))
 		note_destination(&c, c.shifted_branch);
 	check_lone_jumps(&c);

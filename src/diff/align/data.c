@@ -60,8 +60,9 @@ static bool changed_register(const struct judge *j, enum side side, uint32_t val
 	       location != values_of(j, !side)->items.items[partner].location;
 }
 
-// Notes which webs paired instructions read together. A web is abandoned if its reader's partner
-// reads the same location, and finds there a value that did not change register.
+// Records which webs are read by the same operand of a pair. It also marks a web as abandoned if
+// its reader's partner reads the same location, and the value there was not moved to another
+// register.
 static void confirm_reads(struct judge *j, bool *abandoned[SIDE_COUNT])
 {
 	for (uint32_t i = 0; i < j->match->sides[SIDE_BASE].code->count; i++) {
@@ -246,7 +247,7 @@ static void judge_inputs(struct judge *j, uint32_t base)
 		note_operand(match, SIDE_BASE, base, ROLE_SLOT);
 }
 
-// Whether the pop gives the register what it held on entry, from where a push saved that.
+// Whether the pop restores the register's value on entry, which a push had saved.
 static bool restores_register(const struct values *values, uint32_t pop, uint32_t reg)
 {
 	const struct input *slot = values_input(values, pop, ROLE_SLOT);
@@ -256,8 +257,8 @@ static bool restores_register(const struct values *values, uint32_t pop, uint32_
 	       values->items.items[saved->value].kind == VALUE_ENTRY;
 }
 
-// No instruction reads a register that is popped for the caller, so nothing else shows that it
-// got another register's value.
+// Checks that a pop restores the same register on both sides. No later instruction reads such a
+// register, so nothing else would notice a mix-up.
 static void judge_pop(struct judge *j, uint32_t base)
 {
 	const struct abi *abi = isa_abi(j->match->sides->code->arch);
@@ -277,8 +278,8 @@ static void judge_pop(struct judge *j, uint32_t base)
 	if (registers[SIDE_BASE] == registers[SIDE_NEW] ||
 	    (restores[SIDE_BASE] && restores[SIDE_NEW]))
 		return;
-	// OSR code pops what other code pushed. There it is a change unless the register is renamed
-	// throughout.
+	// OSR code pops registers that other code pushed. There a different register is a change,
+	// unless it was renamed throughout.
 	register_set kept = j->values.renames[registers[SIDE_BASE]] & REG_BIT(registers[SIDE_BASE]);
 	if (restores[SIDE_BASE] || restores[SIDE_NEW] || (kept & ~(abi->arguments | abi->results)))
 		note_operand(j->match, SIDE_BASE, base, 0);

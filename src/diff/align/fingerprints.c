@@ -69,7 +69,8 @@ static uint64_t entry_origin(const struct align_side *side, uint32_t location)
 	return hash_mix(2, is_fixed ? location : REG_NONE);
 }
 
-// A merge stands for everything in its web, so its hashes hold however the blocks are ordered.
+// A merge (phi) is hashed from all the values in its web, so that the hash does not depend on the
+// order of the blocks.
 static void trace_origins(const struct align_side *side, struct lineage *lineage)
 {
 	const struct values *values = &side->values;

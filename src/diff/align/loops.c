@@ -61,7 +61,8 @@ static uint32_t hottest_free_child(const struct match *match, enum side side, ui
 	return best;
 }
 
-// A loop that was rewritten whole still does the same job, if it takes most of the time.
+// A loop that was rewritten completely shares no instructions. It is still paired if it takes most
+// of the time on both sides.
 static void mate_by_heat(struct match *match, uint32_t base_parent, uint32_t new_parent)
 {
 	uint32_t base = hottest_free_child(match, SIDE_BASE, base_parent);

@@ -1,5 +1,9 @@
-// What the steps of an alignment share. Pairing instructions is guesswork; judging the pairs is
-// not, so a poor pairing can only show too many changes, never too few.
+// The state that the steps of an alignment share.
+//
+// An alignment first pairs the instructions of the two sides, by heuristics. It then judges each
+// pair by exact rules, so a poor pairing can show too many changes, but never too few. A paired
+// instruction's "partner" is its counterpart on the other side. A strand (code/flow/strands.h) has
+// a "mate" instead, and "layout" means padding and plain jumps.
 #pragma once
 
 #include "diff/align/align.h"
@@ -9,13 +13,15 @@
 // Hashes that ignore register names, stack slots and run-specific pointers.
 struct fingerprint {
 	uint64_t operation; // The mnemonic alone.
-	uint64_t shape; // With operand kinds and constants.
+	uint64_t shape; // The mnemonic, the kinds of the operands and any constants.
 	uint64_t inputs; // The shapes of what it reads; 0 if it reads nothing.
-	uint64_t ancestry; // Its shape and, as far back as they go, its inputs'.
+	// Its shape, and the shapes of all the instructions that its inputs derive from.
+	uint64_t ancestry;
 	uint64_t users; // The shapes of what reads it; 0 if nothing does.
-	uint64_t descent; // The same, as far on as they go.
+	uint64_t descent; // The shapes of all the instructions that its result flows into.
 	uint64_t memory; // Its memory operand's shape and inputs; 0 if it has none.
-	// These two ignore nothing but where branches lead. Names stand in for pointers.
+	// These two hash the instruction as it is written, except for a branch's destination. A
+	// pointer is hashed by its name.
 	uint64_t registers, spelling;
 };
 
@@ -35,7 +41,7 @@ struct judgement {
 	uint16_t differences;
 	uint8_t changed_operands, renamed_operands;
 	bool is_displaced; // Paired out of order, with an instruction somewhere else.
-	bool is_edit; // Layout that does change where control goes.
+	bool is_edit; // It is a jump that counts as a change, because it alters where control goes.
 };
 
 // One way to pair the instructions. Arrays are by instruction.
@@ -45,7 +51,7 @@ struct match {
 	uint32_t *partner[SIDE_COUNT];
 	struct judgement *judged[SIDE_COUNT]; // Partners have the same `differences`.
 	uint32_t *loop_mate[SIDE_COUNT];
-	bool trusts_spelling; // Takes instructions that read alike for partners, before all else.
+	bool trusts_spelling; // First pairs the instructions whose text is the same.
 	bool paths_differ; // Control flow was edited, or is known on one side only.
 	uint32_t unnamed_calls, unknown_constants, unknown_operands;
 };
@@ -72,7 +78,7 @@ static inline uint32_t side_depth(const struct align_side *side, uint32_t instru
 	return loop == NO_ID ? 0 : side->graph->loops[loop].depth;
 }
 
-// Pairs two instructions, parting each from any earlier partner.
+// Pairs two instructions, and unpairs each from any earlier partner.
 void match_pair(struct match *match, uint32_t base, uint32_t new_one);
 void match_part(struct match *match, enum side side, uint32_t instruction);
 // Notes a difference on an instruction and its partner.
@@ -88,6 +94,7 @@ void align_judge_operations(struct match *match);
 void align_judge_control(struct match *match);
 void align_judge_data(struct match *match);
 void align_judge_order(struct match *match);
-// Part of judging control. Only a rerouted edge takes anchors into other loops: an added or
-// removed branch may do so too, but that edit has its own row.
+// Finds the instructions that moved to another loop. `was_rerouted` says that some edge leads
+// elsewhere now. Without that, an added or removed branch is the cause, and it has its own row
+// already.
 void align_judge_loops(struct match *match, bool was_rerouted);

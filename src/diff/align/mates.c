@@ -8,15 +8,15 @@ enum {
 };
 
 struct strand_print {
-	uint64_t content; // Its shapes, in any order.
-	uint64_t outlook; // With their inputs, and the strands that follow.
-	uint64_t spelling; // With register names too.
+	uint64_t content; // A hash of its instructions' shapes, in any order.
+	uint64_t outlook; // Also hashes their inputs, and the strands that follow.
+	uint64_t spelling; // Also hashes register names.
 };
 
 struct mater {
 	struct align_side *sides;
 	struct strand_print *prints[SIDE_COUNT];
-	VEC(uint32_t) mated; // Base strands, in the order that they were.
+	VEC(uint32_t) mated; // The base strands that have a mate, in the order that they got one.
 	size_t exact_done, loose_done; // How many of those have had their successors looked at.
 };
 

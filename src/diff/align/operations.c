@@ -1,4 +1,5 @@
-// Judges what each pair does, apart from the values that it reads and where it goes next.
+// Compares the operation and operands of each pair. data.c compares the values that they read, and
+// control.c where they go next.
 #include "diff/align/match.h"
 
 #include "base/text.h"
@@ -72,7 +73,7 @@ static bool has_one_printout(const struct pair *pair)
 	       code_is_printout(pair->sides[SIDE_NEW].code);
 }
 
-// A printer and a recording may have two names for one thing.
+// A runtime's own listing and a recording may have different names for the same thing.
 static enum name_verdict compare_in(const struct pair *pair, const struct reference *a,
                                     const struct reference *b)
 {
@@ -88,7 +89,7 @@ static bool is_set_aside(const struct pair *pair, uint8_t number)
 	for (enum side side = 0; side < SIDE_COUNT; side++)
 		if (is_hidden_number(pair->sides[side].code, &pair->insn[side]->operands[number]))
 			return true;
-	// What is known of either side comes before any guess.
+	// What a runtime said about either side overrules any guess.
 	for (enum side side = 0; side < SIDE_COUNT && !pair->sides->uses_facts; side++) {
 		const struct instruction *own = instruction_in(pair, side);
 		if (own->insn.operands[number].kind != OPERAND_IMMEDIATE)
@@ -112,7 +113,8 @@ static bool have_literals(const struct pair *pair)
 	       pointers_in(pair, SIDE_NEW)->has_literal;
 }
 
-// Chance does not make two addresses that round.
+// If both numbers are round they are constants, since two addresses would not both be round by
+// chance.
 static bool are_both_round(const struct pair *pair, uint8_t number)
 {
 	for (enum side side = 0; side < SIDE_COUNT; side++) {
@@ -309,8 +311,9 @@ static bool points_into_own_code(const struct pair *pair, uint8_t number)
 	return !code->is_listing && address - code->address <= code->size;
 }
 
-// Whether the operand may stand for another thing on each side, unnoticed. Callees and
-// floating-point constants are counted apart, and a pointer that is built in pieces counts once.
+// Whether the operand could refer to different things on the two sides without our noticing.
+// Callees and floating-point constants have counts of their own, and a pointer that is built in
+// pieces counts once.
 static bool is_unknown_operand(const struct pair *pair, uint8_t number)
 {
 	const struct instruction *a = instruction_in(pair, SIDE_BASE);

@@ -6,7 +6,8 @@
 #include "diff/naming/names.h"
 
 enum {
-	MAX_ACCESSES_PASSED = 256 // By one that moved, which keeps the work linear.
+	// How many others a moved access is checked against, to keep the time linear.
+	MAX_ACCESSES_PASSED = 256
 };
 
 // A load or store outside the frame.

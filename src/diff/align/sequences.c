@@ -1,15 +1,16 @@
-// Pairs two sequences of instructions in order. Long ones are cut at stretches that occur once on
-// each side, and what is left is scored in a band around the diagonal, so the cost stays linear.
+// Aligns two sequences of instructions, keeping their order. Long sequences are first split at runs
+// that occur exactly once on each side. Each part is then aligned by dynamic programming in a band
+// around the diagonal, so the time stays linear.
 #include "diff/align/match.h"
 
 #include <string.h>
 
 enum {
 	BAND = 96, // To each side of the diagonal.
-	MARGIN = 12, // Of an equal stretch, left to the scoring in case the edit lies within it.
+	MARGIN = 12, // The ends of an equal run are still scored, in case an edit lies there.
 	WINDOW = 2 * MARGIN + 1,
 	SHORT_WINDOW = 5,
-	MAX_CUTS = 6, // Deep.
+	MAX_CUTS = 6, // The limit on recursive splitting.
 };
 
 // Half-open, by side.

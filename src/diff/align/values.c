@@ -3,7 +3,9 @@
 #include "isa/isa.h"
 
 enum {
-	MAX_VISITS = 96 // Per search, which keeps the whole linear. Beyond it, webs decide.
+	// Limits each search, to keep the total time linear. Past it, values are compared by their
+	// webs.
+	MAX_VISITS = 96
 };
 
 // The results and entry values that can reach a read.
@@ -182,9 +184,9 @@ static void visit(struct value_match *v, enum side side, struct search *search, 
 	}
 }
 
-// Finds where a value comes from, looking through merges and through copies that only one side has.
-// With `past_edits`, an edited instruction also stands for the value that it replaced and for its
-// inputs.
+// Finds the instructions that may have produced a value, looking through merges and through copies
+// that only one side has. With `past_edits`, the search also goes past an edited instruction, to
+// its inputs and to the value that it overwrote.
 static void find_origins(struct value_match *v, enum side side, uint32_t start, bool past_edits,
                          struct origins *origins)
 {

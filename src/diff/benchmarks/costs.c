@@ -12,9 +12,10 @@
 enum {
 	MAX_FUNCTIONS = 20
 };
-// A function, a copy or a change that is a smaller part of the whole is not looked into.
+// Functions, copies and changes below this fraction of the whole are ignored.
 static const double LEAST_PART = 0.01;
-// A copy can't be placed if more of it than this is in loops that the listed copy lacks.
+// A fork's copy is not mapped onto the listed one if more of its time than this is in loops that
+// the listed copy lacks.
 static const double MOST_UNPAIRED_PERCENT = 5;
 
 struct explanation {
@@ -29,7 +30,8 @@ struct explanation {
 struct function_tally {
 	struct benchmark_function *function;
 	enum side side;
-	double total, placed; // The copies that could be aligned are placed.
+	// `placed` covers only the copies that could be aligned with the listed one.
+	double total, placed;
 	double *loops;
 };
 

@@ -7,6 +7,7 @@
 // generated names.
 bool name_same_callee(const struct runtime *runtime, const struct instruction *a,
                       const struct instruction *b);
-// For calls of which only one was inspected: whether that alone could explain their other names.
+// For two calls of which only one was inspected: whether that alone could explain why their callees
+// have different names.
 bool may_differ_by_inspection(const struct runtime *runtime, const struct instruction *a,
                               const struct instruction *b);

@@ -99,7 +99,7 @@ static void add_callee_edit(struct editor *editor, uint32_t row, const struct in
 		         callee_words(editor, b->target, b->target_signature));
 }
 
-// The runtime's word that a large immediate is no pointer makes it worth naming.
+// A large immediate is worth mentioning if the runtime said that it is not a pointer.
 static bool is_large_constant(const struct instruction *instruction, uint8_t number)
 {
 	const struct operand *operand = &instruction->insn.operands[number];
@@ -196,7 +196,8 @@ static bool is_always_named(const struct reference *reference)
 	       reference->kind == REFERENCE_STRING;
 }
 
-// An edit may also change the instructions around a name, so that it has no partner.
+// Reports the names that occur on only one side. An edit may change the instructions around a name
+// so much that it has no partner.
 static void say_lone_names(struct editor *editor, enum side side)
 {
 	AUTO_BUFFER struct buffer list = {0};

@@ -18,11 +18,12 @@ enum part {
 	PART_COLUMN = 1 << 4,
 	NO_RUN_COUNTERS = 1 << 5,
 	NO_ORDINALS = 1 << 6, // Those that a compiler gives lambdas and clones, in source order.
-	SHIFTED_LIKE_PREVIOUS = 1 << 7, // The line, moved as far as a paired neighbour's was.
+	// The line number, shifted by as much as a paired neighbour's was.
+	SHIFTED_LIKE_PREVIOUS = 1 << 7,
 	SHIFTED_LIKE_NEXT = 1 << 8,
 	ONLY_NAMED = 1 << 9,
-	// A function with few samples may be missing from the other side by chance, so a loose
-	// likeness would pair it with a sibling.
+	// A function with few samples may be missing from the other side by chance, and a loose key
+	// would then pair it with a similar function.
 	ONLY_HOT = 1 << 10,
 	NO_METHOD_ORDINALS = 1 << 11, // See COUNTS_METHODS.
 	ONLY_BY_ADDRESS =
@@ -362,7 +363,8 @@ static void pair_by(struct pairer *p, unsigned parts, bool only_unique)
 void function_pairing_init(struct function_pairing *pairing, struct profile *base,
                            struct profile *new_side)
 {
-	// Surest first. Where a key need not be unique, the hottest go together.
+	// The rounds of pairing, the most reliable key first. If several functions have the same
+	// key, they are paired in order of heat.
 	static const struct {
 		unsigned parts;
 		bool only_unique;

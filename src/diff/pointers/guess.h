@@ -1,4 +1,5 @@
-// The state of the guess at which numbers are pointers, and the part that a runtime has in it.
+// Guessing which numbers are pointers, for code that the runtime was not asked about: the state of
+// the guess, and the hints that each runtime supplies.
 #pragma once
 
 #include "diff/pointers/pointers.h"
@@ -11,8 +12,7 @@ enum evidence {
 	MEETS_CLASS_WORD = 1 << 3, // Compared with, or stored as, an object's class or map.
 	IS_COMPRESSED = 1 << 4, // Decoded as a compressed reference.
 	USED_IN_LOGIC = 1 << 5,
-	RUNTIME_EVIDENCE =
-		1 << 6, // This bit and the next mean what pointer_idioms makes them mean.
+	RUNTIME_EVIDENCE = 1 << 6, // A runtime may define this bit and the next.
 	USED_AS_NUMBER = USED_IN_ARITHMETIC | USED_IN_LOGIC,
 };
 
@@ -27,7 +27,8 @@ struct guess {
 	const struct pointer_idioms *idioms; // Never NULL.
 	const struct id_map *heap; // From `find_heap`, or NULL.
 	uint8_t *evidence; // By web: see struct value.
-	uint8_t *direct; // By value: from its own readers, without those of what it merges with.
+	// By value: the evidence from its own readers, not from the rest of its web.
+	uint8_t *direct;
 	struct pointer_use *uses;
 };
 
@@ -37,11 +38,11 @@ struct pointer_idioms {
 	bool (*is_address)(uint64_t number, bool is_mapped);
 	// Whether a 64-bit immediate may be an address even if it looks made up.
 	bool (*may_be_round_address)(uint64_t number);
-	// From this number up, one that fits in 32 bits is given 64 only if it is an address. 0 if
-	// the encoding tells nothing.
+	// The runtime encodes a 32-bit number of at least this size as a 64-bit immediate only if
+	// it is an address. 0 if the encoding tells nothing.
 	uint32_t lowest_patchable;
 
-	// Where an object has the 32-bit word that names its class, from a pointer to it; or 0.
+	// The offset, from an object pointer, of the 32-bit word that identifies its class; or 0.
 	int32_t class_word_offset;
 	// Whether the instruction's result is a class word that was not simply loaded.
 	bool (*extracts_class)(const struct guess *guess, uint32_t instruction);
@@ -92,9 +93,9 @@ void pointers_take_from_facts(const struct guess *guess);
 
 // Fills in `evidence` and `direct`.
 void evidence_gather(struct guess *guess);
-// What an instruction's operation says of its inputs.
+// The evidence that an instruction's operation gives about its inputs.
 uint8_t evidence_from_operation(const struct guess *guess, uint32_t instruction);
-// What it says of the numbers that it compares or stores.
+// The evidence about a number, from what the instruction compares it with or stores it into.
 uint8_t evidence_from_company(const struct guess *guess, uint32_t instruction);
-// What is done with its result.
+// The evidence from later uses of the instruction's result.
 uint8_t evidence_from_result(const struct guess *guess, uint32_t instruction);

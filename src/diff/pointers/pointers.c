@@ -103,7 +103,7 @@ static bool may_be_round_address(const struct guess *guess, uint32_t instruction
 	        guess->idioms->may_be_round_address(number));
 }
 
-// The instruction whose result a movk keeps the rest of, or NO_ID.
+// The instruction that built the part of the number which this movk keeps, or NO_ID.
 static uint32_t piece_before(const struct guess *guess, uint32_t instruction)
 {
 	const struct input *input = values_input(guess->values, instruction, 0);
@@ -118,7 +118,8 @@ static unsigned piece_shift(const struct insn *insn)
 	return (unsigned)strtoul(modifier + strcspn(modifier, "0123456789"), NULL, 10) & 48;
 }
 
-// Called on every movk. The whole number is known at the last, which has the evidence too.
+// Marks the arm64 instructions that build a pointer 16 bits at a time. It is called on every movk,
+// and the last call wins: only there are the whole number and its uses known.
 static void mark_pieces(struct guess *guess, uint32_t last)
 {
 	uint32_t pieces[4], count = 0;
@@ -271,7 +272,8 @@ static void guess_pointers(struct guess guess)
 		guess.idioms->mark_sequences(&guess);
 }
 
-// What the runtime fills in later is the displacement, or else the immediate.
+// The number that the runtime patches in later is the displacement, if there is one, and otherwise
+// the immediate.
 static void mark_lazy_number(const struct insn *insn, struct pointer_use *use)
 {
 	use->operands |= 1 << (insn->operand_count && insn->operands[0].kind != OPERAND_MEMORY

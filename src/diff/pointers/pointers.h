@@ -9,14 +9,15 @@
 #include "code/flow/values.h"
 
 struct pointer_use {
-	uint8_t operands; // Mask of those whose number is run-specific.
-	bool may_point; // Its second operand is one too, if its partner's is.
+	uint8_t operands; // A bit for each operand whose number differs from run to run.
+	bool may_point; // Its second operand counts as a pointer if its partner's does.
 	bool is_piece; // Part of a pointer that takes several instructions to build.
 	bool is_inline_cache; // A virtual call that is patched to suit the class that it meets.
 	bool has_literal; // The instruction's `constant` is known, and no pointer.
 };
 
-// Adds to `heap` where the other code in the profile shows the heap of this code's runtime to lie.
+// Searches the profile's other code for the address range of this runtime's heap, and adds that to
+// `heap`.
 void pointers_find_heap(const struct disassembly *code, struct profile *profile,
                         struct id_map *heap);
 // Whether that helps to guess the pointers in this code.

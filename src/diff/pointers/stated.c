@@ -28,7 +28,8 @@ static bool operand_points(const struct instruction *instruction, uint8_t number
 	       (reference_for(instruction, number) && is_large(operand->value));
 }
 
-// arm64 builds a number with a move and the movk after it. All of its pieces are stated alike.
+// arm64 builds a number with a move and the movk instructions after it. An inspector says the same
+// about all of them.
 static void mark_pieces(const struct guess *guess, uint32_t first)
 {
 	const struct instruction *instructions = guess->code->instructions;

@@ -1,5 +1,5 @@
-// Undoes the printers' habits: synonyms, size suffixes, predicates folded into the name, and
-// operands that one shows and another leaves out.
+// Brings the spellings of different disassemblers to one form: synonyms, size suffixes, predicates
+// folded into the name, and operands that only some of them show.
 #include "isa/x86/statement.h"
 
 #include "base/containers/sort.h"

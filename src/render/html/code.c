@@ -14,7 +14,8 @@
 enum {
 	ARROW_LANES = 8,
 	MAX_ARROW_ROWS = 300,
-	// The unfolded layout also serves while only some folds are open, when arrows are shorter.
+	// Arrows may be longer in the unfolded layout. The page also uses that one while only some
+	// folds are open, which shortens them.
 	MAX_UNFOLDED_ARROW_ROWS = 1000,
 };
 

@@ -56,7 +56,7 @@ void html_begin_document(struct buffer *out)
 	              web_style);
 }
 
-// Not even a sanitiser or a careless viewer can then take a name for markup.
+// Escaping every '<' keeps even a sanitiser or a careless viewer from taking a name for markup.
 static void append_without_tags(struct buffer *out, const struct buffer *json)
 {
 	for (size_t i = 0; i < json->size; i++)

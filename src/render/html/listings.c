@@ -8,7 +8,8 @@ enum {
 	MAX_CODE_BYTES = 4 << 20,
 	MAX_CODE_BYTES_IN_DIFF = 768 << 10, // For each side.
 	MAX_INSTRUCTIONS = 150000, // Bounds the time that a page takes to make.
-	// The hottest compilations come first whatever their size, after only one that is wanted.
+	// This many of the hottest compilations are included whatever their size. Only a requested
+	// compilation comes before them.
 	SURE_OF_ROOM = 50,
 	SURE_OF_ROOM_IN_DIFF = 10,
 	SMALL_CODE_BYTES = 500,
@@ -112,7 +113,8 @@ static bool is_native(const struct function *function)
 	return function->id.runtime == &native_runtime || function->id.runtime == &kernel_runtime;
 }
 
-// A function's row leads to its hottest compilation, which therefore stands for all its samples.
+// A function's row links to its hottest compilation, so that one is ranked by all of the function's
+// samples.
 static struct candidate candidate_of(struct profile *profile, uint32_t compilation,
                                      uint32_t hottest)
 {
@@ -165,7 +167,7 @@ static candidate_list rank_compilations(struct profile *profile)
 	return ranked;
 }
 
-// Large code must have more samples than small code to get the same place.
+// Ranks by samples per byte, so that large code needs more samples to be included.
 static void rank_by_density(struct profile *profile, candidate_list *ranked)
 {
 	vec_each(candidate, ranked) {

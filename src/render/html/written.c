@@ -124,7 +124,8 @@ static void write_holders(struct json *json, const struct call_table *table,
 	json_end_array(json);
 }
 
-// Columns, and distances in place of parents, deflate best. Null if there are too many nodes.
+// The tree is written as columns, with the distance to each parent, since that compresses best. It
+// is null if there are too many nodes.
 static void write_stacks(struct json *json, const struct stack_tree *tree)
 {
 	const struct stack_node *nodes = tree->nodes.items;

@@ -30,8 +30,9 @@ static size_t longest_backtick_run(const char *text)
 
 void markdown_code(struct buffer *out, const char *text)
 {
-	// No spelling of '|' in a code span is right both inside and outside a table, and what
-	// looks like a tag is safer escaped for readers that know no code spans.
+	// A '|' in a code span needs different escaping inside and outside a table, so such text is
+	// not put in one. Nor is text that looks like a tag, in case a reader does not support code
+	// spans.
 	if (!*text || strchr(text, '|') || strstr(text, "</") ||
 	    (strchr(text, '<') && strchr(text, '='))) {
 		markdown_text(out, text);

@@ -210,7 +210,7 @@ static void append_history(const struct page *page, const struct inlining_histor
 	             buffer_text(&line), false);
 	size_t shown =
 		inlining_shown(function->compilation_count, page->limit ? COMPILATIONS_SHOWN : 0);
-	// The latest are the ones that ran on.
+	// Show the latest compilations, since those kept running.
 	append_omitted(page, 2, function->compilation_count - shown, "compilation");
 	for (uint32_t i = function->compilation_count - (uint32_t)shown;
 	     i < function->compilation_count; i++) {

@@ -8,8 +8,8 @@ enum {
 	GAP = 2,
 	PERCENT_COLUMN = 7,
 	MIN_NAME_COLUMN = 20,
-	FAIR_NAME_COLUMN = 30, // The other columns give way to at least this much of a name,
-	AMPLE_NAME_COLUMN = 56, // and to at most this much.
+	FAIR_NAME_COLUMN = 30, // Other columns are dropped to give names at least this width.
+	AMPLE_NAME_COLUMN = 56, // Names take no more than this from the other columns.
 	MIN_REST_COLUMN = 10,
 	AMPLE_REST_COLUMN = 40,
 	TYPICAL_ROWS = 40,

@@ -153,7 +153,7 @@ static const char *flow_remark(const struct annotation *annotation, uint32_t ind
 	return NULL;
 }
 
-// A check is named once, at its branch, and a frame's upkeep is plain to see.
+// A check is named once, at its branch. Frame setup and teardown are obvious, and get no remark.
 static void describe_role(struct buffer *out, size_t start, const struct annotation *annotation,
                           uint32_t index)
 {

@@ -57,7 +57,7 @@ void benchmark_describe(struct buffer *out, struct profile *profile, uint32_t id
 
 struct short_text format_cost(double ns_per_op, double extra_ns_per_op)
 {
-	// Under a hundredth of the other figure, either is left out.
+	// Either figure is left out if it is under a hundredth of the other.
 	if (!(extra_ns_per_op > ns_per_op / 100))
 		return format_ns(ns_per_op);
 	struct short_text result;

@@ -9,8 +9,8 @@ void open_functions(struct session *session, uint32_t function);
 // At the instruction with that offset; with NO_ID, at the hottest.
 void open_annotation(struct session *session, struct profile *profile, uint32_t compilation,
                      uint32_t offset);
-// A function's hottest code. If it mostly ran inlined that is a holder, with its instructions
-// marked.
+// Opens a function's hottest code. If the function mostly ran inlined, that is the compilation that
+// it was inlined into, with its instructions marked.
 void open_written(struct session *session, struct written *written, uint32_t function);
 // `function` is one of the profile's, or one as written that an earlier such screen listed.
 void open_calls(struct session *session, struct profile *profile, uint32_t function);

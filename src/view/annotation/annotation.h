@@ -139,10 +139,11 @@ struct annotation {
 	struct annotation_note notes[NOTE_KIND_COUNT]; // The gravest first.
 	uint32_t note_count;
 	VEC(struct annotation_source_line) source_lines;
-	bool files_in_doubt; // Some lines were inlined, and the runtime doesn't say from which
-	                     // file.
+	// Some lines were inlined, and the runtime doesn't say from which file.
+	bool files_in_doubt;
 	const char *newer_source; // A source file that was changed after the profile, or NULL.
-	// Files whose text is not shown, or NULL: for a wrong checksum, and for where it lies.
+	// A file whose text is not shown because its checksum differs, and one that lies outside
+	// the allowed directories. Either may be NULL.
 	const char *changed_source, *withheld_source;
 
 	// NULL unless the options had a focus that this compilation holds.

@@ -17,7 +17,8 @@ static void keep_around(bool *kept, uint32_t count, uint32_t index, uint32_t con
 		kept[i] = true;
 }
 
-// With a focus only its instructions are warm, and they all are if none of them was sampled.
+// When an inlined function is in focus, only its instructions count as warm. If none of them was
+// sampled, all of them do.
 static double heat_of(const struct annotation *annotation, const struct instruction *instruction)
 {
 	if (annotation->focus) {

@@ -30,7 +30,7 @@ static enum category look_up(const struct category_patterns *list, const char *t
 	return CATEGORY_UNKNOWN;
 }
 
-// Whether all that runs on its behalf belongs to it too.
+// Whether the functions that it calls belong to the same category.
 static bool is_job(enum category category)
 {
 	return category == CATEGORY_GC || category == CATEGORY_JIT ||
@@ -151,7 +151,7 @@ static void add_functions(struct categories *categories)
 	for (uint32_t id = 0; id < profile->function_count; id++) {
 		const struct function *function = profile_function(profile, id);
 		const struct runtime *owner = owner_of(&function->id);
-		// Only a runtime that ran has a say in what the names of threads mean.
+		// Thread names are interpreted only by the runtimes that ran.
 		uint32_t *seen = id_map_slot(&seen_runtimes, (uintptr_t)owner);
 		if (*seen == NO_ID)
 			name_threads(categories, owner);

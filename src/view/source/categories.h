@@ -1,8 +1,9 @@
 // Sorts samples into the categories of model/names/category.h.
 //
-// The name of the sampled function decides, if it says enough. Otherwise the nearest caller that
-// does decides, short of the program's own code, and otherwise the thread. So memcpy counts as GC
-// when the collector calls it. Nameless code in a runtime's file, with no such sign, is unknown.
+// The name of the sampled function decides, if it is specific enough. Otherwise the nearest such
+// caller decides, searching no further than the program's own code, and otherwise the thread's
+// name. So memcpy counts as GC when the collector calls it. Unnamed code in a runtime's file is
+// unknown if none of these apply.
 #pragma once
 
 #include "model/names/category.h"

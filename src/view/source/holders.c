@@ -18,7 +18,7 @@ static void add_if_holding(struct written *written, uint32_t compilation, uint32
 	const char *name = written_name(written, function).name;
 	bool holds = false;
 	for (size_t i = 0; i < code->position_count && !holds; i++) {
-		// Comparing names first spares making a site of every position.
+		// Comparing the names first avoids creating a site for every position.
 		const struct source_position *position = &code->positions[i];
 		for (uint32_t depth = 0; depth + 1 < position->frame_count && !holds; depth++)
 			holds = strstr(position->frames[depth].function ?: name, name) &&
@@ -76,8 +76,9 @@ static holder_list find_holders(struct written *written, uint32_t function, int6
 	return holders;
 }
 
-// Only a compilation that is hotter than a function can hide more of it than it shows. Passing over
-// those below a thousandth of the run too keeps the search short in a profile of any size.
+// Only a compilation that is hotter than the function's own code can hold most of the function's
+// time. Those below a thousandth of the run are skipped too, to keep the search short in a large
+// profile.
 static int64_t weight_to_beat(struct profile *profile, uint32_t function)
 {
 	return MAX_OF(profile_function(profile, function)->weight, profile->weight / 1000);

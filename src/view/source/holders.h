@@ -1,4 +1,5 @@
-// Finds a function that may have been inlined, and the compilations that hold it.
+// Finds a function that may have been inlined, and its "holders": the compilations that it was
+// inlined into.
 #pragma once
 
 #include "view/source/written.h"

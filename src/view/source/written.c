@@ -49,7 +49,7 @@ static bool agree(const char *a, const char *b)
 	return !a || !b || !strcmp(a, b);
 }
 
-// A function that has a position has its source file for a module.
+// The module of a function that has a position is its source file.
 static bool may_be_same(const struct function_name *compiled, const struct function_name *inlined)
 {
 	if (compiled->runtime != inlined->runtime ||
