@@ -16,7 +16,7 @@ static const struct {
 	{OPTIONS_RESULT,
          {"color", 0, "auto|always|never", "colour in text (default: on a terminal)"}},
 	{OPTIONS_RESULT, {"width", 0, "N", "columns of text (default: the terminal's)"}},
-	{OPTIONS_FILTER, {"event", 0, "NAME", "only the samples of this event"}},
+	{OPTIONS_FILTER, {"event", 0, "NAME", "the event to rank by; import keeps only this one"}},
 	{OPTIONS_FILTER,
          {"time", 0, "FROM,TO",
           "only these seconds since the first sample; either end may be left out"}},

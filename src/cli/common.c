@@ -76,17 +76,21 @@ static struct error *read_filter(const struct arguments *arguments, struct sampl
 	return time ? read_time_range(time, filter) : NULL;
 }
 
+// With `first`, the inputs show the benchmark and the event that it shows.
 static struct error *open_inputs(const struct arguments *arguments, const char *const *paths,
-                                 size_t count, const char *benchmark, struct profile **out)
+                                 size_t count, const struct profile *first, struct profile **out)
 {
 	struct input_options options = {
 		.open.jit_dir = arguments_text(arguments, "jit-dir", NULL),
 		.open.symfs = arguments_text(arguments, "symfs", NULL),
 		.open.function = arguments_text(arguments, "function", NULL),
 		.open.reads_all_code = arguments->command->saves_input,
-		.keeps_all_events = arguments->command->saves_input,
+		.is_for_saving = arguments->command->saves_input,
 	};
 	TRY(read_filter(arguments, &options.filter));
+	const char *benchmark = first ? profile_setting(first, "narrowed.benchmark") : NULL;
+	if (first && first->events.count)
+		options.preferred_event = first->events.items->name;
 	if (options.filter.benchmark && benchmark)
 		options.filter.benchmark = benchmark;
 	return inputs_open(paths, count, &options, out);
@@ -100,7 +104,7 @@ struct error *cli_open(const struct arguments *arguments, const char *path, stru
 struct error *cli_open_beside(const struct arguments *arguments, const char *path,
                               const struct profile *first, struct profile **out)
 {
-	return open_inputs(arguments, &path, 1, profile_setting(first, "narrowed.benchmark"), out);
+	return open_inputs(arguments, &path, 1, first, out);
 }
 
 struct error *cli_open_pair(const struct arguments *arguments, const char *path,
@@ -167,9 +171,23 @@ enum syntax cli_syntax(const struct arguments *arguments)
 	                                                                   : SYNTAX_INTEL;
 }
 
+static void name_other_events(const struct profile *profile)
+{
+	AUTO_BUFFER struct buffer shown = {0}, others = {0};
+	vec_each(event, &profile->events)
+		buffer_printf(&shown, "%s%s", shown.size ? " + " : "", event->name ?: "unknown");
+	vec_each(event, &profile->other_events)
+		if (event->samples > 0 && event->name)
+			buffer_printf(&others, "%s%s", others.size ? ", " : "", event->name);
+	if (others.size)
+		cli_say("%s: ranked by %s; it also has %s, which --event picks", profile->name,
+		        buffer_text(&shown), others.data);
+}
+
 struct error *cli_finish_profile(struct profile *profile)
 {
 	TRY(profile_check(profile));
+	name_other_events(profile);
 	vec_each(warning, &profile->warnings)
 		cli_say("warning: %s", *warning);
 	return NULL;

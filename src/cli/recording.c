@@ -2,16 +2,18 @@
 
 #include "base/text.h"
 #include "cli/common.h"
+#include "model/subset/subset.h"
 #include "record/process/signal_relay.h"
 #include "record/spool/writer.h"
 #include "store/store.h"
 
 #include <limits.h>
+#include <stdio.h>
 
 const struct cli_option recording_options[] = {
 	{"pid", 'p', "PID", "record a running process and its children"},
 	{"output", 'o', "FILE", "write the profile here (default: " DEFAULT_PROFILE ")"},
-	{"event", 'e', "EVENT", "what to sample (default: precise cycles, else cpu-clock)"},
+	{"event", 'e', "EVENT[,EVENT]", "what to sample (default: precise cycles, else cpu-clock)"},
 	{"frequency", 'F', "HZ",
          "samples a second for each thread (default: 3999; -g, ptrace: 999)"},
 	{"stacks", 'g', NULL, "record call stacks"},
@@ -23,19 +25,34 @@ const struct cli_option recording_options[] = {
 	{0},
 };
 
+// As in perf, -e may be repeated.
+static struct error *read_events(const struct arguments *arguments, struct record_options *out)
+{
+	vec_each(given, &arguments->options) {
+		if (strcmp(given->option->name, "event") != 0)
+			continue;
+		size_t used = strlen(out->events), room = sizeof(out->events) - used;
+		if (!*given->value || (size_t)snprintf(out->events + used, room, "%s%s",
+		                                       used ? "," : "", given->value) >= room)
+			return error_new("-e takes 1 to %d events, as in `-e cycles,cache-misses`",
+			                 MAX_RECORDED_EVENTS);
+	}
+	return NULL;
+}
+
 struct error *cli_read_record_options(const struct arguments *arguments, struct record_options *out)
 {
 	const double year = 365 * 24 * 3600;
 	const char *sampler = arguments_text(arguments, "sampler", "auto");
 	*out = (struct record_options){.argv = arguments->operand_count ? arguments->operands
 	                                                                : NULL,
-	                               .event = arguments_text(arguments, "event", NULL),
 	                               .stacks = arguments_has(arguments, "stacks"),
 	                               .inlining = arguments_has(arguments, "inlining")};
 	// Only stacks tell what a call costs.
 	out->stacks = (out->stacks || out->inlining) && !arguments_has(arguments, "no-stacks");
 	if (strcmp(sampler, "auto") != 0)
 		out->sampler = !strcmp(sampler, "perf") ? SAMPLER_PERF : SAMPLER_PTRACE;
+	TRY(read_events(arguments, out));
 	int64_t pid = 0;
 	TRY(arguments_integer(arguments, "pid", 1, INT_MAX, &pid));
 	TRY(arguments_integer(arguments, "frequency", 1, 1000000, &out->frequency_hz));
@@ -98,6 +115,8 @@ static struct error *save(struct recorder *recorder, const struct recording_step
 	if (steps->refine)
 		TRY(steps->refine(&profile, steps->context));
 	TRY(store_save_recording(profile, path));
+	profile->name = profile_intern(profile, path);
+	TRY(profile_rank_by_event(&profile, NULL, NULL));
 	TRY(cli_finish_profile(profile));
 	if (steps->describe)
 		steps->describe(profile);

@@ -6,9 +6,11 @@
 static struct error *open_one(const char *path, const struct input_options *options,
                               struct jit_logs *logs, struct profile **out)
 {
-	const struct sample_filter *filter = &options->filter;
+	struct sample_filter filter = options->filter;
+	if (!options->is_for_saving)
+		filter.event = NULL;
 	TRY(profile_open_or_log(path, &options->open, logs, out));
-	return *out ? profile_narrow(out, filter) : NULL;
+	return *out ? profile_narrow(out, &filter) : NULL;
 }
 
 // Leaves *out alone if there are only logs.
@@ -43,8 +45,9 @@ struct error *inputs_open(const char *const *paths, size_t count,
 		*out = jit_logs_profile(&logs);
 		return NULL;
 	}
-	if (!options->filter.event && !options->keeps_all_events)
-		TRY(profile_keep_first_event(&profile));
+	if (!options->is_for_saving)
+		TRY(profile_rank_by_event(&profile, options->filter.event,
+		                          options->preferred_event));
 	if (count > 1)
 		TRY(jit_logs_join(&logs, profile));
 	*out = profile;

@@ -7,7 +7,10 @@
 struct input_options {
 	struct open_options open;
 	struct sample_filter filter;
-	bool keeps_all_events; // Otherwise only the first is kept, unless the filter names one.
+	// If so, the profile keeps the samples of every event, or of the one that the filter
+	// names. Otherwise the filter's event is the ranking one: see profile_rank_by_event.
+	bool is_for_saving;
+	const char *preferred_event; // Ranks if the filter names none and the input has it.
 };
 
 // Profiles are added together, and any runtime's logs among the paths are joined to them.

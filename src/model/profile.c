@@ -40,6 +40,9 @@ void profile_destroy(struct profile *profile)
 	free(profile->codes);
 	vec_deinit(&profile->events);
 	vec_deinit(&profile->other_events);
+	vec_each(column, &profile->columns)
+		vec_deinit(&column->hits);
+	vec_deinit(&profile->columns);
 	vec_deinit(&profile->threads);
 	vec_deinit(&profile->settings);
 	vec_deinit(&profile->warnings);
@@ -202,14 +205,23 @@ void profile_each_sample(struct profile *profile, void (*visit)(const struct sam
 	}
 }
 
+static int compare_heat(struct profile *profile, uint32_t a, uint32_t b)
+{
+	int order = compilation_compare_heat(profile_compilation(profile, a),
+	                                     profile_compilation(profile, b));
+	if (order || !profile->columns.count)
+		return order;
+	struct event_shares of_a = compilation_event_shares(profile, a);
+	struct event_shares of_b = compilation_event_shares(profile, b);
+	return COMPARE(event_shares_peak(&of_a), event_shares_peak(&of_b));
+}
+
 uint32_t profile_hottest_compilation(struct profile *profile, uint32_t id)
 {
 	const struct function *function = profile_function(profile, id);
 	uint32_t hottest = function->first_compilation;
 	for (uint32_t i = 1; i < function->compilation_count; i++)
-		if (compilation_compare_heat(
-			    profile_compilation(profile, function->first_compilation + i),
-			    profile_compilation(profile, hottest)) >= 0)
+		if (compare_heat(profile, function->first_compilation + i, hottest) >= 0)
 			hottest = function->first_compilation + i;
 	return hottest;
 }

@@ -16,6 +16,7 @@
 #include "model/benchmark/benchmark.h"
 #include "model/builder/sample_log.h"
 #include "model/code.h"
+#include "model/event_columns.h"
 #include "model/inlining.h"
 #include "model/names/symbol_name.h"
 
@@ -114,8 +115,9 @@ struct profile {
 	uint64_t start_ns, end_ns; // Of the samples; 0 if unknown.
 	uint32_t function_count, compilation_count;
 	VEC(struct sampled_event) events;
-	// The events that profile_keep_first_event left out.
+	// The events that profile_rank_by_event set aside, and their figures.
 	VEC(struct sampled_event) other_events;
+	VEC(struct event_column) columns;
 	VEC(struct thread) threads;
 	VEC(struct setting) settings;
 	VEC(const char *) warnings; // One line each; they stay with a saved profile.

@@ -11,12 +11,16 @@ enum sampler_kind {
 	SAMPLER_PTRACE
 };
 
+enum {
+	MAX_RECORDED_EVENTS = 8
+};
+
 // Zero means the default throughout. Pointers must outlive the recorder.
 struct record_options {
 	char *const *argv; // The command to launch, or NULL to attach to `pid`.
 	pid_t pid;
 	enum sampler_kind sampler;
-	const char *event;
+	char events[512]; // Their names, with commas between them.
 	int64_t frequency_hz;
 	bool stacks;
 	bool keeps_full_rate; // Stacks do not lower the default rate.

@@ -128,9 +128,11 @@ static struct error *set_up(struct recorder *recorder)
 	const struct sampler *sampler = recorder->sampler;
 	if (sampler->polls)
 		signal_relay_leave_sigchld(&recorder->signals);
-	tracker_expect(&recorder->tracker, &sampler->attr);
-	struct perf_event_attr unwound = raw_sample_unwound_layout(sampler->attr);
-	spool_add_event(&recorder->spool, sampler->event, &unwound);
+	tracker_expect(&recorder->tracker, &sampler->events->attr);
+	recorder->spool.has_event_ids = sampler->event_count > 1;
+	for (uint32_t i = 0; i < sampler->event_count; i++)
+		spool_add_event(&recorder->spool, i, sampler->events[i].name,
+		                raw_sample_unwound_layout(sampler->events[i].attr));
 	spool_add_setting(&recorder->spool, "sampler", "%s", sampler->name);
 	run_facts_write(&recorder->spool, options);
 	spool_flush(&recorder->spool);
@@ -339,7 +341,8 @@ static void check_coverage(struct recorder *recorder)
 	if (!recorder->sampler->polls || options->delay_seconds || options->duration_seconds ||
 	    recorder->was_ever_paused || recorder->spool.failure)
 		return;
-	double seen_seconds = (double)status->samples / (double)recorder->sampler->attr.sample_freq;
+	double seen_seconds =
+		(double)status->samples / (double)recorder->sampler->events->attr.sample_freq;
 	if (status->cpu_seconds > 0.2 && seen_seconds < status->cpu_seconds / 2)
 		spool_add_warning(
 			&recorder->spool,

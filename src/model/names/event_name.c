@@ -1,5 +1,6 @@
 #include "model/names/event_name.h"
 
+#include "base/alloc.h"
 #include "base/text.h"
 
 #include <string.h>
@@ -40,4 +41,12 @@ bool event_name_matches(const char *name, const char *wanted)
 bool event_names_agree(const char *a, const char *b)
 {
 	return same_text(without_core(a), without_core(b));
+}
+
+char *event_name_for_all_cores(const char *name)
+{
+	char *shared = xstrdup(without_core(name)), *slash = strchr(shared, '/');
+	if (slash)
+		*slash = slash[1] ? ':' : '\0';
+	return shared;
 }

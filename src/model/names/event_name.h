@@ -7,3 +7,5 @@
 bool event_name_matches(const char *name, const char *wanted);
 // Whether both name the same event. A hybrid processor lists an event once per kind of core.
 bool event_names_agree(const char *a, const char *b);
+// "cycles:u" for "cpu_core/cycles/u". To be freed.
+char *event_name_for_all_cores(const char *name);

@@ -75,6 +75,15 @@ void profile_copy_function(struct profile_copy *copy, uint32_t id)
 			profile_copy_compilation(copy, function->first_compilation + i);
 }
 
+void profile_copy_unsampled_functions(struct profile_copy *copy)
+{
+	for (uint32_t id = 0; id < copy->input->function_count; id++) {
+		const struct function *function = profile_function(copy->input, id);
+		if (function->samples <= 0 && function->total_samples <= 0)
+			profile_copy_function(copy, id);
+	}
+}
+
 uint32_t profile_copy_frame(struct profile_copy *copy, uint32_t leaf)
 {
 	const struct frame *frames = copy->input->frames.items;

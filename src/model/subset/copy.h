@@ -34,6 +34,8 @@ uint32_t profile_copy_compilation(struct profile_copy *copy, uint32_t id);
 void profile_copy_figures(struct profile_copy *copy, uint32_t id);
 // Copies all of the function's compilations, so that they keep their numbers.
 void profile_copy_function(struct profile_copy *copy, uint32_t id);
+// A function without samples is in the profile for another reason, so a part of it keeps these.
+void profile_copy_unsampled_functions(struct profile_copy *copy);
 // These two find or add, and return the builder's number.
 uint32_t profile_copy_frame(struct profile_copy *copy, uint32_t leaf);
 uint32_t profile_copy_thread(struct profile_copy *copy, uint32_t id);

@@ -1,6 +1,5 @@
 #include "base/clock.h"
 #include "base/text.h"
-#include "model/names/event_name.h"
 #include "model/subset/copy.h"
 #include "model/subset/subset.h"
 
@@ -92,24 +91,10 @@ static struct error *choose_threads(const struct profile *profile,
 	return NULL;
 }
 
-static struct error *choose_events(const struct profile *profile, const char *wanted, bool *passes)
+static void choose_events(const struct profile *profile, const char *wanted, bool *passes)
 {
-	bool is_exact = false, found = false;
-	vec_each(event, &profile->events)
-		is_exact |= same_text(event->name, wanted);
-	AUTO_BUFFER struct buffer choices = {0};
-	for (size_t id = 0; id < profile->events.count; id++) {
-		const struct sampled_event *event = &profile->events.items[id];
-		if (!event->samples)
-			continue;
-		passes[id] = !wanted || (is_exact ? same_text(event->name, wanted)
-		                                  : event_name_matches(event->name, wanted));
-		found |= passes[id];
-		buffer_printf(&choices, "%s%s", choices.size ? ", " : "", event->name);
-	}
-	return found || !wanted ? NULL
-	                        : error_new("%s: no samples of event '%s'; it has %s",
-	                                    profile->name, wanted, buffer_text(&choices));
+	for (uint32_t id = 0; id < profile->events.count; id++)
+		passes[id] = !wanted || profile_event_is(profile, id, wanted);
 }
 
 static void copy_if_passing(const struct sample *sample, void *context)
@@ -124,16 +109,6 @@ static void copy_if_passing(const struct sample *sample, void *context)
 	    (!narrowing->has_time || (sample->time_ns && since_start >= narrowing->from_ns &&
 	                              since_start < narrowing->to_ns)))
 		profile_copy_sample(&narrowing->copy, sample);
-}
-
-// A function without samples is in the profile for another reason, so narrowing keeps it.
-static void copy_unsampled_functions(struct profile_copy *copy)
-{
-	for (uint32_t id = 0; id < copy->input->function_count; id++) {
-		const struct function *function = profile_function(copy->input, id);
-		if (function->samples <= 0 && function->total_samples <= 0)
-			profile_copy_function(copy, id);
-	}
 }
 
 static void note_filter(struct profile *profile, const struct sample_filter *filter)
@@ -228,7 +203,7 @@ static struct error *copy_passing(struct narrowing *narrowing, struct profile *i
 	benchmarks_copy(copy->builder.profile, input, narrowing->benchmarks);
 	phase_index_init(&narrowing->phases, &copy->builder.profile->benchmarks);
 	profile_each_sample(input, copy_if_passing, narrowing);
-	copy_unsampled_functions(copy);
+	profile_copy_unsampled_functions(copy);
 	profile_copy_notes(copy, !cuts_run);
 	return profile_check(input);
 }
@@ -245,7 +220,8 @@ struct error *profile_narrow(struct profile **profile, const struct sample_filte
 	narrowing.from_ns = round(filter->from_seconds * NS_PER_SECOND);
 	narrowing.to_ns = round(filter->to_seconds * NS_PER_SECOND);
 	TRY(choose_threads(input, filter, narrowing.threads));
-	TRY(choose_events(input, filter->event, narrowing.events));
+	TRY(profile_check_event(input, filter->event));
+	choose_events(input, filter->event, narrowing.events);
 	TRY(choose_benchmarks(&narrowing, input, filter));
 	TRY(copy_passing(&narrowing, input, cuts_run));
 	struct profile_copy *copy = &narrowing.copy;
@@ -274,38 +250,6 @@ struct error *profile_keep_phases(struct profile **profile)
 	narrowing.keeps_only_phases = true;
 	TRY(copy_passing(&narrowing, input, false));
 	narrowing.copy.builder.profile->lost = input->lost;
-	*profile = profile_copy_finish(&narrowing.copy, &input, 1);
-	return NULL;
-}
-
-struct error *profile_keep_first_event(struct profile **profile)
-{
-	struct profile *input = *profile;
-	CLEANUP(narrowing_deinit) struct narrowing narrowing = narrowing_for(input);
-	AUTO_BUFFER struct buffer shown = {0}, others = {0};
-	const char *first = NULL;
-	for (size_t id = 0; !input->is_listing && id < input->events.count; id++) {
-		const struct sampled_event *event = &input->events.items[id];
-		if (event->samples <= 0)
-			continue;
-		first = first ?: event->name;
-		narrowing.events[id] = event_names_agree(first, event->name);
-		if (narrowing.events[id])
-			buffer_printf(&shown, "%s%s", shown.size ? " + " : "", event->name);
-		else
-			buffer_printf(&others, "%s%s", others.size ? ", " : "", event->name);
-	}
-	if (!others.size)
-		return NULL;
-	memset(narrowing.threads, true, input->threads.count);
-	TRY(copy_passing(&narrowing, input, false));
-	struct profile *kept = narrowing.copy.builder.profile;
-	kept->lost = input->lost;
-	for (size_t id = 0; id < input->events.count; id++)
-		if (!narrowing.events[id])
-			vec_push(&kept->other_events, input->events.items[id]);
-	profile_warn(kept, "%s: showing %s; it also has %s, which --event picks", input->name,
-	             buffer_text(&shown), others.data);
 	*profile = profile_copy_finish(&narrowing.copy, &input, 1);
 	return NULL;
 }

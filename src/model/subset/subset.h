@@ -19,9 +19,15 @@ MUST_CHECK struct error *profile_narrow(struct profile **profile,
                                         const struct sample_filter *filter);
 // Replaces *profile with the samples in its benchmarks' phases.
 MUST_CHECK struct error *profile_keep_phases(struct profile **profile);
-// Replaces *profile with its first event, and names the others in a warning, since the periods of
-// different events don't add up. A profile of one event stays as it is.
-MUST_CHECK struct error *profile_keep_first_event(struct profile **profile);
+// Replaces *profile with one whose figures are those of one event, with the others as its columns
+// (model/event_columns.h). That event is `wanted`, which must have samples; else `preferred`, if it
+// has any; else the first that has. Either may be NULL. A profile of one event stays as it is.
+MUST_CHECK struct error *profile_rank_by_event(struct profile **profile, const char *wanted,
+                                               const char *preferred);
+// Whether a user who names `wanted` means this event. An exact name means no other.
+bool profile_event_is(const struct profile *profile, uint32_t id, const char *wanted);
+// Fails, listing the choices, unless `wanted` is NULL or names an event that has samples.
+MUST_CHECK struct error *profile_check_event(const struct profile *profile, const char *wanted);
 // Replaces *profile with a copy whose totals and order are worked out anew from its samples.
 MUST_CHECK struct error *profile_recount(struct profile **profile);
 // Merges the profiles into one; docs/reference/profile-format.md says which compilations are

@@ -14,6 +14,12 @@ struct sample_record {
 	uint64_t time_ns, period;
 };
 
+// These bits of a sample's `header.misc`, which the kernel does not use, hold its event's index.
+enum {
+	SAMPLE_MISC_EVENT_SHIFT = 4,
+	SAMPLE_MISC_EVENT = 0xf << SAMPLE_MISC_EVENT_SHIFT
+};
+
 // How every other record ends.
 struct record_trailer {
 	uint32_t pid, tid;

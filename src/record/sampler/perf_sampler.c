@@ -1,6 +1,7 @@
-// Samples through perf_event_open. Inherited events need a ring per CPU. Each thread gets two
-// events on each CPU: one that samples, and one that reports tasks and mappings and so can stay on
-// while sampling is off.
+// Samples through perf_event_open. Inherited events need a ring per CPU. On each CPU, each thread
+// gets the events that sample, and one more that reports tasks and mappings and so can stay on
+// while sampling is off. The sampling events form no group: each takes its own samples, so that
+// they land where that event happens.
 #include "base/clock.h"
 #include "record/sampler/perf_drain.h"
 #include "record/sampler/perf_event.h"
@@ -34,6 +35,7 @@ enum {
 struct perf_sampler {
 	struct sampler base;
 	struct perf_event_attr tracking;
+	char *event_names; // What the events' names point into.
 	pid_t pid;
 	struct perf_rings rings;
 	struct perf_drain drain;
@@ -97,7 +99,7 @@ static struct error *choose_frequency(const struct record_options *options, uint
 	return NULL;
 }
 
-static struct error *choose_event(struct perf_sampler *self, const struct record_options *options,
+static struct error *choose_event(struct sampler_event *out, const struct record_options *options,
                                   const char *name)
 {
 	struct perf_event_attr attr = {
@@ -126,8 +128,7 @@ static struct error *choose_event(struct perf_sampler *self, const struct record
 		return error_new("event '%s' happens in the kernel, which needs root or "
 		                 "kernel.perf_event_paranoid=1",
 		                 name);
-	self->base.attr = attr;
-	self->base.event = name;
+	*out = (struct sampler_event){name, attr};
 	return NULL;
 }
 
@@ -137,15 +138,41 @@ static bool has_mixed_cores(void)
 	return !access("/sys/bus/event_source/devices/cpu_atom", F_OK);
 }
 
+static bool is_same_event(const struct perf_event_attr *a, const struct perf_event_attr *b)
+{
+	return a->type == b->type && a->config == b->config && a->exclude_user == b->exclude_user &&
+	       a->exclude_kernel == b->exclude_kernel;
+}
+
+static struct error *choose_named_events(struct perf_sampler *self,
+                                         const struct record_options *options)
+{
+	struct sampler *base = &self->base;
+	char *rest = self->event_names = xstrdup(options->events);
+	for (const char *name; (name = strsep(&rest, ","));) {
+		if (base->event_count == MAX_RECORDED_EVENTS)
+			return error_new("-e takes at most %d events", MAX_RECORDED_EVENTS);
+		struct sampler_event *added = &base->events[base->event_count++];
+		TRY(choose_event(added, options, name + strspn(name, " ")));
+		for (const struct sampler_event *other = base->events; other < added; other++)
+			if (is_same_event(&other->attr, &added->attr))
+				return error_new("-e: '%s' and '%s' are the same event",
+				                 other->name, added->name);
+	}
+	return NULL;
+}
+
 static struct error *choose_events(struct perf_sampler *self, const struct record_options *options)
 {
-	if (options->event)
-		return choose_event(self, options, options->event);
+	if (*options->events)
+		return choose_named_events(self, options);
+	struct sampler_event *event = self->base.events;
+	self->base.event_count = 1;
 	// Imprecise cycles skid as the clock does, and are costly to sample in a virtual machine.
-	struct error *err = choose_event(self, options, "cycles");
-	bool is_better = !err && self->base.attr.precise_ip && !has_mixed_cores();
+	struct error *err = choose_event(event, options, "cycles");
+	bool is_better = !err && event->attr.precise_ip && !has_mixed_cores();
 	error_destroy(err);
-	return is_better ? NULL : choose_event(self, options, "cpu-clock");
+	return is_better ? NULL : choose_event(event, options, "cpu-clock");
 }
 
 static int choose_tracking(struct perf_event_attr *attr)
@@ -166,17 +193,28 @@ static int choose_tracking(struct perf_event_attr *attr)
 	return negotiate(attr);
 }
 
+static int open_event(const struct perf_sampler *self, const struct perf_ring *ring,
+                      struct perf_event_attr attr, pid_t tid)
+{
+	attr.sample_type |= self->drain.has_ids ? PERF_SAMPLE_IDENTIFIER : 0;
+	return perf_ring_open_event(ring, &attr, tid);
+}
+
 static bool open_on_thread(struct perf_sampler *self, pid_t tid)
 {
 	vec_each(ring, &self->rings) {
-		int fd = perf_ring_open_event(ring, &self->tracking, tid);
+		int fd = open_event(self, ring, self->tracking, tid);
 		if (fd < 0)
 			return errno == ESRCH;
 		vec_push(&self->tracking_fds, fd);
-		fd = perf_ring_open_event(ring, &self->base.attr, tid);
-		if (fd < 0)
-			return errno == ESRCH;
-		vec_push(&self->sampling_fds, fd);
+		for (uint32_t i = 0; i < self->base.event_count; i++) {
+			fd = open_event(self, ring, self->base.events[i].attr, tid);
+			if (fd < 0)
+				return errno == ESRCH;
+			vec_push(&self->sampling_fds, fd);
+			if (self->drain.has_ids && !perf_drain_add_event(&self->drain, fd, i))
+				return false;
+		}
 	}
 	return true;
 }
@@ -300,6 +338,7 @@ static void destroy(struct sampler *sampler)
 	vec_deinit(&self->tracking_fds);
 	buffer_deinit(&self->early);
 	perf_rings_deinit(&self->rings);
+	free(self->event_names);
 	free(self);
 }
 
@@ -314,16 +353,17 @@ static uint32_t choose_stack_bytes(size_t ring_bytes, uint64_t hz)
 
 static struct error *map_rings(struct perf_sampler *self, const struct record_options *options)
 {
-	struct perf_event_attr *attr = &self->base.attr;
+	struct sampler_event *events = self->base.events;
+	uint32_t count = self->base.event_count;
 	perf_rings_add_online_cpus(&self->rings);
 	size_t size = options->stacks ? RING_BYTES_WITH_STACKS : RING_BYTES;
 	while (size > MIN_RING_BYTES && size * self->rings.count > ALL_RINGS_BYTES)
 		size /= 2;
 	TRY(perf_rings_map(&self->rings, size, options->leaves_locked_memory));
-	if (options->stacks)
-		attr->sample_stack_user = choose_stack_bytes(
-			self->rings.items[0].control->data_size, attr->sample_freq);
-	perf_drain_init(&self->drain, &self->rings, attr, options->stacks);
+	for (uint32_t i = 0; options->stacks && i < count; i++)
+		events[i].attr.sample_stack_user = choose_stack_bytes(
+			self->rings.items[0].control->data_size, count * events->attr.sample_freq);
+	perf_drain_init(&self->drain, &self->rings, &events->attr, count > 1, options->stacks);
 	if (!options->stacks)
 		self->base.ready_fd = self->drain.ready_fd;
 	return NULL;
@@ -336,7 +376,8 @@ static struct error *open_events(struct perf_sampler *self, const struct record_
 	TRY(map_rings(self, options));
 	if (options->argv) {
 		self->tracking.enable_on_exec = 1;
-		self->base.attr.enable_on_exec = sampling;
+		for (uint32_t i = 0; i < self->base.event_count; i++)
+			self->base.events[i].attr.enable_on_exec = sampling;
 		return open_on_thread(self, self->pid) ? NULL : cannot_open(self->pid);
 	}
 	self->tracking.disabled = 0;

@@ -306,21 +306,23 @@ static void destroy(struct sampler *sampler)
 struct error *ptrace_sampler_create(const struct record_options *options, pid_t pid, bool sampling,
                                     struct sampler **out)
 {
-	if (options->event && strcmp(options->event, "cpu-clock") != 0 &&
-	    strcmp(options->event, "task-clock") != 0)
-		return error_new("the ptrace sampler has only cpu-clock, not '%s'", options->event);
+	if (*options->events && strcmp(options->events, "cpu-clock") != 0 &&
+	    strcmp(options->events, "task-clock") != 0)
+		return error_new("the ptrace sampler has only cpu-clock, not '%s'",
+		                 options->events);
 	if (options->frequency_hz > MAX_HZ)
 		return error_new("the ptrace sampler takes at most -F %d", MAX_HZ);
 	TRY(ptrace_check(pid));
 	struct ptrace_sampler *self = xcalloc(1, sizeof(*self));
 	uint64_t hz = (uint64_t)(options->frequency_hz ?: DEFAULT_HZ);
 	self->base = (struct sampler){.name = "ptrace",
-	                              .event = "cpu-clock",
-	                              .attr = {.type = PERF_TYPE_SOFTWARE,
-	                                       .config = PERF_COUNT_SW_CPU_CLOCK,
-	                                       .sample_freq = hz,
-	                                       .freq = 1,
-	                                       .exclude_kernel = 1},
+	                              .events[0].name = "cpu-clock",
+	                              .events[0].attr = {.type = PERF_TYPE_SOFTWARE,
+	                                                 .config = PERF_COUNT_SW_CPU_CLOCK,
+	                                                 .sample_freq = hz,
+	                                                 .freq = 1,
+	                                                 .exclude_kernel = 1},
+	                              .event_count = 1,
 	                              .ready_fd = -1,
 	                              .polls = true,
 	                              .start = start,
@@ -328,7 +330,7 @@ struct error *ptrace_sampler_create(const struct record_options *options, pid_t 
 	                              .let_go = let_go,
 	                              .read = read_records,
 	                              .destroy = destroy};
-	raw_sample_set_layout(&self->base.attr, options->stacks, 0);
+	raw_sample_set_layout(&self->base.events->attr, options->stacks, 0);
 	self->pid = pid;
 	self->is_our_child = options->argv;
 	self->stacks = options->stacks;

@@ -5,10 +5,15 @@
 #include "record/options.h"
 #include "record/sampler/perf_records.h"
 
+struct sampler_event {
+	const char *name;
+	struct perf_event_attr attr; // Describes its samples: see raw_sample.h.
+};
+
 struct sampler {
 	const char *name;
-	const char *event;
-	struct perf_event_attr attr; // Describes the samples: see raw_sample.h.
+	struct sampler_event events[MAX_RECORDED_EVENTS]; // Their samples have one layout.
+	uint32_t event_count;
 	int ready_fd; // Readable when `read` is urgent; or -1.
 	bool polls; // From a thread of its own, which waits for SIGCHLD: keep that blocked.
 

@@ -4,7 +4,6 @@
 #include "base/file/output_file.h"
 #include "base/text.h"
 #include "model/redact.h"
-#include "record/sampler/perf_records.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -158,11 +157,35 @@ void spool_add_warning(struct spool_writer *spool, const char *format, ...)
 	va_end(arguments);
 }
 
-void spool_add_event(struct spool_writer *spool, const char *name,
-                     const struct perf_event_attr *attr)
+// An event's id in the spool is its index.
+void spool_add_event(struct spool_writer *spool, uint32_t index, const char *name,
+                     struct perf_event_attr attr)
 {
+	const uint64_t id = index;
+	attr.sample_type |= spool->has_event_ids ? PERF_SAMPLE_IDENTIFIER : 0;
 	add_texts(spool, SPOOL_SETTING, "event", name);
-	add_record(spool, PERF_RECORD_HEADER_ATTR, attr, attr->size, NULL, 0);
+	add_record(spool, PERF_RECORD_HEADER_ATTR, &attr, attr.size, &id, sizeof(id));
+}
+
+size_t spool_begin_sample(struct spool_writer *spool, const struct sample_record *head)
+{
+	size_t start = record_begin(&spool->pending, PERF_RECORD_SAMPLE,
+	                            head->header.misc & ~SAMPLE_MISC_EVENT);
+	const uint64_t id = (head->header.misc & SAMPLE_MISC_EVENT) >> SAMPLE_MISC_EVENT_SHIFT;
+	if (spool->has_event_ids)
+		buffer_append(&spool->pending, &id, sizeof(id));
+	buffer_append(&spool->pending, &head->header + 1, sizeof(*head) - sizeof(head->header));
+	return start;
+}
+
+void spool_add_record(struct spool_writer *spool, const struct perf_event_header *record)
+{
+	const uint64_t first_event = 0;
+	size_t start = spool->pending.size;
+	buffer_append(&spool->pending, record, record->size);
+	if (spool->has_event_ids)
+		buffer_append(&spool->pending, &first_event, sizeof(first_event));
+	record_end(&spool->pending, start);
 }
 
 void spool_add_memory(struct spool_writer *spool, struct spool_memory memory, const void *bytes)

@@ -7,6 +7,7 @@
 #include "base/containers/vec.h"
 #include "base/error.h"
 #include "formats/perf/spool.h"
+#include "record/sampler/perf_records.h"
 #include "record/spool/files.h"
 
 #include <linux/perf_event.h>
@@ -21,6 +22,7 @@ struct spool_writer {
 	bool is_complete; // Whatever is added from now on is dropped.
 	struct spool_files files;
 	const char *kept; // A directory that is not to be removed: the spool, or a copy of it.
+	bool has_event_ids; // There are several events, so each record says whose it is.
 };
 
 MUST_CHECK struct error *spool_writer_init(struct spool_writer *spool);
@@ -31,8 +33,12 @@ void spool_writer_deinit(struct spool_writer *spool);
 int spool_create_file(struct spool_writer *spool, const char *name);
 void spool_hold(struct spool_writer *spool, const char *name);
 
-void spool_add_event(struct spool_writer *spool, const char *name,
-                     const struct perf_event_attr *attr);
+void spool_add_event(struct spool_writer *spool, uint32_t index, const char *name,
+                     struct perf_event_attr attr);
+// Appends the start of a sample to `pending`, and returns the position for record_end.
+size_t spool_begin_sample(struct spool_writer *spool, const struct sample_record *head);
+// For a sampler's record that is no sample.
+void spool_add_record(struct spool_writer *spool, const struct perf_event_header *record);
 // These two ignore an exact repeat. A setting is redacted first (model/redact.h).
 PRINTF_LIKE(3, 4)
 void spool_add_setting(struct spool_writer *spool, const char *key, const char *format, ...);

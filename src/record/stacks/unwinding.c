@@ -110,8 +110,8 @@ static void write_leaf(struct unwinding *self, const struct raw_sample *raw)
 		struct unwind_sample sample = sample_to_unwind(raw);
 		head.ip = leaf_address(raw, unwinder_leaf(self->unwinder, process, &sample));
 	}
-	head.header.size = sizeof(head);
-	buffer_append(&self->sources.spool->pending, &head, sizeof(head));
+	struct spool_writer *spool = self->sources.spool;
+	record_end(&spool->pending, spool_begin_sample(spool, &head));
 }
 
 static void write_stack(struct unwinding *self, const struct raw_sample *raw)
@@ -119,12 +119,12 @@ static void write_stack(struct unwinding *self, const struct raw_sample *raw)
 	struct buffer *out = &self->sources.spool->pending;
 	struct sample_record head = *raw->head;
 	uint64_t *frames = self->stack.frames.items;
-	size_t count = self->stack.frames.count, start = out->size;
+	size_t count = self->stack.frames.count;
 	if (count && !is_in_kernel(&head))
 		head.ip = frames[0] = leaf_address(raw, frames[0]);
 	size_t kernel_length = MIN_OF(raw->kernel_length, MAX_KERNEL_FRAMES);
 	const uint64_t length = kernel_length + 1 + count, mark = (uint64_t)PERF_CONTEXT_USER;
-	buffer_append(out, &head, sizeof(head));
+	size_t start = spool_begin_sample(self->sources.spool, &head);
 	buffer_append(out, &length, sizeof(length));
 	buffer_append(out, raw->chain, kernel_length * sizeof(*raw->chain));
 	buffer_append(out, &mark, sizeof(mark));
@@ -216,7 +216,7 @@ void unwinding_begin_batch(struct unwinding *self, const struct buffer *records)
 		if (record->type == RECORD_STACK) {
 			stack = (const struct stack_record *)record;
 		} else if (record->type != PERF_RECORD_SAMPLE) {
-			buffer_append(&self->sources.spool->pending, record, record->size);
+			spool_add_record(self->sources.spool, record);
 		} else {
 			struct waiting_sample sample = {0};
 			raw_sample_parse(&self->attr, record, &sample.raw);

@@ -101,7 +101,7 @@ test('the first event is shown and the others are named; a saved profile keeps t
   for (const input of [recording, imported(recording), imported(recording, '--time', '0,')]) {
     const report = read(input);
     assert.deepEqual(report.counts, { heavy: 2 });
-    assert.match(report.stderr, /showing cycles; it also has page-faults/);
+    assert.match(report.stderr, /ranked by cycles; it also has page-faults/);
     assert.deepEqual(read(input, ['--event', 'page-faults']).counts, { often: 5 });
   }
   assert.equal(read(recording).lost, 7);
