@@ -4,44 +4,10 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "code/disassembly.h"
+#include "export/request.h"
 #include "view/source_lookup.h"
 
 #include <inttypes.h>
-
-// `text` follows a JSON string's opening quote. Returns what follows its closing one, or NULL.
-static const char *read_string(const char *text, struct buffer *out)
-{
-	buffer_truncate(out, 0);
-	for (; *text && *text != '"'; text++) {
-		if (*text != '\\') {
-			buffer_putc(out, *text);
-		} else if (text[1] == 'u' && strspn(text + 2, "0123456789abcdefABCDEF") >= 4) {
-			const char digits[] = {text[2], text[3], text[4], text[5], '\0'};
-			utf8_append(out, (uint32_t)strtoul(digits, NULL, 16));
-			text += 5;
-		} else if (text[1]) {
-			text++;
-			buffer_putc(out, *text == 'n' ? '\n' : *text == 't' ? '\t' : *text);
-		}
-	}
-	return *text ? text + 1 : NULL;
-}
-
-// Requests are flat objects, and all that we need of them are strings.
-static struct error *request_field(const char *request, const char *key, struct buffer *value)
-{
-	const char *blanks = " \t\r\n";
-	for (const char *at = request;
-	     (at = strchr(at, '"')) && (at = read_string(at + 1, value));) {
-		at += strspn(at, blanks);
-		if (*at != ':' || strcmp(buffer_text(value), key))
-			continue;
-		at += 1 + strspn(at + 1, blanks);
-		if (*at == '"' && read_string(at + 1, value))
-			return NULL;
-	}
-	return error_new("the request has no %s", key);
-}
 
 static struct error *requested_code(const struct code_layout *layout, const char *request,
                                     const char *address_key, uint32_t *compilation)
