@@ -1,5 +1,5 @@
 // Reads the output of BenchmarkDotNet. The facts are from its Engine.cs, Measurement.cs and
-// BenchmarkRunnerClean.cs at commit 5995bf68f, and from logs of versions since 0.12.
+// BenchmarkRunnerClean.cs at commit 5995bf68f, and from logs of versions 0.13 to 0.15.
 //
 //	// Benchmark: Bench.Copy: DefaultJob [Size=1000]
 //	// Launch: 1 / 1
@@ -18,12 +18,42 @@
 
 #include <ctype.h>
 
+// A benchmark that this run of the harness has announced.
+struct heading {
+	const char *text;
+	const struct heading *earlier;
+};
+
 struct reader_state {
+	const struct heading *headings;
 	const char *name, *method, *job;
 	bool fork_is_logged, has_results;
 	uint32_t fork;
 	uint64_t previous_ns; // When the harness last printed a line of its own.
 };
+
+// Notes the heading, and returns how often it has come. Parameters that print alike, such as two
+// arrays of one length, give different benchmarks one heading.
+static unsigned count_heading(struct reader_state *state, const char *text, struct arena *arena)
+{
+	struct heading *added = arena_new(arena, struct heading, 1);
+	*added = (struct heading){arena_strdup(arena, text), state->headings};
+	state->headings = added;
+	unsigned count = 0;
+	for (const struct heading *heading = added; heading; heading = heading->earlier)
+		count += same_text(heading->text, text);
+	return count;
+}
+
+// An unnamed job is "Job-ABCDEF(Runtime=.NET 8.0)". Until June 2025 the letters differed in every
+// run (JobIdGenerator.cs), so only what is in the brackets can pair the benchmarks of two runs.
+static const char *stable_job_name(const char *job, size_t length, struct arena *arena)
+{
+	const size_t id_length = strlen("Job-ABCDEF");
+	if (starts_with(job, "Job-") && length > id_length + 1 && job[id_length] == '(')
+		return arena_strndup(arena, job + id_length + 1, length - id_length - strlen("()"));
+	return arena_strndup(arena, job, length);
+}
 
 // "Bench.Copy: DefaultJob [Size=1000]". A description stands in quotes and may hold anything:
 // "Bench.'Copy: fast': Job-ABCDEF(IterationCount=5)".
@@ -32,18 +62,21 @@ static void begin_benchmark(struct reader_state *state, const char *text, struct
 	const char *colon = strstr(text, ": "), *quote = strstr(text, ".'");
 	if (colon && quote && quote < colon && strstr(quote, "': "))
 		colon = strstr(quote, "': ") + 1;
-	*state = (struct reader_state){0};
+	*state = (struct reader_state){state->headings};
 	if (!colon)
 		return;
 	const char *job = colon + strlen(": ");
 	const char *parameters = ends_with(job, "]") ? strstr(job, " [") : NULL;
 	state->method = arena_strndup(&log->arena, text, (size_t)(colon - text));
-	state->job = arena_strndup(&log->arena, job,
-	                           parameters ? (size_t)(parameters - job) : strlen(job));
+	state->job = stable_job_name(job, parameters ? (size_t)(parameters - job) : strlen(job),
+	                             &log->arena);
 	state->name = !parameters ? state->method
 	                          : arena_printf(&log->arena, "%s (%.*s)", state->method,
 	                                         (int)(strlen(parameters) - strlen(" []")),
 	                                         parameters + strlen(" ["));
+	unsigned count = count_heading(state, text, &log->arena);
+	if (count > 1)
+		state->name = arena_printf(&log->arena, "%s #%u", state->name, count);
 }
 
 // Only the command line has the method's full name.
@@ -57,15 +90,32 @@ static void read_command(struct reader_state *state, const char *text, struct ha
 	state->method = arena_strndup(&log->arena, name, strcspn(name, "(\" "));
 }
 
+// "17356 has exited with code 0."
+static void read_exit(struct reader_state *state, const char *text, struct harness_log *log)
+{
+	char *rest;
+	uint32_t pid = (uint32_t)strtoul(text, &rest, 10);
+	if (!starts_with(rest, " has exited") || !state->name)
+		return;
+	if (state->fork_is_logged)
+		log->forks.items[state->fork].pid = pid;
+	if (!state->has_results)
+		harness_log_warn(log, "the benchmark '%s' ended without a result%s", state->name,
+		                 state->fork_is_logged
+		                         ? "; its figure is the mean of the iterations that ran"
+		                         : "");
+}
+
 static void read_comment(struct reader_state *state, const char *text, struct harness_log *log)
 {
 	if (starts_with(text, "Benchmark: "))
 		begin_benchmark(state, text + strlen("Benchmark: "), log);
 	else if (starts_with(text, "Execute: "))
 		read_command(state, text, log);
-	else if (starts_with(text, "Benchmark Process ") && state->fork_is_logged)
-		log->forks.items[state->fork].pid =
-			(uint32_t)strtoul(text + strlen("Benchmark Process "), NULL, 10);
+	else if (starts_with(text, "Benchmark Process "))
+		read_exit(state, text + strlen("Benchmark Process "), log);
+	else if (starts_with(text, "***** BenchmarkRunner: Start"))
+		state->headings = NULL;
 	else if (starts_with(text, "Launch: "))
 		state->fork_is_logged = state->has_results = false;
 	// A diagnoser repeats the run under its own profiler, and the summary leaves that out.
@@ -149,12 +199,28 @@ static bool is_method(const char *method, const char *function)
 	return wanted == method && (found == function || found[-1] == '.' || found[-1] == '+');
 }
 
-// The generated class's loops are WorkloadActionUnroll and WorkloadActionNoUnroll.
+// The body of an async method or an iterator is compiled as "Bench+<Copy>d__3::MoveNext". Returns
+// "Bench::Copy" for that, and else NULL.
+static char *method_of_state_machine(const char *function)
+{
+	const char *start = strstr(function, "+<"), *end = start ? strstr(start, ">d__") : NULL;
+	if (!end || !ends_with(end, "::MoveNext"))
+		return NULL;
+	return xasprintf("%.*s::%.*s", (int)(start - function), function,
+	                 (int)(end - start - (int)strlen("+<")), start + strlen("+<"));
+}
+
+// The generated class's loops are WorkloadActionUnroll and WorkloadActionNoUnroll, and
+// __WorkloadCore for an async benchmark (RunnableConstants.cs).
 static enum benchmark_code code_of(const struct harness_benchmark *benchmark, const char *function)
 {
-	return is_method(benchmark->method, function) ? CODE_OF_METHOD
-	       : strstr(function, "::WorkloadAction") ? CODE_OF_STUB
-	                                              : CODE_UNRELATED;
+	AUTO_FREE char *as_written = method_of_state_machine(function);
+	function = as_written ?: function;
+	if (is_method(benchmark->method, function))
+		return CODE_OF_METHOD;
+	return strstr(function, "::WorkloadAction") || ends_with(function, "::__WorkloadCore")
+	               ? CODE_OF_STUB
+	               : CODE_UNRELATED;
 }
 
 const struct harness_reader dotnet_benchmarkdotnet = {
