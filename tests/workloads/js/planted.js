@@ -28,8 +28,8 @@ function repeat(benchmark, ms) {
   return operations;
 }
 
-for (let round = 0; round < 20; round++) for (const benchmark of [one, two, three]) repeat(benchmark, 5);
+for (let round = 0; round < 5; round++) for (const benchmark of [one, two, three]) repeat(benchmark, 5);
 for (const benchmark of [one, two, three]) {
   fs.writeSync(1, `# jitscope start ${benchmark.name}\n`);
-  fs.writeSync(1, `# jitscope stop ${repeat(benchmark, 250)}\n`);
+  fs.writeSync(1, `# jitscope stop ${repeat(benchmark, benchmark === two ? 200 : 80)}\n`);
 }

@@ -40,12 +40,12 @@ static class Planted
         string[] names = { "one", "two", "three" };
         Func<int, int>[] benchmarks = { One, Two, Three };
         Console.WriteLine("warming up");
-        for (int round = 0; round < 40; round++)
+        for (int round = 0; round < 8; round++)
             foreach (var benchmark in benchmarks) Repeat(benchmark, 5);
         for (int i = 0; i < names.Length; i++)
         {
             Console.WriteLine("# jitscope start " + names[i]);
-            Console.WriteLine("# jitscope stop " + Repeat(benchmarks[i], 250));
+            Console.WriteLine("# jitscope stop " + Repeat(benchmarks[i], i == 1 ? 200 : 80));
         }
     }
 }

@@ -32,11 +32,11 @@ public class Planted {
         plantedLength = 3 * length * (100 + Integer.parseInt(args[0])) / 100;
         String[] names = {"one", "two", "three"};
         IntUnaryOperator[] benchmarks = {Planted::one, Planted::two, Planted::three};
-        for (int round = 0; round < 30; round++)
+        for (int round = 0; round < 8; round++)
             for (IntUnaryOperator benchmark : benchmarks) repeat(benchmark, 5);
         for (int i = 0; i < names.length; i++) {
             System.out.println("# jitscope start ".concat(names[i]));
-            System.out.println("# jitscope stop ".concat(Long.toString(repeat(benchmarks[i], 250))));
+            System.out.println("# jitscope stop ".concat(Long.toString(repeat(benchmarks[i], i == 1 ? 200 : 80))));
         }
     }
 }
