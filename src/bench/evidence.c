@@ -1,5 +1,7 @@
 #include "bench/evidence.h"
 
+#include "model/names/tier.h"
+
 static void add_sample(const struct sample *sample, void *context)
 {
 	struct evidence *evidence = context;
@@ -15,6 +17,7 @@ void evidence_init(struct evidence *evidence, struct profile *profile)
 		.codes = xcalloc(profile->function_count, sizeof(uint8_t)),
 		.functions = xcalloc(frames->count, sizeof(uint32_t)),
 		.in_benchmark = xcalloc(frames->count, sizeof(bool)),
+		.in_set_up = xcalloc(frames->count, sizeof(bool)),
 		.has_source = xcalloc(profile->function_count, sizeof(bool)),
 	};
 	for (size_t id = 0; id < frames->count; id++)
@@ -42,6 +45,54 @@ void evidence_turn_to(struct evidence *evidence, const struct harness_benchmark 
 	}
 }
 
+static const char *name_of(const struct evidence *evidence, uint32_t frame)
+{
+	return profile_function(evidence->profile, evidence->functions[frame])->id.name;
+}
+
+// The function that the frame's own one calls there, as the source has it: an inlined one, or else
+// `callee`. NULL if there is none, or it is unknown what was inlined.
+static const char *called_as_written(const struct evidence *evidence, const struct frame *frame,
+                                     const char *callee)
+{
+	const char *tier = profile_compilation(evidence->profile, frame->compilation)->tier;
+	if (tier_kind(tier) == TIER_INTERPRETER)
+		return callee;
+	const struct code *code = profile_code(evidence->profile, frame->compilation);
+	size_t begun =
+		COUNT_LEADING(i, code->position_count, code->positions[i].offset <= frame->offset);
+	if (!begun || !code->positions[begun - 1].frame_count)
+		return NULL;
+	const struct source_position *position = &code->positions[begun - 1];
+	return position->frame_count > 1 ? position->frames[position->frame_count - 2].function
+	                                 : callee;
+}
+
+// Whether the frame is the stub's, and is calling set-up code. `callee` is its callee's, or NO_ID.
+static bool calls_set_up(const struct evidence *evidence, const struct harness_reader *reader,
+                         uint32_t frame, uint32_t callee)
+{
+	if (evidence->codes[evidence->functions[frame]] != CODE_OF_STUB)
+		return false;
+	bool has_source = callee != NO_ID && evidence->has_source[evidence->functions[callee]];
+	const char *called =
+		called_as_written(evidence, &profile_frames(evidence->profile)->items[frame],
+	                          has_source ? name_of(evidence, callee) : NULL);
+	return called && reader->is_set_up(name_of(evidence, frame), called);
+}
+
+void evidence_find_set_up(struct evidence *evidence, const struct harness_reader *reader)
+{
+	const struct frame_table *frames = profile_frames(evidence->profile);
+	for (uint32_t id = 0; reader->is_set_up && id < frames->count; id++) {
+		uint32_t caller = frames->items[id].parent;
+		evidence->in_set_up[id] =
+			calls_set_up(evidence, reader, id, NO_ID) ||
+			(caller != NO_ID && (evidence->in_set_up[caller] ||
+		                             calls_set_up(evidence, reader, caller, id)));
+	}
+}
+
 void evidence_deinit(struct evidence *evidence)
 {
 	vec_deinit(&evidence->samples);
@@ -49,6 +100,7 @@ void evidence_deinit(struct evidence *evidence)
 	free(evidence->functions);
 	free(evidence->in_benchmark);
 	free(evidence->has_source);
+	free(evidence->in_set_up);
 }
 
 struct sample_range evidence_between(const struct evidence *evidence, uint64_t from_ns,

@@ -15,11 +15,14 @@ struct evidence {
 	uint32_t *functions;
 	bool *in_benchmark;
 	bool *has_source; // By function.
+	bool *in_set_up; // By frame: in or beneath set-up code that a harness's stub called.
 };
 
 void evidence_init(struct evidence *evidence, struct profile *profile);
 // Makes this the benchmark at hand.
 void evidence_turn_to(struct evidence *evidence, const struct harness_benchmark *benchmark);
+// Sets `in_set_up`, for the harness of the benchmark at hand.
+void evidence_find_set_up(struct evidence *evidence, const struct harness_reader *reader);
 void evidence_deinit(struct evidence *evidence);
 
 struct sample_range {

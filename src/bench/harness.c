@@ -1,6 +1,8 @@
 #include "bench/harness.h"
 
+#include "base/shell_words.h"
 #include "base/text.h"
+#include "model/runtime.h"
 
 enum {
 	MAX_WARNINGS = 8
@@ -52,6 +54,31 @@ void harness_log_warn(struct harness_log *log, const char *format, ...)
 			return;
 	if (log->warnings.count < MAX_WARNINGS)
 		vec_push(&log->warnings, arena_strdup(&log->arena, text));
+}
+
+static bool runs_harness_with_set_up(const char *word)
+{
+	for (const struct runtime *const *runtime = all_runtimes; *runtime; runtime++) {
+		const struct harness_reader *reader = (*runtime)->harness;
+		if (reader && reader->is_run_by && reader->is_run_by(word))
+			return true;
+	}
+	return false;
+}
+
+bool harness_needs_stacks(char *const *argv)
+{
+	for (; *argv; argv++) {
+		if (runs_harness_with_set_up(*argv))
+			return true;
+		// An argument may be a command line for a shell.
+		CLEANUP(shell_reader_deinit) struct shell_reader words = {*argv};
+		while (shell_next(&words))
+			if (words.token == SHELL_WORD &&
+			    runs_harness_with_set_up(buffer_text(&words.word)))
+				return true;
+	}
+	return false;
 }
 
 void harness_log_deinit(struct harness_log *log)

@@ -81,7 +81,16 @@ struct harness_reader {
 	// `function` is a function's name in the profile.
 	enum benchmark_code (*code_of)(const struct harness_benchmark *benchmark,
 	                               const char *function);
+	// These two are for a harness whose stub can call set-up code between operations, without
+	// timing it; else NULL. The first says whether a function that the stub calls is such code.
+	bool (*is_set_up)(const char *stub, const char *callee);
+	// Whether a word of a command shows that it runs this harness.
+	bool (*is_run_by)(const char *word);
 };
+
+// Whether the command is known to run a harness that has set-up between operations. Only stacks
+// tell what that code calls from what the benchmark calls.
+bool harness_needs_stacks(char *const *argv);
 
 // The two lines by which any harness can mark a phase.
 extern const struct harness_reader marker_reader;

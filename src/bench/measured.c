@@ -8,7 +8,9 @@
 // A method with under a tenth of its stub's samples was inlined, and ran only now and then as
 // itself.
 enum {
-	INLINED_RATIO = 10
+	INLINED_RATIO = 10,
+	// Set-up between operations may go unnoticed up to one sample in so many.
+	NEGLIGIBLE_RATIO = 100,
 };
 
 struct assembly {
@@ -18,11 +20,18 @@ struct assembly {
 	struct evidence evidence;
 	// Of the benchmark at hand.
 	struct weighted_mean ns_per_op;
-	int64_t *worker_samples; // By function.
+	int64_t *worker_samples; // By function, without set-up.
+};
+
+// The samples of one fork's workers.
+struct fork_samples {
+	int64_t all, in_set_up;
+	int64_t elsewhere; // Outside the benchmark's method and stub, and what stacks show beneath
+	                   // them.
 };
 
 static void add_phase(struct assembly *assembly, const struct harness_iteration *iteration,
-                      const bool *is_worker)
+                      const bool *is_worker, struct fork_samples *samples)
 {
 	struct benchmarks *benchmarks = &assembly->profile->benchmarks;
 	uint64_t start_ns = MAX_OF(iteration->from_ns, assembly->run->from_ns);
@@ -30,10 +39,34 @@ static void add_phase(struct assembly *assembly, const struct harness_iteration 
 	vec_push(&benchmarks->phases,
 	         (struct benchmark_phase){(uint32_t)benchmarks->forks.count, start_ns, end_ns,
 	                                  iteration->ns_per_op});
-	struct sample_range range = evidence_between(&assembly->evidence, start_ns, end_ns);
-	for (const struct keyed *sample = range.first; sample < range.end; sample++)
-		assembly->worker_samples[assembly->evidence.functions[sample->id]] +=
-			is_worker[sample->extra];
+	const struct evidence *evidence = &assembly->evidence;
+	struct sample_range range = evidence_between(evidence, start_ns, end_ns);
+	for (const struct keyed *sample = range.first; sample < range.end; sample++) {
+		if (!is_worker[sample->extra])
+			continue;
+		samples->all++;
+		samples->in_set_up += evidence->in_set_up[sample->id];
+		samples->elsewhere += !evidence->in_benchmark[sample->id];
+		assembly->worker_samples[evidence->functions[sample->id]] +=
+			!evidence->in_set_up[sample->id];
+	}
+}
+
+// Without stacks, set-up shows only where it was inlined into the stub. Samples elsewhere may then
+// be its callees' as well as the benchmark's.
+static double set_up_share(struct assembly *assembly, const struct harness_fork *fork,
+                           struct fork_samples samples)
+{
+	if (!samples.in_set_up)
+		return 0;
+	if (assembly->profile->has_stacks || samples.elsewhere * NEGLIGIBLE_RATIO <= samples.all)
+		return (double)samples.in_set_up / (double)samples.all;
+	profile_warn(assembly->profile,
+	             "the benchmark '%s' has set-up between its operations, which only stacks can "
+	             "tell from its own calls; its shares include some set-up and its costs are "
+	             "unknown, so record it with -g",
+	             assembly->log->benchmarks.items[fork->benchmark].name);
+	return 1;
 }
 
 static void add_fork(struct assembly *assembly, const struct harness_fork *fork, uint32_t pid,
@@ -50,8 +83,9 @@ static void add_fork(struct assembly *assembly, const struct harness_fork *fork,
 			                                   profile->threads.items[id].tid});
 	trim_iterations(&assembly->evidence, is_worker, iterations);
 	struct weighted_mean mean = {0};
+	struct fork_samples samples = {0};
 	vec_each(iteration, iterations) {
-		add_phase(assembly, iteration, is_worker);
+		add_phase(assembly, iteration, is_worker, &samples);
 		mean_add(&mean, iteration->ns_per_op, iteration->weight);
 	}
 	if (fork->result.weight > 0)
@@ -59,7 +93,8 @@ static void add_fork(struct assembly *assembly, const struct harness_fork *fork,
 	mean_add(&assembly->ns_per_op, mean.sum / mean.weight, mean.weight);
 	vec_push(&benchmarks->forks,
 	         (struct benchmark_fork){(uint32_t)benchmarks->list.count, pid,
-	                                 MAX_OF(fork->threads, 1), mean.sum / mean.weight});
+	                                 MAX_OF(fork->threads, 1), mean.sum / mean.weight,
+	                                 set_up_share(assembly, fork, samples)});
 }
 
 // Begins a new fork wherever another process has taken over.
@@ -156,6 +191,7 @@ static void add_benchmark(struct assembly *assembly, uint32_t id)
 	assembly->worker_samples = worker_samples;
 	assembly->ns_per_op = (struct weighted_mean){0};
 	evidence_turn_to(&assembly->evidence, benchmark);
+	evidence_find_set_up(&assembly->evidence, benchmark->reader);
 	add_forks(assembly, id);
 	double mean = assembly->ns_per_op.sum / assembly->ns_per_op.weight;
 	vec_push(&profile->benchmarks.list,
@@ -203,9 +239,12 @@ struct error *keep_measured_phases(struct profile **profile, const struct harnes
 	evidence_init(&assembly.evidence, *profile);
 	for (uint32_t id = 0; id < log->benchmarks.count; id++)
 		add_benchmark(&assembly, id);
-	evidence_deinit(&assembly.evidence);
+	struct error *err = NULL;
 	if (check_sampled(*profile))
-		return profile_keep_phases(profile);
-	profile_warn(*profile, "no measured iteration has samples, so the whole recording is kept");
-	return NULL;
+		err = profile_keep_phases(profile, assembly.evidence.in_set_up);
+	else
+		profile_warn(*profile,
+		             "no measured iteration has samples, so the whole recording is kept");
+	evidence_deinit(&assembly.evidence);
+	return err;
 }

@@ -115,6 +115,7 @@ static struct error *record_run(struct series *series, size_t side, int input, i
 	const struct series_options *options = series->options;
 	struct record_options record = options->record;
 	record.argv = (char *const[]){"/bin/sh", "-c", (char *)options->commands[side], NULL};
+	record.stacks |= !options->metric && harness_needs_stacks(record.argv);
 	record.stdio[STDIN_FILENO] = input;
 	record.stdio[STDOUT_FILENO] = record.stdio[STDERR_FILENO] = output;
 	CLEANUP(harness_watch_deinit) struct harness_watch watch = {0};

@@ -5,12 +5,12 @@ struct error *require_costs(struct profile *profile)
 	size_t count = profile->benchmarks.list.count;
 	if (profile_has_costs(profile))
 		return NULL;
-	return error_new(
-		"%s: has no costs per operation, %s", profile->name,
-		!count ? "since it has no benchmarks; record it with `jitscope bench`"
-		: count > 1
-			? "since it has several benchmarks; pick one with --benchmark NAME"
-			: "which need the harness's figure and samples of a clock or of cycles");
+	return error_new("%s: has no costs per operation, %s", profile->name,
+	                 !count ? "since it has no benchmarks; record it with `jitscope bench`"
+	                 : count > 1
+	                         ? "since it has several benchmarks; pick one with --benchmark NAME"
+	                         : "which need the harness's figure and a measure of the time that "
+	                           "it covers");
 }
 
 int64_t ns_per_million_ops(double ns_per_op)

@@ -28,6 +28,8 @@ enum field_flag {
 	// required. Such fields come last in their layout. A table that has only such fields does
 	// not exist in format 1.
 	FIELD_SINCE_2 = 4,
+	// A column that a file of format 2 may lack. It then reads as in a file of format 1.
+	FIELD_OPTIONAL = 8,
 };
 
 struct field {

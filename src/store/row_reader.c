@@ -103,6 +103,17 @@ static bool is_genuine(sqlite3_stmt *lookup, const struct layout *layout)
 	       sqlite3_step(lookup) == SQLITE_DONE;
 }
 
+// Cuts the layout down to the columns that the file has. False if it lacks one that it needs.
+static bool fit_to_file(sqlite3_stmt *lookup, struct layout *layout)
+{
+	while (!is_genuine(lookup, layout)) {
+		if (!(layout->fields[layout->field_count - 1].flags & FIELD_OPTIONAL))
+			return false;
+		layout->field_count--;
+	}
+	return true;
+}
+
 static struct error *check_schema(struct row_reader *reader)
 {
 	sqlite3 *database = reader->database;
@@ -120,7 +131,7 @@ static struct error *check_schema(struct row_reader *reader)
 	struct error *err = NULL;
 	for (enum table table = 0; table < TABLE_COUNT && !err; table++)
 		if (reader->layouts[table].field_count &&
-		    !is_genuine(lookup, &reader->layouts[table]))
+		    !fit_to_file(lookup, &reader->layouts[table]))
 			err = row_reader_blame(reader, table, NO_ID,
 			                       error_new("the table is missing or was altered"));
 	sqlite3_finalize(lookup);

@@ -131,6 +131,7 @@ static const struct field fork_fields[] = {
 	FIELD(struct benchmark_fork, pid, FIELD_U32, FIELD_SINCE_2),
 	FIELD(struct benchmark_fork, threads, FIELD_U32, FIELD_SINCE_2),
 	FIELD(struct benchmark_fork, ns_per_op, FIELD_REAL, FIELD_SINCE_2),
+	FIELD(struct benchmark_fork, set_up_share, FIELD_REAL, FIELD_SINCE_2 | FIELD_OPTIONAL),
 };
 
 static const struct field phase_fields[] = {

@@ -80,7 +80,8 @@ struct error *validate_benchmarks(const struct benchmarks *benchmarks)
 	AUTO_FREE bool *has_fork = xcalloc(benchmarks->list.count, sizeof(bool));
 	vec_each(fork, &benchmarks->forks) {
 		REQUIRE(fork->benchmark < benchmarks->list.count && fork->threads &&
-		                is_measure(fork->ns_per_op),
+		                is_measure(fork->ns_per_op) && is_measure(fork->set_up_share) &&
+		                !(fork->set_up_share > 1),
 		        "a fork is out of range");
 		has_fork[fork->benchmark] = true;
 	}

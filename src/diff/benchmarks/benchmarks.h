@@ -1,6 +1,7 @@
 // Compares the profiles that `jitscope bench` recorded. benchmarks.c pairs the benchmarks by name,
-// forks.c judges each by its forks' times, and costs.c finds the code that gained or lost the time.
-// docs/guide/bench-compare.md has the method. Costs are nanoseconds per operation, or NAN.
+// forks.c judges each by its forks' times, and costs.c and calls.c find the code that gained or
+// lost the time. docs/guide/bench-compare.md has the method. Costs are nanoseconds per operation,
+// or NAN.
 #pragma once
 
 #include "diff/diff.h"
@@ -28,11 +29,14 @@ struct benchmark_diff_options {
 
 enum cost_kind {
 	COST_LOOP, // Without its inner loops.
-	COST_CALL, // A function that the benchmark's own calls, without its loops and callees.
-	COST_FUNCTION, // Any other function, likewise.
+	COST_CALL, // A function that the benchmark's own calls and that has no hot callee, without
+	           // its loops.
+	COST_FUNCTION, // Any other function, without its loops and callees.
 	COST_OTHER_CODE,
 	COST_OFF_CPU,
-	COST_OTHER_THREADS, // This one is extra. The others add up to the benchmark's time.
+	// The kinds above add up to the benchmark's time.
+	COST_OTHER_THREADS, // Extra.
+	COST_UNDER_CALL, // A function with all that it calls, which overlaps the other parts.
 };
 
 struct cost_part {
@@ -42,6 +46,9 @@ struct cost_part {
 	double ns_per_op[SIDE_COUNT];
 	bool lacks_loops; // The function's loops are parts of their own.
 	bool is_notable; // It moved by more than sampling explains, and by enough to matter.
+	// For COST_UNDER_CALL: the function's name, and whether a call beneath it holds its change.
+	const char *callee;
+	bool is_redundant;
 };
 
 struct benchmark_function {
@@ -64,13 +71,18 @@ struct compared_benchmark {
 	uint32_t machines; // That ran both sides.
 	double ns_per_op[SIDE_COUNT];
 	struct interval change; // In percent.
+	// The same for its time on the CPU, which decides where waiting makes the whole too noisy.
+	struct interval cpu_change;
+	bool is_judged_by_cpu;
+	double off_cpu_error; // The standard error of the change off the CPU, between forks; or
+	                      // NAN.
 	enum verdict verdict;
 	const char *why_unknown;
 
 	struct diff diff; // Between one run of each side; zeroed if a side lacks the benchmark.
 	const struct diff_function *own; // The function that holds its code, or NULL.
 	VEC(struct benchmark_function) functions; // Hottest first.
-	VEC(struct cost_part) parts; // The largest change first.
+	VEC(struct cost_part) parts; // The notable ones first, and then by the size of the change.
 };
 
 struct benchmark_diff {

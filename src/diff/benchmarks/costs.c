@@ -12,8 +12,6 @@
 enum {
 	MAX_FUNCTIONS = 20
 };
-// Functions, copies and changes below this fraction of the whole are ignored.
-static const double LEAST_PART = 0.01;
 // A fork's copy is not mapped onto the listed one if more of its time than this is in loops that
 // the listed copy lacks.
 static const double MOST_UNPAIRED_PERCENT = 5;
@@ -172,11 +170,21 @@ static bool calls(const struct diff_function *caller, const struct diff_function
 	return false;
 }
 
+// A function's own time is all that a call to it costs only if it has no callees to speak of.
+static bool is_whole_call(const struct compared_benchmark *benchmark,
+                          const struct diff_function *callee)
+{
+	vec_each(function, &benchmark->functions)
+		if (calls(callee, function->diff))
+			return false;
+	return calls(benchmark->own, callee);
+}
+
 static void add_function_parts(struct explanation *explanation, struct benchmark_function *function)
 {
 	struct compared_benchmark *benchmark = explanation->benchmark;
 	const struct diff_function *diff = function->diff;
-	struct cost_part rest = {calls(benchmark->own, diff) ? COST_CALL : COST_FUNCTION, diff,
+	struct cost_part rest = {is_whole_call(benchmark, diff) ? COST_CALL : COST_FUNCTION, diff,
 	                         NO_ID};
 	struct function_tally tallies[SIDE_COUNT];
 	bool has_loops = diff->has_details;
@@ -238,9 +246,10 @@ static double shift_of(const struct cost_part *part)
 static int compare_shifts(const void *left, const void *right)
 {
 	const struct cost_part *a = left, *b = right;
-	return shift_of(a) != shift_of(b) ? COMPARE(shift_of(b), shift_of(a))
-	       : a->kind != b->kind       ? COMPARE(a->kind, b->kind)
-	                                  : COMPARE(a->loop, b->loop);
+	return a->is_notable != b->is_notable ? COMPARE(b->is_notable, a->is_notable)
+	       : shift_of(a) != shift_of(b)   ? COMPARE(shift_of(b), shift_of(a))
+	       : a->kind != b->kind           ? COMPARE(a->kind, b->kind)
+	                                      : COMPARE(a->loop, b->loop);
 }
 
 // A part's samples are binomially distributed. A shift must exceed three standard deviations.
@@ -258,9 +267,12 @@ static void rank_parts(struct compared_benchmark *benchmark)
 				(part->kind == COST_OTHER_THREADS ? whole : fabs(whole - cost)) /
 				samples[side];
 		}
+		if (part->kind == COST_OFF_CPU)
+			variance = fmax(variance, pow(benchmark->off_cpu_error, 2));
 		part->is_notable =
-			shift_of(part) >=
-			fmax(3 * sqrt(variance), LEAST_PART * benchmark->ns_per_op[SIDE_BASE]);
+			!part->is_redundant &&
+			shift_of(part) >= fmax(3 * sqrt(variance),
+		                               LEAST_PART * benchmark->ns_per_op[SIDE_BASE]);
 	}
 	vec_sort(&benchmark->parts, compare_shifts);
 }
@@ -348,6 +360,7 @@ static void add_functions_and_parts(struct explanation *explanation)
 		vec_each(function, &benchmark->functions)
 			add_function_parts(explanation, function);
 		add_remaining_parts(benchmark);
+		add_call_parts(benchmark, &explanation->whole->arena);
 		rank_parts(benchmark);
 	}
 	vec_each(function, &benchmark->functions) {

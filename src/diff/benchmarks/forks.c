@@ -2,10 +2,16 @@
 // compiled code and its memory layout, so they are not independent.
 #include "base/text.h"
 #include "diff/benchmarks/steps.h"
+#include "model/benchmark/cost.h"
+
+// The time on the CPU is a second chance of a false alarm, so it gets a fifth of the first one's.
+enum {
+	CPU_RISK_PARTS = 5
+};
 
 // The runs of one round on one machine.
 struct fork_block {
-	VEC(double) times[SIDE_COUNT];
+	VEC(double) times[SIDE_COUNT], cpu_times[SIDE_COUNT];
 	const struct profile *machine;
 };
 
@@ -14,8 +20,10 @@ typedef VEC(struct fork_block) fork_block_list;
 static void blocks_deinit(fork_block_list *blocks)
 {
 	vec_each(block, blocks)
-		for (int side = 0; side < SIDE_COUNT; side++)
+		for (int side = 0; side < SIDE_COUNT; side++) {
 			vec_deinit(&block->times[side]);
+			vec_deinit(&block->cpu_times[side]);
+		}
 	vec_deinit(blocks);
 }
 
@@ -47,10 +55,16 @@ static void form_blocks(struct compared_benchmark *benchmark, fork_block_list *b
 		run->block = peer < run ? peer->block : (uint32_t)blocks->count;
 		if (peer == run)
 			vec_push(blocks, (struct fork_block){.machine = run->profile});
-		vec_each(fork, &run->profile->benchmarks.forks)
-			if (has_time(fork))
-				vec_push(&blocks->items[run->block].times[run->input->side],
-				         fork->ns_per_op);
+		struct fork_block *block = &blocks->items[run->block];
+		for (uint32_t id = 0; id < run->profile->benchmarks.forks.count; id++) {
+			const struct benchmark_fork *fork =
+				&run->profile->benchmarks.forks.items[id];
+			if (!has_time(fork))
+				continue;
+			vec_push(&block->times[run->input->side], fork->ns_per_op);
+			vec_push(&block->cpu_times[run->input->side],
+			         fork_on_cpu(run->profile, id));
+		}
 	}
 }
 
@@ -112,21 +126,50 @@ static const char *why_never_judged(const struct compared_benchmark *benchmark)
 	return fewest < 2 ? "a verdict needs two or more forks a side" : NULL;
 }
 
-static struct interval change_within(const fork_block_list *blocks, double confidence)
+static struct interval change_within(const fork_block_list *blocks, bool on_cpu, double confidence)
 {
 	AUTO_VEC VEC(struct measurement_block) shared = {0};
-	vec_each(block, blocks)
+	vec_each(block, blocks) {
+		typeof(&block->times[0]) times = on_cpu ? block->cpu_times : block->times;
 		if (has_both_sides(block))
-			vec_push(&shared, (struct measurement_block){block->times[SIDE_BASE].items,
-			                                             block->times[SIDE_NEW].items,
-			                                             block->times[SIDE_BASE].count,
-			                                             block->times[SIDE_NEW].count});
+			vec_push(&shared, (struct measurement_block){
+						  times[SIDE_BASE].items, times[SIDE_NEW].items,
+						  times[SIDE_BASE].count, times[SIDE_NEW].count});
+	}
 	return blocked_ratio_change(shared.items, shared.count, confidence);
+}
+
+// Waiting for a CPU comes in bursts that last longer than a fork, so samples say nothing of its
+// error.
+static double off_cpu_error(const fork_block_list *blocks)
+{
+	double variance = 0;
+	for (int side = 0; side < SIDE_COUNT; side++) {
+		AUTO_VEC VEC(double) waits = {0};
+		vec_each(block, blocks)
+			for (size_t i = 0; has_both_sides(block) && i < block->times[side].count;
+			     i++)
+				vec_push(&waits, block->times[side].items[i] -
+				                         block->cpu_times[side].items[i]);
+		if (waits.count < 2)
+			return NAN;
+		double mean = mean_of(waits.items, waits.count);
+		vec_each(wait, &waits)
+			variance +=
+				pow(*wait - mean, 2) / (double)(waits.count * (waits.count - 1));
+	}
+	return sqrt(variance);
 }
 
 static void give_verdict(struct compared_benchmark *benchmark, double threshold_percent)
 {
-	struct interval change = benchmark->change;
+	struct interval change = benchmark->change, on_cpu = benchmark->cpu_change;
+	benchmark->is_judged_by_cpu = !interval_is_settled(change, threshold_percent) &&
+	                              interval_shows_change(on_cpu, threshold_percent) &&
+	                              change.low <= on_cpu.estimate &&
+	                              on_cpu.estimate <= change.high;
+	if (benchmark->is_judged_by_cpu)
+		change = on_cpu;
 	if (interval_shows_change(change, threshold_percent))
 		benchmark->verdict = change.estimate > 0 ? VERDICT_SLOWER : VERDICT_FASTER;
 	else if (interval_is_settled(change, threshold_percent))
@@ -161,10 +204,14 @@ void judge_benchmarks(struct benchmark_diff *diff)
 	}
 	for (size_t id = 0; id < diff->benchmarks.count; id++) {
 		struct compared_benchmark *benchmark = &diff->benchmarks.items[id];
-		benchmark->change = change_within(
-			&blocks[id], confidence_of_each(MAX_OF(diff->judged_count, 1)));
+		size_t count = MAX_OF(diff->judged_count, 1);
+		benchmark->change = change_within(&blocks[id], false, confidence_of_each(count));
+		benchmark->cpu_change = change_within(&blocks[id], true,
+		                                      confidence_of_each(CPU_RISK_PARTS * count));
+		benchmark->off_cpu_error = off_cpu_error(&blocks[id]);
 		if (benchmark->why_unknown)
-			benchmark->change.low = benchmark->change.high = NAN;
+			benchmark->change.low = benchmark->change.high = benchmark->cpu_change.low =
+				benchmark->cpu_change.high = NAN;
 		else
 			give_verdict(benchmark, diff->options.threshold_percent);
 		blocks_deinit(&blocks[id]);

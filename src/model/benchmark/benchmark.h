@@ -24,6 +24,9 @@ struct benchmark_fork {
 	uint32_t pid; // 0 if it has no samples.
 	uint32_t threads; // How many workers the harness ran; at least one.
 	double ns_per_op;
+	// The part of the workers' time in its phases that went on set-up between operations, whose
+	// samples are left out. 0 or NAN if there was none, and 1 if nobody can tell how much.
+	double set_up_share;
 };
 
 struct benchmark_phase {

@@ -11,13 +11,15 @@ struct split_weight {
 // One allocation, which the profile frees.
 struct benchmark_costs {
 	double ns_per_weight; // Per operation. NAN unless there is exactly one benchmark.
-	struct split_weight *compilations, *frames, *threads;
+	struct split_weight *compilations, *frames, *threads, *forks;
+	double *forks_on_cpu;
 	struct benchmark_cost benchmarks[];
 };
 
 struct benchmark_tally {
 	struct split_weight weight;
-	double worker_ns; // The length of its phases, times its workers.
+	double worker_ns; // The length of its phases without set-up, times its workers.
+	bool has_unknown_set_up;
 };
 
 struct tally {
@@ -43,7 +45,8 @@ static void count_sample(const struct sample *sample, void *context)
 	struct split_weight *sums[] = {
 		&tally->benchmarks[benchmark].weight,
 		&costs->compilations[tally->frames[sample->frame].compilation],
-		&costs->frames[sample->frame], &costs->threads[sample->thread]};
+		&costs->frames[sample->frame], &costs->threads[sample->thread],
+		&costs->forks[fork]};
 	for (size_t i = 0; i < COUNT_OF(sums); i++)
 		*(is_worker ? &sums[i]->workers : &sums[i]->others) +=
 			(double)sample_weight(sample);
@@ -72,7 +75,8 @@ static void price(struct profile *profile, uint32_t id, const struct benchmark_t
 	struct benchmark_costs *costs = profile->benchmark_costs;
 	struct benchmark_cost *cost = &costs->benchmarks[id];
 	double figure = profile->benchmarks.list.items[id].ns_per_op;
-	double ns_per_weight = cost->samples ? cpu_ns_per_weight(profile) : NAN;
+	double ns_per_weight =
+		cost->samples && !tally->has_unknown_set_up ? cpu_ns_per_weight(profile) : NAN;
 	// Sampling error can make the samples add up to a little more time than really passed.
 	double whole_ns = fmax(tally->worker_ns, tally->weight.workers * ns_per_weight);
 	double rate = figure * ns_per_weight / whole_ns;
@@ -85,6 +89,15 @@ static void price(struct profile *profile, uint32_t id, const struct benchmark_t
 		costs->ns_per_weight = rate;
 }
 
+static void price_fork(struct profile *profile, uint32_t id, double worker_ns)
+{
+	struct benchmark_costs *costs = profile->benchmark_costs;
+	const struct benchmark_fork *fork = &profile->benchmarks.forks.items[id];
+	double cpu_ns = costs->forks[id].workers * cpu_ns_per_weight(profile);
+	bool is_known = cpu_ns > 0 && !isnan(costs->benchmarks[fork->benchmark].off_cpu);
+	costs->forks_on_cpu[id] = is_known ? fork->ns_per_op * fmin(cpu_ns / worker_ns, 1) : NAN;
+}
+
 static struct benchmark_costs *costs_of(struct profile *profile)
 {
 	if (profile->benchmark_costs)
@@ -92,23 +105,31 @@ static struct benchmark_costs *costs_of(struct profile *profile)
 	const struct benchmarks *benchmarks = &profile->benchmarks;
 	size_t count = benchmarks->list.count;
 	size_t frame_count = profile_frames(profile)->count;
-	size_t weight_count = profile->compilation_count + frame_count + profile->threads.count;
+	size_t weight_count = profile->compilation_count + frame_count + profile->threads.count +
+	                      benchmarks->forks.count;
 	struct benchmark_costs *costs = profile->benchmark_costs =
 		xcalloc(1, sizeof(*costs) + count * sizeof(*costs->benchmarks) +
-	                           weight_count * sizeof(struct split_weight));
+	                           weight_count * sizeof(struct split_weight) +
+	                           benchmarks->forks.count * sizeof(double));
 	costs->compilations = (struct split_weight *)&costs->benchmarks[count];
 	costs->frames = costs->compilations + profile->compilation_count;
 	costs->threads = costs->frames + frame_count;
+	costs->forks = costs->threads + profile->threads.count;
+	costs->forks_on_cpu = (double *)(costs->forks + benchmarks->forks.count);
 
 	AUTO_FREE struct benchmark_tally *sums = xcalloc(count, sizeof(*sums));
 	struct tally tally = {profile, profile_frames(profile)->items, .benchmarks = sums};
 	phase_index_init(&tally.phases, benchmarks);
 	vec_each(worker, &benchmarks->workers)
 		*id_map_slot(&tally.workers, (uint64_t)worker->fork << 32 | worker->tid) = 0;
+	AUTO_FREE double *worker_ns = xcalloc(benchmarks->forks.count, sizeof(*worker_ns));
 	vec_each(phase, &benchmarks->phases) {
 		const struct benchmark_fork *fork = &benchmarks->forks.items[phase->fork];
-		sums[fork->benchmark].worker_ns +=
-			(double)(phase->end_ns - phase->start_ns) * fork->threads;
+		double ns = (double)(phase->end_ns - phase->start_ns) * fork->threads *
+		            (1 - fmax(fork->set_up_share, 0));
+		worker_ns[phase->fork] += ns;
+		sums[fork->benchmark].worker_ns += ns;
+		sums[fork->benchmark].has_unknown_set_up |= fork->set_up_share >= 1;
 	}
 	profile_each_sample(profile, count_sample, &tally);
 	phase_index_deinit(&tally.phases);
@@ -117,12 +138,19 @@ static struct benchmark_costs *costs_of(struct profile *profile)
 	costs->ns_per_weight = NAN;
 	for (uint32_t id = 0; id < count; id++)
 		price(profile, id, &sums[id]);
+	for (uint32_t id = 0; id < benchmarks->forks.count; id++)
+		price_fork(profile, id, worker_ns[id]);
 	return costs;
 }
 
 const struct benchmark_cost *profile_benchmark_cost(struct profile *profile, uint32_t benchmark)
 {
 	return &costs_of(profile)->benchmarks[benchmark];
+}
+
+double fork_on_cpu(struct profile *profile, uint32_t fork)
+{
+	return costs_of(profile)->forks_on_cpu[fork];
 }
 
 bool profile_has_costs(struct profile *profile)

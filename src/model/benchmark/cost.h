@@ -31,6 +31,9 @@ static inline struct cost cost_add(struct cost a, struct cost b)
 // Lives as long as the profile. The first call of any function here reads all samples.
 const struct benchmark_cost *profile_benchmark_cost(struct profile *profile, uint32_t benchmark);
 
+// The part of a fork's own figure that its workers spent on the CPU.
+double fork_on_cpu(struct profile *profile, uint32_t fork);
+
 // Whether the functions below give numbers.
 bool profile_has_costs(struct profile *profile);
 // In the function itself, as the mean of all forks: on the workers, and on other threads.

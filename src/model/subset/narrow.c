@@ -18,6 +18,7 @@ struct narrowing {
 	struct benchmark_cut benchmarks;
 	bool keeps_only_phases; // Of those benchmarks.
 	struct phase_index phases;
+	const bool *is_left_out; // By frame; or NULL.
 };
 
 static bool thread_matches(const struct thread *thread, const char *wanted)
@@ -102,6 +103,8 @@ static void copy_if_passing(const struct sample *sample, void *context)
 	struct narrowing *narrowing = context;
 	double since_start = (double)(sample->time_ns - narrowing->copy.input->start_ns);
 	uint32_t pid = narrowing->copy.input->threads.items[sample->thread].pid;
+	if (narrowing->is_left_out && narrowing->is_left_out[sample->frame])
+		return;
 	if (narrowing->keeps_only_phases &&
 	    phase_index_find(&narrowing->phases, pid, sample->time_ns) == NO_ID)
 		return;
@@ -241,13 +244,14 @@ struct error *profile_narrow(struct profile **profile, const struct sample_filte
 	return NULL;
 }
 
-struct error *profile_keep_phases(struct profile **profile)
+struct error *profile_keep_phases(struct profile **profile, const bool *is_left_out)
 {
 	struct profile *input = *profile;
 	CLEANUP(narrowing_deinit) struct narrowing narrowing = narrowing_for(input);
 	memset(narrowing.threads, true, input->threads.count);
 	memset(narrowing.events, true, input->events.count);
 	narrowing.keeps_only_phases = true;
+	narrowing.is_left_out = is_left_out;
 	TRY(copy_passing(&narrowing, input, false));
 	narrowing.copy.builder.profile->lost = input->lost;
 	*profile = profile_copy_finish(&narrowing.copy, &input, 1);

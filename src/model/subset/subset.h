@@ -17,8 +17,9 @@ struct sample_filter {
 // leaves *profile as it was.
 MUST_CHECK struct error *profile_narrow(struct profile **profile,
                                         const struct sample_filter *filter);
-// Replaces *profile with the samples in its benchmarks' phases.
-MUST_CHECK struct error *profile_keep_phases(struct profile **profile);
+// Replaces *profile with the samples in its benchmarks' phases, less those of the frames for which
+// `is_left_out` is true.
+MUST_CHECK struct error *profile_keep_phases(struct profile **profile, const bool *is_left_out);
 // Replaces *profile with one whose figures are those of one event, with the others as its columns
 // (model/event_columns.h). That event is `wanted`, which must have samples; else `preferred`, if it
 // has any; else the first that has. Either may be NULL. A profile of one event stays as it is.

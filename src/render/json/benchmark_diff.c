@@ -13,21 +13,31 @@ static void write_costs(struct json *json, const double ns_per_op[SIDE_COUNT])
 static void write_part(struct json *json, const struct compared_benchmark *benchmark,
                        const struct cost_part *part)
 {
-	static const char *const kinds[] = {
-		[COST_LOOP] = "loop",         [COST_CALL] = "call",
-		[COST_FUNCTION] = "function", [COST_OTHER_CODE] = "other-code",
-		[COST_OFF_CPU] = "off-cpu",   [COST_OTHER_THREADS] = "other-threads"};
+	static const char *const kinds[] = {[COST_LOOP] = "loop",
+	                                    [COST_CALL] = "call",
+	                                    [COST_FUNCTION] = "function",
+	                                    [COST_OTHER_CODE] = "other-code",
+	                                    [COST_OFF_CPU] = "off-cpu",
+	                                    [COST_OTHER_THREADS] = "other-threads",
+	                                    [COST_UNDER_CALL] = "under-call"};
 	CLEANUP(arena_deinit) struct arena arena = {0};
 	struct part_words words = part_words_of(&arena, benchmark, part);
 	json_begin_object(json, NULL);
 	json_string(json, "kind", kinds[part->kind]);
 	json_string(json, "name", words.name);
-	json_string(json, "function", part->function ? part->function->name : NULL);
+	json_string(json, "function", part->function ? part->function->name : part->callee);
 	json_id(json, "loop", part->loop);
 	write_costs(json, part->ns_per_op);
 	json_bool(json, "notable", part->is_notable);
 	json_string(json, "code", *words.code ? words.code : NULL);
 	json_end_object(json);
+}
+
+static void write_change(struct json *json, struct interval change)
+{
+	json_number(json, "change_percent", change.estimate, 3);
+	json_number(json, "low_percent", change.low, 3);
+	json_number(json, "high_percent", change.high, 3);
 }
 
 static void write_benchmark(struct json *json, const struct compared_benchmark *benchmark)
@@ -37,9 +47,11 @@ static void write_benchmark(struct json *json, const struct compared_benchmark *
 	json_string(json, "verdict", verdict_name(benchmark->verdict));
 	json_string(json, "reason", benchmark->why_unknown);
 	write_costs(json, benchmark->ns_per_op);
-	json_number(json, "change_percent", benchmark->change.estimate, 3);
-	json_number(json, "low_percent", benchmark->change.low, 3);
-	json_number(json, "high_percent", benchmark->change.high, 3);
+	write_change(json, benchmark->change);
+	json_begin_object(json, "on_cpu");
+	write_change(json, benchmark->cpu_change);
+	json_bool(json, "decides", benchmark->is_judged_by_cpu);
+	json_end_object(json);
 	json_int(json, "machines", benchmark->machines);
 	json_begin_object(json, "forks");
 	for (int side = 0; side < SIDE_COUNT; side++) {
@@ -56,7 +68,13 @@ static void write_benchmark(struct json *json, const struct compared_benchmark *
 	json_end_object(json);
 	json_begin_array(json, "parts");
 	vec_each(part, &benchmark->parts)
-		write_part(json, benchmark, part);
+		if (part->kind != COST_UNDER_CALL)
+			write_part(json, benchmark, part);
+	json_end_array(json);
+	json_begin_array(json, "calls");
+	vec_each(part, &benchmark->parts)
+		if (part->kind == COST_UNDER_CALL)
+			write_part(json, benchmark, part);
 	json_end_array(json);
 	json_end_object(json);
 }

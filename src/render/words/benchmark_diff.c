@@ -53,6 +53,13 @@ struct benchmark_words benchmark_words_of(struct arena *arena,
 	                              ? "no difference"
 	                              : verdict_name(benchmark->verdict),
 	};
+	if (benchmark->is_judged_by_cpu) {
+		struct interval on_cpu = benchmark->cpu_change;
+		words.verdict =
+			arena_printf(arena, "%s by its time on the CPU: %+.1f%% (%+.1f to %+.1f)",
+		                     words.verdict, on_cpu.estimate, on_cpu.low, on_cpu.high);
+		words.interval = "";
+	}
 	for (enum side side = 0; side < SIDE_COUNT; side++) {
 		bool is_absent = !benchmark_is_paired(benchmark) &&
 		                 benchmark->runs.items->input->side != side;
@@ -129,7 +136,8 @@ static const char *place_of(struct arena *arena, const struct cost_part *part, b
 	                                     [COST_FUNCTION] = "",
 	                                     [COST_OTHER_CODE] = "other code",
 	                                     [COST_OFF_CPU] = "off the CPU",
-	                                     [COST_OTHER_THREADS] = "other threads (extra)"};
+	                                     [COST_OTHER_THREADS] = "other threads (extra)",
+	                                     [COST_UNDER_CALL] = "all under calls to"};
 	if (part->kind != COST_LOOP && !part->lacks_loops)
 		return places[part->kind];
 	return arena_printf(arena, is_own ? "%s" : "%s in",
@@ -141,7 +149,9 @@ struct part_words part_words_of(struct arena *arena, const struct compared_bench
 {
 	bool is_own = part->function == benchmark->own;
 	struct part_words words = {place_of(arena, part, is_own), ""};
-	if (part->function && !(is_own && *words.place))
+	if (part->callee)
+		words.function = part->callee;
+	else if (part->function && !(is_own && *words.place))
 		words.function = function_name(arena, part->function);
 	words.name = arena_printf(arena, "%s%s%s", words.place,
 	                          *words.place && *words.function ? " " : "", words.function);
@@ -192,10 +202,13 @@ static bool is_listed(const struct benchmark_diff *diff, const struct compared_b
 {
 	bool has_changed_speed =
 		benchmark->verdict == VERDICT_SLOWER || benchmark->verdict == VERDICT_FASTER;
+	const struct cost_part *first = benchmark->parts.items;
+	size_t left = benchmark->parts.count;
+	for (; left && first->kind == COST_UNDER_CALL; left--)
+		first++;
 	return function->diff->has_details &&
 	       (diff->options.function || benchmark_function_changed(function) ||
-	        (has_changed_speed && benchmark->parts.count &&
-	         benchmark->parts.items->function == function->diff));
+	        (has_changed_speed && left && first->function == function->diff));
 }
 
 void benchmark_diff_listings(benchmark_listing_list *out, struct arena *arena,

@@ -11,12 +11,14 @@
 //
 // An iteration's label is printed when it starts and its score when it ends, so the benchmark's own
 // output can come between them.
+#include "base/file/input_file.h"
 #include "base/text.h"
 #include "bench/harness.h"
 #include "runtime/hotspot/hotspot.h"
 
 #include <ctype.h>
 #include <math.h>
+#include <unistd.h>
 
 enum {
 	MAX_THREADS = 1 << 20
@@ -279,10 +281,59 @@ static enum benchmark_code code_of(const struct harness_benchmark *benchmark, co
 	                                              : CODE_UNRELATED;
 }
 
+// Besides the benchmark's method, a stub calls only the harness, the clock, and the @Setup and
+// @TearDown methods of Level.Invocation. The method may be inherited or be one of a group, so only
+// the stub's name tells which it is: "run" for "run_avgt_jmhStub".
+static bool is_set_up(const char *stub, const char *callee)
+{
+	static const char *const packages[] = {"org.openjdk.jmh.", "java.", "jdk.", "sun."};
+	for (size_t i = 0; i < COUNT_OF(packages); i++)
+		if (starts_with(callee, packages[i]))
+			return false;
+	const char *name = strrchr(callee, '.'), *stub_name = strrchr(stub, '.');
+	if (!name || !stub_name)
+		return false;
+	const char *mode_end = strrchr(stub_name, '_');
+	const char *name_end = memrchr(stub_name, '_', (size_t)(mode_end - stub_name)) ?: mode_end;
+	return strlen(name) != (size_t)(name_end - stub_name) || !starts_with(stub_name, name);
+}
+
+// JMH's generator writes this list beside the classes. An archive's names are not compressed.
+static bool has_benchmark_list(const char *path)
+{
+	static const char list[] = "META-INF/BenchmarkList";
+	AUTO_FREE char *in_directory = xasprintf("%s/%s", path, list);
+	if (!ends_with(path, ".jar"))
+		return !access(in_directory, F_OK);
+	CLEANUP(input_file_deinit) struct input_file archive = {0};
+	struct error *err = input_file_init_regular(&archive, path);
+	bool has_list =
+		!err && archive.size && memmem(archive.data, archive.size, list, strlen(list));
+	error_destroy(err);
+	return has_list;
+}
+
+// JMH's main class, a build tool that has a plug-in for JMH, or a class path.
+static bool is_run_by(const char *word)
+{
+	static const char *const names[] = {
+		"org.openjdk.jmh.Main", "mvn", "mvnw", "gradle", "gradlew", "sbt"};
+	for (size_t i = 0; i < COUNT_OF(names); i++)
+		if (same_text(path_base_name(word), names[i]))
+			return true;
+	AUTO_FREE char *paths = xstrdup(word);
+	for (char *rest = paths, *path; (path = strsep(&rest, ":"));)
+		if (*path && has_benchmark_list(path))
+			return true;
+	return false;
+}
+
 const struct harness_reader hotspot_jmh = {
 	.name = "JMH",
 	.looks_for = "JMH's '# Benchmark:' and 'Iteration N:' lines",
 	.state_size = sizeof(struct jmh_state),
 	.read = read_line,
 	.code_of = code_of,
+	.is_set_up = is_set_up,
+	.is_run_by = is_run_by,
 };

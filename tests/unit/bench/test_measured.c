@@ -109,11 +109,25 @@ static void sleep_is_time_off_the_cpu(void **state)
 	assert_int_equal(llround(profile_benchmark_cost(profile, 0)->off_cpu), 75000);
 }
 
+static void set_up_is_no_time_off_the_cpu(void **state)
+{
+	const struct step steps[] = {
+		{"warm", 50, HEADING LABEL}, {"work", 25}, {NULL, 75, SCORE}, {0}};
+	const double shares[] = {0.5, 1}, expected[] = {500, NAN};
+	for (size_t i = 0; i < COUNT_OF(shares); i++) {
+		AUTO_PROFILE struct profile *profile = bench_of(steps);
+		profile->benchmarks.forks.items->set_up_share = shares[i];
+		double off_cpu = profile_benchmark_cost(profile, 0)->off_cpu;
+		assert_true(isnan(expected[i]) ? isnan(off_cpu) : fabs(off_cpu - expected[i]) < 1);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(set_up_and_clean_up_are_left_out),
 		cmocka_unit_test(lines_that_come_late_let_no_clean_up_in),
+		cmocka_unit_test(set_up_is_no_time_off_the_cpu),
 		cmocka_unit_test(sleep_is_time_off_the_cpu),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -115,6 +115,56 @@ static void benchmarkdotnet_gives_launches_and_its_own_results(void **state)
 	assert_near(log->iterations.items[1].ns_per_op, 70);
 }
 
+#define RUN_START "// ***** BenchmarkRunner: Start   *****\n"
+#define ACTUAL "WorkloadActual   1: 100 op, 5000.00 ns, 50.0000 ns/op\n"
+
+static void benchmarkdotnet_names_are_the_same_in_every_run(void **state)
+{
+	AUTO_TRANSCRIPT transcript = transcript_of(
+		RUN_START
+		"// Benchmark: B.Sort: Job-QWERTY(Server=True) [Data=Int32[9]]\n" ACTUAL
+		"// Benchmark: B.Sort: Job-QWERTY(Server=True) [Data=Int32[9]]\n" ACTUAL RUN_START
+		"// Benchmark: B.Sort: Job-ASDFGH(Server=True) [Data=Int32[9]]\n" ACTUAL);
+	const struct harness_log *log = &transcript.log;
+	assert_int_equal(log->benchmarks.count, 2);
+	assert_string_equal(log->benchmarks.items[0].variant, "Server=True");
+	assert_string_equal(log->benchmarks.items[1].name, "B.Sort (Data=Int32[9]) #2");
+	assert_int_equal(log->forks.items[2].benchmark, 0);
+}
+
+static void a_benchmark_that_fails_is_named(void **state)
+{
+	AUTO_TRANSCRIPT transcript = transcript_of(
+		"// Benchmark: B.Throw: DefaultJob\n// Benchmark Process Environment Information:\n"
+		"// Benchmark Process 7 has exited with code 255.\n");
+	assert_int_equal(transcript.log.warnings.count, 1);
+	assert_string_equal(transcript.log.warnings.items[0],
+	                    "the benchmark 'B.Throw' ended without a result");
+}
+
+static void an_async_benchmark_is_found_in_its_state_machine(void **state)
+{
+	AUTO_TRANSCRIPT transcript = transcript_of("// Benchmark: B.Read: DefaultJob\n" ACTUAL);
+	const struct harness_benchmark *read = transcript.log.benchmarks.items;
+	assert_int_equal(read->reader->code_of(read, "N.B+<Read>d__3::MoveNext"), CODE_OF_METHOD);
+	assert_int_equal(read->reader->code_of(read, "N.B+<Open>d__2::MoveNext"), CODE_UNRELATED);
+}
+
+static void jmh_tells_set_up_by_the_name_of_its_stub(void **state)
+{
+	AUTO_TRANSCRIPT transcript =
+		transcript_of("# Benchmark: b.C.group\nIteration   1: 1.000 ns/op\n");
+	const struct harness_reader *jmh = transcript.log.benchmarks.items->reader;
+	const char *stub = "b.jmh_generated.C_group_jmhTest.put_all_avgt_jmhStub";
+	assert_false(jmh->is_set_up(stub, "b.Base.put_all"));
+	assert_false(jmh->is_set_up(stub, "org.openjdk.jmh.infra.Blackhole.consume"));
+	assert_false(jmh->is_set_up(stub, "java.lang.System.nanoTime"));
+	assert_true(jmh->is_set_up(stub, "b.C$State.put"));
+	assert_true(harness_needs_stacks(
+		(char *[]){"sh", "-c", "java -cp 'a b' org.openjdk.jmh.Main -f 1", NULL}));
+	assert_false(harness_needs_stacks((char *[]){"java", "-jar", "missing.jar", NULL}));
+}
+
 static void markers_that_cannot_be_timed_are_left_out(void **state)
 {
 	AUTO_TRANSCRIPT transcript = transcript_of(
@@ -137,6 +187,10 @@ int main(void)
 		cmocka_unit_test(jmh_scores_become_time_per_operation),
 		cmocka_unit_test(jmh_warm_up_is_left_out_and_forks_are_apart),
 		cmocka_unit_test(benchmarkdotnet_gives_launches_and_its_own_results),
+		cmocka_unit_test(benchmarkdotnet_names_are_the_same_in_every_run),
+		cmocka_unit_test(a_benchmark_that_fails_is_named),
+		cmocka_unit_test(an_async_benchmark_is_found_in_its_state_machine),
+		cmocka_unit_test(jmh_tells_set_up_by_the_name_of_its_stub),
 		cmocka_unit_test(markers_that_cannot_be_timed_are_left_out),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -175,6 +175,64 @@ static void calls_and_waiting_are_parts_too(void **state)
 	assert_part(&fixture.benchmark->parts.items[1], COST_OFF_CPU, 900, 100);
 }
 
+static void time_on_the_cpu_decides_where_waiting_is_too_noisy(void **state)
+{
+	CLEANUP(fixture_deinit) struct fixture fixture;
+	compare(&fixture,
+	        (struct run_plan[MOST_RUNS]){{SIDE_BASE, .forks = {{1000, 5000, 0, 100},
+	                                                           {1000, 5010, 0, 9000},
+	                                                           {1000, 4990, 0, 2000}}},
+	                                     {SIDE_NEW, .forks = {{1000, 5600, 0, 6000},
+	                                                          {1000, 5610, 0, 100},
+	                                                          {1000, 5590, 0, 200}}}});
+	assert_true(fixture.benchmark->change.estimate < 0);
+	assert_int_equal(fixture.benchmark->verdict, VERDICT_SLOWER);
+	assert_float_equal(fixture.benchmark->cpu_change.estimate, 10, 0.001);
+	// The time off the CPU moved further, but no further than it does from fork to fork.
+	assert_part(fixture.benchmark->parts.items, COST_LOOP, 5000, 5600);
+	assert_false(fixture.benchmark->parts.items[1].is_notable);
+}
+
+// `run` calls `callee` through `near` and through `far`, which spend no time themselves.
+static struct profile *craft_calls(uint32_t through_near, uint32_t through_far)
+{
+	enum {
+		NEAR = 0x10200,
+		FAR = 0x10300
+	};
+	struct scene scene;
+	scene_init(&scene, ARCH_X86_64);
+	scene_load(&scene, 1, ADDRESS, "run", CODE("\x90\xc3"));
+	scene_load(&scene, 1, CALLEE, "callee", CODE("\xc3"));
+	scene_load(&scene, 1, NEAR, "near", CODE("\x90\xc3"));
+	scene_load(&scene, 1, FAR, "far", CODE("\x90\xc3"));
+	uint32_t ns = through_near + through_far;
+	for (uint32_t i = 0; i < ns; i++)
+		scene_stack(&scene, 10 + i, CALLEE,
+		            CALLERS((i < through_near ? NEAR : FAR) + 1, ADDRESS + 1));
+	struct profile *profile = scene_finish(&scene);
+	vec_push(&profile->benchmarks.list, (struct benchmark){"run", "markers", NULL, "run", ns});
+	vec_push(&profile->benchmarks.forks, (struct benchmark_fork){0, SCENE_PID, 1, ns});
+	vec_push(&profile->benchmarks.phases, (struct benchmark_phase){0, 10, 10 + ns, ns});
+	vec_push(&profile->benchmarks.workers, (struct benchmark_worker){0, SCENE_PID});
+	return profile;
+}
+
+static void a_shared_callees_change_is_put_on_its_caller(void **state)
+{
+	CLEANUP(fixture_deinit) struct fixture fixture = {0};
+	vec_push(&fixture.inputs, (struct benchmark_input){craft_calls(2000, 3000), SIDE_BASE});
+	vec_push(&fixture.inputs, (struct benchmark_input){craft_calls(2000, 4000), SIDE_NEW});
+	assert_null(benchmark_diff_init(&fixture.diff, &fixture.inputs,
+	                                &(struct benchmark_diff_options){0}));
+	AUTO_BUFFER struct buffer text = {0};
+	render_benchmark_diff_text(&text, &fixture.diff, true,
+	                           &(struct render_options){.width = SIZE_MAX});
+	assert_non_null(strstr(text.data, "\n  all under calls to far   3,000 -> 4,000 ns/op"));
+	assert_null(strstr(text.data, "near"));
+	assert_null(strstr(text.data, "calls to run"));
+}
+
 static void code_that_both_sides_made_is_no_change(void **state)
 {
 	CLEANUP(fixture_deinit) struct fixture fixture;
@@ -226,6 +284,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_slowdown_is_put_on_its_loop),
 		cmocka_unit_test(calls_and_waiting_are_parts_too),
+		cmocka_unit_test(time_on_the_cpu_decides_where_waiting_is_too_noisy),
+		cmocka_unit_test(a_shared_callees_change_is_put_on_its_caller),
 		cmocka_unit_test(code_that_both_sides_made_is_no_change),
 		cmocka_unit_test(two_machines_are_never_compared),
 		cmocka_unit_test(a_slow_machine_with_more_forks_of_one_side_is_no_change),

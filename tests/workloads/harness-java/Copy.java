@@ -14,11 +14,48 @@ public class Copy {
         for (int i = 0; i < operations; i++) run();
     }
 
+    static long churn(long x) {
+        for (int i = 0; i < 2000; i++) x = x * 31 + (x >>> 7);
+        return x;
+    }
+
+    static void refill() {
+        sink = churn(churn(sink));
+    }
+
+    static void mix() {
+        sink = churn(sink);
+    }
+
+    /** As for a set-up of Level.Invocation. Returns the time in `mix` alone. */
+    static long mix_avgt_jmhStub(int operations) {
+        long ns = 0;
+        for (int i = 0; i < operations; i++) {
+            refill();
+            long start = System.nanoTime();
+            mix();
+            ns += System.nanoTime() - start;
+        }
+        return ns;
+    }
+
+    static void measureMix() {
+        System.out.println("# Benchmark: Copy.mix\n# Fork: 1 of 1");
+        for (int i = 0; i < 10_000; i++) mix_avgt_jmhStub(2);
+        System.out.print("Iteration   1: ");
+        System.out.flush();
+        System.out.printf(Locale.ROOT, "%.3f ns/op%n", (double) mix_avgt_jmhStub(OPERATIONS) / OPERATIONS);
+    }
+
     static void prepare() {
         for (int i = 0; i < 100_000_000; i++) sink = sink * 31 + (sink >>> 7);
     }
 
     public static void main(String[] arguments) {
+        if (arguments.length > 0) {
+            measureMix();
+            return;
+        }
         System.out.println("# Measurement: 1 iterations, single-shot each");
         System.out.println("# Benchmark mode: Single shot invocation time");
         System.out.println("# Benchmark: Copy.run\n# Parameters: (size = 1000)\n# Fork: 1 of 1");
