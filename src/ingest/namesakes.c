@@ -41,12 +41,13 @@ static void separate_for(struct ingest *ingest, const struct ingest_rules *rules
 	AUTO_VEC VEC(struct load) loads = {0};
 	for (uint32_t id = 0; id < ingest->load_count; id++) {
 		const struct body *body = body_at(ingest, id);
-		if (body->origin == CODE_FROM_PERF_MAP ||
-		    !rules->may_have_namesakes(body->symbol) || body_rules(ingest, id) != rules)
+		if (!rules->may_have_namesakes(body->symbol) || body_rules(ingest, id) != rules)
 			continue;
 		const struct function_name *name = &body->name->function;
 		uint64_t hash = hash_text(hash_text(hash_text(0, name->name), name->module),
 		                          name->position);
+		// A perf map may list the same code as a dump, so each is judged by itself.
+		hash = hash_mix(hash, body->origin == CODE_FROM_PERF_MAP);
 		vec_push(&loads, (struct load){hash, body->pid, id});
 	}
 	vec_sort(&loads, compare_loads);

@@ -3,6 +3,7 @@
 #include "base/cursor.h"
 #include "base/text.h"
 #include "symbols/elf_image.h"
+#include "symbols/namesakes.h"
 #include "symbols/range_table.h"
 
 #include <ctype.h>
@@ -18,7 +19,8 @@ enum {
 
 struct kernel_symbols {
 	range_table ranges; // An item is an offset into `names`, or NO_ID for what is not code.
-	struct buffer names;
+	struct buffer names; // Each is followed by that of its module, which may be empty.
+	struct namesakes namesakes;
 };
 
 // Unlike strtoull, it knows no locale, sign or prefix, and is several times faster.
@@ -42,11 +44,30 @@ static bool add_line(struct kernel_symbols *symbols, const char *line)
 		return !is_code;
 	if (is_code && !starts_with(name, "_etext") && !starts_with(name, "_einittext")) {
 		range.item = (uint32_t)symbols->names.size;
-		buffer_append(&symbols->names, name, strcspn(name, "\t\n"));
+		size_t length = strcspn(name, "\t\n");
+		const char *module = name + length + strspn(name + length, "\t[");
+		buffer_append(&symbols->names, name, length);
+		buffer_putc(&symbols->names, '\0');
+		buffer_append(&symbols->names, module, strcspn(module, "]\n"));
 		buffer_putc(&symbols->names, '\0');
 	}
 	vec_push(&symbols->ranges, range);
 	return true;
+}
+
+// Hundreds of names, such as "m_show", belong to several static functions.
+static void find_namesakes(struct kernel_symbols *symbols)
+{
+	AUTO_VEC VEC(struct namesake) functions = {0};
+	vec_reserve(&functions, symbols->ranges.count);
+	vec_each(range, &symbols->ranges) {
+		if (range->item == NO_ID)
+			continue;
+		const char *name = symbols->names.data + range->item;
+		vec_push(&functions,
+		         (struct namesake){range->start, name, name + strlen(name) + 1});
+	}
+	namesakes_init(&symbols->namesakes, functions.items, functions.count);
 }
 
 struct kernel_symbols *kernel_symbols_read(const char *path, const atomic_bool *give_up)
@@ -69,6 +90,7 @@ struct kernel_symbols *kernel_symbols_read(const char *path, const atomic_bool *
 		return NULL;
 	}
 	range_table_sort(&symbols->ranges);
+	find_namesakes(symbols);
 	return symbols;
 }
 
@@ -98,12 +120,19 @@ bool kernel_symbols_find(const struct kernel_symbols *symbols, uint64_t address,
 	return false;
 }
 
+const char *kernel_symbols_mark(const struct kernel_symbols *symbols,
+                                const struct native_symbol *symbol)
+{
+	return namesakes_mark(&symbols->namesakes, symbol->address, symbol->raw_name);
+}
+
 void kernel_symbols_destroy(struct kernel_symbols *symbols)
 {
 	if (!symbols)
 		return;
 	vec_deinit(&symbols->ranges);
 	buffer_deinit(&symbols->names);
+	namesakes_deinit(&symbols->namesakes);
 	free(symbols);
 }
 

@@ -85,4 +85,7 @@ bool kernel_build_id(struct build_id *out);
 bool kernel_symbols_find(const struct kernel_symbols *symbols, uint64_t address,
                          struct native_symbol *out);
 // Accepts NULL.
+// What tells it from others of its name: its module, or a number in order of address. Or NULL.
+const char *kernel_symbols_mark(const struct kernel_symbols *symbols,
+                                const struct native_symbol *symbol);
 void kernel_symbols_destroy(struct kernel_symbols *symbols);

@@ -65,7 +65,11 @@ uint32_t kernel_body(struct ingest *ingest, uint64_t address, uint32_t *offset)
 	if (*slot == NO_ID) {
 		symbol.raw_name = arena_strdup(&ingest->arena, symbol.raw_name);
 		struct function_name name = {
-			.name = symbol.raw_name, .module = "[kernel]", .runtime = &kernel_runtime};
+			.name = symbol.raw_name,
+			.module = "[kernel]",
+			.position = arena_strdup(&ingest->arena,
+		                                 kernel_symbols_mark(kernel->symbols, &symbol)),
+			.runtime = &kernel_runtime};
 		*slot = body_add_named(ingest, native_symbol_body(ingest, BODY_KERNEL, &symbol),
 		                       (struct symbol_name){name, "native"});
 	}

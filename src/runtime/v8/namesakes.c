@@ -166,10 +166,14 @@ static uint32_t place(struct sorter *sorter, const struct code_record *record)
 	compiled.end = compiled.positions.count ? *vec_last(&compiled.positions) : 0;
 	if (compiled.tiers == BYTECODE)
 		return add_interpreted(sorter, compiled);
-	bool is_alone = sorter->has_ignition_records &&
-	                sorter->functions.count == sorter->first_of_process + 1;
-	uint32_t id = is_alone && !sorter->uncompiled_count ? (uint32_t)sorter->first_of_process
-	                                                    : best_fit(sorter, &compiled);
+	size_t known = sorter->functions.count - sorter->first_of_process;
+	uint32_t id;
+	if (sorter->has_ignition_records && known == 1 && !sorter->uncompiled_count)
+		id = (uint32_t)sorter->first_of_process;
+	else if (known > 1 && !compiled.positions.count) // As in a perf map: nothing places it.
+		id = add_function(sorter);
+	else
+		id = best_fit(sorter, &compiled);
 	if (id == NO_ID)
 		id = take_uncompiled(sorter);
 	struct js_function *function = &sorter->functions.items[id];

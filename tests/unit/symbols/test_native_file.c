@@ -327,6 +327,20 @@ static void reads_kallsyms(void **state)
 	kernel_symbols_destroy(symbols);
 }
 
+static void kernel_functions_of_one_name_are_told_apart(void **state)
+{
+	shell_run("printf '%%s\\n' 'ffff1000 t show' 'ffff1010 T alone' 'ffff1020 t show' "
+	          "'ffff1030 t show\t[ext4]' 'ffff1040 t last' > kallsyms");
+	struct kernel_symbols *symbols = kernel_symbols_read("kallsyms", NULL);
+	static const char *const marks[] = {"#1", "none", "#2", "ext4"};
+	for (size_t i = 0; i < COUNT_OF(marks); i++) {
+		struct native_symbol symbol;
+		assert_true(kernel_symbols_find(symbols, 0xffff1008 + 0x10 * i, &symbol));
+		assert_string_equal(kernel_symbols_mark(symbols, &symbol) ?: "none", marks[i]);
+	}
+	kernel_symbols_destroy(symbols);
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, enter_directory, remove_directory)
 
 int main(void)
@@ -344,6 +358,7 @@ int main(void)
 		TEST(reads_the_vdso),
 		TEST(demangles),
 		TEST(reads_kallsyms),
+		TEST(kernel_functions_of_one_name_are_told_apart),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
