@@ -1,6 +1,7 @@
 // Two profiles' functions in one table: whose share moved, and whose code changed.
 
 import { clipped, el, footnote, link, qualifiedName, sentence, set, toggle, warningList } from './dom.js';
+import { eventColumns } from './events.js';
 import { capitalised, clamp, counted, formatCount, formatPercent, formatSigned, maxOf, withArrows } from './format.js';
 import { diffFragment, redrawWith, routeText } from './route.js';
 import { describeRun } from './run_view.js';
@@ -29,9 +30,10 @@ function sizeText({ sides }) {
 
 /**
  * @param {Change[]} rows
+ * @param {string[]} events
  * @returns {Column<Change>[]}
  */
-function changeColumns(rows) {
+function changeColumns(rows, events) {
   const full = Math.max(maxOf(rows, (row) => Math.abs(row.change)), MIN_FULL_BAR);
   /** @type {Column<Change>[]} */
   const shares = ['Base', 'New'].map((title, side) => ({
@@ -46,6 +48,8 @@ function changeColumns(rows) {
       value: (row) => row.change,
       cell: (row) => changeCell(row, full),
     },
+    ...['Base', 'New'].flatMap((title, side) =>
+      eventColumns(events.map((name) => `${title} ${name}`), (/** @type {Change} */ row) => row.sides[side]?.[4])),
     {
       key: 'name', title: 'Function', width: 'minmax(160px, 2fr)',
       value: (row) => row.name,
@@ -79,7 +83,7 @@ export function changesView({ profiles }, diff) {
   const table = new Table({
     noun: 'function',
     rows: onlyChanged ? all.filter((row) => row.changed) : all,
-    columns: changeColumns(all),
+    columns: changeColumns(all, profiles[0].data.other_events),
     searchText: (row) => `${row.name} ${row.status}`,
     fragment: (row) => diffFragment(row.id),
   });

@@ -83,7 +83,7 @@ export class ProfiledFunction {
    * @param {FunctionRow} row
    */
   constructor(profile, row) {
-    const [id, name, signature, module, position, runtime, samples, weight, totalWeight, percent, deoptimizations, first, hottest, rows, role, cost] = row;
+    const [id, name, signature, module, position, runtime, samples, weight, totalWeight, percent, deoptimizations, first, hottest, rows, role, cost, events] = row;
     this.profile = profile;
     this.id = id;
     this.name = name;
@@ -94,6 +94,7 @@ export class ProfiledFunction {
     this.role = role;
     /** Nanoseconds per operation, as text. */
     this.cost = cost;
+    this.events = events;
     this.samples = samples;
     this.percent = percent ?? percentOf(weight, profile.data.weight);
     this.totalPercent = percentOf(totalWeight, profile.data.weight);

@@ -1,6 +1,7 @@
 // Two compilations' instructions side by side, with unchanged stretches folded.
 
 import { button, clipped, el, link, set } from './dom.js';
+import { eventCells, eventHeadings } from './events.js';
 import { OpenFolds } from './folds.js';
 import { formatCount, formatShare, maxOf, meter } from './format.js';
 import { RowList } from './list.js';
@@ -35,6 +36,7 @@ export class DiffRows {
     this.details = details;
     this.compilations = compilations;
     this.moved = moved;
+    this.events = compilations.find((one) => one)?.owner.profile.data.other_events ?? [];
     /** The first row of each run of changes. */
     this.changes = [...rows.keys()].filter((index) => isChange(rows[index]) && !isChange(rows[index - 1]));
     this.folds = new OpenFolds(!this.changes.length);
@@ -67,7 +69,7 @@ export class DiffRows {
   drawHeading(side) {
     const compilation = this.compilations[side];
     const text = clipped('span', this.details.sides[side].text);
-    return el('.side', el('b', side ? 'New' : 'Base'), compilation ? set(link(codeFragment(compilation), text), { class: 'clip' }) : text);
+    return el('.side', el('b', side ? 'New' : 'Base'), eventHeadings(this.events), compilation ? set(link(codeFragment(compilation), text), { class: 'clip' }) : text);
   }
 
   /**
@@ -81,6 +83,7 @@ export class DiffRows {
     const text = el('.text.clip', runs.map(([run, mark]) => el(MARK_TAGS[mark], run)));
     return el(name,
       el('.heat', meter(formatShare(percent), percent, this.hottest)),
+      eventCells(this.events, cell.events),
       this.hasCounts && el('.executions', executions != null && formatCount(executions)),
       el(label ? '.offset.jumped-to' : '.offset', offset?.toString(16)),
       set(el('.nest'), { '--depth': this.details.loops[loop ?? -1]?.[side]?.depth ?? 0 }),
@@ -98,7 +101,8 @@ export class DiffRows {
   drawFold({ first, count, renamed, percent }) {
     const text = `${formatCount(count)} unchanged${renamed ? ` (${formatCount(renamed)} renamed)` : ''}`;
     const opener = () => set(button(text, 'Unfold', () => queueMicrotask(() => this.goTo(first))), { tabindex: -1 });
-    const [base, other] = percent.map((share) => el('.side', el('.heat', meter(formatShare(share), 0, 0)), this.hasCounts && el('.executions'), el('.offset'), el('.nest'), opener()));
+    const [base, other] = percent.map((share) => el('.side', el('.heat', meter(formatShare(share), 0, 0)), eventCells(this.events),
+      this.hasCounts && el('.executions'), el('.offset'), el('.nest'), opener()));
     return el('.fold-row', base, el('.kind'), other);
   }
 

@@ -1,6 +1,7 @@
 // The table of functions.
 
 import { clipped, el, footnote, link, qualifiedName, set, toggle, warningList } from './dom.js';
+import { eventColumns } from './events.js';
 import { counted, formatCount, formatPercent, inlinedShare, maxOf, meter, percentOf, sumOf } from './format.js';
 import { codeFragment, fragmentWith, navigate, routeText } from './route.js';
 import { Table } from './table.js';
@@ -65,6 +66,7 @@ function functionColumns(profile) {
       cell: (row) => formatPercent(row.totalPercent),
     },
     { key: 'samples', title: 'Samples', width: '80px', numeric: true, value: (row) => row.samples },
+    ...eventColumns(profile.data.other_events, (/** @type {Subject} */ row) => row.events),
     {
       key: 'name', title: 'Function', width: 'minmax(180px, 3fr)',
       value: (row) => row.name,

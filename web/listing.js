@@ -2,6 +2,7 @@
 
 import { drawArrows } from './arrows.js';
 import { button, el, fill, set, targetOf } from './dom.js';
+import { eventCells, eventHeadings } from './events.js';
 import { OpenFolds } from './folds.js';
 import { formatCost, formatCount, formatPercent, formatShare, maxOf, meter } from './format.js';
 import { RowList } from './list.js';
@@ -41,6 +42,7 @@ export class Listing {
   constructor(profile, code, unfolded) {
     this.profile = profile;
     this.code = code;
+    this.events = profile.data.other_events;
     this.folds = new OpenFolds(unfolded);
     this.showsSource = !routeText('source');
     const inlined = routeNumber('inlined');
@@ -65,8 +67,8 @@ export class Listing {
     this.list = new RowList({
       name: 'listing',
       rowHeight: LISTING_ROW_PIXELS,
-      header: el('', el('.heat', 'Share %'), this.costCell('ns/op'), el('.samples', 'Samples'), this.hasCounts && el('.executions', 'Executed'),
-        el('.offset', 'Offset'), el('.gutter'), el('.label'), el('.text', 'Instruction')),
+      header: el('', el('.heat', 'Share %'), this.costCell('ns/op'), el('.samples', 'Samples'), eventHeadings(this.events),
+        this.hasCounts && el('.executions', 'Executed'), el('.offset', 'Offset'), el('.gutter'), el('.label'), el('.text', 'Instruction')),
       draw: (row, index) => (typeof row === 'number' ? this.drawInstruction(row, index) : this.drawRemark(row)),
       moved: (row) => this.noteCursor(instructionOf(row)),
       open: (row) => this.follow(row),
@@ -133,7 +135,7 @@ export class Listing {
     const { arrows, unfolded_arrows: unfolded = arrows } = this.code;
     const isUnfolded = this.folds.all || this.code.rows.some((row) => isFold(row) && this.folds.has(row.instruction));
     const { width, element } = drawArrows(isUnfolded ? unfolded : arrows, this.rowOf, rows.length, LISTING_ROW_PIXELS);
-    set(this.list.element, { '--gutter': `${width}px`, '--counts': Number(this.hasCounts) + Number(!!this.code.ns_per_op) });
+    set(this.list.element, { '--gutter': `${width}px`, '--counts': Number(this.hasCounts) + Number(!!this.code.ns_per_op), '--events': this.events.length });
     fill(this.arrows, element);
     this.list.setRows(rows);
   }
@@ -240,6 +242,7 @@ export class Listing {
       el('.heat', meter(formatShare(percent), percent, this.hottest)),
       this.costCell(formatCost(this.code, percent)),
       el('.samples', samples ? formatCount(samples) : ''),
+      eventCells(this.events, instruction.events),
       this.hasCounts && el('.executions', executions),
       el('.offset', placeOf(this.code, index)),
       el('.gutter'),
@@ -264,7 +267,7 @@ export class Listing {
     if (kind === 'fold') content = set(button(text, 'Unfold', () => queueMicrotask(() => this.goTo(instruction))), { tabindex: -1 });
     if (kind === 'callee') content = calleeLink(this.profile, callee, text);
     const element = el(`.${kind}-row`, el('.heat', meter(formatShare(percent), 0, 0)), this.costCell(formatCost(this.code, percent)),
-      el('.samples'), this.hasCounts && el('.executions'),
+      el('.samples'), eventCells(this.events, row.events), this.hasCounts && el('.executions'),
       el('.offset'), el('.gutter'), set(el('.aside.clip', content), { title: text }));
     return set(element, { '--depth': kind === 'fold' ? 0 : this.depthAt(instruction) });
   }

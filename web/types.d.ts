@@ -2,6 +2,9 @@
 
 type Maybe<T> = T | null;
 
+/** Percentages, one for each of the profile's `other_events`. */
+type EventShares = Maybe<number>[];
+
 interface PageData {
   command: 'report' | 'annotate' | 'diff' | 'compare' | 'inlining' | 'probes' | 'count';
   release: string;
@@ -32,7 +35,7 @@ type FunctionRow = [
   id: number, name: string, signature: Maybe<string>, module: Maybe<string>, position: Maybe<string>,
   runtime: Maybe<string>, samples: Maybe<number>, weight: Maybe<number>, totalWeight: Maybe<number>, percent: Maybe<number>,
   repeatedDeoptimizations: number, firstCompilation: number, hottest: number, compilations: CompilationRow[], role: string,
-  cost?: string,
+  cost?: Maybe<string>, events?: EventShares,
 ];
 
 interface ProfileData {
@@ -48,7 +51,12 @@ interface ProfileData {
   narrowing: string;
   has_stacks: boolean;
   threads: number;
+  /** The ranking one, perhaps once for each kind of core. */
   events: string[];
+  /** The same on both sides of a diff. */
+  other_events: string[];
+  /** Such as "; also about 900 page-faults (90 samples)", or empty. */
+  event_totals: string;
   settings: [key: string, value: string][];
   warnings: string[];
   /** The block of code that holds each compilation. */
@@ -115,6 +123,7 @@ interface Instruction {
   label?: number;
   samples?: number;
   percent?: number;
+  events?: EventShares;
   executions?: string;
   /** An instruction. */
   jump?: number;
@@ -144,6 +153,7 @@ interface RemarkRow {
   text?: string;
   count?: number;
   percent?: number;
+  events?: EventShares;
   callee?: number;
 }
 
@@ -212,6 +222,7 @@ interface DiffCell {
   runs: [text: string, mark: number][];
   offset?: number;
   percent?: number;
+  events?: EventShares;
   executions?: number;
   loop?: number;
   label?: boolean;
@@ -258,7 +269,7 @@ interface DiffFunction {
   why_not_compared?: string;
   /** Its first finding. */
   headline?: string;
-  sides: Maybe<[compilation: number, samples: Maybe<number>, percent: Maybe<number>, size: Maybe<number>]>[];
+  sides: Maybe<[compilation: number, samples: Maybe<number>, percent: Maybe<number>, size: Maybe<number>, events?: EventShares]>[];
 }
 
 interface DiffData {

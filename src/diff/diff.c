@@ -139,6 +139,15 @@ static struct error *choose_tier(struct diff *diff, struct diff_function *functi
 	return NULL;
 }
 
+static void add_events(struct diff *diff, struct profile *profile, struct diff_side *side)
+{
+	struct event_shares *shares = arena_new(&diff->arena, struct event_shares, 2);
+	shares[0] = function_event_shares(profile, side->function_id);
+	shares[1] = compilation_event_shares(profile, side->compilation_id);
+	side->events = &shares[0];
+	side->compilation_events = &shares[1];
+}
+
 static struct error *add_function(struct diff *diff, const struct diff_choice *choice)
 {
 	struct diff_function *function = &diff->functions[diff->function_count++];
@@ -170,9 +179,13 @@ static struct error *add_function(struct diff *diff, const struct diff_choice *c
 		prefer_like_compilations(diff, sides);
 		prefer_final_tier(diff, sides);
 	}
-	for (int side = 0; side < SIDE_COUNT; side++)
-		if (sides[side].function)
-			sides[side].compilation = chosen(diff, sides, side);
+	for (int side = 0; side < SIDE_COUNT; side++) {
+		if (!sides[side].function)
+			continue;
+		sides[side].compilation = chosen(diff, sides, side);
+		if (diff->profiles[side]->columns.count)
+			add_events(diff, diff->profiles[side], &sides[side]);
+	}
 	return NULL;
 }
 
@@ -265,7 +278,8 @@ static void compare_all_code(struct diff *diff)
 		struct diff_function *function = &diff->functions[i];
 		if (function->why_not_compared)
 			continue;
-		if (i >= options->compared && !options->only_pairs) {
+		if (i >= options->compared && !options->only_pairs &&
+		    diff_event_peak(function) < NOTABLE_EVENT_PERCENT) {
 			function->why_not_compared = "it is beyond the limit";
 			diff->skipped_count++;
 			continue;
@@ -310,6 +324,7 @@ struct error *diff_init(struct diff *diff, struct profile *base, struct profile 
 		.verdict_reason =
 			"one run a side can't show a change of speed; use `jitscope compare`",
 	};
+	event_columns_unite(base, new_side);
 	diff_warn_of_settings(diff);
 	if (choice) {
 		diff->functions = arena_new(&diff->arena, struct diff_function, 1);
@@ -358,6 +373,12 @@ enum code_change diff_compare_code(struct profile *base, uint32_t base_compilati
 	}
 	error_destroy(diff_compare_function(&diff, &function, false, false));
 	return function.code;
+}
+
+double diff_event_peak(const struct diff_function *function)
+{
+	return fmax(event_shares_peak(function->sides[SIDE_BASE].events),
+	            event_shares_peak(function->sides[SIDE_NEW].events));
 }
 
 int64_t diff_code_size(const struct diff_side *side)

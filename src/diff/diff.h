@@ -46,6 +46,7 @@ struct diff_cell {
 	bool is_label; // Something jumps here.
 	int64_t samples, executions;
 	double percent; // Of its compilation.
+	const struct event_shares *events; // NULL unless the profiles have columns.
 };
 
 struct diff_row {
@@ -96,6 +97,8 @@ struct diff_side {
 	const struct compilation *compilation;
 	bool is_listing;
 	double percent; // The function's share of its profile.
+	// NULL unless the profiles have columns and this side has the function.
+	const struct event_shares *events, *compilation_events;
 	struct loop_profile profile; // Of the whole compilation, if it has details.
 	double executed_per_call; // Instructions, where counted; else NAN.
 	bool executed_is_estimate; // Here, in its loops and in its rows.
@@ -181,6 +184,9 @@ enum code_change diff_compare_code(struct profile *base, uint32_t base_compilati
 // "inner loop at 60". `loop` is in function->loops, or NO_ID for the code outside them.
 const char *diff_loop_name(struct arena *arena, const struct diff_function *function,
                            uint32_t loop);
+
+// The largest share that either side has of an event that is a column; 0 if there is none.
+double diff_event_peak(const struct diff_function *function);
 
 // Whether the row has a notable share of its compilation's samples on either side.
 bool diff_row_is_hot(const struct diff_row *row);

@@ -211,6 +211,17 @@ static const struct reference *copy_references(struct arena *arena,
 	return copies;
 }
 
+static const struct event_shares *events_at(struct comparison *c, enum side s,
+                                            const struct instruction *instruction)
+{
+	if (!c->function->sides[s].events)
+		return NULL;
+	struct event_shares shares =
+		code_event_shares(c->sides[s].profile, c->function->sides[s].compilation_id,
+	                          instruction->offset, instruction->insn.size);
+	return arena_copy(c->arena, &shares, sizeof(shares));
+}
+
 static struct diff_cell make_cell(struct comparison *c, const struct aligned_row *row, enum side s,
                                   struct cell_writer *writer)
 {
@@ -250,6 +261,7 @@ static struct diff_cell make_cell(struct comparison *c, const struct aligned_row
 		.samples = instruction->samples,
 		.executions = UNKNOWN_COUNT,
 		.percent = instruction->percent,
+		.events = events_at(c, s, instruction),
 	};
 }
 
@@ -267,6 +279,12 @@ bool diff_row_is_hot(const struct diff_row *row)
 	       HOT_PERCENT;
 }
 
+static bool has_notable_event(const struct diff_row *row)
+{
+	return fmax(event_shares_peak(row->cells[SIDE_BASE].events),
+	            event_shares_peak(row->cells[SIDE_NEW].events)) >= NOTABLE_EVENT_PERCENT;
+}
+
 static bool *rows_in_sight(const struct diff_function *function, uint32_t context)
 {
 	bool *in_sight = xcalloc(function->row_count, sizeof(*in_sight));
@@ -277,6 +295,7 @@ static bool *rows_in_sight(const struct diff_function *function, uint32_t contex
 			if (function->rows[i].kind >= ROW_MOVED)
 				left = (uint64_t)context + 1;
 			in_sight[i] |= left || share_shifted(&function->rows[i]) ||
+			               has_notable_event(&function->rows[i]) ||
 			               (function->benchmark && diff_row_is_hot(&function->rows[i]));
 			left -= left > 0;
 		}

@@ -121,6 +121,29 @@ void report_init(struct report *report, struct profile *profile, enum report_ord
 		report->omitted_weight -= report->rows[i].function->weight;
 }
 
+void report_add_notable(struct report *report)
+{
+	struct profile *profile = report->profile;
+	if (!profile->columns.count)
+		return;
+	AUTO_FREE bool *is_listed = xcalloc(profile->function_count, sizeof(bool));
+	AUTO_VEC VEC(struct report_row) rows = {0};
+	for (uint32_t i = 0; i < report->row_count; i++) {
+		is_listed[report->rows[i].id] = true;
+		vec_push(&rows, report->rows[i]);
+	}
+	for (uint32_t id = 0; id < profile->function_count; id++) {
+		struct event_shares shares = function_event_shares(profile, id);
+		if (is_listed[id] || event_shares_peak(&shares) < NOTABLE_EVENT_PERCENT)
+			continue;
+		vec_push(&rows, make_row(report, id));
+		report->omitted_functions--;
+		report->omitted_weight -= profile_function(profile, id)->weight;
+	}
+	report->rows = arena_copy(&report->arena, rows.items, rows.count * sizeof(*rows.items));
+	report->row_count = (uint32_t)rows.count;
+}
+
 void report_deinit(struct report *report)
 {
 	arena_deinit(&report->arena);

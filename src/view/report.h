@@ -48,6 +48,8 @@ struct report {
 // A limit of 0 is none.
 void report_init(struct report *report, struct profile *profile, enum report_order order,
                  uint32_t limit);
+// Adds the functions past the limit that have a notable share of an event that is a column.
+void report_add_notable(struct report *report);
 void report_deinit(struct report *report);
 
 // From the first sample to the last, or NAN.

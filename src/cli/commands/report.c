@@ -20,6 +20,8 @@ static void draw(const struct arguments *arguments, struct result *result, struc
 	}
 	CLEANUP(report_deinit) struct report report = {0};
 	report_init(&report, profile, order, limit);
+	if (!arguments_has(arguments, "limit"))
+		report_add_notable(&report);
 	if (result->format == FORMAT_TEXT) {
 		render_report_text(&result->out, &report, &result->options);
 	} else if (result->format == FORMAT_MARKDOWN) {

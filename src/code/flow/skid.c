@@ -1,8 +1,22 @@
 #include "code/flow/skid.h"
 
+#include "model/names/event_name.h"
+
 enum {
 	PRECISION_WITHOUT_SKID = 2
 };
+
+// The kernel samples a page fault with the registers of the instruction that took it. An event of
+// unknown precision may instead have the samples of its group's leader.
+static bool is_exact(const struct sampled_event *event)
+{
+	static const char *const faults[] = {"page-faults", "faults", "minor-faults",
+	                                     "major-faults"};
+	for (size_t i = 0; event->name && event->precision >= 0 && i < COUNT_OF(faults); i++)
+		if (event_name_matches(event->name, faults[i]))
+			return true;
+	return event->precision >= PRECISION_WITHOUT_SKID;
+}
 
 bool profile_has_skid(const struct profile *profile)
 {
@@ -10,7 +24,7 @@ bool profile_has_skid(const struct profile *profile)
 	vec_each(event, &profile->events) {
 		if (!event->samples)
 			continue;
-		if (event->precision < PRECISION_WITHOUT_SKID)
+		if (!is_exact(event))
 			return true;
 		has_event = true;
 	}

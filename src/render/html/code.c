@@ -99,6 +99,8 @@ static void write_instruction(struct writer *writer, uint32_t index)
 	write_positive(json, "samples",
 	               count_add(instruction->samples, MAX_OF(instruction->samples_inside, 0)));
 	write_share(json, instruction->percent);
+	if (event_shares_peak(line->events) > 0)
+		html_write_event_shares(json, "events", line->events);
 	if (line->executions >= 0)
 		json_string(json, "executions", annotation_executions(line).text);
 	if (!instruction->jumps_inside)
@@ -168,6 +170,8 @@ static void write_row(struct writer *writer, const struct annotation_row *row)
 	if (row->kind == ROW_OF_FOLD) {
 		json_int(json, "count", annotation->folds.items[row->index].count);
 		write_share(json, annotation->folds.items[row->index].percent);
+		html_write_event_shares(json, "events",
+		                        &annotation->folds.items[row->index].events);
 	} else if (row->kind == ROW_OF_CALLEE) {
 		json_int(json, "callee",
 		         annotation->lines[row->instruction].callees[row->index].compilation);

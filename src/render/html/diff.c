@@ -41,6 +41,8 @@ static void write_cell(struct json *json, const struct diff_cell *cell)
 		json_int(json, "offset", cell->offset);
 	if (cell->percent > 0)
 		json_number(json, "percent", fmax(cell->percent, 1e-4), HTML_SHARE_DECIMALS);
+	if (event_shares_peak(cell->events) > 0)
+		html_write_event_shares(json, "events", cell->events);
 	if (cell->executions >= 0)
 		json_int(json, "executions", cell->executions);
 	if (cell->loop != NO_ID)
@@ -183,6 +185,7 @@ static void write_side(struct json *json, const struct diff_side *side)
 	json_count(json, NULL, side->function->samples);
 	json_number(json, NULL, side->percent, HTML_SHARE_DECIMALS);
 	json_count(json, NULL, diff_code_size(side));
+	html_write_event_shares(json, NULL, side->events);
 	json_end_array(json);
 }
 

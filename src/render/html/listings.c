@@ -121,6 +121,9 @@ static struct candidate candidate_of(struct profile *profile, uint32_t compilati
 	const struct compilation *row = profile_compilation(profile, compilation);
 	const struct function *function = profile_function(profile, row->function);
 	double weight = (double)(compilation == hottest ? function->weight : row->weight);
+	// A share of another event earns as much room as that share of the ranking one.
+	struct event_shares events = compilation_event_shares(profile, compilation);
+	weight = fmax(weight, event_shares_peak(&events) / 100 * (double)profile->weight);
 	return (struct candidate){compilation,
 	                          is_native(function) ? weight / NATIVE_DISCOUNT : weight,
 	                          row->total_weight};
@@ -139,9 +142,12 @@ static void add_function(struct packer *packer, uint32_t id, size_t max_compilat
 		add_compilation(packer, siblings.items[i].id);
 }
 
-static bool is_worth_room(const struct profile *profile, const struct function *function)
+static bool is_worth_room(struct profile *profile, uint32_t id)
 {
-	if (profile->samples <= 0 || profile->is_listing)
+	const struct function *function = profile_function(profile, id);
+	struct event_shares events = function_event_shares(profile, id);
+	if (profile->samples <= 0 || profile->is_listing ||
+	    event_shares_peak(&events) >= MIN_NATIVE_PERCENT)
 		return true;
 	if (!is_native(function))
 		return function->weight > 0 || function->total_weight > 0;
@@ -156,7 +162,7 @@ static candidate_list rank_compilations(struct profile *profile)
 	candidate_list ranked = {0};
 	for (uint32_t id = 0; id < profile->function_count; id++) {
 		const struct function *function = profile_function(profile, id);
-		if (!is_worth_room(profile, function))
+		if (!is_worth_room(profile, id))
 			continue;
 		uint32_t hottest = profile_hottest_compilation(profile, id);
 		for (uint32_t i = 0; i < function->compilation_count; i++)
@@ -213,8 +219,7 @@ static void add_callees(struct packer *packer)
 		uint32_t function = profile_compilation(packer->profile, callee)->function;
 		mention(packer, callee);
 		if (packer->written[callee] || is_full(packer) ||
-		    (i >= direct &&
-		     !is_worth_room(packer->profile, profile_function(packer->profile, function))))
+		    (i >= direct && !is_worth_room(packer->profile, function)))
 			continue;
 		add_compilation(packer, callee);
 		add_function(packer, function, MAX_SIBLINGS);

@@ -6,6 +6,7 @@
 #include "render/html/written.h"
 #include "render/render.h"
 #include "render/words/benchmark.h"
+#include "render/words/events.h"
 #include "view/timeline.h"
 
 enum {
@@ -19,6 +20,16 @@ static void write_time(struct json *json, const struct profile *profile, uint64_
 {
 	double seconds = (double)(int64_t)(time_ns - profile->start_ns) / NS_PER_SECOND;
 	json_number(json, NULL, time_ns && profile->start_ns ? seconds : NAN, 4);
+}
+
+void html_write_event_shares(struct json *json, const char *key, const struct event_shares *shares)
+{
+	if (!shares || !shares->count)
+		return;
+	json_begin_array(json, key);
+	for (uint32_t i = 0; i < shares->count; i++)
+		json_number(json, NULL, shares->of[i].percent, HTML_SHARE_DECIMALS);
+	json_end_array(json);
 }
 
 // Rows are arrays, as there may be a great many.
@@ -39,8 +50,7 @@ static void write_compilation(struct json *json, const struct profile *profile,
 	json_end_array(json);
 }
 
-static void write_function(struct json *json, const struct profile *profile,
-                           const struct report_row *row)
+static void write_function(struct json *json, struct profile *profile, const struct report_row *row)
 {
 	const struct function *function = row->function;
 	json_begin_array(json, NULL);
@@ -65,6 +75,10 @@ static void write_function(struct json *json, const struct profile *profile,
 	json_string(json, NULL, function_role_name(function_role(&function->id)));
 	if (!isnan(row->ns_per_op))
 		json_string(json, NULL, format_cost(row->ns_per_op, row->extra_ns_per_op).text);
+	else if (profile->columns.count)
+		json_null(json, NULL);
+	struct event_shares events = function_event_shares(profile, row->id);
+	html_write_event_shares(json, NULL, &events);
 	json_end_array(json);
 }
 
@@ -76,7 +90,14 @@ static void write_run(struct json *json, const struct report *report)
 	json_count(json, "weight", profile->weight);
 	json_count(json, "lost", profile->lost);
 	json_number(json, "seconds", report->seconds, 6);
-	AUTO_BUFFER struct buffer narrowing = {0};
+	struct event_shares events = profile_event_shares(profile);
+	json_begin_array(json, "other_events");
+	for (uint32_t i = 0; i < events.count; i++)
+		json_string(json, NULL, events.of[i].name);
+	json_end_array(json);
+	AUTO_BUFFER struct buffer totals = {0}, narrowing = {0};
+	append_event_totals(&totals, &events);
+	json_string(json, "event_totals", buffer_text(&totals));
 	append_narrowing(&narrowing, profile);
 	json_string(json, "narrowing", buffer_text(&narrowing));
 	json_bool(json, "has_stacks", profile->has_stacks);

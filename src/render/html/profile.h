@@ -27,3 +27,5 @@ void html_write_profile(struct buffer *out, struct json *json, const struct html
                         const struct html_options *options);
 // Writes the member "flame", unless the graph is empty.
 void html_write_flame(struct json *json, const struct flame *flame);
+// Writes an array of percentages, unless there are no columns. Accepts NULL.
+void html_write_event_shares(struct json *json, const char *key, const struct event_shares *shares);

@@ -38,6 +38,7 @@ static void write_compilation(struct json *json, const struct annotation *annota
 	write_identity(json, compilation);
 	json_count(json, "total_samples", compilation->total_samples);
 	json_number(json, "run_percent", annotation->run_percent, PERCENT_DECIMALS);
+	json_event_shares(json, &annotation->events);
 	json_number(json, "ns_per_op", annotation->ns_per_op, NS_DECIMALS);
 	json_string(json, "symbol", compilation->symbol);
 	if (compilation->address && !annotation->disassembly.is_listing)
@@ -144,6 +145,7 @@ static void write_instruction(struct json *json, const struct annotation *annota
 	json_id(json, "size", instruction->insn.size ? instruction->insn.size : NO_ID);
 	json_int(json, "block", annotation->graph.block_of[index]);
 	write_facts(json, instruction);
+	json_event_shares(json, line->events);
 	if (line->label)
 		json_int(json, "label", line->label);
 	if (instruction->jump != NO_ID) {
@@ -183,6 +185,7 @@ static void write_loop(struct json *json, const struct annotation *annotation, u
 	json_number(json, "ns_per_op", annotation_ns_per_op(annotation, loop->percent),
 	            NS_DECIMALS);
 	json_count(json, "samples", loop->samples);
+	json_event_shares(json, &counted->events);
 	json_number(json, "own_percent", counted->own_percent, PERCENT_DECIMALS);
 	json_id(json, "parent", loop->parent);
 	json_int(json, "header_block", loop->header);

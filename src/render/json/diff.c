@@ -50,6 +50,7 @@ static void write_cell(struct json *json, const struct diff_function *function,
 	json_number(json, "percent", cell->percent, 2);
 	write_cost(json, function, side, cell->percent);
 	json_count(json, "samples", cell->samples);
+	json_event_shares(json, cell->events);
 	json_string(json, "target", cell->target);
 	if (cell->constant)
 		json_string(json, "constant", cell->constant);
@@ -129,6 +130,7 @@ static void write_side(struct json *json, const struct diff_function *function, 
 	json_string(json, "position", side->function->id.position);
 	json_count(json, "samples", side->function->samples);
 	json_number(json, "percent", side->percent, 2);
+	json_event_shares(json, side->events);
 	if (function->benchmark)
 		json_number(json, "ns_per_op", side->ns_per_op, 6);
 	json_begin_object(json, "compilation");
@@ -137,6 +139,7 @@ static void write_side(struct json *json, const struct diff_function *function, 
 	json_string(json, "tier", side->compilation->tier);
 	json_count(json, "code_index", side->compilation->code_index);
 	json_count(json, "samples", side->compilation->samples);
+	json_event_shares(json, side->compilation_events);
 	json_end_object(json);
 	write_figures(json, &side->profile, function->has_details);
 	json_number(json, "executed_per_call", side->executed_per_call, 2);
@@ -210,6 +213,8 @@ void render_diff_json(struct json *json, const struct diff *diff, bool for_displ
 		json_begin_object(json, side_keys[side]);
 		json_string(json, "input", diff->profiles[side]->name);
 		json_count(json, "samples", diff->profiles[side]->samples);
+		struct event_shares events = profile_event_shares(diff->profiles[side]);
+		json_event_shares(json, &events);
 		json_warnings(json, "warnings", diff->profiles[side]);
 		json_end_object(json);
 	}

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "model/benchmark/cost.h"
+#include "render/json/facts.h"
 #include "view/stack_counts.h"
 
 // Seconds since the first sample, which may be negative.
@@ -13,7 +14,7 @@ static void write_time(struct json *json, const char *key, const struct profile 
 }
 
 static void write_compilation(struct json *json, const struct profile *profile,
-                              const struct report_compilation *row)
+                              const struct report_compilation *row, uint32_t id)
 {
 	const struct compilation *compilation = row->compilation;
 	json_begin_object(json, NULL);
@@ -25,6 +26,8 @@ static void write_compilation(struct json *json, const struct profile *profile,
 	json_count(json, "code_index", compilation->code_index);
 	json_count(json, "samples", compilation->samples);
 	json_number(json, "percent", row->percent, 4);
+	struct event_shares events = compilation_event_shares(profile, id);
+	json_event_shares(json, &events);
 	json_count(json, "total_samples", compilation->total_samples);
 	if (compilation->address)
 		json_address(json, "address", compilation->address);
@@ -39,14 +42,15 @@ static void write_compilation(struct json *json, const struct profile *profile,
 	json_end_object(json);
 }
 
-static void write_function(struct json *json, const struct profile *profile,
-                           const struct report_row *row)
+static void write_function(struct json *json, struct profile *profile, const struct report_row *row)
 {
 	const struct function *function = row->function;
 	json_begin_object(json, NULL);
 	json_string(json, "name", function->id.name);
 	json_count(json, "samples", function->samples);
 	json_number(json, "percent", row->percent, 4);
+	struct event_shares events = function_event_shares(profile, row->id);
+	json_event_shares(json, &events);
 	json_count(json, "total_samples", function->total_samples);
 	json_number(json, "total_percent", row->total_percent, 4);
 	json_number(json, "ns_per_op", row->ns_per_op, NS_DECIMALS);
@@ -59,7 +63,8 @@ static void write_function(struct json *json, const struct profile *profile,
 	json_bool(json, "keeps_deoptimizing", row->deoptimizations >= DEOPT_LOOP_THRESHOLD);
 	json_begin_array(json, "compilations");
 	for (uint32_t i = 0; i < function->compilation_count; i++)
-		write_compilation(json, profile, &row->compilations[i]);
+		write_compilation(json, profile, &row->compilations[i],
+		                  function->first_compilation + i);
 	json_end_array(json);
 	json_end_object(json);
 }
@@ -144,6 +149,8 @@ void render_report_json_head(struct json *json, struct profile *profile)
 {
 	json_count(json, "samples", profile->samples);
 	json_count(json, "lost", profile->lost);
+	struct event_shares events = profile_event_shares(profile);
+	json_event_shares(json, &events);
 	json_number(json, "seconds", sampled_seconds(profile), 6);
 	json_bool(json, "has_stacks", profile->has_stacks);
 	json_begin_array(json, "benchmarks");

@@ -2,12 +2,15 @@
 #include "render/words/diff.h"
 #include "base/text.h"
 #include "render/markdown/markdown.h"
+#include "render/words/events.h"
 
 enum {
 	COMMENT_BUDGET = 60000, // GitHub takes 65,536 characters.
 	TABLE_BUDGET = 30000,
 	MAX_LINE = 400,
 	OPEN_UP_TO = 4000, // Longer rows start collapsed.
+	FIRST_EVENT_COLUMN = 3,
+	NAME_COLUMN = FIRST_EVENT_COLUMN + MAX_EVENT_COLUMNS,
 };
 
 static void put_clipped(struct buffer *out, const char *text)
@@ -75,14 +78,18 @@ void render_diff_function_markdown(struct buffer *out, const struct diff_functio
 static void put_table(struct buffer *out, const struct diff *diff, uint32_t rows)
 {
 	size_t start = out->size;
-	static const struct markdown_column columns[] = {
+	struct markdown_column columns[] = {
 		{"base", MARKDOWN_FIGURE},
 		{"new", MARKDOWN_FIGURE},
 		{"points", MARKDOWN_FIGURE},
-		{"function", MARKDOWN_CODE},
+		[NAME_COLUMN] = {"function", MARKDOWN_CODE},
 		{"code"},
 		{"bytes", MARKDOWN_FIGURE},
 	};
+	const struct event_shares events = profile_event_shares(diff->profiles[SIDE_BASE]);
+	for (uint32_t i = 0; i < events.count; i++)
+		columns[FIRST_EVENT_COLUMN + i] =
+			(struct markdown_column){events.of[i].name, MARKDOWN_FIGURE};
 	struct markdown_table table = markdown_table_begin(out, columns, COUNT_OF(columns));
 	for (uint32_t i = 0, changed = 0;
 	     i < diff->function_count && out->size - start < TABLE_BUDGET; i++) {
@@ -96,9 +103,16 @@ static void put_table(struct buffer *out, const struct diff *diff, uint32_t rows
 		struct markdown_cell cells[] = {{shares.share[SIDE_BASE].text},
 		                                {shares.share[SIDE_NEW].text},
 		                                {shares.change.text, shares.is_notable},
-		                                {name},
+		                                [NAME_COLUMN] = {name},
 		                                {status},
 		                                {buffer_text(&sizes)}};
+		CLEANUP(arena_deinit) struct arena arena = {0};
+		const struct diff_side *sides = diff->functions[i].sides;
+		for (uint32_t j = 0; j < events.count; j++)
+			cells[FIRST_EVENT_COLUMN + j].text =
+				arena_printf(&arena, "%s to %s",
+			                     format_event_percent(sides[SIDE_BASE].events, j).text,
+			                     format_event_percent(sides[SIDE_NEW].events, j).text);
 		markdown_row(&table, cells);
 	}
 	buffer_putc(out, '\n');

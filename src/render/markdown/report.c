@@ -1,7 +1,13 @@
 #include "render/report.h"
 #include "render/markdown/markdown.h"
 #include "render/words/benchmark.h"
+#include "render/words/events.h"
 #include "render/words/report.h"
+
+enum {
+	FIRST_EVENT_COLUMN = 4,
+	NAME_COLUMN = FIRST_EVENT_COLUMN + MAX_EVENT_COLUMNS
+};
 
 static void append_tier_list(struct buffer *out, const struct profile *profile,
                              const struct report_row *row)
@@ -27,21 +33,24 @@ static void append_tier_list(struct buffer *out, const struct profile *profile,
 	report_append_remarks(out, row, count > COMPILATIONS_SHOWN);
 }
 
-static void append_row(const struct markdown_table *table, const struct profile *profile,
+static void append_row(const struct markdown_table *table, struct profile *profile,
                        const struct report_row *row, const struct string_map *name_counts)
 {
 	AUTO_BUFFER struct buffer name = {0}, tiers = {0}, place = {0};
 	report_append_name(&name, row, name_counts);
 	append_tier_list(&tiers, profile, row);
 	report_append_place(&place, &row->function->id);
-	markdown_row(table, (struct markdown_cell[]){
-				    {format_percent(row->percent).text},
-				    {format_cost(row->ns_per_op, row->extra_ns_per_op).text},
-				    {format_percent(row->total_percent).text},
-				    {format_count(row->function->samples).text},
-				    {buffer_text(&name)},
-				    {buffer_text(&tiers)},
-				    {buffer_text(&place)}});
+	struct short_text figures[NAME_COLUMN] = {
+		format_percent(row->percent), format_cost(row->ns_per_op, row->extra_ns_per_op),
+		format_percent(row->total_percent), format_count(row->function->samples)};
+	struct event_shares events = function_event_shares(profile, row->id);
+	for (uint32_t i = 0; i < events.count; i++)
+		figures[FIRST_EVENT_COLUMN + i] = format_event_percent(&events, i);
+	struct markdown_cell cells[] = {
+		[NAME_COLUMN] = {buffer_text(&name)}, {buffer_text(&tiers)}, {buffer_text(&place)}};
+	for (size_t i = 0; i < COUNT_OF(figures); i++)
+		cells[i].text = figures[i].text;
+	markdown_row(table, cells);
 }
 
 void render_report_markdown(struct buffer *out, const struct report *report)
@@ -59,15 +68,18 @@ void render_report_markdown(struct buffer *out, const struct report *report)
 		markdown_text(out, *line);
 		buffer_puts(out, "\n\n");
 	}
-	const struct markdown_column columns[] = {
+	struct markdown_column columns[] = {
 		{"self", MARKDOWN_FIGURE},
 		{profile_has_costs(report->profile) ? "ns/op" : NULL, MARKDOWN_FIGURE},
 		{report->profile->has_stacks ? "total" : NULL, MARKDOWN_FIGURE},
 		{"samples", MARKDOWN_FIGURE},
-		{"function", MARKDOWN_CODE},
+		[NAME_COLUMN] = {"function", MARKDOWN_CODE},
 		{"compilations"},
 		{"where"},
 	};
+	for (size_t i = 0; i < report->profile->columns.count; i++)
+		columns[FIRST_EVENT_COLUMN + i] = (struct markdown_column){
+			report->profile->columns.items[i].name, MARKDOWN_FIGURE};
 	struct markdown_table table = markdown_table_begin(out, columns, COUNT_OF(columns));
 	CLEANUP(string_map_deinit) struct string_map name_counts = report_count_names(report);
 	for (uint32_t i = 0; i < report->row_count; i++)

@@ -3,6 +3,7 @@
 #include "render/annotation.h"
 #include "render/words/annotation.h"
 #include "render/words/benchmark.h"
+#include "render/words/events.h"
 
 #include <stdio.h>
 
@@ -15,11 +16,13 @@ enum {
 	WIDE_TERMINAL = 110, // From here there is room for sample counts and bars.
 	MIN_REMARK_WIDTH = 5,
 	OFFSETS_SHOWN = 40,
+	MIN_WIDTH_BESIDE_EVENTS = 50,
 };
 
 // A width of 0 leaves the column out.
 struct columns {
 	size_t share, cost, samples, bar, block, executions, offset, label, code;
+	struct event_shares events;
 };
 
 // Writes one line, cutting it at the terminal's edge.
@@ -82,15 +85,6 @@ static void end_line(struct pen *pen)
 	pen->column = pen->blanks = 0;
 }
 
-static struct short_text format_share(double percent)
-{
-	struct short_text share = {""};
-	if (percent > 0)
-		snprintf(share.text, sizeof(share.text), percent < 0.005 ? "<0.01" : "%.2f",
-		         fmin(percent, 1e6));
-	return share;
-}
-
 static struct short_text format_cost_of(const struct annotation *annotation, double percent)
 {
 	double ns = annotation_ns_per_op(annotation, percent);
@@ -121,6 +115,26 @@ static struct short_text bare_place(const struct annotation *annotation, uint32_
 	return place;
 }
 
+// Takes cells that end in a blank, and holds their blanks back as `skip` does.
+static void put_cells(struct pen *pen, enum style style, struct buffer *cells)
+{
+	size_t blanks = 0;
+	while (blanks < cells->size && cells->data[cells->size - 1 - blanks] == ' ')
+		blanks++;
+	buffer_truncate(cells, cells->size - blanks);
+	put(pen, style, buffer_text(cells));
+	skip(pen, blanks);
+}
+
+static void put_events(struct listing *listing, const struct event_shares *shares, enum style style)
+{
+	if (!listing->columns.events.count)
+		return;
+	AUTO_BUFFER struct buffer cells = {0};
+	append_event_shares(&cells, &listing->columns.events, shares);
+	put_cells(&listing->pen, style, &cells);
+}
+
 static void put_figures(struct listing *listing, uint32_t index)
 {
 	const struct annotation *annotation = listing->annotation;
@@ -137,6 +151,7 @@ static void put_figures(struct listing *listing, uint32_t index)
 	put_bar(listing, instruction->percent);
 	put_cell(pen, columns->block, STYLE_DIM,
 	         index == block->first ? format_share(block->percent).text : "");
+	put_events(listing, annotation->lines[index].events, STYLE_PLAIN);
 	put_cell(pen, columns->executions, STYLE_PLAIN,
 	         annotation_executions(&annotation->lines[index]).text);
 	put_cell(pen, columns->offset, STYLE_DIM, bare_place(annotation, index).text);
@@ -243,14 +258,24 @@ static void put_instruction(struct listing *listing, const struct annotation_row
 	put_remarks(listing, row, start + listing->columns.code + 2);
 }
 
-static void put_headings(struct listing *listing, const char *const *texts, enum style style)
+// The cells before those of the events.
+static void put_leading_cells(struct listing *listing, const char *const *texts)
 {
 	const struct columns *columns = &listing->columns;
-	const size_t widths[] = {columns->samples, columns->share, columns->cost,
-	                         columns->bar,     columns->block, columns->executions,
-	                         columns->offset};
+	const size_t widths[] = {columns->samples, columns->share, columns->cost, columns->bar,
+	                         columns->block};
 	for (size_t i = 0; i < COUNT_OF(widths); i++)
-		put_cell(&listing->pen, widths[i], style, texts[i]);
+		put_cell(&listing->pen, widths[i], STYLE_DIM, texts[i]);
+}
+
+static void put_headings(struct listing *listing)
+{
+	put_leading_cells(listing, (const char *[]){"samples", "%", "ns/op", "", "block"});
+	AUTO_BUFFER struct buffer events = {0};
+	append_event_headings(&events, &listing->columns.events);
+	put_cells(&listing->pen, STYLE_DIM, &events);
+	put_cell(&listing->pen, listing->columns.executions, STYLE_DIM, "runs");
+	put_cell(&listing->pen, listing->columns.offset, STYLE_DIM, "at");
 }
 
 static void put_other_row(struct listing *listing, const struct annotation_row *row)
@@ -260,8 +285,11 @@ static void put_other_row(struct listing *listing, const struct annotation_row *
 	bool is_fold = row->kind == ROW_OF_FOLD;
 	double percent = is_fold ? annotation->folds.items[row->index].percent : 0;
 	struct short_text share = format_share(percent), cost = format_cost_of(annotation, percent);
-	put_headings(listing, (const char *[]){"", share.text, cost.text, "", "", "", ""},
-	             STYLE_DIM);
+	put_leading_cells(listing, (const char *[]){"", share.text, cost.text, "", ""});
+	put_events(listing, is_fold ? &annotation->folds.items[row->index].events : NULL,
+	           STYLE_DIM);
+	put_cell(pen, listing->columns.executions, STYLE_DIM, "");
+	put_cell(pen, listing->columns.offset, STYLE_DIM, "");
 	put_arrows(listing, row);
 	if (row->kind == ROW_OF_CALLEE || row->kind == ROW_OF_DECISION)
 		skip(pen, listing->columns.label + (annotation->has_skid ? 4 : 2) +
@@ -280,7 +308,10 @@ static void put_other_row(struct listing *listing, const struct annotation_row *
 
 static struct columns measure(const struct annotation *annotation, size_t width)
 {
-	struct columns columns = {.offset = MIN_OFFSET_WIDTH};
+	struct columns columns = {.offset = MIN_OFFSET_WIDTH, .events = annotation->events};
+	while (columns.events.count &&
+	       event_columns_width(&columns.events) + MIN_WIDTH_BESIDE_EVENTS > width)
+		columns.events.count--;
 	if (annotation->hottest_instruction != NO_ID) {
 		columns.share = SHARE_WIDTH;
 		if (annotation->ns_per_op > 0)
@@ -377,9 +408,7 @@ void render_annotation_listing(struct buffer *out, const struct annotation *anno
 			annotation->disassembly.instructions[annotation->hottest_instruction]
 				.percent;
 	if (annotation->rows.count) {
-		put_headings(&listing,
-		             (const char *[]){"samples", "%", "ns/op", "", "block", "runs", "at"},
-		             STYLE_DIM);
+		put_headings(&listing);
 		if (annotation->has_skid) {
 			skip(&listing.pen, annotation->lane_count + (annotation->focus ? 4 : 2) +
 			                           listing.columns.label);

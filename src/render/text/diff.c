@@ -2,6 +2,7 @@
 #include "render/words/diff.h"
 #include "base/text.h"
 #include "render/text/wrap.h"
+#include "render/words/events.h"
 
 enum {
 	MAX_NAME_COLUMN = 60,
@@ -79,12 +80,19 @@ struct columns {
 	size_t sizes; // With the blank after them; 0 likewise.
 	size_t name, status;
 	bool omits_points;
+	struct event_shares events; // Each side has these columns.
 };
 
 static struct columns measure(const struct diff *diff, uint32_t rows, size_t width)
 {
-	struct columns columns = {width >= 100 ? (int)strlen("samples") : 0, strlen("bytes "),
-	                          strlen("function"), SIZE_MAX};
+	struct columns columns = {
+		.sizes = strlen("bytes "), .name = strlen("function"), .status = SIZE_MAX};
+	columns.events = profile_event_shares(diff->profiles[SIDE_BASE]);
+	while (columns.events.count && 2 * event_columns_width(&columns.events) + NARROW > width)
+		columns.events.count--;
+	if (width != SIZE_MAX)
+		width -= 2 * event_columns_width(&columns.events);
+	columns.samples = width >= 100 ? (int)strlen("samples") : 0;
 	for (int side = 0; columns.samples && side < SIDE_COUNT; side++)
 		columns.samples =
 			MAX_OF(columns.samples,
@@ -114,14 +122,20 @@ static struct columns measure(const struct diff *diff, uint32_t rows, size_t wid
 	return columns;
 }
 
+// With NULL for `function`, the events' cells hold their headings.
 static void put_figures(const struct page *page, const struct columns *columns,
-                        const struct diff_shares *shares)
+                        const struct diff_shares *shares, const struct diff_function *function)
 {
 	for (int side = 0; side < SIDE_COUNT; side++) {
 		buffer_printf(page->out, "%6s ", shares->share[side].text);
 		if (columns->samples)
 			buffer_printf(page->out, "%*s ", columns->samples,
 			              shares->samples[side].text);
+		if (function)
+			append_event_percents(page->out, &columns->events,
+			                      function->sides[side].events);
+		else
+			append_event_headings(page->out, &columns->events);
 	}
 }
 
@@ -136,7 +150,7 @@ static void put_table_row(const struct page *page, const struct columns *columns
                           const struct diff *diff, const struct diff_function *function)
 {
 	struct diff_shares shares = diff_shares_of(diff, function);
-	put_figures(page, columns, &shares);
+	put_figures(page, columns, &shares, function);
 	if (!columns->omits_points) {
 		buffer_repeat(page->out, " ", 6 - strlen(shares.change.text));
 		style_text(page->out, page->options,
@@ -173,7 +187,7 @@ void render_diff_table(struct buffer *out, const struct diff *diff, uint32_t row
 	static const struct diff_shares titles = {{{"base"}, {"new"}}, {{"samples"}, {"samples"}}};
 	struct columns columns = measure(diff, rows, page->options->width);
 	style_set(page->out, page->options, STYLE_DIM);
-	put_figures(page, &columns, &titles);
+	put_figures(page, &columns, &titles, NULL);
 	buffer_puts(page->out, columns.omits_points ? "" : "points ");
 	put_sizes(page, &columns, "bytes");
 	buffer_printf(page->out, "%-*s  code", (int)columns.name, "function");
@@ -206,10 +220,12 @@ void render_diff_text(struct buffer *out, const struct diff *diff, const struct 
 	}
 	for (int side = 0; side < SIDE_COUNT; side++) {
 		const struct profile *profile = diff->profiles[side];
-		AUTO_FREE char *line =
-			xasprintf("%s%s, %s samples", side == SIDE_BASE ? "base  " : "new   ",
-		                  profile->name, format_count(profile->samples).text);
-		put_wrapped(&page, STYLE_BOLD, 0, line);
+		AUTO_BUFFER struct buffer line = {0};
+		buffer_printf(&line, "%s%s, %s samples", side == SIDE_BASE ? "base  " : "new   ",
+		              profile->name, format_count(profile->samples).text);
+		struct event_shares events = profile_event_shares(profile);
+		append_event_totals(&line, &events);
+		put_wrapped(&page, STYLE_BOLD, 0, line.data);
 	}
 	put_verdict(&page, diff);
 	put_table(&page, diff, layout->table_rows);

@@ -1,6 +1,7 @@
 // The rows of a diff as text: side by side, or unified.
 #include "base/text.h"
 #include "render/words/diff.h"
+#include "render/words/events.h"
 
 #include <stdio.h>
 
@@ -10,12 +11,14 @@ enum {
 	MIN_CODE_WIDTH = 8,
 	MAX_CODE_WIDTH = 64,
 	HANG = 2,
+	MIN_WIDTH_BESIDE_EVENTS = 56,
 };
 
 struct table {
 	struct buffer *out;
 	const struct diff_function *function;
 	const struct render_options *options;
+	struct event_shares events; // The columns that follow each share.
 	int offset_width; // 0 if no row has one.
 	size_t code_width[SIDE_COUNT];
 	bool omits_kinds; // On a narrow terminal. The + and - signs still show the change.
@@ -42,6 +45,13 @@ static void put_share(const struct table *t, const struct diff_cell *cell)
 	if (*text)
 		style_text(t->out, t->options, style_for_heat(cell->percent), text);
 	buffer_putc(t->out, ' ');
+	append_event_shares(t->out, &t->events, cell ? cell->events : NULL);
+}
+
+// What put_share takes.
+static size_t share_width(const struct table *t)
+{
+	return SHARE_WIDTH + 1 + event_columns_width(&t->events);
 }
 
 static void put_offset(const struct table *t, const struct diff_cell *cell)
@@ -118,7 +128,7 @@ static const char *kind_word(const struct diff_row *row)
 
 static size_t margin_width(const struct table *t)
 {
-	return SHARE_WIDTH + 1 + (t->offset_width ? (size_t)t->offset_width + 3 : 0);
+	return share_width(t) + (t->offset_width ? (size_t)t->offset_width + 3 : 0);
 }
 
 static void put_two_columns(const struct table *t, const struct diff_row *row)
@@ -168,7 +178,7 @@ static size_t put_wrapped_code(const struct table *t, const struct diff_row *row
 		from = to + strspn(text + to, " ");
 		hang = HANG;
 		put_sign(t, sign);
-		buffer_repeat(t->out, " ", margin_width(t) + SHARE_WIDTH + 1 + hang);
+		buffer_repeat(t->out, " ", margin_width(t) + share_width(t) + hang);
 	}
 	return hang + put_code(t, row, side, from, width - hang);
 }
@@ -219,7 +229,7 @@ static void put_fold(const struct table *t, const struct diff_fold *fold, bool u
 	if (larger_share(fold->percent[SIDE_BASE], fold->percent[SIDE_NEW]) > 0)
 		buffer_printf(&line, ", %s -> %s", format_percent(fold->percent[SIDE_BASE]).text,
 		              format_percent(fold->percent[SIDE_NEW]).text);
-	size_t indent = margin_width(t) + (unified ? SHARE_WIDTH + 2 : 0);
+	size_t indent = margin_width(t) + (unified ? share_width(t) + 1 : 0);
 	put_dim_line(t, MIN_OF(indent, t->options->width - MIN_OF(line.size, t->options->width)),
 	             line.data);
 }
@@ -227,12 +237,15 @@ static void put_fold(const struct table *t, const struct diff_fold *fold, bool u
 static void put_heading(const struct table *t, bool unified)
 {
 	AUTO_BUFFER struct buffer line = {0};
-	if (unified)
-		buffer_puts(&line, " base %  new %");
-	else
-		buffer_printf(&line, "%-*s new %%",
-		              (int)(margin_width(t) + t->code_width[SIDE_BASE] + KIND_WIDTH + 3),
-		              "base %");
+	buffer_puts(&line, unified ? " base % " : "base % ");
+	append_event_headings(&line, &t->events);
+	if (!unified)
+		buffer_repeat(&line, " ",
+		              margin_width(t) - share_width(t) + t->code_width[SIDE_BASE] +
+		                      KIND_WIDTH + 3);
+	buffer_puts(&line, " new % ");
+	append_event_headings(&line, &t->events);
+	buffer_truncate(&line, line.size - 1);
 	put_dim_line(t, 0, line.data);
 }
 
@@ -282,7 +295,7 @@ static bool fit_two_columns(struct table *t, const size_t needed[SIDE_COUNT])
 
 static void fit_one_column(struct table *t, const size_t needed[SIDE_COUNT])
 {
-	size_t frame = margin_width(t) + SHARE_WIDTH + 2, width = t->options->width;
+	size_t frame = margin_width(t) + share_width(t) + 1, width = t->options->width;
 	t->omits_kinds =
 		frame + MIN_OF(MAX_OF(needed[SIDE_BASE], needed[SIDE_NEW]), MAX_CODE_WIDTH) +
 			KIND_WIDTH + 2 >
@@ -298,6 +311,11 @@ void render_diff_rows(struct buffer *out, const struct diff_function *function, 
                       const struct render_options *options)
 {
 	struct table t = {out, function, options};
+	if (function->sides[SIDE_BASE].events)
+		t.events = *function->sides[SIDE_BASE].events;
+	while (t.events.count &&
+	       2 * event_columns_width(&t.events) + MIN_WIDTH_BESIDE_EVENTS > options->width)
+		t.events.count--;
 	size_t needed[SIDE_COUNT] = {0};
 	measure(&t, needed);
 	unified = unified || !fit_two_columns(&t, needed);

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "render/words/benchmark.h"
+#include "render/words/events.h"
 #include "render/words/report.h"
 
 enum {
@@ -123,6 +124,9 @@ static void fit_columns(struct report_table *table)
 	size_t percents = !profile->samples ? 0 : profile->has_stacks ? 2 : 1;
 	size_t room = less(table->options.width, percents * PERCENT_COLUMN + 1);
 	room = less(room, table->cost_width ? table->cost_width + 1 : 0);
+	while (table->events.count && room < event_columns_width(&table->events) + MIN_NAME_COLUMN)
+		table->events.count--;
+	room = less(room, event_columns_width(&table->events));
 	size_t typical = typical_name_width(table);
 	table->tier_width =
 		MIN_OF(table->tier_width, MAX_OF(room * 2 / 5, less(room, typical + GAP)));
@@ -150,7 +154,7 @@ void report_table_init(struct report_table *table, const struct report *report,
 		.count_width =
 			samples ? MAX_OF(strlen("samples"), strlen(format_count(samples).text)) : 0,
 		.name_width = MIN_NAME_COLUMN,
-
+		.events = profile_event_shares(report->profile),
 	};
 	for (uint32_t i = 0; i < report->row_count; i++)
 		measure_row(table, &report->rows[i]);
@@ -170,9 +174,10 @@ void report_table_deinit(struct report_table *table)
 	*table = (struct report_table){0};
 }
 
+// With NULL for `events`, their cells hold the headings.
 static void append_figures(struct buffer *out, const struct report_table *table, const char *self,
                            const char *cost, const char *total, const char *samples,
-                           enum style style)
+                           const struct event_shares *events, enum style style)
 {
 	const struct profile *profile = table->report->profile;
 	style_set(out, &table->options, style);
@@ -187,6 +192,10 @@ static void append_figures(struct buffer *out, const struct report_table *table,
 		buffer_printf(out, "%*s ", PERCENT_COLUMN - 1, total);
 	if (table->count_width)
 		buffer_printf(out, "%*s ", (int)table->count_width, samples);
+	if (events)
+		append_event_percents(out, &table->events, events);
+	else
+		append_event_headings(out, &table->events);
 	buffer_putc(out, ' ');
 }
 
@@ -213,7 +222,7 @@ static void end_line(struct buffer *out, const struct report_table *table, const
 
 void report_table_headings(struct buffer *out, const struct report_table *table)
 {
-	append_figures(out, table, "self", "ns/op", "total", "samples", STYLE_DIM);
+	append_figures(out, table, "self", "ns/op", "total", "samples", NULL, STYLE_DIM);
 	end_line(out, table, table->can_unfold ? "  function" : "function", "tier", "where");
 }
 
@@ -236,10 +245,12 @@ void report_table_function(struct buffer *out, const struct report_table *table,
 	append_name(&name, table, row, expanded);
 	shorten_signature(&name, table, row);
 	append_rest(&rest, row, expanded);
+	struct event_shares events = function_event_shares(table->report->profile, row->id);
 	append_figures(out, table, format_percent(row->percent).text,
 	               format_cost(row->ns_per_op, row->extra_ns_per_op).text,
 	               format_percent(row->total_percent).text,
-	               format_count(row->function->samples).text, style_for_heat(row->percent));
+	               format_count(row->function->samples).text, &events,
+	               style_for_heat(row->percent));
 	end_line(out, table, buffer_text(&name), report_tier(&row->compilations[row->hottest]),
 	         buffer_text(&rest));
 }
@@ -248,9 +259,11 @@ void report_table_compilation(struct buffer *out, const struct report_table *tab
                               const struct report_row *row, uint32_t index)
 {
 	const struct report_compilation *line = &row->compilations[index];
+	struct event_shares events = compilation_event_shares(
+		table->report->profile, row->function->first_compilation + index);
 	append_figures(out, table, format_percent(line->percent).text, "",
 	               format_percent(line->total_percent).text,
-	               format_count(line->compilation->samples).text, STYLE_DIM);
+	               format_count(line->compilation->samples).text, &events, STYLE_DIM);
 	AUTO_BUFFER struct buffer label = {0}, ending = {0}, clipped = {0};
 	append_label(&label, table, row, index);
 	append_ending(&ending, line->compilation);

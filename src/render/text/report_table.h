@@ -10,6 +10,7 @@ struct report_table {
 	struct render_options options;
 	bool can_unfold; // Names get a + or -, and any compilation may be shown.
 	struct string_map name_counts;
+	struct event_shares events; // The columns of other events that there is room for.
 	size_t cost_width, count_width, name_width, tier_width,
 		rest_width; // 0 leaves a column out.
 };

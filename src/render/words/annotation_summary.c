@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "render/words/annotation.h"
 #include "render/words/benchmark.h"
+#include "render/words/events.h"
 
 enum {
 	HOLDERS_SHOWN = 4,
@@ -47,6 +48,7 @@ void annotation_describe_figures(struct buffer *out, const struct annotation *an
 			out, "; %s of the benchmark's %s ns/op",
 			format_ns(annotation->ns_per_op).text,
 			format_ns(annotation->profile->benchmarks.list.items->ns_per_op).text);
+	append_event_totals(out, &annotation->events);
 	append_narrowing(out, annotation->profile);
 	const struct disassembly *disassembly = &annotation->disassembly;
 	if (!disassembly->count)

@@ -1,6 +1,7 @@
 #include "render/words/diff.h"
 
 #include "base/text.h"
+#include "render/words/events.h"
 
 #include <stdio.h>
 
@@ -44,6 +45,8 @@ void diff_append_side(struct buffer *out, const struct diff_function *function, 
 		              plural(compilation->samples));
 	else
 		buffer_puts(out, "no sample count");
+	if (side->compilation_events)
+		append_event_totals(out, side->compilation_events);
 }
 
 void diff_append_sizes(struct buffer *out, const struct diff_function *function)
@@ -150,7 +153,8 @@ struct diff_shares diff_shares_of(const struct diff *diff, const struct diff_fun
 
 bool diff_is_listed(const struct diff *diff, uint32_t index, uint32_t rows, uint32_t *changed)
 {
-	return index < rows || (diff->functions[index].code == CODE_CHANGED && (*changed)++ < rows);
+	return index < rows || diff_event_peak(&diff->functions[index]) >= NOTABLE_EVENT_PERCENT ||
+	       (diff->functions[index].code == CODE_CHANGED && (*changed)++ < rows);
 }
 
 bool diff_has_rows_in_sight(const struct diff_function *function)

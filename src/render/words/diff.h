@@ -23,8 +23,8 @@ struct diff_shares {
 
 struct diff_shares diff_shares_of(const struct diff *diff, const struct diff_function *function);
 
-// Whether the table lists it: the hottest functions, and as many again of those whose code changed.
-// Call for each in order, with *changed starting at 0.
+// Whether the table lists it: the hottest functions, as many again of those whose code changed, and
+// those with a notable share of another event. Call for each in order, with *changed starting at 0.
 bool diff_is_listed(const struct diff *diff, uint32_t index, uint32_t rows, uint32_t *changed);
 // Whether there is any row to show, once folded.
 bool diff_has_rows_in_sight(const struct diff_function *function);

@@ -30,6 +30,15 @@ struct short_text format_percent(double percent)
 	return result;
 }
 
+struct short_text format_share(double percent)
+{
+	struct short_text share = {""};
+	if (percent > 0)
+		snprintf(share.text, sizeof(share.text), percent < 0.005 ? "<0.01" : "%.2f",
+		         fmin(percent, 1e6));
+	return share;
+}
+
 void append_narrowing(struct buffer *out, const struct profile *profile)
 {
 	const char *before = "; only ";

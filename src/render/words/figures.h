@@ -13,6 +13,8 @@ struct short_text {
 struct short_text format_count(int64_t count);
 // "12.3%", "<0.1%", or "?" if unknown.
 struct short_text format_percent(double percent);
+// For a listing: "12.34", "<0.01", or "" if it is 0 or unknown.
+struct short_text format_share(double percent);
 
 // "; only thread main, from 2 s on", if the profile was narrowed. Untrusted.
 void append_narrowing(struct buffer *out, const struct profile *profile);

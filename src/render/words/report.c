@@ -1,6 +1,7 @@
 #include "render/words/report.h"
 
 #include "base/text.h"
+#include "render/words/events.h"
 #include "view/stack_counts.h"
 
 void report_describe_samples(struct buffer *out, const struct profile *profile)
@@ -29,6 +30,8 @@ void report_describe(struct buffer *out, const struct report *report)
 	int64_t cut = count_stacks(report->profile).cut;
 	if (cut > 0)
 		buffer_printf(out, ", %s stack%s cut", format_count(cut).text, plural(cut));
+	struct event_shares events = profile_event_shares(profile);
+	append_event_totals(out, &events);
 	buffer_printf(out, "; %s function%s", format_count(profile->function_count).text,
 	              plural(profile->function_count));
 	append_narrowing(out, profile);

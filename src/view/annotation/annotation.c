@@ -194,6 +194,22 @@ static void add_loops(struct annotation *annotation)
 	}
 }
 
+static void add_events(struct annotation *annotation)
+{
+	const struct flow_graph *graph = &annotation->graph;
+	for (uint32_t i = 0; i < annotation->disassembly.count; i++) {
+		const struct instruction *instruction = &annotation->disassembly.instructions[i];
+		struct event_shares shares =
+			code_event_shares(annotation->profile, annotation->compilation_id,
+		                          instruction->offset, instruction->insn.size);
+		annotation->lines[i].events =
+			arena_copy(&annotation->arena, &shares, sizeof(shares));
+		for (uint32_t id = graph->blocks[graph->block_of[i]].loop; id != NO_ID;
+		     id = graph->loops[id].parent)
+			event_shares_add(&annotation->loops[id].events, &shares);
+	}
+}
+
 struct error *annotation_init(struct annotation *annotation, struct profile *profile,
                               uint32_t compilation, const struct annotation_options *options)
 {
@@ -205,6 +221,7 @@ struct error *annotation_init(struct annotation *annotation, struct profile *pro
 		.compilation = row,
 		.code = profile_code(profile, compilation),
 		.run_percent = profile_compilation_percent(profile, compilation),
+		.events = compilation_event_shares(profile, compilation),
 		.ns_per_op = compilation_ns_per_op(profile, compilation),
 		.hottest_instruction = NO_ID,
 		.hottest_loop = NO_ID,
@@ -217,6 +234,8 @@ struct error *annotation_init(struct annotation *annotation, struct profile *pro
 	if (annotation->disassembly.count) {
 		add_lines(annotation);
 		add_loops(annotation);
+		if (profile->columns.count)
+			add_events(annotation);
 		annotation->has_skid =
 			annotation->hottest_instruction != NO_ID && profile_has_skid(profile);
 		if (annotation->has_skid)

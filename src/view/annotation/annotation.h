@@ -25,6 +25,7 @@ struct annotation_line {
 	uint32_t callee_count;
 	const struct inlining_decision *not_inlined; // Why this call remains, or NULL.
 
+	const struct event_shares *events; // NULL unless the profile has columns.
 	struct skid_cause cause; // For a hot instruction under skid; else SKID_UNKNOWN.
 	uint32_t blamed_for; // The hottest instruction whose cause this is, or NO_ID.
 
@@ -42,6 +43,7 @@ struct annotation_line {
 struct annotation_loop {
 	uint32_t first, last; // Instructions. Others may lie between.
 	double own_percent; // Without its inner loops.
+	struct event_shares events; // With them.
 	int64_t iterations; // See counted_loop.
 	double trips; // Iterations per entry.
 	double trips_error; // Half-width of a 95% interval; 0 if exact.
@@ -79,6 +81,7 @@ struct annotation_fold {
 	uint32_t first, count;
 	uint32_t loops; // That begin in it.
 	double percent;
+	struct event_shares events;
 	bool throws; // It holds nothing but throwing blocks and padding.
 	bool open; // The caller may change this, then call annotation_lay_out.
 };
@@ -126,6 +129,7 @@ struct annotation {
 	const struct compilation *compilation;
 	const struct code *code; // Without instructions, its hits are all there is to show.
 	double run_percent;
+	struct event_shares events; // Of the run.
 	double ns_per_op; // Of the whole compilation, under one benchmark; else NAN.
 	bool is_one_of_all; // As in its options.
 

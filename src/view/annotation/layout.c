@@ -21,16 +21,17 @@ static void keep_around(bool *kept, uint32_t count, uint32_t index, uint32_t con
 // sampled, all of them do.
 static double heat_of(const struct annotation *annotation, const struct instruction *instruction)
 {
+	const struct annotation_line *line =
+		&annotation->lines[instruction - annotation->disassembly.instructions];
 	if (annotation->focus) {
-		if (!annotation->lines[instruction - annotation->disassembly.instructions]
-		             .is_marked)
+		if (!line->is_marked)
 			return 0;
 		if (!annotation->marked.samples)
 			return WARM_PERCENT;
 	}
 	double beneath =
 		percent_of(instruction->weight_beneath, annotation->compilation->total_weight);
-	return fmax(fmax(instruction->percent, beneath), 0);
+	return fmax(fmax(instruction->percent, beneath), event_shares_peak(line->events));
 }
 
 // False if nothing is warm.
@@ -77,6 +78,8 @@ static void add_fold(struct annotation *annotation, uint32_t first, uint32_t end
 	for (uint32_t i = first; i < end; i++) {
 		const struct block *block = &graph->blocks[graph->block_of[i]];
 		fold.percent += annotation->disassembly.instructions[i].percent;
+		if (annotation->lines[i].events)
+			event_shares_add(&fold.events, annotation->lines[i].events);
 		fold.throws &= block->throws || block->is_padding;
 		any_throws |= block->throws;
 		for (uint32_t id = block->loop; id != NO_ID && annotation->loops[id].first == i;
