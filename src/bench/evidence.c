@@ -45,6 +45,11 @@ void evidence_turn_to(struct evidence *evidence, const struct harness_benchmark 
 	}
 }
 
+static bool is_stub(const struct evidence *evidence, uint32_t frame)
+{
+	return evidence->codes[evidence->functions[frame]] == CODE_OF_STUB;
+}
+
 static const char *name_of(const struct evidence *evidence, uint32_t frame)
 {
 	return profile_function(evidence->profile, evidence->functions[frame])->id.name;
@@ -72,7 +77,7 @@ static const char *called_as_written(const struct evidence *evidence, const stru
 static bool calls_set_up(const struct evidence *evidence, const struct harness_reader *reader,
                          uint32_t frame, uint32_t callee)
 {
-	if (evidence->codes[evidence->functions[frame]] != CODE_OF_STUB)
+	if (!is_stub(evidence, frame))
 		return false;
 	bool has_source = callee != NO_ID && evidence->has_source[evidence->functions[callee]];
 	const char *called =
@@ -81,16 +86,38 @@ static bool calls_set_up(const struct evidence *evidence, const struct harness_r
 	return called && reader->is_set_up(name_of(evidence, frame), called);
 }
 
-void evidence_find_set_up(struct evidence *evidence, const struct harness_reader *reader)
+// The function that calls a stub does not time the rest of its work: the set-up of an iteration,
+// and the operations that keep threads busy until all are ready.
+static void find_work_around_stubs(struct evidence *evidence)
 {
 	const struct frame_table *frames = profile_frames(evidence->profile);
-	for (uint32_t id = 0; reader->is_set_up && id < frames->count; id++) {
+	AUTO_FREE bool *calls_stub = xcalloc(evidence->profile->function_count, sizeof(bool));
+	for (size_t id = 0; id < frames->count; id++)
+		if (is_stub(evidence, (uint32_t)id) && frames->items[id].parent != NO_ID)
+			calls_stub[evidence->functions[frames->items[id].parent]] = true;
+	AUTO_FREE bool *is_around = xcalloc(frames->count, sizeof(bool));
+	for (uint32_t id = 0; id < frames->count; id++) {
+		uint32_t caller = frames->items[id].parent, function = evidence->functions[id];
+		is_around[id] = !is_stub(evidence, id) &&
+		                ((calls_stub[function] && evidence->has_source[function]) ||
+		                 (caller != NO_ID && is_around[caller]));
+		evidence->in_set_up[id] |= is_around[id];
+	}
+}
+
+void evidence_find_set_up(struct evidence *evidence, const struct harness_reader *reader)
+{
+	if (!reader->is_set_up)
+		return;
+	const struct frame_table *frames = profile_frames(evidence->profile);
+	for (uint32_t id = 0; id < frames->count; id++) {
 		uint32_t caller = frames->items[id].parent;
 		evidence->in_set_up[id] =
 			calls_set_up(evidence, reader, id, NO_ID) ||
 			(caller != NO_ID && (evidence->in_set_up[caller] ||
 		                             calls_set_up(evidence, reader, caller, id)));
 	}
+	find_work_around_stubs(evidence);
 }
 
 void evidence_deinit(struct evidence *evidence)

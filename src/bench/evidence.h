@@ -15,7 +15,7 @@ struct evidence {
 	uint32_t *functions;
 	bool *in_benchmark;
 	bool *has_source; // By function.
-	bool *in_set_up; // By frame: in or beneath set-up code that a harness's stub called.
+	bool *in_set_up; // By frame: in or beneath code that the harness runs without timing it.
 };
 
 void evidence_init(struct evidence *evidence, struct profile *profile);

@@ -43,7 +43,7 @@ test('set-up between operations is left out, with what it calls', needsProgram('
   const profile = bench(['java', '-Xbatch', '-XX:CompileCommand=quiet', ...apart, '-cp', javaClasses('harness-java'), 'Copy', 'org.openjdk.jmh.Main']);
   const { functions, samples, benchmarks: [benchmark] } = json(['report', profile, '--by', 'source']);
   const total = (name) => functions.find((row) => row.name === name)?.total_samples ?? 0;
-  assertShareAtMost(total('Copy.refill'), samples, 0.002);
+  assertShareAtMost(total('Copy.refill') + total('Copy.prepare'), samples, 0.002);
   assertShareAtMost(total('Copy.mix_avgt_jmhStub') - total('Copy.mix'), samples, 0.15, 'in the stub and its clock');
   assert.ok(total('Copy.mix') > 0 && benchmark.on_cpu_ns_per_op > 0);
 });

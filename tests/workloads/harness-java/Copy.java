@@ -44,7 +44,10 @@ public class Copy {
         for (int i = 0; i < 10_000; i++) mix_avgt_jmhStub(2);
         System.out.print("Iteration   1: ");
         System.out.flush();
-        System.out.printf(Locale.ROOT, "%.3f ns/op%n", (double) mix_avgt_jmhStub(OPERATIONS) / OPERATIONS);
+        long ns = mix_avgt_jmhStub(OPERATIONS / 2);
+        prepare();
+        ns += mix_avgt_jmhStub(OPERATIONS / 2);
+        System.out.printf(Locale.ROOT, "%.3f ns/op%n", (double) ns / OPERATIONS);
     }
 
     static void prepare() {
