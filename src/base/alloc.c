@@ -2,6 +2,12 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum {
+	HUGE_PAGE = 2 << 20
+};
 
 void exit_out_of_memory(void)
 {
@@ -16,19 +22,31 @@ static void *checked(void *memory)
 	return memory;
 }
 
+// Faulting in a large table 4 KiB at a time costs as much as filling it. The advice covers the
+// whole block, since a mapping that it split in two could no longer grow in place.
+static void *with_huge_pages(void *memory, size_t size)
+{
+	if (size >= HUGE_PAGE) {
+		size_t before = (uintptr_t)memory % (size_t)sysconf(_SC_PAGESIZE);
+		madvise((char *)memory - before, before + size, MADV_HUGEPAGE);
+	}
+	return memory;
+}
+
 void *xmalloc(size_t size)
 {
-	return checked(malloc(size ? size : 1));
+	return with_huge_pages(checked(malloc(size ? size : 1)), size);
 }
 
 void *xcalloc(size_t count, size_t size)
 {
-	return checked(calloc(count ? count : 1, size ? size : 1));
+	return with_huge_pages(checked(calloc(count ? count : 1, size ? size : 1)), count * size);
 }
 
 void *xreallocarray(void *memory, size_t count, size_t size)
 {
-	return checked(reallocarray(memory, count ? count : 1, size ? size : 1));
+	return with_huge_pages(checked(reallocarray(memory, count ? count : 1, size ? size : 1)),
+	                       count * size);
 }
 
 char *xstrdup(const char *text)

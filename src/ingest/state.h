@@ -70,6 +70,9 @@ struct mapped_file {
 	struct id_map body_by_address;
 	uint32_t unknown_body;
 	uint32_t first_mapping;
+	// The entry that holds its functions: itself, or an earlier one that proved to be the same
+	// file.
+	uint32_t owner;
 };
 
 struct mapping {

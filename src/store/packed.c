@@ -25,52 +25,72 @@ enum {
 	// Below this, zstd's cost per call outweighs what it saves.
 	SMALLEST_COMPRESSED = 4096,
 	RECENT_TEXTS = 32,
+	MAX_PACKED_FIELDS = 16,
+	// Level 1 takes twice as long to save a tenth more.
+	COMPRESSION_LEVEL = -1,
 };
 
-struct recent_texts {
-	struct {
-		const char *text;
-		uint32_t number;
-	} slots[RECENT_TEXTS];
-	uint32_t count;
+struct packed_text {
+	const char *text;
+	uint32_t number;
 };
 
-static void pack_text(struct buffer *out, struct recent_texts *recent, struct span text)
+struct packer {
+	struct buffer *out;
+	struct packed_text by_hash[RECENT_TEXTS];
+	uint32_t text_count;
+};
+
+// Returns the code that repeats the text, or NO_TEXT if it may not be repeated.
+static uint64_t pack_text(struct packer *packer, struct span text)
 {
-	__auto_type slot = &recent->slots[hash_bytes(text.data, text.size) % RECENT_TEXTS];
-	if (slot->text && text.size <= LONGEST_REPEATED_TEXT &&
-	    (slot->text == text.data || !strcmp(slot->text, text.data))) {
-		buffer_varint(out, (uint64_t)slot->number + FIRST_EARLIER_TEXT);
-		return;
+	struct packed_text *slot =
+		&packer->by_hash[hash_bytes(text.data, text.size) % RECENT_TEXTS];
+	bool may_repeat = text.size <= LONGEST_REPEATED_TEXT;
+	if (slot->text && may_repeat && !strcmp(slot->text, text.data)) {
+		buffer_varint(packer->out, (uint64_t)slot->number + FIRST_EARLIER_TEXT);
+	} else {
+		*slot = (struct packed_text){text.data, packer->text_count++};
+		buffer_varint(packer->out, NEW_TEXT);
+		buffer_append(packer->out, text.data, text.size + 1);
 	}
-	slot->text = text.data;
-	slot->number = recent->count++;
-	buffer_varint(out, NEW_TEXT);
-	buffer_append(out, text.data, text.size + 1);
+	return may_repeat ? (uint64_t)slot->number + FIRST_EARLIER_TEXT : NO_TEXT;
 }
 
-static void pack_field(struct buffer *out, struct recent_texts *recent, const struct field *field,
-                       const void *record)
+// What a text field held in the record before. Most records repeat it, as lines do their file.
+struct previous_text {
+	const char *text;
+	uint64_t code;
+};
+
+static void pack_field(struct packer *packer, const struct field *field, const void *record,
+                       struct previous_text *previous)
 {
+	if (field->kind == FIELD_TEXT && previous->code &&
+	    previous->text == *(const char *const *)((const char *)record + field->offset)) {
+		buffer_varint(packer->out, previous->code);
+		return;
+	}
 	struct value value = field_get(field, record);
 	if (value.type == VALUE_INTEGER)
-		buffer_varint(out, (uint64_t)value.integer + 1);
+		buffer_varint(packer->out, (uint64_t)value.integer + 1);
 	else if (value.type == VALUE_TEXT)
-		pack_text(out, recent, value.span);
+		*previous = (struct previous_text){value.span.data, pack_text(packer, value.span)};
 	else if (field->kind == FIELD_REAL)
-		buffer_append(out, &value.real, sizeof(value.real));
+		buffer_append(packer->out, &value.real, sizeof(value.real));
 	else
-		buffer_varint(out, 0);
+		buffer_varint(packer->out, 0);
 }
 
 void pack_records(struct buffer *out, const struct layout *layout, const void *records,
                   size_t count)
 {
-	struct recent_texts recent = {0};
+	struct packer packer = {out};
+	struct previous_text previous[MAX_PACKED_FIELDS] = {0};
 	buffer_varint(out, count);
 	for (const char *record = records; count--; record += layout->record_size)
 		for (size_t i = 0; i < layout->field_count; i++)
-			pack_field(out, &recent, &layout->fields[i], record);
+			pack_field(&packer, &layout->fields[i], record, &previous[i]);
 }
 
 typedef VEC(struct span) text_list;
@@ -157,7 +177,7 @@ struct span blob_finish(struct blob_codec *codec)
 	// The output gets no more room than the input takes, so zstd fails if compressing would not
 	// save space.
 	size_t size = ZSTD_compressCCtx(codec->compressor, out + 1, content_size,
-	                                codec->plain.data + 1, content_size, 1);
+	                                codec->plain.data + 1, content_size, COMPRESSION_LEVEL);
 	if (ZSTD_isError(size))
 		return plain;
 	size_t least = content_size / MAX_COMPRESSION_RATIO + 1;

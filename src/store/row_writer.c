@@ -5,6 +5,8 @@
 
 enum {
 	PAGE_BYTES = 8192,
+	// Starting and ending a statement costs SQLite about as much as inserting a row.
+	ROWS_PER_RUN = 32,
 	OPEN_FLAGS = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX,
 };
 
@@ -40,21 +42,27 @@ static bool open_temporary(struct row_writer *writer)
 	return false;
 }
 
-static struct error *prepare_insert(struct row_writer *writer, enum table table)
+static struct error *prepare_insert(struct row_writer *writer, enum table table, size_t rows,
+                                    sqlite3_stmt **out)
 {
 	AUTO_BUFFER struct buffer sql = {0};
 	// OR FAIL spares SQLite a journal for each statement.
-	buffer_printf(&sql, "INSERT OR FAIL INTO %s VALUES(?", table_layout(table)->name);
-	buffer_repeat(&sql, ",?", table_layout(table)->field_count + 1);
-	buffer_putc(&sql, ')');
-	int status =
-		sqlite3_prepare_v2(writer->database, sql.data, -1, &writer->inserts[table], NULL);
+	buffer_printf(&sql, "INSERT OR FAIL INTO %s VALUES", table_layout(table)->name);
+	for (size_t i = 0; i < rows; i++) {
+		buffer_puts(&sql, i ? ",(?" : "(?");
+		buffer_repeat(&sql, ",?", table_layout(table)->field_count + 1);
+		buffer_putc(&sql, ')');
+	}
+	int status = sqlite3_prepare_v2(writer->database, sql.data, -1, out, NULL);
 	return status ? cannot_write(writer, status) : NULL;
 }
 
 struct error *row_writer_init(struct row_writer *writer, const char *path)
 {
 	*writer = (struct row_writer){0};
+	// Counting its memory makes SQLite take a lock for each allocation. This has no effect once
+	// a profile was opened.
+	sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
 	TRY(output_file_init(&writer->file, path));
 	writer->file.is_private = true;
 	// The database is built in memory for a pipe, and for a path that is too long for SQLite.
@@ -73,10 +81,7 @@ struct error *row_writer_init(struct row_writer *writer, const char *path)
 		buffer_puts(&sql, ");");
 	}
 	buffer_puts(&sql, view_definitions());
-	TRY(execute(writer, sql.data));
-	for (enum table table = 0; table < TABLE_COUNT; table++)
-		TRY(prepare_insert(writer, table));
-	return NULL;
+	return execute(writer, sql.data);
 }
 
 static int bind_value(sqlite3_stmt *insert, int column, const struct value *value)
@@ -97,34 +102,63 @@ static int bind_value(sqlite3_stmt *insert, int column, const struct value *valu
 	}
 }
 
-static struct error *insert_row(struct row_writer *writer, enum table table, const void *record)
+// `column` is the row's first parameter, its id.
+static int bind_row(sqlite3_stmt *insert, int column, const struct layout *layout, uint32_t id,
+                    const void *record)
 {
-	const struct layout *layout = table_layout(table);
-	uint32_t id = writer->row_counts[table]++;
 	struct value values[MAX_FIELDS];
-	sqlite3_stmt *insert = writer->inserts[table];
 	// When SQLite chooses the id itself, it appends the row without a search.
-	int column = 2, status = id ? sqlite3_bind_null(insert, 1) : sqlite3_bind_int(insert, 1, 0);
+	int status = id ? sqlite3_bind_null(insert, column) : sqlite3_bind_int(insert, column, 0);
 	for (size_t i = 0; i < layout->field_count && !status; i++) {
 		values[i] = field_get(&layout->fields[i], record);
-		status = bind_value(insert, column++, &values[i]);
+		status = bind_value(insert, ++column, &values[i]);
 	}
-	if (!status)
-		status = sqlite3_bind_int64(insert, column, row_checksum(layout, id, values));
+	return status ?: sqlite3_bind_int64(insert, ++column, row_checksum(layout, id, values));
+}
+
+// The texts of consecutive rows lie far apart in memory.
+static void prefetch_texts(const struct layout *layout, const char *records, size_t count)
+{
+	for (const struct field *field = layout->fields;
+	     field < layout->fields + layout->field_count; field++)
+		for (size_t i = 0;
+		     (field->flags & FIELD_DISTINCT || field->kind == FIELD_JSON) && i < count; i++)
+			__builtin_prefetch(*(const void *const *)(records +
+			                                          i * layout->record_size +
+			                                          field->offset));
+}
+
+// `count` is 1 or ROWS_PER_RUN.
+static struct error *insert_rows(struct row_writer *writer, enum table table, const char *records,
+                                 size_t count)
+{
+	const struct layout *layout = table_layout(table);
+	sqlite3_stmt **insert = &writer->inserts[table][count > 1];
+	if (!*insert)
+		TRY(prepare_insert(writer, table, count, insert));
+	prefetch_texts(layout, records, count);
+	int status = SQLITE_OK;
+	for (size_t i = 0; i < count && !status; i++)
+		status = bind_row(*insert, (int)(1 + i * (layout->field_count + 2)), layout,
+		                  writer->row_counts[table]++, records + i * layout->record_size);
 	errno = 0;
 	if (!status)
-		status = sqlite3_step(insert);
+		status = sqlite3_step(*insert);
 	if (status != SQLITE_DONE)
 		return cannot_write(writer, status);
-	sqlite3_reset(insert);
+	sqlite3_reset(*insert);
 	return NULL;
 }
 
 struct error *row_writer_add(struct row_writer *writer, enum table table, const void *records,
                              size_t count)
 {
-	for (const char *record = records; count--; record += table_layout(table)->record_size)
-		TRY(insert_row(writer, table, record));
+	for (size_t done = 0, run; done < count; done += run) {
+		run = count - done >= ROWS_PER_RUN ? ROWS_PER_RUN : 1;
+		TRY(insert_rows(writer, table,
+		                (const char *)records + done * table_layout(table)->record_size,
+		                run));
+	}
 	return NULL;
 }
 
@@ -150,7 +184,8 @@ struct error *row_writer_commit(struct row_writer *writer)
 void row_writer_deinit(struct row_writer *writer)
 {
 	for (enum table table = 0; table < TABLE_COUNT; table++)
-		sqlite3_finalize(writer->inserts[table]);
+		for (size_t i = 0; i < COUNT_OF(writer->inserts[table]); i++)
+			sqlite3_finalize(writer->inserts[table][i]);
 	sqlite3_close(writer->database);
 	output_file_deinit(&writer->file);
 }

@@ -8,7 +8,8 @@ struct row_writer {
 	struct output_file file;
 	struct sqlite3 *database;
 	bool in_memory;
-	struct sqlite3_stmt *inserts[TABLE_COUNT];
+	// For one row and for a run of rows. Each is prepared when it is first needed.
+	struct sqlite3_stmt *inserts[TABLE_COUNT][2];
 	uint32_t row_counts[TABLE_COUNT];
 };
 

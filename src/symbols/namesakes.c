@@ -6,20 +6,25 @@ enum {
 	RUST_HASH_LENGTH = 20 // "17h", 16 hex digits and "E".
 };
 
-bool has_rust_hash(const char *raw_name)
+static bool ends_in_rust_hash(const char *raw_name, size_t length)
 {
-	size_t length = strlen(raw_name);
-	if (length <= RUST_HASH_LENGTH || !starts_with(raw_name, "_ZN"))
+	if (length <= RUST_HASH_LENGTH)
 		return false;
 	const char *hash = raw_name + length - RUST_HASH_LENGTH;
-	return starts_with(hash, "17h") && strspn(hash + 3, "0123456789abcdef") == 16;
+	return !memcmp(hash, "17h", 3) && starts_with(raw_name, "_ZN") &&
+	       strspn(hash + 3, "0123456789abcdef") == 16;
 }
 
-// A hash of the part of a name that is shown: all but a version, or Rust's hash.
-static uint64_t stem_key(const char *raw_name)
+bool has_rust_hash(const char *raw_name)
 {
-	return hash_bytes(raw_name, has_rust_hash(raw_name) ? strlen(raw_name) - RUST_HASH_LENGTH
-	                                                    : strcspn(raw_name, "@"));
+	return ends_in_rust_hash(raw_name, strlen(raw_name));
+}
+
+uint64_t namesakes_stem(const char *raw_name)
+{
+	size_t length = (size_t)(strchrnul(raw_name, '@') - raw_name);
+	return hash_bytes(raw_name,
+	                  length - (ends_in_rust_hash(raw_name, length) ? RUST_HASH_LENGTH : 0));
 }
 
 static uint64_t origin_key(uint64_t stem, const struct namesake *function)
@@ -33,14 +38,14 @@ static uint32_t count_up(struct id_map *counts, uint64_t key)
 	return *count = *count == NO_ID ? 1 : *count + 1;
 }
 
-// Fills `stems` with each function's stem_key, and flags the functions whose stem also occurs at
+// Fills `stems` with each function's stem, and flags the functions whose stem also occurs at
 // another address. Of several aliases at one address, only one is flagged.
 static void find_shared(const struct namesake *functions, size_t count, uint64_t *stems,
                         bool *is_shared)
 {
 	CLEANUP(id_map_deinit) struct id_map latest = {0};
 	for (uint32_t i = 0; i < count; i++) {
-		stems[i] = stem_key(functions[i].raw_name);
+		stems[i] = namesakes_stem(functions[i].raw_name);
 		uint32_t *before = id_map_slot(&latest, stems[i]);
 		if (*before != NO_ID && functions[*before].address == functions[i].address)
 			continue;
@@ -86,6 +91,7 @@ void namesakes_deinit(struct namesakes *namesakes)
 const char *namesakes_mark(const struct namesakes *namesakes, uint64_t address,
                            const char *raw_name)
 {
-	uint32_t id = id_map_get(&namesakes->by_symbol, hash_mix(stem_key(raw_name), address));
+	uint32_t id =
+		id_map_get(&namesakes->by_symbol, hash_mix(namesakes_stem(raw_name), address));
 	return id == NO_ID ? NULL : namesakes->marks.items[id];
 }

@@ -17,7 +17,9 @@ struct namesakes {
 	struct arena arena;
 };
 
-// `functions` are all those of the file, in order of address.
+// A hash of the part of a name that is shown: all but a version, or Rust's hash.
+uint64_t namesakes_stem(const char *raw_name);
+// `functions` are in order of address, and include all those of the file that share a stem.
 void namesakes_init(struct namesakes *namesakes, const struct namesake *functions, size_t count);
 void namesakes_deinit(struct namesakes *namesakes);
 // Its origin, with a number if that is not enough: "a.c", "a.c#2", "#3". NULL if it needs none.

@@ -1,11 +1,13 @@
 #include "symbols/symbol_table.h"
 
+#include "base/containers/sort.h"
 #include "base/text.h"
 
 enum {
 	MAX_ALIASES = 32, // A linker may fold thousands of identical functions into one.
 	MAX_NESTED_SYMBOLS = 256, // How far back to look for a function around other symbols.
 	VERSION_HIDDEN = 0x8000,
+	STEM_FILTER_BYTES = 4, // For each function.
 };
 
 static const char *name_of(const struct symbol_table *table, const GElf_Sym *symbol)
@@ -41,17 +43,22 @@ void symbol_table_init(struct symbol_table *table, const struct elf_image *image
 			elf_section_data(elf_image_section_of_type(image, SHT_GNU_versym));
 	vec_reserve(&table->ranges, table->entries->d_size / sizeof(GElf_Sym));
 	GElf_Sym symbol;
-	for (int i = 1; i < INT32_MAX && gelf_getsym(table->entries, i, &symbol); i++)
-		if (is_code(table, &symbol))
+	for (int i = 1; i < INT32_MAX && gelf_getsym(table->entries, i, &symbol); i++) {
+		table->entry_count = (uint32_t)i + 1;
+		if (GELF_ST_TYPE(symbol.st_info) == STT_FILE)
+			vec_push(&table->files, (uint32_t)i);
+		else if (is_code(table, &symbol))
 			vec_push(&table->ranges,
 			         (struct address_range){symbol.st_value, (uint32_t)symbol.st_size,
 			                                (uint32_t)i});
+	}
 	range_table_sort(&table->ranges);
 }
 
 void symbol_table_deinit(struct symbol_table *table)
 {
 	vec_deinit(&table->ranges);
+	vec_deinit(&table->files);
 	arena_deinit(&table->names);
 	namesakes_deinit(&table->namesakes);
 }
@@ -155,40 +162,60 @@ bool symbol_table_find_label(struct symbol_table *table, uint64_t address,
 	return true;
 }
 
-// Returns each local symbol's source file, or NULL, by the symbol's index. In a symbol table, an
-// STT_FILE entry comes before the local symbols of its file.
-static const char **list_source_files(const struct symbol_table *table)
+// "" unless the symbol is local. An STT_FILE entry comes before the local symbols of its file.
+static const char *source_file_of(const struct symbol_table *table, uint32_t index)
 {
-	size_t count = table->entries->d_size / sizeof(Elf32_Sym);
-	const char **files = xcalloc(count, sizeof(*files)), *file = NULL;
+	size_t before = COUNT_LEADING(i, table->files.count, table->files.items[i] < index);
+	GElf_Sym symbol, file;
+	return before && gelf_getsym(table->entries, (int)index, &symbol) &&
+	                       GELF_ST_BIND(symbol.st_info) == STB_LOCAL &&
+	                       gelf_getsym(table->entries, (int)table->files.items[before - 1],
+	                                   &file)
+	               ? path_base_name(name_of(table, &file))
+	               : "";
+}
+
+// A runtime has a hundred thousand functions, and few share a name. This finds those few in one
+// pass over the names in the order of the file, with two bits for each value of a short hash.
+// Returns a flag for each symbol, which is also set for some whose names only hash alike.
+static bool *flag_repeated_stems(const struct symbol_table *table, size_t count)
+{
+	const size_t bits = 8 * MAX_OF(table->ranges.count, 1) * STEM_FILTER_BYTES;
+	AUTO_FREE uint8_t *once = xcalloc(bits / 8, 1), *twice = xcalloc(bits / 8, 1);
+	AUTO_FREE uint32_t *places = xcalloc(count, sizeof(*places));
+	bool *flags = xcalloc(count, sizeof(*flags));
+	vec_each(range, &table->ranges)
+		flags[range->item] = true;
 	GElf_Sym symbol;
-	for (size_t i = 1;
-	     i < MIN_OF(count, INT32_MAX) && gelf_getsym(table->entries, (int)i, &symbol) &&
-	     GELF_ST_BIND(symbol.st_info) == STB_LOCAL;
-	     i++) {
-		if (GELF_ST_TYPE(symbol.st_info) == STT_FILE)
-			file = path_base_name(name_of(table, &symbol));
-		files[i] = file;
+	for (size_t i = 0; i < count; i++) {
+		if (!flags[i] || !gelf_getsym(table->entries, (int)i, &symbol))
+			continue;
+		uint32_t bit = places[i] =
+			(uint32_t)(namesakes_stem(name_of(table, &symbol)) % bits);
+		twice[bit / 8] |= once[bit / 8] & 1 << bit % 8;
+		once[bit / 8] |= 1 << bit % 8;
 	}
-	return files;
+	for (size_t i = 0; i < count; i++)
+		flags[i] &= twice[places[i] / 8] >> places[i] % 8;
+	return flags;
 }
 
 static void find_namesakes(struct symbol_table *table)
 {
-	AUTO_FREE const char **files = list_source_files(table);
-	AUTO_FREE struct namesake *functions = xcalloc(table->ranges.count, sizeof(*functions));
-	size_t count = 0;
+	AUTO_FREE bool *is_repeated = flag_repeated_stems(table, table->entry_count);
+	AUTO_VEC VEC(struct namesake) functions = {0};
 	vec_each(range, &table->ranges) {
+		if (!is_repeated[range->item])
+			continue;
 		GElf_Sym symbol = symbol_of(table, range);
-		const char *name = name_of(table, &symbol), *origin = files[range->item];
-		if (is_old_version(table, range->item, name))
-			origin = "old version";
-		else if (!origin ||
-		         has_rust_hash(name)) // Rust's files are named anew in each build.
-			origin = "";
-		functions[count++] = (struct namesake){range->start, name, origin};
+		const char *name = name_of(table, &symbol);
+		// Rust's files are named anew in each build.
+		const char *origin = is_old_version(table, range->item, name) ? "old version"
+		                     : has_rust_hash(name)                    ? ""
+		                                           : source_file_of(table, range->item);
+		vec_push(&functions, (struct namesake){range->start, name, origin});
 	}
-	namesakes_init(&table->namesakes, functions, count);
+	namesakes_init(&table->namesakes, functions.items, functions.count);
 	table->has_namesakes = true;
 }
 

@@ -12,7 +12,9 @@ struct symbol_table {
 	Elf_Data *entries, *versions;
 	size_t names_section;
 	bool has_locals; // If not, a stretch without symbols may hold any number of functions.
+	uint32_t entry_count;
 	range_table ranges;
+	VEC(uint32_t) files; // The indexes of the STT_FILE entries.
 	struct arena names;
 	struct namesakes namesakes; // Found on first use.
 	bool has_namesakes;

@@ -43,6 +43,7 @@ static uint32_t file_id(struct ingest *ingest, struct mapped_file file)
 		*slot = (uint32_t)ingest->files.count;
 		file.path = arena_strdup(&ingest->arena, file.path);
 		file.unknown_body = NO_ID;
+		file.owner = *slot;
 		vec_push(&ingest->files, file);
 	}
 	return *slot;
@@ -120,6 +121,17 @@ static bool is_unchanged_here(const struct ingest *ingest, const char *path)
 	return !is_later(file.st_mtim, input.st_mtim) || is_later(file.st_mtim, now);
 }
 
+// Only some mappings of a file may come with its build id: those that the kernel reported, and not
+// those listed from /proc.
+static void find_owner(struct ingest *ingest, struct mapped_file *file)
+{
+	vec_each(other, &ingest->files)
+		if (other != file && other->native && !strcmp(other->path, file->path) &&
+		    build_id_matches(native_file_build_id(other->native),
+		                     native_file_build_id(file->native)))
+			file->owner = other->owner;
+}
+
 static void open_file(struct ingest *ingest, struct mapped_file *file)
 {
 	file->was_opened = true;
@@ -148,9 +160,11 @@ static void open_file(struct ingest *ingest, struct mapped_file *file)
 		file->native = NULL;
 		file->problem = arena_strdup(&ingest->arena, error_message(err));
 		error_destroy(err);
-	} else if (ingest->options.reads_all_code && ingest->stacks) {
-		native_file_expect_positions(file->native);
+		return;
 	}
+	find_owner(ingest, file);
+	if (ingest->options.reads_all_code && ingest->stacks)
+		native_file_expect_positions(ingest->files.items[file->owner].native);
 }
 
 struct native_file *native_address(struct ingest *ingest, const struct mapping *mapping,
@@ -159,6 +173,7 @@ struct native_file *native_address(struct ingest *ingest, const struct mapping *
 	struct mapped_file *file = &ingest->files.items[mapping->file];
 	if (!file->was_opened)
 		open_file(ingest, file);
+	file = &ingest->files.items[file->owner];
 	uint64_t offset = address - mapping->address + mapping->file_offset;
 	return file->native && native_file_address_of(file->native, offset, file_address)
 	               ? file->native
@@ -184,14 +199,15 @@ static uint32_t find_body(struct ingest *ingest, const struct mapping *mapping, 
 	if (!native || !native_file_symbol_at(native, file_address, &symbol))
 		return NO_ID;
 	*offset = (uint32_t)(file_address - symbol.address);
-	struct mapped_file *file = &ingest->files.items[mapping->file];
+	uint32_t owner = ingest->files.items[mapping->file].owner;
+	struct mapped_file *file = &ingest->files.items[owner];
 	uint32_t *slot = id_map_slot(&file->body_by_address, symbol.address);
 	if (*slot != NO_ID)
 		return *slot;
 
 	struct body body = native_symbol_body(ingest, BODY_NATIVE, &symbol);
 	body.arch = native_file_arch(native);
-	body.file = mapping->file;
+	body.file = owner;
 	body.space = mapping->space;
 	body.seen_at = address - *offset;
 	if (!body.symbol)

@@ -9,7 +9,7 @@
 enum {
 	MAX_HOPS = 6,
 	MAX_READINGS_TRIED = 16,
-	CACHE_BITS = 10,
+	CACHE_BITS = 13,
 };
 
 // A cached destination that is the start of a function, and not a stub.
@@ -18,12 +18,21 @@ struct known_target {
 	struct span valid;
 	uint32_t space;
 	const struct function_name *name;
+	uint32_t body;
+};
+
+// The other names of a native function, as a stretch of `alias_names`.
+struct alias_list {
+	uint32_t first, count;
 };
 
 struct target_cache {
 	struct known_target known[1 << CACHE_BITS];
 	VEC(struct root_tables) roots;
 	struct string_map roots_by_owner; // By address space and runtime.
+	struct id_map alias_list_by_body;
+	VEC(struct alias_list) alias_lists;
+	VEC(const struct function_name *) alias_names;
 	VEC(struct call_target) found, aliases;
 };
 
@@ -150,6 +159,16 @@ static struct known_target *cache_slot(const struct naming *naming, uint64_t add
 	                ->known[address * 0x9e3779b97f4a7c15ULL >> (64 - CACHE_BITS)];
 }
 
+// NULL unless the cache has it.
+static const struct known_target *known_at(const struct naming *naming, struct spot spot)
+{
+	const struct known_target *known = cache_slot(naming, spot.address);
+	return known->address == spot.address && known->space == spot.space &&
+	                       span_holds(known->valid, spot.time_ns)
+	               ? known
+	               : NULL;
+}
+
 static const struct function_name *follow(const struct naming *naming, struct destination next,
                                           uint64_t time_ns)
 {
@@ -162,9 +181,8 @@ static const struct function_name *follow(const struct naming *naming, struct de
 		if (next.kind == DESTINATION_CELL && !read_cell(naming, spot, &spot.address))
 			return NULL;
 		spot.time_ns = naming->start.time_ns;
-		struct known_target *known = cache_slot(naming, spot.address);
-		if (!passed_lazy_stub && known->address == spot.address &&
-		    known->space == spot.space && span_holds(known->valid, spot.time_ns))
+		const struct known_target *known = known_at(naming, spot);
+		if (known && !passed_lazy_stub)
 			return known->name;
 
 		struct location found = locate(ingest, spot);
@@ -176,8 +194,8 @@ static const struct function_name *follow(const struct naming *naming, struct de
 				return NULL;
 			const struct function_name *name = name_of(ingest, found.body);
 			if (!found.offset)
-				*known = (struct known_target){spot.address, found.valid,
-				                               spot.space, name};
+				*cache_slot(naming, spot.address) = (struct known_target){
+					spot.address, found.valid, spot.space, name, found.body};
 			return name;
 		}
 		if (found.body == ingest->unmapped_body || is_borrowed_stub(naming, spot.address))
@@ -234,19 +252,33 @@ static const struct function_name *linked_name(struct naming naming, uint32_t of
 
 struct alias_search {
 	struct ingest *ingest;
-	uint32_t offset; // Of the call.
 	const char *shown; // The callee's symbol.
 };
 
 static void add_alias(const struct native_symbol *alias, void *context)
 {
 	const struct alias_search *search = context;
-	if (!strcmp(alias->raw_name, search->shown))
-		return;
-	const struct function_name *name =
-		native_name(search->ingest, alias->raw_name, strlen(alias->raw_name));
-	vec_push(&search->ingest->target_cache->aliases,
-	         (struct call_target){search->offset, name->name, name->signature});
+	if (strcmp(alias->raw_name, search->shown) != 0)
+		vec_push(&search->ingest->target_cache->alias_names,
+		         native_name(search->ingest, alias->raw_name, strlen(alias->raw_name)));
+}
+
+static struct alias_list aliases_of(struct ingest *ingest, uint32_t id)
+{
+	struct target_cache *cache = ingest->target_cache;
+	uint32_t *slot = id_map_slot(&cache->alias_list_by_body, id);
+	if (*slot == NO_ID) {
+		const struct body *callee = body_at(ingest, id);
+		uint32_t first = (uint32_t)cache->alias_names.count;
+		if (callee->kind == BODY_NATIVE)
+			native_file_each_alias(ingest->files.items[callee->file].native,
+			                       callee->address, add_alias,
+			                       &(struct alias_search){ingest, callee->symbol});
+		*slot = (uint32_t)cache->alias_lists.count;
+		vec_push(&cache->alias_lists,
+		         (struct alias_list){first, (uint32_t)cache->alias_names.count - first});
+	}
+	return cache->alias_lists.items[*slot];
 }
 
 // Tools choose differently among the names of a native function, and so does jitscope with and
@@ -254,14 +286,18 @@ static void add_alias(const struct native_symbol *alias, void *context)
 static void add_aliases(const struct naming *naming, const struct call_site *site)
 {
 	struct ingest *ingest = naming->ingest;
+	struct target_cache *cache = ingest->target_cache;
 	struct spot spot = {naming->start.space, site->destination.value, naming->start.time_ns};
 	if (site->destination.kind != DESTINATION_DIRECT)
 		return;
-	const struct body *callee = body_at(ingest, locate(ingest, spot).body);
-	if (callee->kind == BODY_NATIVE)
-		native_file_each_alias(
-			ingest->files.items[callee->file].native, callee->address, add_alias,
-			&(struct alias_search){ingest, site->offset, callee->symbol});
+	const struct known_target *known = known_at(naming, spot);
+	struct alias_list list =
+		aliases_of(ingest, known ? known->body : locate(ingest, spot).body);
+	for (uint32_t i = 0; i < list.count; i++) {
+		const struct function_name *name = cache->alias_names.items[list.first + i];
+		vec_push(&cache->aliases,
+		         (struct call_target){site->offset, name->name, name->signature});
+	}
 }
 
 static void name_site(void *context, const struct call_site *site)
@@ -326,6 +362,9 @@ void call_targets_destroy(struct target_cache *cache)
 		return;
 	vec_deinit(&cache->roots);
 	string_map_deinit(&cache->roots_by_owner);
+	id_map_deinit(&cache->alias_list_by_body);
+	vec_deinit(&cache->alias_lists);
+	vec_deinit(&cache->alias_names);
 	vec_deinit(&cache->found);
 	vec_deinit(&cache->aliases);
 	free(cache);

@@ -188,6 +188,14 @@ static uint32_t body_between(const struct inquiry *inquiry, uint64_t old_ns, uin
 	return live_torn_body(inquiry->ingest, before, inquiry->spot.time_ns);
 }
 
+// Whether that reading was already found to show the record's own code.
+static bool was_confirmed(const struct inquiry *inquiry, uint64_t reading_ns)
+{
+	const struct live_state *state = body_at(inquiry->ingest, inquiry->found.body)->live;
+	return !inquiry->wants_routine && state && state->last_body == inquiry->found.body &&
+	       state->last_pid == inquiry->query.pid && span_holds(state->last_valid, reading_ns);
+}
+
 static uint32_t choose_body(struct inquiry *inquiry)
 {
 	struct page_moment moment = page_history_around(&inquiry->ingest->history, inquiry->query);
@@ -205,6 +213,8 @@ static uint32_t choose_body(struct inquiry *inquiry)
 		span_narrow(valid, 0, after->first_ns);
 		reading_ns = after->first_ns;
 	}
+	if (was_confirmed(inquiry, reading_ns))
+		return inquiry->found.body;
 	struct vicinity near = vicinity_at(inquiry, reading_ns);
 	return body_when_read(inquiry, reading_ns && !is_empty(inquiry, &near) ? reading_ns : 0);
 }

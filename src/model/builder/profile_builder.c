@@ -187,40 +187,59 @@ static uint32_t *place_functions(struct profile_builder *builder)
 	return new_ids;
 }
 
-// While sorting, `index` holds the builder's number.
-static int compare_load_order(const void *left, const void *right)
+static int compare_load_order(const void *left, const void *right, void *compilations)
 {
-	const struct compilation *a = left, *b = right;
+	uint32_t first = *(const uint32_t *)left, second = *(const uint32_t *)right;
+	const struct compilation *a = (const struct compilation *)compilations + first;
+	const struct compilation *b = (const struct compilation *)compilations + second;
 	if (a->load_ns != b->load_ns)
 		return COMPARE(a->load_ns, b->load_ns);
 	if (a->code_index != b->code_index)
 		return COMPARE(a->code_index, b->code_index);
-	return a->origin != b->origin ? COMPARE(a->origin, b->origin) : COMPARE(a->index, b->index);
+	return a->origin != b->origin ? COMPARE(a->origin, b->origin) : COMPARE(first, second);
 }
 
-// Copies the compilations into the profile, grouped by function. Returns each one's new number.
+// Moves item `sources[N]` to place N, cycle by cycle, so that no second table is needed.
+static void permute(struct compilation *items, uint32_t *sources, uint32_t count)
+{
+	for (uint32_t start = 0; start < count; start++) {
+		if (sources[start] == start)
+			continue;
+		struct compilation displaced = items[start];
+		for (uint32_t at = start, from; sources[at] != at; at = from) {
+			from = sources[at];
+			sources[at] = at;
+			items[at] = from == start ? displaced : items[from];
+		}
+	}
+}
+
+// Gives the compilations to the profile, grouped by function. Returns each one's new number.
 static uint32_t *place_compilations(struct profile_builder *builder, const uint32_t *function_ids)
 {
 	struct profile *profile = builder->profile;
+	struct compilation *all = builder->compilations.items;
+	uint32_t count = profile->compilation_count;
 	AUTO_FREE uint32_t *placed = xcalloc(profile->function_count, sizeof(*placed));
-	for (uint32_t id = 0; id < builder->compilations.count; id++) {
-		struct compilation compilation = builder->compilations.items[id];
-		uint32_t function = function_ids[compilation.function];
-		compilation.function = function;
-		compilation.index = id;
-		profile->compilations[profile->functions[function].first_compilation +
-		                      placed[function]++] = compilation;
+	AUTO_FREE uint32_t *old_ids = xcalloc(count, sizeof(*old_ids));
+	for (uint32_t id = 0; id < count; id++) {
+		uint32_t function = all[id].function = function_ids[all[id].function];
+		old_ids[profile->functions[function].first_compilation + placed[function]++] = id;
 	}
-	uint32_t *new_ids = xcalloc(builder->compilations.count, sizeof(*new_ids));
+	uint32_t *new_ids = xcalloc(count, sizeof(*new_ids));
 	for (uint32_t id = 0; id < profile->function_count; id++) {
 		const struct function *function = &profile->functions[id];
-		struct compilation *first = &profile->compilations[function->first_compilation];
-		sort_items(first, function->compilation_count, sizeof(*first), compare_load_order);
+		uint32_t *own = &old_ids[function->first_compilation];
+		qsort_r(own, function->compilation_count, sizeof(*own), compare_load_order, all);
 		for (uint32_t i = 0; i < function->compilation_count; i++) {
-			new_ids[first[i].index] = function->first_compilation + i;
-			first[i].index = i + 1;
+			new_ids[own[i]] = function->first_compilation + i;
+			all[own[i]].index = i + 1;
 		}
 	}
+	permute(all, old_ids, count);
+	free(profile->compilations);
+	profile->compilations = xreallocarray(all, count, sizeof(*all));
+	builder->compilations.items = NULL;
 	return new_ids;
 }
 
