@@ -77,17 +77,24 @@ static struct error *read_filter(const struct arguments *arguments, struct sampl
 }
 
 // With `first`, the inputs show the benchmark and the event that it shows.
-static struct error *open_inputs(const struct arguments *arguments, const char *const *paths,
-                                 size_t count, const struct profile *first, struct profile **out)
+static struct error *read_input_options(const struct arguments *arguments,
+                                        struct input_options *out)
 {
-	struct input_options options = {
+	*out = (struct input_options){
 		.open.jit_dir = arguments_text(arguments, "jit-dir", NULL),
 		.open.symfs = arguments_text(arguments, "symfs", NULL),
 		.open.function = arguments_text(arguments, "function", NULL),
 		.open.reads_all_code = arguments->command->saves_input,
 		.is_for_saving = arguments->command->saves_input,
 	};
-	TRY(read_filter(arguments, &options.filter));
+	return read_filter(arguments, &out->filter);
+}
+
+static struct error *open_inputs(const struct arguments *arguments, const char *const *paths,
+                                 size_t count, const struct profile *first, struct profile **out)
+{
+	struct input_options options;
+	TRY(read_input_options(arguments, &options));
 	const char *benchmark = first ? profile_setting(first, "narrowed.benchmark") : NULL;
 	if (first && first->events.count)
 		options.preferred_event = first->events.items->name;
@@ -99,6 +106,17 @@ static struct error *open_inputs(const struct arguments *arguments, const char *
 struct error *cli_open(const struct arguments *arguments, const char *path, struct profile **out)
 {
 	return open_inputs(arguments, &path, 1, NULL, out);
+}
+
+struct error *cli_open_for_hottest(const struct arguments *arguments, const char *path,
+                                   struct profile **out)
+{
+	struct input_options options;
+	TRY(read_input_options(arguments, &options));
+	const struct sample_filter *filter = &options.filter;
+	options.open.shows_only_hottest = !filter->has_time && !filter->thread && !filter->pid &&
+	                                  !filter->event && !filter->benchmark;
+	return inputs_open(&path, 1, &options, out);
 }
 
 struct error *cli_open_beside(const struct arguments *arguments, const char *path,

@@ -17,6 +17,9 @@ MUST_CHECK struct error *cli_recording_path(const struct arguments *arguments, c
 // Opens an input and applies the filter options. Prints nothing.
 MUST_CHECK struct error *cli_open(const struct arguments *arguments, const char *path,
                                   struct profile **out);
+// The same, but quicker, for a command that shows nothing but the hottest function's own code.
+MUST_CHECK struct error *cli_open_for_hottest(const struct arguments *arguments, const char *path,
+                                              struct profile **out);
 // The same for a profile that is compared with `first`. If --benchmark picked one of that profile's
 // benchmarks, it picks the very same here, although it may match others too.
 MUST_CHECK struct error *cli_open_beside(const struct arguments *arguments, const char *path,

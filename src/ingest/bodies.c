@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "ingest/detail/source_maps.h"
+#include "ingest/focus.h"
 #include "symbols/native_file.h"
 
 struct body body_blank(const struct ingest *ingest, enum body_kind kind)
@@ -171,6 +172,8 @@ void bodies_keep_unsampled(struct ingest *ingest)
 	struct arena scratch = {0};
 	for (uint32_t id = 0; id < ingest->load_count; id++) {
 		const struct body *body = body_at(ingest, id);
+		if (ingest->focus && !focus_has_load(ingest->focus, id))
+			continue;
 		if (body->compilation == NO_ID && !body->is_superseded &&
 		    !is_repeat(ingest, body) && (keeps_all || is_wanted(ingest, body, &scratch)))
 			body_compilation(ingest, id);

@@ -9,6 +9,7 @@
 #include "ingest/detail/call_targets.h"
 #include "ingest/detail/detail.h"
 #include "ingest/detail/source_maps.h"
+#include "ingest/focus.h"
 #include "ingest/unwind/marks.h"
 #include "ingest/unwind/stacks.h"
 #include "symbols/native_file.h"
@@ -237,6 +238,13 @@ void ingest_mark_local(struct ingest *ingest, const char *directory)
 	kernel_prepare(ingest);
 }
 
+void ingest_focus(struct ingest *ingest, const struct subsample *subsample)
+{
+	placement_build(ingest);
+	if (ingest->profile->events.count == 1)
+		focus_on_hottest(ingest, subsample);
+}
+
 // Code that still ran after a part of it was overwritten did not end then.
 static void set_ends(struct ingest *ingest)
 {
@@ -269,7 +277,8 @@ struct profile *ingest_finish(struct ingest *ingest)
 	set_ends(ingest);
 	placement_name_threads(ingest);
 	native_note_builds(ingest);
-	native_warn(ingest);
+	if (!ingest->focus)
+		native_warn(ingest);
 	if (ingest->ambiguous_samples)
 		profile_warn(ingest->profile,
 		             "%" PRId64
@@ -287,6 +296,7 @@ void ingest_destroy(struct ingest *ingest)
 	profile_builder_deinit(&ingest->builder);
 	stacks_destroy(ingest->stacks);
 	source_maps_destroy(ingest->source_maps);
+	focus_destroy(ingest->focus);
 	marks_destroy(ingest->marks);
 	call_targets_destroy(ingest->target_cache);
 	inspected_deinit(&ingest->inspected);

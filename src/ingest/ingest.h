@@ -13,6 +13,7 @@
 
 struct buffer;
 struct ingest;
+struct subsample;
 
 // `name` is the input's, for messages.
 struct ingest *ingest_create(const char *name, const struct open_options *options);
@@ -24,6 +25,8 @@ void ingest_take_facts(struct ingest *ingest, struct buffer *facts);
 // Says that the input was made by `record` on this machine, into that private directory: the
 // running kernel's symbols apply, and samples may be spilled there.
 void ingest_mark_local(struct ingest *ingest, const char *directory);
+// Just before the samples, narrows the work to the hottest function: see focus.h.
+void ingest_focus(struct ingest *ingest, const struct subsample *subsample);
 // The profile takes the ingest over, as its source of bytes, lines and call targets.
 struct profile *ingest_finish(struct ingest *ingest);
 // For giving up before ingest_finish. Accepts NULL.

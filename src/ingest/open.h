@@ -8,6 +8,8 @@ struct open_options {
 	const char *symfs; // A root to look for native files under, or NULL.
 	const char *function; // Keep functions that match this even if never sampled, or NULL.
 	bool reads_all_code; // A hint: the caller will fetch every compilation's, as saving does.
+	// The caller will show the hottest function alone, so other functions need not be right.
+	bool shows_only_hottest;
 	bool is_own_recording; // We have just recorded it, so the scripts that it names may be
 	                       // read.
 	// Keep the native function at this address of this process at this time, even if it was

@@ -22,6 +22,7 @@ struct recording {
 	struct perf_data data;
 	char *directory; // NULL for standard input.
 	VEC(struct input_file) parts;
+	struct subsample subsample;
 };
 
 char *recording_in_directory(const char *directory)
@@ -44,6 +45,7 @@ static void recording_deinit(struct recording *recording)
 	vec_each(part, &recording->parts)
 		input_file_deinit(part);
 	vec_deinit(&recording->parts);
+	vec_deinit(&recording->subsample.samples);
 	ingest_destroy(recording->ingest);
 	free(recording->directory);
 }
@@ -107,6 +109,8 @@ struct error *recording_open(struct input_file *file, const char *path,
 	bool is_spool = !strcmp(path_base_name(path), SPOOL_DATA_NAME);
 	if (is_spool)
 		ingest_mark_local(recording.ingest, recording.directory);
+	else if (options && options->shows_only_hottest)
+		data->subsample = &recording.subsample;
 	TRY(perf_data_read_structure(data));
 	if (is_spool) {
 		read_spool_files(&recording);
@@ -117,6 +121,8 @@ struct error *recording_open(struct input_file *file, const char *path,
 			sink_warn(sink, "%s: the recording holds no samples", data->name);
 	}
 	sink->machine(sink, data->arch);
+	if (data->subsample)
+		ingest_focus(recording.ingest, data->subsample);
 	perf_data_read_samples(data);
 	*out = ingest_finish(recording.ingest);
 	recording.ingest = NULL;

@@ -145,6 +145,7 @@ struct ingest {
 	struct target_cache *target_cache;
 	struct source_maps *source_maps; // NULL until a script is looked at.
 	struct stacks *stacks;
+	struct focus *focus; // NULL if every function is wanted.
 	struct marks *marks; // NULL until there is one.
 	int64_t samples_taken, ambiguous_samples;
 };

@@ -190,7 +190,10 @@ static struct error *run_annotate(const struct arguments *arguments, int *status
 		.options = {cli_syntax(arguments), arguments_has(arguments, "full")},
 	};
 	AUTO_PROFILE struct profile *profile = NULL;
-	TRY(cli_open(arguments, cli_input_path(arguments, 0), &profile));
+	bool shows_others = arguments_has(arguments, "function") ||
+	                    arguments_has(arguments, "inlined") || result.format == FORMAT_HTML;
+	TRY((shows_others ? cli_open : cli_open_for_hottest)(
+		arguments, cli_input_path(arguments, 0), &profile));
 	choice.profile = profile;
 	written_init(&choice.written, profile);
 	uint32_t function;

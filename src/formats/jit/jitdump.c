@@ -34,7 +34,11 @@ enum record_id {
 struct indexer {
 	struct jitdump *dump;
 	const struct input_file *file;
-	VEC(struct cursor) line_tables; // Emptied once their load has come.
+	// A line table is emptied once its load has come. That is usually the next record, so only
+	// those that a later table overtakes are put away by their address.
+	struct cursor latest_table;
+	uint64_t latest_table_address;
+	VEC(struct cursor) line_tables;
 	struct id_map line_table_by_address;
 	bool has_unbiased_lines;
 	size_t skipped_bytes, first_damage, extra_headers;
@@ -102,9 +106,15 @@ static bool add_entry(struct jitdump *dump, struct jitdump_entry *entry, uint64_
 static void claim_line_table(struct indexer *indexer, struct jitdump_entry *load)
 {
 	uint32_t id = id_map_get(&indexer->line_table_by_address, load->address);
-	if (id >= indexer->line_tables.count)
+	struct cursor *table =
+		id < indexer->line_tables.count ? &indexer->line_tables.items[id] : NULL;
+	if (indexer->latest_table.data && indexer->latest_table_address == load->address) {
+		if (table)
+			*table = (struct cursor){0};
+		table = &indexer->latest_table;
+	}
+	if (!table)
 		return;
-	struct cursor *table = &indexer->line_tables.items[id];
 	load->lines = table->data;
 	load->lines_size = (uint32_t)table->size;
 	table->pos = 0;
@@ -150,9 +160,13 @@ static bool index_line_table(struct indexer *indexer, struct cursor *record, uin
 		return false;
 	if (count && cursor_u64(record) - address < LINE_BIAS)
 		indexer->has_unbiased_lines = true;
-	*id_map_slot(&indexer->line_table_by_address, address) =
-		(uint32_t)indexer->line_tables.count;
-	vec_push(&indexer->line_tables, *record);
+	if (indexer->latest_table.data) {
+		*id_map_slot(&indexer->line_table_by_address, indexer->latest_table_address) =
+			(uint32_t)indexer->line_tables.count;
+		vec_push(&indexer->line_tables, indexer->latest_table);
+	}
+	indexer->latest_table = *record;
+	indexer->latest_table_address = address;
 	return true;
 }
 

@@ -7,6 +7,7 @@
 #include "formats/perf/attr.h"
 #include "formats/perf/clock.h"
 #include "formats/perf/deferred.h"
+#include "formats/perf/subsample.h"
 #include "formats/perf/walk.h"
 #include "model/events.h"
 
@@ -47,6 +48,7 @@ struct perf_data {
 	bool has_other_parts; // It is the `data` of a `perf record --threads` directory.
 	struct perf_clock clock;
 	uint64_t sample_count;
+	struct subsample *subsample; // For the first pass to fill, or NULL.
 	VEC(const char *) described_names; // One per event, if the file has them.
 	const char *next_event_name; // From a spool.
 

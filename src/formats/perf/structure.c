@@ -5,6 +5,7 @@
 #include "formats/jit/file_name.h"
 #include "formats/perf/throttle.h"
 #include "formats/reading.h"
+#include "model/builder/sample_log.h"
 #include "model/names/mapping_path.h"
 
 #include <inttypes.h>
@@ -77,6 +78,14 @@ static bool count_sample(struct structure_reader *reader, struct cursor *body, u
 	attr->samples++;
 	attr->exact_samples += (misc & PERF_RECORD_MISC_EXACT_IP) != 0;
 	note_time(&data->clock, sample.time_ns);
+	unsigned mode = misc & PERF_RECORD_MISC_CPUMODE_MASK;
+	if (data->subsample && mode <= PERF_RECORD_MISC_USER)
+		subsample_offer(
+			data->subsample,
+			(struct picked_sample){
+				sample.ip, sample.time_ns,
+				(double)sample_weight(&(struct sample){.period = sample.period}),
+				.pid = sample.pid, .in_kernel = mode == PERF_RECORD_MISC_KERNEL});
 	if (!reader->samples++ || sample.pid != reader->last_sampled_pid)
 		process_of(data, sample.pid)->is_sampled = true;
 	reader->last_sampled_pid = sample.pid;

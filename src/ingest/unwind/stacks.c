@@ -2,6 +2,7 @@
 
 #include "ingest/address/kernel_code.h"
 #include "ingest/bodies.h"
+#include "ingest/focus.h"
 #include "ingest/live/code.h"
 #include "ingest/unwind/imported.h"
 #include "ingest/unwind/marks.h"
@@ -212,25 +213,32 @@ static void push_kernel_stack(struct ingest *ingest, struct thread_state *thread
 	}
 }
 
+// Gives only the totals their due.
+static void count_elsewhere(struct ingest *ingest, const struct sample *sample)
+{
+	uint32_t body = body_unknown(ingest, &ingest->unmapped_body, "[unknown]", NULL);
+	profile_builder_count(&ingest->builder, body_compilation(ingest, body), sample);
+}
+
 void stacks_add_sample(struct ingest *ingest, const struct sample_event *sample)
 {
 	uint32_t id = thread_of(ingest, sample);
 	struct thread_state *thread = &ingest->stacks->threads.items[id];
 	uint64_t time_ns = sample->time_ns ? sample->time_ns : END_OF_TIME - 1;
-	struct sample_event unwound;
-	if (sample->user) {
-		unwound = imported_unwind(ingest, &ingest->stacks->unwinding, sample, thread->space,
-		                          time_ns);
-		sample = &unwound;
+	struct sample counted = {sample->time_ns, sample->period, .thread = id,
+	                         .event = sample->event};
+	struct sample_event stack = *sample;
+	if (sample->user)
+		stack = imported_unwind(ingest, &ingest->stacks->unwinding, sample, thread->space,
+		                        time_ns);
+	if (ingest->focus && !focus_trim(ingest->focus, &stack)) {
+		count_elsewhere(ingest, &counted);
+		return;
 	}
-	push_user_stack(ingest, thread, sample, time_ns);
-	if (sample->in_kernel)
-		push_kernel_stack(ingest, thread, sample);
-	stack_queue_sample(&ingest->stacks->queue, &ingest->builder,
-	                   &(struct sample){.time_ns = sample->time_ns,
-	                                    .period = sample->period,
-	                                    .thread = id,
-	                                    .event = sample->event});
+	push_user_stack(ingest, thread, &stack, time_ns);
+	if (stack.in_kernel)
+		push_kernel_stack(ingest, thread, &stack);
+	stack_queue_sample(&ingest->stacks->queue, &ingest->builder, &counted);
 }
 
 void stacks_finish(struct ingest *ingest)
