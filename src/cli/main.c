@@ -5,6 +5,7 @@
 #include "cli/overwrite.h"
 #include "view/source_lookup.h"
 
+#include <malloc.h>
 #include <string.h>
 
 enum {
@@ -68,6 +69,11 @@ static struct error *run(char **words, int *status)
 
 int main(int argc, char **argv)
 {
+	// Left alone, glibc raises this threshold, and then copies large tables as they grow and
+	// keeps their old places. Setting it also fixes the other, whose default has the heap
+	// shrink too often.
+	mallopt(M_MMAP_THRESHOLD, 1 << 19);
+	mallopt(M_TRIM_THRESHOLD, 1 << 22);
 	int status = 0;
 	struct error *err = run(argv + (argc > 0), &status);
 	if (!err)

@@ -20,8 +20,8 @@
 enum {
 	// What one read of a mapped file can make resident, and how much may be.
 	FAULT_BYTES = 64 << 10,
-	MAX_RESIDENT_BYTES = 8 << 20,
-	SAMPLES_PER_RELEASE = 1 << 15,
+	MAX_RESIDENT_BYTES = 4 << 20,
+	SAMPLES_PER_RELEASE = 1 << 14,
 };
 
 static void on_machine(struct event_sink *sink, enum arch arch)
@@ -102,6 +102,12 @@ static void on_memory(struct event_sink *sink, const struct memory_event *memory
 	page_history_add(&ingest_of(sink, sink)->history, memory);
 }
 
+static void release_kept_files(const struct ingest *ingest)
+{
+	vec_each(file, &ingest->kept_files)
+		input_file_release(file, 0, file->size);
+}
+
 static void release_libraries(const struct ingest *ingest)
 {
 	vec_each(file, &ingest->files)
@@ -114,10 +120,15 @@ static void on_sample(struct event_sink *sink, const struct sample_event *sample
 	struct ingest *ingest = ingest_of(sink, sink);
 	if (!ingest->is_placed)
 		placement_build(ingest);
-	// Most symbols are looked up early, so the libraries' pages can be dropped now and then.
-	// That saves nothing if all their code is to be read afterwards.
-	if (++ingest->samples_taken % SAMPLES_PER_RELEASE == 0 && !ingest->options.reads_all_code)
+	// Lookups would otherwise end with most of every mapped file resident. Only the readings of
+	// live code need the dumps. Without them, memory peaks later if all code is to be read.
+	bool has_readings = ingest->history.pages.count;
+	if (++ingest->samples_taken % SAMPLES_PER_RELEASE == 0 &&
+	    (has_readings || !ingest->options.reads_all_code)) {
 		release_libraries(ingest);
+		if (has_readings)
+			release_kept_files(ingest);
+	}
 	if (sample->event < ingest->profile->events.count)
 		stacks_add_sample(ingest, sample);
 	else
@@ -147,12 +158,6 @@ static void on_keep_file(struct event_sink *sink, struct input_file *file)
 	*file = (struct input_file){0};
 }
 
-static void release_dumps(const struct ingest *ingest)
-{
-	vec_each(file, &ingest->kept_files)
-		input_file_release(file, 0, file->size);
-}
-
 // A pass over all code would otherwise end with every dump and library resident.
 static void limit_resident_bytes(struct ingest *ingest, const struct body *body)
 {
@@ -164,7 +169,7 @@ static void limit_resident_bytes(struct ingest *ingest, const struct body *body)
 	if (ingest->resident_bytes < MAX_RESIDENT_BYTES)
 		return;
 	ingest->resident_bytes = 0;
-	release_dumps(ingest);
+	release_kept_files(ingest);
 	vec_each(file, &ingest->files)
 		if (file->native)
 			native_file_release_bytes(file->native);
@@ -268,7 +273,7 @@ struct profile *ingest_finish(struct ingest *ingest)
 {
 	if (!ingest->is_placed)
 		placement_build(ingest);
-	release_dumps(ingest);
+	release_kept_files(ingest);
 	release_libraries(ingest);
 	stacks_finish(ingest);
 	kernel_settle(&ingest->kernel);

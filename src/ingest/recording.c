@@ -22,6 +22,7 @@ struct recording {
 	struct perf_data data;
 	char *directory; // NULL for standard input.
 	VEC(struct input_file) parts;
+	struct input_file kept_view;
 	struct subsample subsample;
 };
 
@@ -96,6 +97,14 @@ static char *directory_of(const char *path)
 	return strcmp(path, "-") ? xstrdup(dirname(copy)) : NULL;
 }
 
+// The reader goes on with a second view of the file, which the sink now owns.
+static void keep_for_sink(struct recording *recording, struct input_file *file)
+{
+	recording->kept_view = *file;
+	recording->data.parts.items->file = &recording->kept_view;
+	recording->data.sink->keep_file(recording->data.sink, file);
+}
+
 struct error *recording_open(struct input_file *file, const char *path,
                              const struct open_options *options, struct profile **out)
 {
@@ -107,6 +116,7 @@ struct error *recording_open(struct input_file *file, const char *path,
 	TRY(perf_data_init(data, file, sink));
 	TRY(add_other_parts(&recording, path));
 	bool is_spool = !strcmp(path_base_name(path), SPOOL_DATA_NAME);
+	data->is_file_kept = is_spool;
 	if (is_spool)
 		ingest_mark_local(recording.ingest, recording.directory);
 	else if (options && options->shows_only_hottest)
@@ -123,6 +133,8 @@ struct error *recording_open(struct input_file *file, const char *path,
 	sink->machine(sink, data->arch);
 	if (data->subsample)
 		ingest_focus(recording.ingest, data->subsample);
+	if (data->is_file_kept)
+		keep_for_sink(&recording, file);
 	perf_data_read_samples(data);
 	*out = ingest_finish(recording.ingest);
 	recording.ingest = NULL;

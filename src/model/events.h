@@ -94,6 +94,7 @@ struct memory_event {
 	uint64_t address;
 	uint32_t size;
 	const uint8_t *bytes;
+	bool is_in_kept_file; // So the bytes are more than borrowed: see keep_file.
 };
 
 // Describes a sampled event, such as cycles. Events are numbered from 0 in order of arrival.
@@ -152,6 +153,6 @@ struct event_sink {
 	void (*loss)(struct event_sink *, uint64_t samples);
 	void (*setting)(struct event_sink *, const char *key, const char *value);
 	void (*warning)(struct event_sink *, const char *text);
-	// Takes over a file that code_load events point into, and zeroes the caller's struct.
+	// Takes over a file that events point into, and zeroes the caller's struct.
 	void (*keep_file)(struct event_sink *, struct input_file *file);
 };

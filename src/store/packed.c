@@ -26,7 +26,7 @@ enum {
 	SMALLEST_COMPRESSED = 4096,
 	RECENT_TEXTS = 32,
 	MAX_PACKED_FIELDS = 16,
-	// Level 1 takes twice as long to save a tenth more.
+	// Level 1 spends a third more time on a file that is hardly smaller.
 	COMPRESSION_LEVEL = -1,
 };
 
@@ -59,27 +59,46 @@ static uint64_t pack_text(struct packer *packer, struct span text)
 
 // What a text field held in the record before. Most records repeat it, as lines do their file.
 struct previous_text {
+	bool is_set;
 	const char *text;
 	uint64_t code;
 };
 
+// Most values fit in one byte, and a profile has millions.
+static inline void pack_number(struct buffer *out, uint64_t number)
+{
+	if (number >= 0x80 || out->capacity - out->size < 2) {
+		buffer_varint(out, number);
+		return;
+	}
+	out->data[out->size++] = (char)number;
+	out->data[out->size] = '\0';
+}
+
 static void pack_field(struct packer *packer, const struct field *field, const void *record,
                        struct previous_text *previous)
 {
-	if (field->kind == FIELD_TEXT && previous->code &&
-	    previous->text == *(const char *const *)((const char *)record + field->offset)) {
-		buffer_varint(packer->out, previous->code);
+	const void *member = (const char *)record + field->offset;
+	if (field->kind == FIELD_U32) {
+		pack_number(packer->out, *(const uint32_t *)member + 1ULL);
+		return;
+	}
+	if (field->kind == FIELD_TEXT && previous->is_set &&
+	    previous->text == *(const char *const *)member) {
+		pack_number(packer->out, previous->code);
 		return;
 	}
 	struct value value = field_get(field, record);
-	if (value.type == VALUE_INTEGER)
-		buffer_varint(packer->out, (uint64_t)value.integer + 1);
-	else if (value.type == VALUE_TEXT)
-		*previous = (struct previous_text){value.span.data, pack_text(packer, value.span)};
-	else if (field->kind == FIELD_REAL)
+	if (value.type == VALUE_TEXT) {
+		uint64_t code = pack_text(packer, value.span);
+		*previous = (struct previous_text){code != NO_TEXT, value.span.data, code};
+	} else if (field->kind == FIELD_REAL) {
 		buffer_append(packer->out, &value.real, sizeof(value.real));
-	else
-		buffer_varint(packer->out, 0);
+	} else {
+		pack_number(packer->out,
+		            value.type == VALUE_NULL ? 0 : (uint64_t)value.integer + 1);
+		*previous = (struct previous_text){.is_set = true, .code = NO_TEXT};
+	}
 }
 
 void pack_records(struct buffer *out, const struct layout *layout, const void *records,

@@ -23,7 +23,9 @@ struct dwarf_lines {
 	Dwarf *dwarf, *supplement;
 	struct elf_image supplement_image;
 	struct die_index units;
-	VEC(struct die_index) functions; // One per unit, empty until needed.
+	bool has_all_units;
+	struct id_map functions_by_unit; // By the address of the unit's entry.
+	VEC(struct die_index) functions;
 };
 
 // A function, or a copy of one inlined into its parent.
@@ -73,7 +75,6 @@ static void die_index_deinit(struct die_index *index)
 	vec_deinit(&index->ranges);
 }
 
-// Not from .debug_aranges, which clang leaves out.
 static void index_units(struct dwarf_lines *lines)
 {
 	Dwarf_Die die;
@@ -82,8 +83,31 @@ static void index_units(struct dwarf_lines *lines)
 		if (die.addr)
 			index_die(&lines->units, &die);
 	range_table_sort(&lines->units.ranges);
-	for (size_t i = 0; i < lines->units.dies.count; i++)
+	lines->has_all_units = true;
+}
+
+// libdw asks .debug_aranges, which spares reading every unit, but which clang leaves out.
+static bool find_unit(struct dwarf_lines *lines, uint64_t address, Dwarf_Die *out)
+{
+	if (dwarf_addrdie(lines->dwarf, address, out) && dwarf_haspc(out, address) == 1)
+		return true;
+	if (!lines->has_all_units)
+		index_units(lines);
+	const struct address_range *unit = range_table_find(&lines->units.ranges, address);
+	if (unit)
+		*out = lines->units.dies.items[unit->item];
+	return unit;
+}
+
+// Empty until it is first needed.
+static struct die_index *functions_of(struct dwarf_lines *lines, const Dwarf_Die *unit)
+{
+	uint32_t *slot = id_map_slot(&lines->functions_by_unit, (uintptr_t)unit->addr);
+	if (*slot == NO_ID) {
+		*slot = (uint32_t)lines->functions.count;
 		vec_push(&lines->functions, (struct die_index){0});
+	}
+	return &lines->functions.items[*slot];
 }
 
 // Visits the entries below `parent` in order. `visit` gives the value to pass to an entry's
@@ -144,7 +168,7 @@ struct dwarf_lines *dwarf_lines_create(const struct elf_image *image, const char
 		dwarf_lines_destroy(lines);
 		return NULL;
 	}
-	index_units(lines);
+	elf_image_release(image);
 	return lines;
 }
 
@@ -155,6 +179,7 @@ void dwarf_lines_destroy(struct dwarf_lines *lines)
 	vec_each(functions, &lines->functions)
 		die_index_deinit(functions);
 	vec_deinit(&lines->functions);
+	id_map_deinit(&lines->functions_by_unit);
 	die_index_deinit(&lines->units);
 	dwarf_end(lines->dwarf);
 	dwarf_end(lines->supplement);
@@ -331,20 +356,20 @@ static void collect_positions(const struct query *query, struct code *code)
 void dwarf_lines_positions(struct dwarf_lines *lines, uint64_t address, uint64_t size,
                            struct code *code)
 {
-	const struct address_range *unit = range_table_find(&lines->units.ranges, address);
-	if (!unit || !size || size > MAX_FUNCTION_SIZE)
+	Dwarf_Die unit;
+	if (!size || size > MAX_FUNCTION_SIZE || !find_unit(lines, address, &unit))
 		return;
 	struct query query = {
 		.address = address,
 		.size = size,
-		.unit = &lines->units.dies.items[unit->item],
+		.unit = &unit,
 		.arena = &code->arena,
 		.origins = xcalloc(size, sizeof(struct byte_origin)),
 	};
 	for (uint64_t offset = 0; offset < size; offset++)
 		query.origins[offset].scope = NO_ID;
 	mark_lines(&query);
-	mark_scopes(&query, &lines->functions.items[unit->item]);
+	mark_scopes(&query, functions_of(lines, &unit));
 	collect_positions(&query, code);
 	free(query.origins);
 	vec_deinit(&query.scopes);

@@ -126,9 +126,16 @@ export class PerfData extends Writer {
       [SAMPLE.ID, SAMPLE.STREAM_ID, SAMPLE.CPU, SAMPLE.IDENTIFIER].map((field) => fields & field && this.u64(id)));
   }
 
-  mmap({ pid = PID, time, address, size = 0x1000, offset = 0, path = '//anon' }) {
-    return this.timed(10, MODE.USER, { pid, time }, this.u32(pid, pid), this.u64(address, size, offset),
-      Buffer.alloc(24), this.u32(5, 2), text(path));
+  /** `buildId` is a Buffer. */
+  mmap({ pid = PID, time, address, size = 0x1000, offset = 0, path = '//anon', buildId }) {
+    const identity = Buffer.concat(buildId ? [Buffer.from([buildId.length, 0, 0, 0]), buildId] : [], 24);
+    return this.timed(10, MODE.USER | (buildId ? 1 << 14 : 0), { pid, time }, this.u32(pid, pid), this.u64(address, size, offset),
+      identity, this.u32(5, 2), text(path));
+  }
+
+  /** For the mappings of that path that have none of their own. */
+  buildId({ path, buildId }) {
+    return this.record(67, MODE.USER, padded(join(this.u32(PID), Buffer.concat([buildId], 24), text(path))));
   }
 
   /** The mapping by which a runtime announces its jitdump. */

@@ -184,6 +184,7 @@ static struct line_reader read_table(const struct raw_line_table *table, uint64_
 	cursor_take(&reader.in, COUNT_AT);
 	uint64_t count = cursor_u64(&reader.in);
 	reader.head_size = entry_head_size(reader.in);
+	vec_reserve(&reader.entries, MIN_OF(count, table->size / EARLY_ENTRY_HEAD));
 	read_entries(&reader, count);
 	return reader;
 }

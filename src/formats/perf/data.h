@@ -45,6 +45,7 @@ struct perf_data {
 	struct perf_deferred deferred;
 
 	enum arch arch; // Unknown if the file does not say; the caller may then set it.
+	bool is_file_kept; // The caller will give the first part to the sink's keep_file.
 	bool has_other_parts; // It is the `data` of a `perf record --threads` directory.
 	struct perf_clock clock;
 	uint64_t sample_count;

@@ -28,6 +28,9 @@ static void read_memory(struct perf_data *data, struct cursor *in)
 	memory.pid = cursor_u32(in);
 	memory.size = cursor_u32(in);
 	memory.bytes = cursor_take(in, memory.size);
+	const struct input_file *file = data->parts.items->file;
+	memory.is_in_kept_file =
+		data->is_file_kept && (uintptr_t)memory.bytes - (uintptr_t)file->data < file->size;
 	if (!in->overrun && memory.size && memory.address <= UINT64_MAX - memory.size)
 		data->sink->memory(data->sink, &memory);
 }

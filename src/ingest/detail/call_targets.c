@@ -9,7 +9,7 @@
 enum {
 	MAX_HOPS = 6,
 	MAX_READINGS_TRIED = 16,
-	CACHE_BITS = 13,
+	CACHE_BITS = 11,
 };
 
 // A cached destination that is the start of a function, and not a stub.

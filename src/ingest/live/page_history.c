@@ -42,7 +42,7 @@ static void copy_version(const struct page_version *version, size_t offset, uint
 }
 
 static void add_version(struct page_history *history, struct page_versions *page,
-                        struct page_version version)
+                        struct page_version version, bool is_lasting)
 {
 	uint8_t content[MEMORY_PAGE];
 	if (page->all.count) {
@@ -59,9 +59,11 @@ static void add_version(struct page_history *history, struct page_versions *page
 			version.bytes = content;
 			version.offset = 0;
 			version.size = MEMORY_PAGE;
+			is_lasting = false;
 		}
 	}
-	version.bytes = arena_copy(&history->bytes, version.bytes, version.size);
+	if (!is_lasting)
+		version.bytes = arena_copy(&history->bytes, version.bytes, version.size);
 	vec_push(&page->all, version);
 }
 
@@ -81,7 +83,8 @@ void page_history_add(struct page_history *history, const struct memory_event *e
 		}
 		add_version(history, &history->pages.items[*slot],
 		            (struct page_version){time_ns, time_ns, event->bytes + done,
-		                                  (uint16_t)offset, (uint16_t)size});
+		                                  (uint16_t)offset, (uint16_t)size},
+		            event->is_in_kept_file);
 	}
 }
 

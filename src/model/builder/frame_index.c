@@ -4,13 +4,13 @@
 
 struct frame_links {
 	uint32_t first_child, next_sibling;
-	bool is_recursive; // Its compilation is also among its callers.
 	struct amount subtree;
 };
 
 struct frame_index {
 	const struct frame *frames;
 	struct frame_links *links;
+	bool *is_recursive; // By frame: its compilation is also among its callers.
 	// Frames grouped by compilation, and where each group starts. An array is faster here than
 	// linked lists, because the CPU can overlap its cache misses.
 	uint32_t *grouped, *group_starts;
@@ -61,8 +61,8 @@ static void add_totals(struct frame_index *index, struct profile *profile, uint3
 		uint32_t compilation_id = index->frames[id].compilation;
 		struct compilation *compilation = &profile->compilations[compilation_id];
 		struct frame_links *links = &index->links[id];
-		links->is_recursive = depths.compilations[compilation_id]++ > 0;
-		if (!links->is_recursive) {
+		index->is_recursive[id] = depths.compilations[compilation_id]++ > 0;
+		if (!index->is_recursive[id]) {
 			compilation->total_samples += links->subtree.samples;
 			compilation->total_weight =
 				count_add(compilation->total_weight, links->subtree.weight);
@@ -93,7 +93,8 @@ struct frame_index *frame_index_create(struct profile *profile)
 	*index = (struct frame_index){
 		.frames = profile->frames.items,
 		.links = xcalloc(profile->frames.count, sizeof(*index->links)),
-		.grouped = xcalloc(profile->frames.count + PREFETCH_DISTANCE, sizeof(uint32_t)),
+		.is_recursive = xcalloc(profile->frames.count, sizeof(bool)),
+		.grouped = xcalloc(profile->frames.count, sizeof(uint32_t)),
 		.group_starts = xcalloc((size_t)profile->compilation_count + 1, sizeof(uint32_t)),
 	};
 	group_frames(index, profile);
@@ -119,7 +120,7 @@ struct frame_index *frame_index_create(struct profile *profile)
 static bool site_is_among_callers(const struct frame_index *index, uint32_t id)
 {
 	const struct frame *site = &index->frames[id];
-	while (index->links[id].is_recursive) {
+	while (index->is_recursive[id]) {
 		do
 			id = index->frames[id].parent;
 		while (index->frames[id].compilation != site->compilation);
@@ -149,11 +150,13 @@ static void tally_add(struct tally *tally, uint32_t offset, uint32_t callee, str
 
 static void tally_frames(const struct frame_index *index, uint32_t compilation, struct tally *tally)
 {
-	for (size_t at = index->group_starts[compilation];
-	     at < index->group_starts[compilation + 1]; at++) {
-		uint32_t id = index->grouped[at], ahead = index->grouped[at + PREFETCH_DISTANCE];
-		__builtin_prefetch(&index->frames[ahead]);
-		__builtin_prefetch(&index->links[ahead]);
+	size_t first = index->group_starts[compilation], end = index->group_starts[compilation + 1];
+	for (size_t at = first, ahead = first; at < end; at++) {
+		for (; ahead < MIN_OF(at + PREFETCH_DISTANCE, end); ahead++) {
+			__builtin_prefetch(&index->frames[index->grouped[ahead]]);
+			__builtin_prefetch(&index->links[index->grouped[ahead]]);
+		}
+		uint32_t id = index->grouped[at];
 		const struct frame *frame = &index->frames[id];
 		// Text from another tool may name only the function.
 		if (frame->offset == NO_ID)
@@ -171,6 +174,11 @@ static void tally_frames(const struct frame_index *index, uint32_t compilation, 
 void frame_index_fill_hits(const struct frame_index *index, uint32_t compilation, struct code *code)
 {
 	struct tally tally = {0};
+	size_t frames = index->group_starts[compilation + 1] - index->group_starts[compilation];
+	if (!frames)
+		return;
+	vec_reserve(&tally.places, 2 * frames);
+	vec_reserve(&tally.amounts, 2 * frames);
 	tally_frames(index, compilation, &tally);
 	sort_keyed(tally.places.items, tally.places.count);
 
@@ -201,6 +209,7 @@ void frame_index_destroy(struct frame_index *index)
 	if (!index)
 		return;
 	free(index->links);
+	free(index->is_recursive);
 	free(index->grouped);
 	free(index->group_starts);
 	free(index);
