@@ -95,15 +95,13 @@ bool calls_next_beneath(const struct disassembly *disassembly, const struct code
 static int by_function(const void *left, const void *right)
 {
 	const struct callee_total *a = left, *b = right;
-	return a->function != b->function ? COMPARE(a->function, b->function)
-	                                  : COMPARE(b->weight, a->weight);
+	return COMPARE(a->function, b->function) ?: COMPARE(b->weight, a->weight) ?: COMPARE(a->compilation, b->compilation);
 }
 
 static int hottest_first(const void *left, const void *right)
 {
 	const struct callee_total *a = left, *b = right;
-	return a->weight != b->weight ? COMPARE(b->weight, a->weight)
-	                              : COMPARE(a->function, b->function);
+	return COMPARE(b->weight, a->weight) ?: strcmp(a->name, b->name) ?: COMPARE(a->function, b->function);
 }
 
 uint32_t callees_total(struct profile *profile, const struct callee_hit *hits, size_t hit_count,

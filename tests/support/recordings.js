@@ -128,7 +128,7 @@ export class PerfData extends Writer {
 
   /** `buildId` is a Buffer. */
   mmap({ pid = PID, time, address, size = 0x1000, offset = 0, path = '//anon', buildId }) {
-    const identity = Buffer.concat(buildId ? [Buffer.from([buildId.length, 0, 0, 0]), buildId] : [], 24);
+    const identity = Buffer.concat(buildId ? [Buffer.from([buildId.length, 0, 0, 0]), buildId] : [Buffer.alloc(1)], 24);
     return this.timed(10, MODE.USER | (buildId ? 1 << 14 : 0), { pid, time }, this.u32(pid, pid), this.u64(address, size, offset),
       identity, this.u32(5, 2), text(path));
   }
