@@ -108,7 +108,7 @@ test('an imported program keeps its names in anonymous pages, but an unloaded li
 test('a file that is mapped with its build id, and again without, has each function once', () => {
   const buildId = Buffer.alloc(20, 7);
   compile('twice.so', '-shared', '-fPIC', '-DLIBRARY=twice', `-Wl,--build-id=0x${buildId.toString('hex')}`);
-  const file = { path: path.join(built, 'twice.so'), address: 0x100000, size: 0x10000 };
+  const file = { path: path.join(built, 'twice.so'), address: 0x100000, size: 0x100000 };
   const ip = file.address + parseInt(execFileSync('nm', [file.path], { encoding: 'utf8' }).match(/^(\w+) \w twice$/m)[1], 16);
   const perf = new PerfData().buildId({ ...file, buildId }).mmap({ ...file, buildId, time: 1 }).sample({ ip, time: 2 })
     .mmap({ ...file, time: 3 }).sample({ ip, time: 4 });
