@@ -9,6 +9,3 @@ void render_probes_text(struct buffer *out, const struct probe_report *report,
 void render_probes_markdown(struct buffer *out, const struct probe_report *report);
 // Writes the report's members into an object that the caller has opened.
 void render_probes_json(struct json *json, const struct probe_report *report);
-
-// "budget", "program-ended" and so on.
-const char *window_end_name(enum window_end end);

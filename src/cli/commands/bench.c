@@ -38,7 +38,8 @@ static struct error *run_bench(const struct arguments *arguments, int *exit_stat
 	TRY(cli_read_record_options(arguments, &options));
 	options.stacks |=
 		!arguments_has(arguments, "no-stacks") && harness_needs_stacks(options.argv);
-	// The command never holds our standard error, which must not be taken as its closing it.
+	// The command writes to a pipe and never has our standard error open. That must not be
+	// mistaken for the command having closed it.
 	options.own_outputs[1] = "/proc/self/fd/2";
 	CLEANUP(harness_watch_deinit) struct harness_watch watch;
 	TRY(harness_watch_init(&watch, STDOUT_FILENO, STDERR_FILENO, &options));

@@ -1,6 +1,6 @@
 #include "render/probes.h"
 
-const char *window_end_name(enum window_end end)
+static const char *window_end_name(enum window_end end)
 {
 	static const char *const names[] = {
 		[WINDOW_PROGRAM_ENDED] = "program-ended",

@@ -109,7 +109,7 @@ static void append_history(struct buffer *out, const struct inlining *inlining,
 		struct short_text samples =
 			format_count(profile->samples ? compilation->samples : UNKNOWN_COUNT);
 		AUTO_BUFFER struct buffer end = {0};
-		inlining_describe_end(&end, compilation);
+		append_ending(&end, compilation);
 		struct markdown_cell cells[] = {
 			{index}, {compilation->tier}, {samples.text}, {buffer_text(&end)}};
 		markdown_row(&table, cells);

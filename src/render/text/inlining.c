@@ -226,7 +226,7 @@ static void append_history(const struct page *page, const struct inlining_histor
 		buffer_truncate(&line, 0);
 		buffer_printf(&line, "%s%s", compilation->tier ? compilation->tier : "unknown tier",
 		              compilation->end_reason ? ", " : "");
-		inlining_describe_end(&line, compilation);
+		append_ending(&line, compilation);
 		append_words(page, page->out->size - start, STYLE_PLAIN, buffer_text(&line), false);
 	}
 }

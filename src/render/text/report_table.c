@@ -40,14 +40,6 @@ static void append_rest(struct buffer *out, const struct report_row *row, bool e
 	report_append_remarks(out, row, !expanded);
 }
 
-static void append_ending(struct buffer *out, const struct compilation *compilation)
-{
-	if (compilation->end_reason)
-		buffer_puts(out, compilation->end_reason);
-	if (compilation->end_place)
-		buffer_printf(out, " at %s", compilation->end_place);
-}
-
 static void append_label(struct buffer *out, const struct report_table *table,
                          const struct report_row *row, uint32_t index)
 {

@@ -61,13 +61,6 @@ void annotation_describe_figures(struct buffer *out, const struct annotation *an
 		              plural(disassembly->size));
 }
 
-static void append_ending(struct buffer *out, const struct compilation *compilation)
-{
-	buffer_puts(out, compilation->end_reason);
-	if (compilation->end_place)
-		buffer_printf(out, " at %s", compilation->end_place);
-}
-
 static int by_heat(const void *left, const void *right)
 {
 	const struct annotation_sibling *a = left, *b = right;

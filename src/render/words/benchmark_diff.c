@@ -186,7 +186,7 @@ const char *benchmark_diff_method(struct arena *arena, const struct benchmark_di
 
 bool part_is_shown(const struct compared_benchmark *benchmark, const struct cost_part *part)
 {
-	// Times from two machines explain nothing.
+	// Costs can't be compared unless some machine ran both sides.
 	if (!part->is_notable || !benchmark->machines)
 		return false;
 	uint32_t rank = 0;

@@ -56,3 +56,11 @@ void append_narrowing(struct buffer *out, const struct profile *profile)
 		before = ", ";
 	}
 }
+
+void append_ending(struct buffer *out, const struct compilation *compilation)
+{
+	if (compilation->end_reason)
+		buffer_puts(out, compilation->end_reason);
+	if (compilation->end_place)
+		buffer_printf(out, " at %s", compilation->end_place);
+}

@@ -18,3 +18,5 @@ struct short_text format_share(double percent);
 
 // "; only thread main, from 2 s on", if the profile was narrowed. Untrusted.
 void append_narrowing(struct buffer *out, const struct profile *profile);
+// Why and where the compilation ended, if that is known. Untrusted.
+void append_ending(struct buffer *out, const struct compilation *compilation);

@@ -132,11 +132,3 @@ void inlining_describe_history(struct buffer *out, const struct inlining *inlini
 	else
 		buffer_puts(out, "never deoptimised");
 }
-
-void inlining_describe_end(struct buffer *out, const struct compilation *compilation)
-{
-	if (compilation->end_reason)
-		buffer_puts(out, compilation->end_reason);
-	if (compilation->end_place)
-		buffer_printf(out, " at %s", compilation->end_place);
-}

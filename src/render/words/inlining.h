@@ -27,4 +27,3 @@ bool inlining_shows_history(const struct inlining *inlining,
                             const struct inlining_history *history);
 void inlining_describe_history(struct buffer *out, const struct inlining *inlining,
                                const struct inlining_history *history);
-void inlining_describe_end(struct buffer *out, const struct compilation *compilation);
