@@ -5,6 +5,7 @@
 // A thread of our own does this, so that nothing else we do keeps the program waiting.
 #include "base/clock.h"
 #include "base/stop_signals.h"
+#include "record/sampler/ptrace_exec.h"
 #include "record/sampler/ptrace_syscall.h"
 #include "record/sampler/raw_sample.h"
 #include "record/sampler/sampler.h"
@@ -25,6 +26,8 @@ enum {
 	MAX_HZ = 10000,
 	SYSCALL_STOP = SIGTRAP | 0x80,
 	INTERRUPT_STOP = SIGTRAP | PTRACE_EVENT_STOP << 8,
+	EXEC_STOP = SIGTRAP | PTRACE_EVENT_EXEC << 8,
+	OPTIONS = PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEEXEC,
 };
 
 // The kernel adds up a running thread's time only at each tick.
@@ -38,6 +41,7 @@ enum {
 struct tracee {
 	pid_t pid, tid;
 	struct unfinished_call call;
+	bool lost_privileges; // By an exec, which is to be repeated at its next stop.
 };
 
 struct ptrace_sampler {
@@ -88,8 +92,7 @@ static void interrupt(pid_t pid, struct scanned_thread *thread, void *context)
 	if (!self->sampling)
 		thread->owed_ns = 0;
 	if (thread->owed_ns < self->period_ns || thread->cpu_ns < thread->retry_cpu_ns ||
-	    find_tracee(self, thread->tid) ||
-	    ptrace(PTRACE_SEIZE, thread->tid, 0L, (long)PTRACE_O_TRACESYSGOOD))
+	    find_tracee(self, thread->tid) || ptrace(PTRACE_SEIZE, thread->tid, 0L, (long)OPTIONS))
 		return;
 	ptrace(PTRACE_INTERRUPT, thread->tid, 0L, 0L);
 	thread->owed_ns -= self->period_ns;
@@ -137,7 +140,9 @@ static void follow_stop(struct ptrace_sampler *self, struct tracee *tracee, int 
 	struct unfinished_call *call = &tracee->call;
 	bool is_our_doing = status == INTERRUPT_STOP ||
 	                    (status < NSIG && signal_is_ignored(tracee->tid, status));
-	if (!call->active) {
+	if (tracee->lost_privileges) {
+		exec_repeat(tracee->tid);
+	} else if (!call->active) {
 		if (is_our_doing)
 			take_sample(self, tracee);
 	} else if (status == SYSCALL_STOP) {
@@ -147,9 +152,29 @@ static void follow_stop(struct ptrace_sampler *self, struct tracee *tracee, int 
 	}
 }
 
+// An exec ends the process's other threads, and gives this one the process's id.
+static void handle_exec(struct ptrace_sampler *self, pid_t pid)
+{
+	unsigned long former_tid = 0;
+	ptrace(PTRACE_GETEVENTMSG, pid, 0L, &former_tid);
+	forget(self, find_tracee(self, (pid_t)former_tid));
+	forget(self, find_tracee(self, pid));
+	if (!exec_lost_privileges(pid)) {
+		ptrace(PTRACE_DETACH, pid, 0L, 0L);
+		return;
+	}
+	// The call has yet to store its result in a register, so they are set at the next stop.
+	vec_push(&self->tracees, (struct tracee){pid, pid, .lost_privileges = true});
+	ptrace(PTRACE_INTERRUPT, pid, 0L, 0L);
+	ptrace(PTRACE_CONT, pid, 0L, 0L);
+}
+
 static void handle_stop(struct ptrace_sampler *self, pid_t tid, int status)
 {
-	// Unknown if an exec has just given it its process's id.
+	if (status == EXEC_STOP) {
+		handle_exec(self, tid);
+		return;
+	}
 	struct tracee *tracee = find_tracee(self, tid);
 	long signal = status < NSIG ? status : 0;
 	if (tracee)
@@ -187,6 +212,9 @@ static void handle_changes_until(struct ptrace_sampler *self, uint64_t deadline_
 	sigset_t child_signal;
 	sigemptyset(&child_signal);
 	sigaddset(&child_signal, SIGCHLD);
+	vec_each(tracee, &self->tracees)
+		if (syscall_is_overdue(&tracee->call, tracee->tid))
+			ptrace(PTRACE_INTERRUPT, tracee->tid, 0L, 0L);
 	for (;;) {
 		// Also with no tracee on the list: one that was killed in its stop could not be
 		// detached, and its process cannot end until we have waited for it.

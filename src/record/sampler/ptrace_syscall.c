@@ -1,5 +1,7 @@
 #include "record/sampler/ptrace_syscall.h"
 
+#include "base/clock.h"
+
 #include <errno.h>
 #include <signal.h>
 #include <string.h>
@@ -49,6 +51,17 @@ static void start_part(struct unfinished_call *call, pid_t tid)
 	registers_prepare_call(&registers, &call->part.call);
 	call->active = thread_set_registers(tid, &registers);
 	call->has_entered = false;
+	call->deadline_ns = call->part.patience_ns ? monotonic_ns() + call->part.patience_ns : 0;
+}
+
+static bool has_timed_out(const struct unfinished_call *call)
+{
+	return call->deadline_ns && monotonic_ns() >= call->deadline_ns;
+}
+
+bool syscall_is_overdue(const struct unfinished_call *call, pid_t tid)
+{
+	return call->active && (has_timed_out(call) || transfer_has_overslept(tid, &call->part));
 }
 
 void syscall_end(struct unfinished_call *call, pid_t tid)
@@ -60,7 +73,7 @@ void syscall_end(struct unfinished_call *call, pid_t tid)
 
 static void transfer_rest(struct unfinished_call *call, pid_t tid)
 {
-	if (call->result > 0 &&
+	if (call->result >= 0 &&
 	    transfer_next_part(tid, &call->call, (uint64_t)call->result, &call->part))
 		start_part(call, tid);
 	else
@@ -71,7 +84,7 @@ void syscall_repair(struct unfinished_call *call, pid_t tid, const thread_regist
 {
 	call->returned = *registers;
 	call->result = registers_result(registers);
-	if ((call->result <= 0 && call->result != -EINTR) ||
+	if ((call->result < 0 && call->result != -EINTR) ||
 	    !thread_get_finished_call(tid, registers, &call->call))
 		return;
 	call->part = (struct transfer_part){call->call};
@@ -86,15 +99,17 @@ void syscall_repair(struct unfinished_call *call, pid_t tid, const thread_regist
 static bool was_cut_by_signal(pid_t tid, int64_t result)
 {
 	return result == -EINTR || (result <= -ERESTARTSYS && result >= -ERESTARTNOHAND) ||
-	       (result > 0 && read_signal_sets(tid).pending);
+	       (result >= 0 && read_signal_sets(tid).pending);
 }
 
 static void finish_part(struct unfinished_call *call, pid_t tid, int64_t result)
 {
 	if (result > 0)
-		call->result = call->part.replaces_result ? result : call->result + result;
+		call->result = (int64_t)transfer_take_result(
+			tid, &call->part, (uint64_t)call->result, (uint64_t)result);
 	// A part that is short for any other reason met a timeout, an error or the end of its data.
-	if ((result > 0 && (uint64_t)result == call->part.size) || was_cut_by_signal(tid, result))
+	if ((result > 0 && (uint64_t)result == call->part.size) ||
+	    (was_cut_by_signal(tid, result) && !has_timed_out(call)))
 		transfer_rest(call, tid);
 	else
 		syscall_end(call, tid);

@@ -5,8 +5,8 @@
 // by further calls, whose results are added up. Signals that the program ignores need the same
 // care, since the kernel discards them only for a thread that is not traced.
 //
-// No repair would be needed if a thread were stopped only outside the kernel. But knowing when that
-// is means tracing every system call; docs/guide/record.md gives the cost.
+// Stopping a thread only outside the kernel would not make this needless: docs/guide/record.md
+// says why.
 #pragma once
 
 #include "record/sampler/ptrace_transfer.h"
@@ -18,6 +18,7 @@ struct unfinished_call {
 	struct system_call call;
 	int64_t result; // The total so far, or -EINTR.
 	struct transfer_part part; // What the thread is running now.
+	uint64_t deadline_ns; // For that part; or 0.
 };
 
 // Whether the signal would have been discarded, had the thread not been traced.
@@ -27,5 +28,7 @@ bool signal_is_ignored(pid_t tid, int signal);
 void syscall_repair(struct unfinished_call *call, pid_t tid, const thread_registers *registers);
 // For each system call stop while the call is active.
 void syscall_continue(struct unfinished_call *call, pid_t tid);
+// Whether the thread should be interrupted, because the call would have returned by now.
+bool syscall_is_overdue(const struct unfinished_call *call, pid_t tid);
 // Gives the thread the result so far, as a real signal does.
 void syscall_end(struct unfinished_call *call, pid_t tid);

@@ -19,10 +19,12 @@ enum {
 #define IP rip
 #define SP rsp
 #define RESULT rax
+static const uint8_t call_instruction[] = {0x0f, 0x05};
 #else
 #define IP pc
 #define SP sp
 #define RESULT regs[0]
+static const uint8_t call_instruction[] = {0x01, 0x00, 0x00, 0xd4};
 #endif
 
 struct trial {
@@ -78,6 +80,30 @@ uint64_t registers_ip(const thread_registers *registers)
 	return registers->IP;
 }
 
+uint64_t registers_sp(const thread_registers *registers)
+{
+	return registers->SP;
+}
+
+bool thread_write_memory(pid_t tid, uint64_t address, const void *bytes, size_t size)
+{
+	struct iovec ours = {(void *)bytes, size}, theirs = {(void *)(uintptr_t)address, size};
+	return process_vm_writev(tid, &ours, 1, &theirs, 1, 0) == (ssize_t)size;
+}
+
+bool registers_borrow_instruction(thread_registers *registers, pid_t tid, uint64_t vdso)
+{
+	uint8_t code[2 * 4096];
+	const size_t length = sizeof(call_instruction);
+	size_t size = proc_read_memory(tid, vdso, code, sizeof(code));
+	for (size_t at = 0; at + length <= size; at += length == 4 ? 4 : 1)
+		if (!memcmp(code + at, call_instruction, length)) {
+			registers->IP = vdso + at + length;
+			return true;
+		}
+	return false;
+}
+
 bool thread_set_registers(pid_t tid, const thread_registers *registers)
 {
 	struct iovec place = {(void *)registers, sizeof(*registers)};
@@ -103,20 +129,20 @@ bool thread_is_in_syscall(pid_t tid, const thread_registers *registers)
 
 bool thread_get_finished_call(pid_t tid, const thread_registers *r, struct system_call *out)
 {
-	*out = (struct system_call){r->orig_rax, {r->rdi, r->rsi, r->rdx, r->r10, r->r8, r->r9}};
+	*out = (struct system_call){
+		r->orig_rax, {r->rdi, r->rsi, r->rdx, r->r10, r->r8, r->r9}, r->rsp};
 	// `syscall` leaves its return address in rcx. `int 0x80` does not, and has other numbers.
 	return thread_is_in_syscall(tid, r) && r->rcx == r->rip;
 }
 
 void registers_prepare_call(thread_registers *r, const struct system_call *call)
 {
-	const unsigned instruction_length = 2;
 	unsigned long long *arguments[] = {&r->rdi, &r->rsi, &r->rdx, &r->r10, &r->r8, &r->r9};
 	for (size_t i = 0; i < COUNT_OF(arguments); i++)
 		*arguments[i] = call->arguments[i];
 	r->rax = call->number;
 	r->orig_rax = UINT64_MAX;
-	r->rip -= instruction_length;
+	r->rip -= sizeof(call_instruction);
 }
 
 #else
@@ -125,7 +151,7 @@ static bool is_svc(pid_t tid, uint64_t address)
 {
 	uint32_t instruction = 0;
 	proc_read_memory(tid, address, &instruction, sizeof(instruction));
-	return instruction == 0xd4000001;
+	return !memcmp(&instruction, call_instruction, sizeof(instruction));
 }
 
 bool thread_is_in_syscall(pid_t tid, const thread_registers *registers)
@@ -166,6 +192,7 @@ static bool has_left_handler(pid_t tid, const thread_registers *registers)
 bool thread_get_finished_call(pid_t tid, const thread_registers *registers, struct system_call *out)
 {
 	out->number = registers->regs[8];
+	out->stack_pointer = registers->sp;
 	memcpy(out->arguments, registers->regs, sizeof(out->arguments));
 	return is_svc(tid, registers->pc - 4) && !has_left_handler(tid, registers) &&
 	       read_first_argument(tid, &out->arguments[0]);

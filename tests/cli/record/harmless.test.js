@@ -95,6 +95,25 @@ for (const [title, ...args] of [['blocking calls end as they would have'], ['and
   });
 }
 
+for (const [title, ...args] of [['calls that wait for a minimum get it'], ['they also get it among ignored signals', 'noisy']]) {
+  test(`ptrace: ${title}`, needsPtrace, () => {
+    const plain = execFileSync(program('waiting_calls'), args, { encoding: 'utf8' });
+    const { stdout } = new Session().record(['--sampler', 'ptrace', '-F', '10000', '--', program('waiting_calls'), ...args]);
+    assert.deepEqual([plain, stdout], ['done\n', 'done\n']);
+  });
+}
+
+test('ptrace: a program that is executed during a sample gets its privilege', needsAll(needsRoot, needsPtrace), () => {
+  const session = new Session({ ordinary: true });
+  const [plain, privileged] = ['plain', 'privileged'].map((name) => path.join(session.cwd, name));
+  for (const copy of [plain, privileged]) fs.copyFileSync(program('exec_chain'), copy);
+  fs.chownSync(privileged, 0, 54321);
+  fs.chmodSync(privileged, 0o2755);
+  const args = [plain, privileged, '600'];
+  const expected = execFileSync(plain, args, { ...session.user, encoding: 'utf8' });
+  assert.equal(session.record(['--sampler', 'ptrace', '-F', '10000', '--', plain, ...args]).stdout, expected);
+});
+
 test('ptrace: suspending jitscope leaves the process of -p running', needsPtrace, async () => {
   const session = new Session();
   const target = background([behave, 'until-told']);
