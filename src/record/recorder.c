@@ -80,9 +80,7 @@ static struct error *find_process(struct recorder *recorder)
 static struct error *fork_command(struct recorder *recorder)
 {
 	launch_init(&recorder->launch, recorder->options.argv);
-	runtimes_call(&recorder->tracker.runtimes, prepare, &recorder->launch);
-	if (recorder->options.inlining)
-		runtimes_call(&recorder->tracker.runtimes, log_inlining, &recorder->launch);
+	runtimes_prepare(&recorder->tracker.runtimes, &recorder->launch);
 	TRY(launch_fork(&recorder->launch, &recorder->signals, recorder->options.stdio));
 	recorder->status.pid = recorder->launch.pid;
 	return NULL;

@@ -79,6 +79,24 @@ test('a musl program survives the library when a bare system call passes it on',
   assert.deepEqual([status, stderr], [7, '']);
 });
 
+// Go's linker makes this section. Building a real Go program would take several seconds.
+const EXECS_LIKE_GO = `
+#include <sys/syscall.h>
+#include <unistd.h>
+__attribute__((section(".go.buildinfo"), used)) static char info[] = "Go buildinf:";
+int main(int argc, char **argv, char **envp) { return syscall(SYS_execve, argv[1], argv + 1, envp); }`;
+
+test('a stand-in for a dynamically linked Go program does not pass the library on', () => {
+  const command = [compile(['cc', '-s'], EXECS_LIKE_GO), withOtherLoader()];
+  assert.equal(assertUndisturbed(command), '1 unset\n');
+  assert.equal(assertUndisturbed(['env', ...command]), '1 unset\n');
+});
+
+test('the library needs no function that newer versions of glibc rename', needsProgram('nm'), () => {
+  const needed = execFileSync('nm', ['-Du', path.join(buildDir, 'libjitscope-preload.so')], { encoding: 'utf8' });
+  assert.doesNotMatch(needed, /strtou?ll?|scanf|__isoc/);
+});
+
 test('a setuid program runs undisturbed', () => {
   const program = compile(['cc'], 'int main(void) { return 7; }');
   fs.chmodSync(path.dirname(program), 0o755);

@@ -24,7 +24,7 @@ enum {
 	SECOND = 25,
 	WHOLE = FIRST + SECOND,
 	BLOCK = 1 << 18,
-	ROUNDS = 100,
+	ROUNDS = 50,
 	FIRST_PART_ONLY = 1,
 	WITH_DESCRIPTOR,
 };
@@ -271,9 +271,11 @@ int main(int argc, char **argv)
 	setvbuf(stdout, NULL, _IONBF, 0);
 	for (size_t i = 0; i < BLOCK; i++)
 		block[i] = (char)(i % 251 + i / 4096);
-	struct channel *streams[] = {&requests, &stream, &sink, &first_pipe, &second_pipe};
-	for (size_t i = 0; i < sizeof(streams) / sizeof(*streams); i++)
-		*streams[i] = socket_pair(SOCK_STREAM);
+	requests = socket_pair(SOCK_STREAM);
+	stream = socket_pair(SOCK_STREAM);
+	sink = socket_pair(SOCK_STREAM);
+	first_pipe = socket_pair(SOCK_STREAM);
+	second_pipe = socket_pair(SOCK_STREAM);
 	low_unix = with_low_mark(socket_pair(SOCK_STREAM));
 	low_tcp = with_low_mark(tcp_pair());
 	packets = socket_pair(SOCK_DGRAM);

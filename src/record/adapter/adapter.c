@@ -1,6 +1,7 @@
 #include "record/adapter/adapter.h"
 
 #include "base/text.h"
+#include "record/adapter/preload.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -36,6 +37,16 @@ void runtimes_init(struct runtimes *runtimes, struct runtime_context shared)
 	add_adapter(runtimes, shared, &attach_adapter);
 	add_adapter(runtimes, shared, &advice_adapter);
 	add_adapter(runtimes, shared, &leftovers_adapter);
+	add_adapter(runtimes, shared, &preload_adapter);
+}
+
+void runtimes_prepare(struct runtimes *runtimes, struct launch *launch)
+{
+	runtimes_call(runtimes, prepare, launch);
+	if (preload_add(&runtimes->items[runtimes->count - 1], launch))
+		runtimes_call(runtimes, prepare_preloaded, launch);
+	if (runtimes->log_directory)
+		runtimes_call(runtimes, log_inlining, launch);
 }
 
 void runtimes_deinit(struct runtimes *runtimes)

@@ -44,7 +44,9 @@ struct runtime_adapter {
 	size_t state_size;
 	// Edits the command's environment and arguments.
 	void (*prepare)(struct runtime_context *, struct launch *);
-	// With --inlining, after `prepare`: makes the runtime log its decisions in log_directory.
+	// The same, only for a command that gets the preloaded library (preload.h).
+	void (*prepare_preloaded)(struct runtime_context *, struct launch *);
+	// With --inlining, after those: makes the runtime log its decisions in log_directory.
 	void (*log_inlining)(struct runtime_context *, struct launch *);
 	// A process mapped a file as code. A jitdump's marker counts as such a mapping.
 	void (*mapping)(struct runtime_context *, const struct process *, const char *path);
@@ -63,7 +65,7 @@ struct runtime_adapter {
 
 // These follow a recording in the same way, on behalf of all runtimes.
 extern const struct runtime_adapter log_keeping_adapter, attach_adapter, advice_adapter,
-	leftovers_adapter;
+	leftovers_adapter, preload_adapter;
 
 // The adapters of one recording.
 struct runtimes {
@@ -74,6 +76,8 @@ struct runtimes {
 
 // `shared` gives options, spool and files.
 void runtimes_init(struct runtimes *runtimes, struct runtime_context shared);
+// Edits the command so that every runtime that it may start can be recorded.
+void runtimes_prepare(struct runtimes *runtimes, struct launch *launch);
 void runtimes_deinit(struct runtimes *runtimes);
 
 // Calls one of the functions above on every adapter that has it.

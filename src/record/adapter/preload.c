@@ -4,6 +4,7 @@
 #include "record/adapter/preload_target.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <unistd.h>
 
 char *preload_find(void)
@@ -36,10 +37,12 @@ bool preload_add(struct runtime_context *runtime, struct launch *launch)
 	    !preload_suits_command(&loader, launch->arguments.items[0], may_be_static))
 		return false;
 	const char *theirs = launch_variable(launch, "LD_PRELOAD");
-	if (theirs && ends_with(theirs, library))
-		return true;
-	AUTO_FREE char *list = theirs ? xasprintf("%s:%s", theirs, library) : xstrdup(library);
-	launch_set_variable(launch, "LD_PRELOAD", list);
+	// A recording within a recording finds it there already.
+	if (!theirs || !ends_with(theirs, library)) {
+		AUTO_FREE char *list =
+			xasprintf("%s%s%s", theirs ?: "", theirs ? ":" : "", library);
+		launch_set_variable(launch, "LD_PRELOAD", list);
+	}
 	AUTO_FREE char *link =
 		xasprintf("/proc/%d/fd/%d", getpid(),
 	                  spool_files_descriptor(&runtime->spool->files, SPOOL_RUNTIMES_NAME));
@@ -49,3 +52,14 @@ bool preload_add(struct runtime_context *runtime, struct launch *launch)
 	runtime_extend_variable(runtime, launch, "ASAN_OPTIONS", ":", "verify_asan_link_order=0");
 	return true;
 }
+
+// We may go on waiting for the command for long after this, as with --duration.
+static void announce_end(struct runtime_context *runtime, bool final)
+{
+	AUTO_FREE char *note = xasprintf("%s/" RECORDING_ENDED_NOTE, runtime->directory);
+	int fd = final ? open(note, O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600) : -1;
+	if (fd >= 0)
+		close(fd);
+}
+
+const struct runtime_adapter preload_adapter = {.collect = announce_end};

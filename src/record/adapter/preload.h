@@ -8,6 +8,5 @@
 
 // To be freed; NULL if it is missing.
 char *preload_find(void);
-// Adds it to the command's environment, once. False if it is missing, or the command could not
-// load it.
+// Adds it to the command's environment. False if it is missing, or the command could not load it.
 bool preload_add(struct runtime_context *runtime, struct launch *launch);

@@ -35,6 +35,20 @@ bool preload_own_loader(struct stat *loader)
 	return dl_iterate_phdr(stat_loader, loader) > 0;
 }
 
+// Go's linker gives every program this section, which stripping keeps (debug/buildinfo, Go 1.19).
+static bool is_go_program(int fd, const ElfW(Ehdr) * header)
+{
+	static const char wanted[] = ".go.buildinfo";
+	ElfW(Shdr) section;
+	char names[2048];
+	off_t offset = (off_t)(header->e_shoff + header->e_shstrndx * sizeof(section));
+	if (!header->e_shnum || pread(fd, &section, sizeof(section), offset) != sizeof(section))
+		return false;
+	size_t limit = section.sh_size < sizeof(names) ? section.sh_size : sizeof(names);
+	ssize_t size = pread(fd, names, limit, (off_t)section.sh_offset);
+	return size > 0 && memmem(names, (size_t)size, wanted, sizeof(wanted));
+}
+
 static bool uses_loader(const struct stat *loader, int fd, const ElfW(Ehdr) * header,
                         bool may_be_static)
 {
@@ -51,7 +65,8 @@ static bool uses_loader(const struct stat *loader, int fd, const ElfW(Ehdr) * he
 		struct stat theirs;
 		return pread(fd, path, HEAD_SIZE, (off_t)segment.p_offset) > 0 &&
 		       !stat(path, &theirs) && theirs.st_dev == loader->st_dev &&
-		       theirs.st_ino == loader->st_ino;
+		       theirs.st_ino == loader->st_ino &&
+		       (may_be_static || !is_go_program(fd, header));
 	}
 	return may_be_static;
 }

@@ -58,10 +58,14 @@ static size_t list_length(char *const *list)
 	return length;
 }
 
+bool program_has_arguments(void)
+{
+	return dlsym(RTLD_DEFAULT, "gnu_get_libc_version");
+}
+
 bool program_lacks_argument(char **argv, const char *text)
 {
-	// Only glibc passes the arguments to a constructor.
-	if (!dlsym(RTLD_DEFAULT, "gnu_get_libc_version"))
+	if (!program_has_arguments())
 		return false;
 	while (*++argv)
 		if (strstr(*argv, text))

@@ -2,12 +2,16 @@
 
 #include "formats/perf/spool.h"
 #include "record/adapter/leftovers.h"
+#include "record/adapter/preload_target.h"
 #include "record/preload/number.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <limits.h>
+#include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -46,13 +50,21 @@ void spool_restore_directories(void)
 	errno = old_errno;
 }
 
+bool spool_recording_has_ended(void)
+{
+	const char *link = getenv(SPOOL_LINK_VARIABLE);
+	char note[PATH_MAX];
+	snprintf(note, sizeof(note), "%s/" RECORDING_ENDED_NOTE, link ? link : "");
+	return link && !access(note, F_OK);
+}
+
 const char *spool_usable_directory(void)
 {
 	static char path[PATH_MAX];
 	const char *link = getenv(SPOOL_LINK_VARIABLE);
 	restore();
 	ssize_t length = link ? readlink(link, path, sizeof(path) - 1) : 0;
-	if (length <= 0)
+	if (length <= 0 || spool_recording_has_ended())
 		return NULL;
 	path[length] = 0;
 	// If a script deleted the directory, the kernel has put a remark after its name.
@@ -108,7 +120,11 @@ void spool_watch_recorder(void)
 bool spool_recorder_has_left(int fd)
 {
 	if (*recorder_link) {
-		char target[PATH_MAX] = "";
+		char target[PATH_MAX] = "",
+		     note[sizeof(recorder_link) + sizeof(RECORDING_ENDED_NOTE)];
+		snprintf(note, sizeof(note), "%s/" RECORDING_ENDED_NOTE, recorder_link);
+		if (!access(note, F_OK))
+			return true;
 		if (readlink(recorder_link, target, sizeof(target) - 1) > 0)
 			return strncmp(target, spool_path, strlen(spool_path)) != 0;
 		// Any other error means that this process has changed its user.
@@ -116,8 +132,10 @@ bool spool_recorder_has_left(int fd)
 			return true;
 	}
 	struct stat status;
-	return fstat(fd, &status) || !status.st_nlink;
+	return fd >= 0 && (fstat(fd, &status) || !status.st_nlink);
 }
+
+static char other_logs[64]; // A pattern for those outside the spool.
 
 void spool_abandon_logs(void)
 {
@@ -128,13 +146,45 @@ void spool_abandon_logs(void)
 		return;
 	int null = open("/dev/null", O_WRONLY | O_CLOEXEC);
 	for (struct dirent *entry; null >= 0 && (entry = readdir(descriptors));) {
-		char target[PATH_MAX];
-		ssize_t size =
-			readlinkat(dirfd(descriptors), entry->d_name, target, sizeof(target));
-		if (size > length && !memcmp(target, logs, (size_t)length))
+		char target[PATH_MAX] = "";
+		if (readlinkat(dirfd(descriptors), entry->d_name, target, sizeof(target) - 1) > 0 &&
+		    (!strncmp(target, logs, (size_t)length) || !fnmatch(other_logs, target, 0)))
 			dup3(null, leading_number(entry->d_name), O_CLOEXEC);
 	}
 	if (null >= 0)
 		close(null);
 	closedir(descriptors);
+}
+
+// A runtime may open a log at any time, as when it adds a compiler thread, so this never ends.
+static void *stop_logs(void *unused)
+{
+	enum {
+		CHECK_INTERVAL_US = 250 * 1000,
+		MAX_PAUSE_SECONDS = 64
+	};
+	pthread_setname_np(pthread_self(), "jitscope");
+	while (!spool_recorder_has_left(-1))
+		usleep(CHECK_INTERVAL_US);
+	for (unsigned seconds = 1;; seconds *= seconds < MAX_PAUSE_SECONDS ? 2 : 1) {
+		spool_abandon_logs();
+		sleep(seconds);
+	}
+	return NULL;
+}
+
+void spool_stop_logs_later(const char *pattern)
+{
+	spool_watch_recorder();
+	if (!*recorder_link)
+		return;
+	snprintf(other_logs, sizeof(other_logs), "%s", pattern);
+	// The thread must take none of the program's signals.
+	sigset_t all, before;
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+	pthread_t thread;
+	if (!pthread_create(&thread, NULL, stop_logs, NULL))
+		pthread_detach(thread);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
 }

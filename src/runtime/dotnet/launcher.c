@@ -15,6 +15,8 @@ struct dotnet {
 	bool switched_on; // By us, so that its files are ours to remove.
 	const char *directory; // Where it writes them, unless a script says otherwise.
 	struct pid_list processes;
+	bool has_ended; // The recording has, though the command may still be waited for.
+	struct pid_list stopped; // Those that were then told to stop their dump.
 };
 
 const struct dotnet_file dotnet_files[] = {
@@ -142,6 +144,11 @@ static void poll(struct runtime_context *runtime, const struct process *process)
 	struct dotnet *dotnet = runtime->state;
 	if (!dotnet->directory || !pid_list_has(&dotnet->processes, process->pid))
 		return;
+	if (dotnet->has_ended && dotnet->switched_on &&
+	    !pid_list_has(&dotnet->stopped, process->pid)) {
+		vec_push(&dotnet->stopped, process->pid);
+		dotnet_stop_dump(process);
+	}
 	AUTO_FREE char *map =
 		xasprintf("%s/perf-%d.map", dotnet->directory, process->identity.inner_pid);
 	jit_copies_follow(runtime->files, process, map, false);
@@ -176,10 +183,17 @@ static void explain_missing_names(struct runtime_context *runtime, const struct 
 		                  "DOTNET_PerfMapStubGranularity=2");
 }
 
+static void collect(struct runtime_context *runtime, bool final)
+{
+	struct dotnet *dotnet = runtime->state;
+	dotnet->has_ended = final;
+}
+
 static void deinit(struct runtime_context *runtime)
 {
 	struct dotnet *dotnet = runtime->state;
 	vec_deinit(&dotnet->processes);
+	vec_deinit(&dotnet->stopped);
 }
 
 const struct runtime_adapter dotnet_adapter = {
@@ -192,5 +206,6 @@ const struct runtime_adapter dotnet_adapter = {
 	.poll = poll,
 	.explain_missing_names = explain_missing_names,
 	.leave = leave,
+	.collect = collect,
 	.deinit = deinit,
 };

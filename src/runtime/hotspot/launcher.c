@@ -5,7 +5,7 @@
 #include "base/file/input_file.h"
 #include "base/file/output_file.h"
 #include "base/text.h"
-#include "record/adapter/preload.h"
+#include "record/adapter/adapter.h"
 #include "record/doctor.h"
 #include "runtime/hotspot/agent/protocol.h"
 #include "runtime/hotspot/hotspot.h"
@@ -84,7 +84,7 @@ char *java_find_agent(void)
 	return runtime_support_file(JAVA_AGENT_NAME);
 }
 
-static void prepare(struct runtime_context *runtime, struct launch *launch)
+static void prepare_preloaded(struct runtime_context *runtime, struct launch *launch)
 {
 	struct java *java = runtime->state;
 	AUTO_FREE char *agent = java_find_agent();
@@ -95,10 +95,8 @@ static void prepare(struct runtime_context *runtime, struct launch *launch)
 	java->lock = open(java->directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (java->lock >= 0)
 		flock(java->lock, LOCK_EX | LOCK_NB);
-	if (preload_add(runtime, launch)) {
-		launch_set_variable(launch, JAVA_DIRECTORY_VARIABLE, java->directory);
-		runtime_note_addition(runtime, "java_agent", JAVA_AGENT_NAME);
-	}
+	launch_set_variable(launch, JAVA_DIRECTORY_VARIABLE, java->directory);
+	runtime_note_addition(runtime, "java_agent", JAVA_AGENT_NAME);
 }
 
 static bool mentions(const struct launch *launch, const char *text)
@@ -192,9 +190,9 @@ static void explain_missing_names(struct runtime_context *runtime, const struct 
 		                  "record it with -p");
 }
 
-// A JVM that is killed leaves its compiler threads' logs in /tmp. They are moved beside its main
-// log, where the reader looks first. Their names are from init_compiler_thread_log in
-// share/compiler/compileBroker.cpp, JDK 17 and 25.
+// A JVM that is killed, now or after we have gone, leaves its compiler threads' logs in /tmp. They
+// are moved beside its main log, where the reader looks first. Their names are from
+// init_compiler_thread_log in share/compiler/compileBroker.cpp, JDK 17 and 25.
 static void rescue_compiler_logs(const struct process *process, const char *directory)
 {
 	pid_t pid = process->identity.inner_pid;
@@ -216,12 +214,20 @@ static void rescue_compiler_logs(const struct process *process, const char *dire
 
 static void leave(struct runtime_context *runtime, const struct process *process)
 {
-	if (runtime->log_directory && !proc_is_alive(process->pid, process->start_ticks))
+	if (runtime->log_directory)
 		rescue_compiler_logs(process, runtime->log_directory);
 	struct java *java = runtime->state;
 	struct jvm *jvm = find(java, process->pid);
 	if (jvm)
 		*jvm = java->jvms.items[--java->jvms.count];
+}
+
+// The agents stop when the lock goes.
+static void collect(struct runtime_context *runtime, bool final)
+{
+	struct java *java = runtime->state;
+	if (final && java->directory && java->lock >= 0)
+		flock(java->lock, LOCK_UN);
 }
 
 static void deinit(struct runtime_context *runtime)
@@ -246,11 +252,12 @@ const struct runtime_adapter hotspot_adapter = {
 	.diagnose = diagnose,
 	.attach = &java_attach_method,
 	.state_size = sizeof(struct java),
-	.prepare = prepare,
+	.prepare_preloaded = prepare_preloaded,
 	.log_inlining = log_inlining,
 	.mapping = mapping,
 	.poll = poll,
 	.explain_missing_names = explain_missing_names,
 	.leave = leave,
+	.collect = collect,
 	.deinit = deinit,
 };

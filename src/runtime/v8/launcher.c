@@ -35,8 +35,12 @@ static void prepare(struct runtime_context *runtime, struct launch *launch)
 	// Version managers start Node from static programs, and it cannot be attached to later.
 	runtime_set_variable(runtime, launch, PRELOAD_PROGRAMS_VARIABLE,
 	                     "node nodejs npm npx pnpm yarn");
+}
+
+static void prepare_preloaded(struct runtime_context *runtime, struct launch *launch)
+{
 	AUTO_FREE char *namespace = proc_read_link("/proc/self/ns/mnt");
-	if (!namespace || !preload_add(runtime, launch))
+	if (!namespace)
 		return;
 	AUTO_FREE char *place = xasprintf("%s%s", namespace, runtime->directory);
 	launch_set_variable(launch, NODE_DIRECTORY_VARIABLE, place);
@@ -173,6 +177,7 @@ const struct runtime_adapter v8_adapter = {
 	.diagnose = diagnose,
 	.state_size = sizeof(struct node),
 	.prepare = prepare,
+	.prepare_preloaded = prepare_preloaded,
 	.log_inlining = log_inlining,
 	.mapping = mapping,
 	.explain_missing_names = explain_missing_names,

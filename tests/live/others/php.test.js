@@ -28,6 +28,10 @@ test("PHP's JIT stays off, and the user's debug bits stay on", needsPhp, () => {
   // An argument that names the setting would count as setting it.
   const show = ['-r', 'echo ini_get("opcache." . "jit_debug"); exit(3);'];
   assert.equal(recordLoop(php('off', '-c', ini, ...show)).stdout, String(128 | 16));
+  for (const [text, shown] of [['0x180', 0x190], ['0200', 0x90], ['128|256', 0x190], ['1K', '1K']]) {
+    fs.writeFileSync(ini, `opcache.jit_debug=${text}\n`);
+    assert.equal(recordLoop(php('off', '-c', ini, ...show)).stdout, String(shown), text);
+  }
   assert.equal(recordLoop(php('off', '-d', 'opcache.jit_debug=0', ...show)).stdout, '0');
 });
 

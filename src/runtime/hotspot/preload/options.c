@@ -1,6 +1,7 @@
 // Gives a JVM the options that --inlining needs. A JVM announces JAVA_TOOL_OPTIONS on
 // standard error, so in a JDK's launcher this takes ours out of that variable, and starts the
 // launcher again with them on its command line. See src/runtime/hotspot/launcher.c.
+#include "record/preload/number.h"
 #include "record/preload/spool.h"
 #include "runtime/hotspot/agent/protocol.h"
 
@@ -116,7 +117,7 @@ static long major_version(const char *program)
 	long major = 0;
 	while (!major && fgets(text, sizeof(text), file))
 		if (!strncmp(text, key, strlen(key)))
-			major = strtol(text + strlen(key), NULL, 10);
+			major = leading_number(text + strlen(key));
 	fclose(file);
 	return major;
 }
@@ -152,7 +153,8 @@ __attribute__((constructor)) static void configure_java(void)
 	bool lacks_option = false;
 	add_word(&command, "", arguments.items[0]);
 	for (size_t i = 0; i < options.count; i++) {
-		if (is_log_option(options.items[i]) && access(directory, W_OK))
+		if (is_log_option(options.items[i]) &&
+		    (access(directory, W_OK) || spool_recording_has_ended()))
 			continue;
 		lacks_option |= !has_word(&arguments, options.items[i]);
 		add_word(&command, "", options.items[i]);

@@ -5,6 +5,8 @@
 // The launcher looks up JVM_FindClassFromBootLoader among all libraries, and calls it as soon as
 // the JVM is running (FindBootStrapClass in libjli/java_md_common.c, JDK 8 to 25). Class loaders
 // call it too, which covers a JVM that another program embeds. So that function is wrapped.
+#include "formats/perf/spool.h"
+#include "record/preload/spool.h"
 #include "runtime/hotspot/agent/protocol.h"
 
 #include <dlfcn.h>
@@ -14,6 +16,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 typedef void *find_class_function(void *jni, const char *name);
 __attribute__((visibility("default"))) find_class_function JVM_FindClassFromBootLoader;
@@ -37,14 +40,31 @@ static find_class_function *find_original(const char *name)
 	return original ? original : dlsym(dlopen("libjvm.so", RTLD_LAZY | RTLD_NOLOAD), name);
 }
 
+// Each compiler thread writes a log of its own, which the JVM joins to the main one at its exit
+// (CompileBroker::init_compiler_thread_log, JDK 17).
+static void stop_our_logs_later(void)
+{
+	char main_log[PATH_MAX], thread_logs[64];
+	const char *link = getenv(SPOOL_LINK_VARIABLE);
+	snprintf(main_log, sizeof(main_log), "%s/../" SPOOL_LOGS_NAME "/hotspot-pid%d.xml",
+	         link ? link : "", getpid());
+	snprintf(thread_logs, sizeof(thread_logs), "/tmp/hs_c*_pid%d.log*", getpid());
+	if (link && !access(main_log, F_OK))
+		spool_stop_logs_later(thread_logs);
+}
+
 void *JVM_FindClassFromBootLoader(void *jni, const char *name)
 {
 	static find_class_function *_Atomic original;
 	static atomic_bool is_taken;
+	static atomic_bool was_called;
 	if (!original)
 		original = find_original(__func__);
+	if (!atomic_exchange(&was_called, true))
+		stop_our_logs_later();
 	if (!atomic_exchange(&is_taken, true)) {
-		const char *directory = getenv(JAVA_DIRECTORY_VARIABLE);
+		const char *directory =
+			spool_recording_has_ended() ? NULL : getenv(JAVA_DIRECTORY_VARIABLE);
 		// If a script deleted the spool, another runtime may have restored only its parent.
 		if (directory)
 			mkdir(directory, 0700);

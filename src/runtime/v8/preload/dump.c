@@ -59,7 +59,7 @@ bool dump_is_written_by_v8(void)
 }
 
 // In another mount namespace, the directory may only be out of sight.
-static bool has_recording_ended(const char *place, const char *directory)
+static bool has_recorder_gone(const char *place, const char *directory)
 {
 	char namespace[64];
 	ssize_t length = readlink("/proc/self/ns/mnt", namespace, sizeof(namespace));
@@ -86,7 +86,7 @@ bool dump_open(void)
 	if (!directory)
 		return false;
 	spool_restore_directories();
-	if (has_recording_ended(place, directory))
+	if (spool_recording_has_ended() || has_recorder_gone(place, directory))
 		return false;
 	spool_watch_recorder();
 	process_id = (uint32_t)getpid();

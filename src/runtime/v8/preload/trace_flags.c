@@ -34,7 +34,7 @@ static bool asks_for_log(const struct command_line *line)
 __attribute__((constructor)) static void trace_inlining(void)
 {
 	const char *directory = is_node() ? getenv(NODE_INLINING_VARIABLE) : NULL;
-	if (!directory || !v8_set_flags)
+	if (!directory || !v8_set_flags || spool_recording_has_ended())
 		return;
 	spool_restore_directories();
 	struct command_line line;
