@@ -1,7 +1,7 @@
 // A compilation's source, line by line with its shares, to stand beside the assembly.
 
 import { clipped, el, set, targetOf } from './dom.js';
-import { formatPercent, maxOf, meter } from './format.js';
+import { formatCost, formatPercent, maxOf, meter } from './format.js';
 import { RowList } from './list.js';
 
 /** @typedef {number | { heading: string }} SourceRow A number is one of the code's lines. */
@@ -35,7 +35,8 @@ export class SourcePane {
     this.list = new RowList({
       name: 'source',
       rowHeight: 20,
-      header: el('', el('.heat', 'Self'), set(el('.samples', '+ inlined'), { title: 'With the code that was inlined at this line' }), el('.offset', 'Line'), el('.text', 'Source')),
+      header: el('', el('.heat', 'Self'), !!code.ns_per_op && el('.executions', 'ns/op'),
+        set(el('.samples', '+ inlined'), { title: 'With the code that was inlined at this line' }), el('.offset', 'Line'), el('.text', 'Source')),
       draw: (row) => (typeof row === 'number' ? this.drawLine(row) : el('.fold-row', clipped('.file', row.heading))),
       moved: (row) => typeof row === 'number' && chosen(row),
       open: () => {},
@@ -51,6 +52,7 @@ export class SourcePane {
   drawLine(id) {
     const { number, text, percent, total_percent: total, instructions } = this.code.lines[id];
     const row = el(instructions || percent ? '.line' : '.line.dim', el('.heat', meter(percent ? formatPercent(percent) : '', percent, this.hottest)),
+      !!this.code.ns_per_op && el('.executions', formatCost(this.code, percent)),
       el('.samples', total != null && formatPercent(total)), el('.offset', String(number)), set(el('.text.clip', text), { title: text?.trim() }));
     row.classList.toggle('linked', this.lit.has(id));
     return set(row, { 'data-line': id });

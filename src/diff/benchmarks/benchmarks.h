@@ -46,7 +46,7 @@ struct cost_part {
 	double ns_per_op[SIDE_COUNT];
 	bool lacks_loops; // The function's loops are parts of their own.
 	bool is_notable; // It moved by more than sampling explains, and by enough to matter.
-	// For COST_UNDER_CALL: the function's name, and whether a call beneath it holds its change.
+	// For COST_UNDER_CALL: the function's name, and whether another part says the same.
 	const char *callee;
 	bool is_redundant;
 };

@@ -89,10 +89,18 @@ static double change_of(const struct called_function *function)
 	return function->part.ns_per_op[SIDE_NEW] - function->part.ns_per_op[SIDE_BASE];
 }
 
+// If so, its own parts say the same.
+static bool changed_in_itself(const struct called_function *function)
+{
+	double in_callees = function->in_callees[SIDE_NEW] - function->in_callees[SIDE_BASE];
+	return 1 - in_callees / change_of(function) >= MOST_OF_CHANGE;
+}
+
 // The cheaper of the two must be the callee, or else mutual recursion would hide both.
 static bool tells_more(const struct called_function *callee, const struct called_function *caller)
 {
-	return change_of(callee) / change_of(caller) >= MOST_OF_CHANGE &&
+	return !changed_in_itself(callee) &&
+	       change_of(callee) / change_of(caller) >= MOST_OF_CHANGE &&
 	       callee->part.ns_per_op[SIDE_BASE] + callee->part.ns_per_op[SIDE_NEW] <=
 	               caller->part.ns_per_op[SIDE_BASE] + caller->part.ns_per_op[SIDE_NEW];
 }
@@ -112,7 +120,9 @@ void add_call_parts(struct compared_benchmark *benchmark, struct arena *arena)
 		caller->part.is_redundant |=
 			is_worth_listing(&totals, callee) && tells_more(callee, caller);
 	}
-	vec_each(function, &totals.functions)
+	vec_each(function, &totals.functions) {
+		function->part.is_redundant |= changed_in_itself(function);
 		if (is_worth_listing(&totals, function))
 			vec_push(&benchmark->parts, function->part);
+	}
 }

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "render/source.h"
+#include "render/words/benchmark.h"
 
 enum {
 	MARGIN = 2 // Lines kept in sight on each side of the chosen one.
@@ -58,11 +59,19 @@ bool source_pane_lights(const struct source_pane *pane, uint32_t instruction)
 	return false;
 }
 
-static void draw_line(struct buffer *out, const struct listed_line *line,
-                      const struct render_options *options)
+static void draw_line(struct buffer *out, const struct annotation *annotation,
+                      const struct listed_line *line, const struct render_options *options)
 {
 	style_set(out, options, style_for_heat(line->percent));
 	buffer_printf(out, "%6s ", line->self.weight > 0 ? format_percent(line->percent).text : "");
+	if (annotation->ns_per_op > 0)
+		buffer_printf(
+			out, "%*s ",
+			(int)MAX_OF(strlen(format_ns(annotation->ns_per_op).text),
+		                    strlen("<0.001")),
+			line->self.weight > 0
+				? format_ns(annotation_ns_per_op(annotation, line->percent)).text
+				: "");
 	style_set(out, options, STYLE_DIM);
 	buffer_printf(out, "%5u  ", line->number);
 	style_text(out, options, line->instructions.count ? STYLE_PLAIN : STYLE_DIM,
@@ -91,7 +100,7 @@ size_t source_pane_draw(struct source_pane *pane, struct buffer *out, size_t row
 	append_shortened(out, heading.data, options->width);
 	buffer_putc(out, '\n');
 	for (size_t at = pane->top; at < MIN_OF(end, pane->top + room); at++) {
-		draw_line(out, &lines[at], options);
+		draw_line(out, listing->annotation, &lines[at], options);
 		buffer_putc(out, '\n');
 	}
 	return chosen == NO_ID ? SIZE_MAX : 1 + chosen - pane->top;
