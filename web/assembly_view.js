@@ -2,7 +2,7 @@
 
 import { assemblyPanel } from './assembly_panel.js';
 import { clipped, el, footnote, notice, set, toggle } from './dom.js';
-import { formatCount, formatPercent, formatShare, meter, quoted } from './format.js';
+import { formatCount, formatPercent, formatShare, maxOf, meter, quoted } from './format.js';
 import { FlowGraph } from './graph.js';
 import { Listing } from './listing.js';
 import { markProbes } from './probes_view.js';
@@ -122,10 +122,13 @@ function codelessBody({ owner, index }, code) {
     const note = footnote('The profile has no instructions for this compilation, as for interpreted code. These are its source lines.');
     return { content: pane.list.element, note, keys: pane.list.keys(''), shown: () => pane.start(), resized: () => pane.list.drawWindow() };
   }
-  const hottest = [...code.bare_offsets].sort((a, b) => b.samples - a.samples).slice(0, BARE_OFFSETS_SHOWN);
-  const rows = hottest.sort((a, b) => a.offset - b.offset).map(({ offset, samples, percent }) =>
-    el('tr', el('td', meter(formatShare(percent), percent, 100)), el('td', formatCount(samples)), el('td', offset.toString(16))));
-  const table = rows.length > 0 && el('table.figures', el('tr', ['Share %', 'Samples', 'Offset'].map((title) => el('th', title))), rows);
+  const names = owner.profile.data.other_events;
+  const heatOf = (/** @type {Code['bare_offsets'][0]} */ { percent, events = [] }) => maxOf([percent, ...events], (share) => share);
+  const hottest = [...code.bare_offsets].sort((a, b) => heatOf(b) - heatOf(a)).slice(0, BARE_OFFSETS_SHOWN);
+  const rows = hottest.sort((a, b) => a.offset - b.offset).map(({ offset, samples, percent, events = [] }) =>
+    el('tr', el('td', meter(formatShare(percent), percent, 100)), el('td', formatCount(samples)),
+      events.map((share) => el('td', formatShare(share))), el('td', offset.toString(16))));
+  const table = rows.length > 0 && el('table.figures', el('tr', ['Share %', 'Samples', ...names, 'Offset'].map((title) => el('th', title))), rows);
   return { content: el('.prose', notice('The profile has no instructions for this compilation.', table && ' These are its hottest offsets.'), table) };
 }
 

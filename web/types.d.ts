@@ -212,7 +212,7 @@ interface Code {
   /** A heading for each source file, and their lines in order. */
   files: string[];
   lines: { file: number; number: number; text?: string; percent?: number; total_percent?: number; instructions?: number[] }[];
-  bare_offsets: { offset: number; samples: number; percent?: number }[];
+  bare_offsets: { offset: number; samples: number; percent?: number; events?: EventShares }[];
 }
 
 type RowKind = 'same' | 'renamed' | 'moved' | 'changed' | 'removed' | 'added';

@@ -3,6 +3,7 @@
 #include "base/file/output_file.h"
 #include "base/text.h"
 #include "cli/common.h"
+#include "ingest/inputs.h"
 #include "store/store.h"
 
 #include <fcntl.h>
@@ -17,7 +18,7 @@ static bool is_regular_file(const char *path)
 	return strcmp(path, "-") != 0 && !stat(path, &status) && S_ISREG(status.st_mode);
 }
 
-static bool holds_profile(const char *path)
+static bool holds(const char *path, bool (*recognise)(const uint8_t *, size_t))
 {
 	uint8_t head[128];
 	int fd = open(path, O_RDONLY | O_CLOEXEC);
@@ -25,7 +26,7 @@ static bool holds_profile(const char *path)
 		return false;
 	ssize_t size = read(fd, head, sizeof(head));
 	close(fd);
-	return size > 0 && store_recognise(head, (size_t)size);
+	return size > 0 && recognise(head, (size_t)size);
 }
 
 static bool is_operand(const struct arguments *arguments, const char *output)
@@ -41,7 +42,7 @@ static bool is_operand(const struct arguments *arguments, const char *output)
 // A word of a command need not be a file: `record -o test -- npm test` may run twice.
 static bool is_named_by_command(const struct arguments *arguments, const char *output)
 {
-	if (holds_profile(output))
+	if (holds(output, store_recognise))
 		return false;
 	for (int i = 0; i < arguments->operand_count; i++) {
 		if (cli_is_same_file(arguments->operands[i], output))
@@ -101,5 +102,11 @@ struct error *refuse_overwriting_inputs(const struct arguments *arguments)
 	    (is_same_place(output, report) || is_same_place(old, report)))
 		return error_new("%s: is where a profile is kept; name another file with --report",
 		                 report);
+	// `report -o run.profile` is an easy slip for `report run.profile`.
+	const char *result = saves_profile ? report : output;
+	if (is_regular_file(result) && holds(result, inputs_recognise_recording))
+		return error_new("%s: holds a recording, which this result would replace; name "
+		                 "another file with %s",
+		                 result, saves_profile ? "--report" : "-o");
 	return NULL;
 }

@@ -1,6 +1,9 @@
 #include "ingest/inputs.h"
 
+#include "formats/jit/jitdump.h"
+#include "formats/perf/data.h"
 #include "ingest/logs/logs.h"
+#include "store/store.h"
 
 // A log goes into `logs`, unless that is NULL, and leaves *out alone.
 static struct error *open_one(const char *path, const struct input_options *options,
@@ -66,4 +69,10 @@ struct error *inputs_open_pair(const char *path, const struct sample_filter *fil
 	*new_side = second;
 	first = second = NULL;
 	return NULL;
+}
+
+bool inputs_recognise_recording(const uint8_t *head, size_t size)
+{
+	return store_recognise(head, size) || perf_data_recognise(head, size) ||
+	       jitdump_recognise(head, size);
 }

@@ -19,3 +19,5 @@ MUST_CHECK struct error *inputs_open(const char *const *paths, size_t count,
 // For one file that holds both sides of a diff.
 MUST_CHECK struct error *inputs_open_pair(const char *path, const struct sample_filter *filter,
                                           struct profile **base, struct profile **new_side);
+// Whether a file that starts with these bytes is a profile, a perf.data or a jitdump.
+bool inputs_recognise_recording(const uint8_t *head, size_t size);

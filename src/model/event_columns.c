@@ -1,5 +1,6 @@
 #include "model/event_columns.h"
 
+#include "base/containers/sort.h"
 #include "base/text.h"
 #include "model/profile.h"
 
@@ -8,23 +9,28 @@ static uint64_t place(uint32_t compilation, uint32_t offset)
 	return (uint64_t)compilation << 32 | offset;
 }
 
+static size_t count_before(const struct event_column *column, uint64_t limit)
+{
+	const struct event_hit *hits = column->hits.items;
+	return COUNT_LEADING(i, column->hits.count,
+	                     place(hits[i].compilation, hits[i].offset) < limit);
+}
+
 // Adds up the hits from the first place up to the second, which is left out.
 static struct amount amount_between(const struct event_column *column, uint64_t from, uint64_t to)
 {
-	const struct event_hit *hits = column->hits.items;
-	size_t low = 0;
-	for (size_t high = column->hits.count; low < high;) {
-		size_t middle = (low + high) / 2;
-		if (place(hits[middle].compilation, hits[middle].offset) < from)
-			low = middle + 1;
-		else
-			high = middle;
-	}
 	struct amount sum = column->total.samples < 0 ? UNKNOWN_AMOUNT : (struct amount){0};
-	for (; low < column->hits.count && place(hits[low].compilation, hits[low].offset) < to;
-	     low++)
-		sum = amount_add(sum, AMOUNT_OF(&hits[low]));
+	for (size_t i = count_before(column, from), end = count_before(column, to); i < end; i++)
+		sum = amount_add(sum, AMOUNT_OF(&column->hits.items[i]));
 	return sum;
+}
+
+const struct event_hit *event_hits_in(const struct event_column *column, uint32_t compilation,
+                                      size_t *count)
+{
+	size_t first = count_before(column, place(compilation, 0));
+	*count = count_before(column, place(compilation + 1, 0)) - first;
+	return *count ? &column->hits.items[first] : NULL;
 }
 
 static struct event_shares shares_between(const struct profile *profile, uint64_t from, uint64_t to)
@@ -54,6 +60,22 @@ struct event_shares function_event_shares(struct profile *profile, uint32_t id)
 struct event_shares compilation_event_shares(const struct profile *profile, uint32_t id)
 {
 	return shares_between(profile, place(id, 0), place(id + 1, 0));
+}
+
+struct event_shares empty_event_shares(const struct profile *profile)
+{
+	return shares_between(profile, 0, 0);
+}
+
+struct event_shares hit_event_shares(const struct profile *profile, size_t column,
+                                     const struct event_hit *hit)
+{
+	struct event_shares shares = empty_event_shares(profile);
+	shares.of[column].samples = hit->samples;
+	shares.of[column].weight = hit->weight;
+	shares.of[column].percent =
+		percent_of(hit->weight, profile->columns.items[column].total.weight);
+	return shares;
 }
 
 struct event_shares code_event_shares(const struct profile *profile, uint32_t compilation,

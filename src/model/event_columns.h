@@ -40,9 +40,18 @@ struct event_shares {
 struct event_shares profile_event_shares(const struct profile *profile);
 struct event_shares function_event_shares(struct profile *profile, uint32_t id);
 struct event_shares compilation_event_shares(const struct profile *profile, uint32_t id);
+// For one hit of one column, with nothing in the others.
+struct event_shares hit_event_shares(const struct profile *profile, size_t column,
+                                     const struct event_hit *hit);
+// With nothing in any column.
+struct event_shares empty_event_shares(const struct profile *profile);
 // For `size` bytes of a compilation. Percentages are of that compilation.
 struct event_shares code_event_shares(const struct profile *profile, uint32_t compilation,
                                       uint32_t offset, uint32_t size);
+
+// The hits of one column in a compilation.
+const struct event_hit *event_hits_in(const struct event_column *column, uint32_t compilation,
+                                      size_t *count);
 
 // Both must be of one profile, and their percentages of one whole. `sum` may be zeroed.
 void event_shares_add(struct event_shares *sum, const struct event_shares *more);

@@ -2,6 +2,7 @@
 // text, Markdown or HTML. All its texts are untrusted.
 #pragma once
 
+#include "model/event_columns.h"
 #include "render/render.h"
 
 enum sheet_content {
@@ -12,12 +13,13 @@ enum sheet_content {
 };
 
 enum {
-	MAX_SHEET_COLUMNS = 6
+	MAX_SHEET_COLUMNS = 6 + MAX_EVENT_COLUMNS
 };
 
 struct sheet_column {
 	const char *title; // NULL leaves the column out, with its cell in every row.
 	enum sheet_content content;
+	bool is_optional; // A narrow terminal leaves it out.
 };
 
 struct sheet_row {

@@ -16,7 +16,7 @@ function scene(count = 1) {
 
 function assertRefused(args, file, options) {
   const before = fs.readFileSync(file);
-  refuses(args, /is an input too/, options);
+  refuses(args, /is an input too|holds a recording/, options);
   assert.deepEqual(fs.readFileSync(file), before, args.join(' '));
 }
 
@@ -33,6 +33,16 @@ test('-o refuses the input, by whatever name it is given', () => {
     assertRefused([...command, '-', '-o', profile], profile, { cwd, stdio: [fs.openSync(profile), 'pipe', 'pipe'] });
   }
   for (const command of readers) assertRefused([...command, '-o', profile], profile, { cwd });
+});
+
+test('a result never replaces a recording, even one that is no input', () => {
+  const { cwd, at } = scene();
+  fs.copyFileSync(at('jitscope.profile'), at('other.profile'));
+  for (const file of ['other.profile', 'perf.data', `jit-${PID}.dump`]) {
+    const before = fs.readFileSync(at(file));
+    for (const command of [['report'], ['export', '--format', 'folded']]) refuses([...command, '-o', file], /holds a recording/, { cwd });
+    assert.deepEqual(fs.readFileSync(at(file)), before);
+  }
 });
 
 test("-o refuses a perf.data's jitdump", () => {

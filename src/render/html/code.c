@@ -333,12 +333,14 @@ static void write_source_listing(struct writer *writer)
 static void write_bare_offsets(struct json *json, const struct annotation *annotation)
 {
 	json_begin_array(json, "bare_offsets");
-	for (size_t i = 0; !annotation->disassembly.count && i < annotation->code->hit_count; i++) {
-		const struct hit *hit = &annotation->code->hits[i];
+	for (size_t i = 0; !annotation->disassembly.count && i < annotation->bare_offsets.count;
+	     i++) {
+		const struct bare_offset *bare = &annotation->bare_offsets.items[i];
 		json_begin_object(json, NULL);
-		json_int(json, "offset", hit->offset);
-		json_count(json, "samples", hit->samples);
-		write_share(json, percent_of(hit->weight, annotation->compilation->weight));
+		json_int(json, "offset", bare->offset);
+		json_count(json, "samples", bare->samples);
+		write_share(json, bare->percent);
+		html_write_event_shares(json, "events", bare->events);
 		json_end_object(json);
 	}
 	json_end_array(json);

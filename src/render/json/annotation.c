@@ -250,16 +250,12 @@ static void write_source_lines(struct json *json, const struct annotation *annot
 static void write_bare_offsets(struct json *json, const struct annotation *annotation)
 {
 	json_begin_array(json, "samples_without_code");
-	for (size_t i = 0; i < annotation->code->hit_count; i++) {
-		const struct hit *hit = &annotation->code->hits[i];
-		if (disassembly_find(&annotation->disassembly, hit->offset) != NO_ID)
-			continue;
+	vec_each(bare, &annotation->bare_offsets) {
 		json_begin_object(json, NULL);
-		json_id(json, "offset", hit->offset);
-		json_count(json, "samples", hit->samples);
-		json_number(json, "percent",
-		            percent_of(hit->weight, annotation->compilation->weight),
-		            PERCENT_DECIMALS);
+		json_id(json, "offset", bare->offset);
+		json_count(json, "samples", bare->samples);
+		json_number(json, "percent", bare->percent, PERCENT_DECIMALS);
+		json_event_shares(json, bare->events);
 		json_end_object(json);
 	}
 	json_end_array(json);

@@ -1,5 +1,6 @@
 #include "render/source.h"
 
+#include "render/json/facts.h"
 #include "render/report.h"
 
 static void write_identity(struct json *json, const struct function_name *id)
@@ -25,6 +26,7 @@ static void write_row(struct json *json, enum breakdown_kind kind, const struct 
 	json_count(json, "total_samples", row->total.samples);
 	json_number(json, "total_percent", row->total_percent, 4);
 	write_cost(json, row->cost);
+	json_event_shares(json, &row->events);
 	if (kind == BREAKDOWN_SOURCE)
 		write_identity(json, &row->function);
 	else

@@ -342,27 +342,26 @@ static struct columns measure(const struct annotation *annotation, size_t width)
 	return columns;
 }
 
-static int hottest_first(const void *left, const void *right)
+static double heat_of(const struct bare_offset *bare)
 {
-	const struct hit *a = left, *b = right;
-	return a->weight != b->weight ? COMPARE(b->weight, a->weight)
-	                              : COMPARE(a->offset, b->offset);
+	return fmax(bare->percent, event_shares_peak(bare->events));
 }
 
-static int by_offset(const void *a, const void *b)
+static int hottest_first(const void *a, const void *b)
 {
-	return COMPARE(((const struct hit *)a)->offset, ((const struct hit *)b)->offset);
+	return COMPARE(heat_of(b), heat_of(a)) ?: bare_offset_compare(a, b);
 }
 
 // The hottest of the samples that belong to no instruction.
 static void put_bare_offsets(struct listing *listing)
 {
 	const struct annotation *annotation = listing->annotation;
-	AUTO_VEC VEC(struct hit) hits = {0};
-	for (size_t i = 0; i < annotation->code->hit_count; i++)
-		if (disassembly_find(&annotation->disassembly, annotation->code->hits[i].offset) ==
-		    NO_ID)
-			vec_push(&hits, annotation->code->hits[i]);
+	AUTO_VEC VEC(struct bare_offset) hits = {0};
+	listing->hottest_percent = 0;
+	vec_each(bare, &annotation->bare_offsets) {
+		vec_push(&hits, *bare);
+		listing->hottest_percent = fmax(listing->hottest_percent, bare->percent);
+	}
 	if (!hits.count)
 		return;
 	struct pen *pen = &listing->pen;
@@ -374,18 +373,22 @@ static void put_bare_offsets(struct listing *listing)
 	vec_sort(&hits, hottest_first);
 	size_t all = hits.count;
 	hits.count = MIN_OF(all, OFFSETS_SHOWN);
-	listing->hottest_percent = percent_of(hits.items->weight, annotation->compilation->weight);
-	vec_sort(&hits, by_offset);
+	vec_sort(&hits, bare_offset_compare);
 	listing->columns.bar = BAR_WIDTH;
-	put(pen, STYLE_DIM, "   samples      %          offset");
+	AUTO_BUFFER struct buffer headings = {0};
+	buffer_puts(&headings, "   samples      %        ");
+	append_event_headings(&headings, &listing->columns.events);
+	buffer_puts(&headings, "  offset");
+	put(pen, STYLE_DIM, headings.data);
 	end_line(pen);
 	vec_each(hit, &hits) {
-		double percent = percent_of(hit->weight, annotation->compilation->weight);
+		double percent = hit->percent;
 		char offset[16];
 		snprintf(offset, sizeof(offset), "%x", hit->offset);
 		put_cell(pen, 10, STYLE_DIM, format_count(hit->samples).text);
 		put_cell(pen, SHARE_WIDTH, style_for_heat(percent), format_share(percent).text);
 		put_bar(listing, percent);
+		put_events(listing, hit->events, STYLE_PLAIN);
 		put_cell(pen, 8, STYLE_PLAIN, offset);
 		end_line(pen);
 	}

@@ -16,7 +16,7 @@ static void measure(const struct sheet_table *table, size_t *widths)
 		vec_each(row, &table->rows)
 			widths[i] = MAX_OF(widths[i], text_width(row->cells[i]));
 		if (widths[i] || table->columns[i].content == SHEET_NAME)
-			widths[i] = MAX_OF(widths[i], strlen(table->columns[i].title));
+			widths[i] = MAX_OF(widths[i], text_width(table->columns[i].title));
 	}
 }
 
@@ -37,6 +37,23 @@ static void narrow(const struct sheet_table *table, size_t *widths, size_t room,
 	}
 }
 
+// Leaves out optional figures, from the right, until a short name fits beside the other columns.
+static void drop_optional(const struct sheet_table *table, size_t *widths, size_t room)
+{
+	size_t needed = 0;
+	for (size_t i = 0; i < MAX_SHEET_COLUMNS; i++)
+		if (widths[i])
+			needed += GAP + (table->columns[i].content == SHEET_NAME
+			                         ? MIN_OF(widths[i], MIN_TEXT_COLUMN)
+			                         : widths[i]);
+	for (size_t i = MAX_SHEET_COLUMNS; i-- && needed > room;) {
+		if (!table->columns[i].is_optional || !widths[i])
+			continue;
+		needed -= GAP + widths[i];
+		widths[i] = 0;
+	}
+}
+
 static void fit(const struct sheet_table *table, size_t *widths, size_t room)
 {
 	if (room == SIZE_MAX) {
@@ -46,6 +63,7 @@ static void fit(const struct sheet_table *table, size_t *widths, size_t room)
 	}
 	narrow(table, widths, room, SHEET_NAME, AMPLE_NAME_COLUMN);
 	narrow(table, widths, room, SHEET_REMARK, 0);
+	drop_optional(table, widths, room);
 	narrow(table, widths, room, SHEET_NAME, 1);
 	narrow(table, widths, room, SHEET_SOURCE, 1);
 }

@@ -3,7 +3,14 @@
 #include "base/text.h"
 #include "model/source_file.h"
 #include "render/words/benchmark.h"
+#include "render/words/events.h"
 #include "render/words/report.h"
+
+// Of a breakdown's table.
+enum {
+	FIRST_EVENT_COLUMN = 4,
+	NAME_COLUMN = FIRST_EVENT_COLUMN + MAX_EVENT_COLUMNS
+};
 
 static void count_name(struct string_map *counts, const char *name)
 {
@@ -107,20 +114,26 @@ void sheet_of_breakdown(struct sheet *sheet, const struct breakdown *breakdown)
 	                             {profile_has_costs(breakdown->profile) ? "ns/op" : NULL},
 	                             {breakdown->has_totals ? "total" : NULL},
 	                             {"samples"},
-	                             {titles[breakdown->kind][0], SHEET_NAME},
+	                             [NAME_COLUMN] = {titles[breakdown->kind][0], SHEET_NAME},
 	                             {titles[breakdown->kind][1], SHEET_REMARK}}});
+	for (uint32_t i = 0; i < breakdown->events.count; i++)
+		vec_last(&sheet->tables)->columns[FIRST_EVENT_COLUMN + i] =
+			(struct sheet_column){breakdown->events.of[i].name, .is_optional = true};
 	CLEANUP(string_map_deinit) struct string_map name_counts = {0};
 	vec_each(row, &breakdown->rows)
 		count_name(&name_counts, row->name);
 	vec_each(row, &breakdown->rows) {
 		AUTO_BUFFER struct buffer name = {0}, rest = {0};
 		describe_row(&name, &rest, breakdown->kind, row, &name_counts);
-		sheet_add_row(sheet, (struct sheet_row){{format_percent(row->percent).text,
-		                                         format_cost_of_samples(row->cost).text,
-		                                         format_percent(row->total_percent).text,
-		                                         format_count(row->self.samples).text,
-		                                         name.data, rest.data},
-		                                        row->percent});
+		struct short_text figures[NAME_COLUMN] = {
+			format_percent(row->percent), format_cost_of_samples(row->cost),
+			format_percent(row->total_percent), format_count(row->self.samples)};
+		for (uint32_t i = 0; i < row->events.count; i++)
+			figures[FIRST_EVENT_COLUMN + i] = format_event_percent(&row->events, i);
+		struct sheet_row drawn = {{[NAME_COLUMN] = name.data, rest.data}, row->percent};
+		for (size_t i = 0; i < COUNT_OF(figures); i++)
+			drawn.cells[i] = figures[i].text;
+		sheet_add_row(sheet, drawn);
 	}
 	if (breakdown->omitted_rows)
 		sheet_add_note(

@@ -194,20 +194,60 @@ static void add_loops(struct annotation *annotation)
 	}
 }
 
+static const struct event_shares *events_at(struct annotation *annotation, uint32_t offset,
+                                            uint32_t size)
+{
+	struct event_shares shares =
+		code_event_shares(annotation->profile, annotation->compilation_id, offset, size);
+	return shares.count ? arena_copy(&annotation->arena, &shares, sizeof(shares)) : NULL;
+}
+
 static void add_events(struct annotation *annotation)
 {
 	const struct flow_graph *graph = &annotation->graph;
 	for (uint32_t i = 0; i < annotation->disassembly.count; i++) {
 		const struct instruction *instruction = &annotation->disassembly.instructions[i];
-		struct event_shares shares =
-			code_event_shares(annotation->profile, annotation->compilation_id,
-		                          instruction->offset, instruction->insn.size);
 		annotation->lines[i].events =
-			arena_copy(&annotation->arena, &shares, sizeof(shares));
+			events_at(annotation, instruction->offset, instruction->insn.size);
 		for (uint32_t id = graph->blocks[graph->block_of[i]].loop; id != NO_ID;
 		     id = graph->loops[id].parent)
-			event_shares_add(&annotation->loops[id].events, &shares);
+			event_shares_add(&annotation->loops[id].events,
+			                 annotation->lines[i].events);
 	}
+}
+
+static void add_if_bare(struct annotation *annotation, struct id_map *seen, struct hit hit)
+{
+	if (hit.offset == NO_ID ||
+	    disassembly_find(&annotation->disassembly, hit.offset) != NO_ID ||
+	    id_map_get(seen, hit.offset) != NO_ID)
+		return;
+	*id_map_slot(seen, hit.offset) = 0;
+	vec_push(&annotation->bare_offsets,
+	         (struct bare_offset){hit.offset, hit.samples,
+	                              percent_of(hit.weight, annotation->compilation->weight),
+	                              events_at(annotation, hit.offset, 1)});
+}
+
+int bare_offset_compare(const void *a, const void *b)
+{
+	return COMPARE(((const struct bare_offset *)a)->offset,
+	               ((const struct bare_offset *)b)->offset);
+}
+
+static void add_bare_offsets(struct annotation *annotation)
+{
+	CLEANUP(id_map_deinit) struct id_map seen = {0};
+	for (size_t i = 0; i < annotation->code->hit_count; i++)
+		add_if_bare(annotation, &seen, annotation->code->hits[i]);
+	vec_each(column, &annotation->profile->columns) {
+		size_t count;
+		const struct event_hit *hits =
+			event_hits_in(column, annotation->compilation_id, &count);
+		for (size_t i = 0; i < count; i++)
+			add_if_bare(annotation, &seen, (struct hit){hits[i].offset});
+	}
+	vec_sort(&annotation->bare_offsets, bare_offset_compare);
 }
 
 struct error *annotation_init(struct annotation *annotation, struct profile *profile,
@@ -243,6 +283,7 @@ struct error *annotation_init(struct annotation *annotation, struct profile *pro
 		annotation_add_source(annotation, !options->no_source);
 		annotation_add_counts(annotation);
 	}
+	add_bare_offsets(annotation);
 	if (options->focus)
 		annotation_add_marks(annotation, options->focus);
 	annotation_add_notes(annotation);
@@ -255,6 +296,7 @@ struct error *annotation_init(struct annotation *annotation, struct profile *pro
 void annotation_deinit(struct annotation *annotation)
 {
 	vec_deinit(&annotation->source_lines);
+	vec_deinit(&annotation->bare_offsets);
 	vec_deinit(&annotation->folds);
 	vec_deinit(&annotation->rows);
 	flow_graph_deinit(&annotation->graph);

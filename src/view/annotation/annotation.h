@@ -50,6 +50,14 @@ struct annotation_loop {
 	double ns_per_iteration;
 };
 
+// A sampled offset that belongs to no instruction.
+struct bare_offset {
+	uint32_t offset;
+	int64_t samples;
+	double percent;
+	const struct event_shares *events; // NULL unless the profile has columns.
+};
+
 struct annotation_source_line {
 	const char *file;
 	uint32_t line;
@@ -139,6 +147,7 @@ struct annotation {
 	struct annotation_loop *loops;
 	struct role_counts *loop_roles;
 	uint32_t hottest_instruction, hottest_loop; // NO_ID without samples there.
+	VEC(struct bare_offset) bare_offsets; // In order.
 	bool has_skid;
 	struct annotation_note notes[NOTE_KIND_COUNT]; // The gravest first.
 	uint32_t note_count;
@@ -181,6 +190,9 @@ static inline double annotation_ns_per_op(const struct annotation *annotation, d
 {
 	return annotation->ns_per_op * percent / 100;
 }
+
+// By offset.
+int bare_offset_compare(const void *a, const void *b);
 
 // Makes the rows and arrows anew, for the folds that are open now.
 void annotation_lay_out(struct annotation *annotation);

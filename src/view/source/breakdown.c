@@ -44,6 +44,7 @@ static uint32_t row_for(struct tally *tally, const void *key, size_t size, struc
 		if (!row.name)
 			row.name = arena_printf(&tally->breakdown->arena, "%s:%u",
 			                        source_file_path(row.file), row.line);
+		row.events = tally->breakdown->events;
 		vec_push(&tally->breakdown->rows, row);
 		vec_push(&tally->largest_parts, 0);
 	}
@@ -196,10 +197,34 @@ static void tally_compilations(struct tally *tally)
 	tally_frames(tally, sites, rows);
 }
 
+static uint32_t row_of_hit(struct tally *tally, const struct event_hit *hit)
+{
+	struct breakdown *breakdown = tally->breakdown;
+	if (breakdown->kind == BREAKDOWN_MODULE || breakdown->kind == BREAKDOWN_TIER)
+		return row_named(tally,
+		                 module_or_tier(breakdown, profile_compilation(breakdown->profile,
+		                                                               hit->compilation)));
+	uint32_t site = written_site_at(&tally->written, hit->compilation, hit->offset);
+	uint32_t depth = tally->written.sites.items[site].frame_count;
+	return row_of_source(tally, &site_frames(&tally->written, site)[depth - 1]);
+}
+
+static void tally_events(struct tally *tally)
+{
+	struct breakdown *breakdown = tally->breakdown;
+	for (size_t i = 0; i < breakdown->events.count; i++) {
+		vec_each(hit, &breakdown->profile->columns.items[i].hits) {
+			struct event_shares shares = hit_event_shares(breakdown->profile, i, hit);
+			uint32_t row = row_of_hit(tally, hit);
+			event_shares_add(&breakdown->rows.items[row].events, &shares);
+		}
+	}
+}
+
 static int by_self(const void *left, const void *right)
 {
 	const struct breakdown_row *a = left, *b = right;
-	return COMPARE(b->self.weight, a->self.weight) ?: COMPARE(b->total.weight, a->total.weight) ?: strcmp(a->name, b->name);
+	return COMPARE(b->self.weight, a->self.weight) ?: COMPARE(b->total.weight, a->total.weight) ?: COMPARE(event_shares_peak(&b->events), event_shares_peak(&a->events)) ?: strcmp(a->name, b->name);
 }
 
 static int by_total(const void *left, const void *right)
@@ -218,7 +243,8 @@ static void rank(struct breakdown *breakdown, enum report_order order, uint32_t 
 			row->cost = UNKNOWN_COST;
 		row->percent = percent_of(row->self.weight, breakdown->profile->weight);
 		row->total_percent = percent_of(row->total.weight, breakdown->profile->weight);
-		if (row->self.samples > 0 || row->total.samples > 0)
+		if (row->self.samples > 0 || row->total.samples > 0 ||
+		    event_shares_peak(&row->events) > 0)
 			breakdown->rows.items[kept++] = *row;
 	}
 	breakdown->rows.count = kept;
@@ -243,12 +269,15 @@ struct error *breakdown_init(struct breakdown *breakdown, struct profile *profil
 		                 breakdown_kind_name(kind));
 	CLEANUP(tally_deinit) struct tally tally = {breakdown};
 	written_init(&tally.written, profile);
+	if (kind != BREAKDOWN_CATEGORY)
+		breakdown->events = empty_event_shares(profile);
 	if (kind == BREAKDOWN_CATEGORY)
 		tally_categories(&tally);
 	else if (kind == BREAKDOWN_SOURCE || kind == BREAKDOWN_LINE)
 		tally_source(&tally);
 	else
 		tally_compilations(&tally);
+	tally_events(&tally);
 	rank(breakdown, order, limit);
 	return profile_check(profile);
 }

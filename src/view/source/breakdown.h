@@ -28,6 +28,7 @@ struct breakdown_row {
 	struct amount total; // Anywhere on the stack. Unknown without stacks, and for categories.
 	double percent, total_percent;
 	struct cost cost; // Of `self`.
+	struct event_shares events; // Categories have none, since they go by stacks and threads.
 	// Parts of `self`, by source and by line: in inlined code, and in code that may be inlined
 	// from elsewhere for all that the runtime says.
 	struct amount inlined, inlining_unknown;
@@ -39,6 +40,7 @@ struct breakdown {
 	enum breakdown_kind kind;
 	VEC(struct breakdown_row) rows;
 	bool has_totals;
+	struct event_shares events; // The columns, each with nothing in it.
 	struct amount inlining_unknown; // Of all rows.
 	// What the limit left out.
 	size_t omitted_rows;

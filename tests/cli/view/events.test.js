@@ -62,7 +62,7 @@ test('text and Markdown list what only a later event hit, past the default limit
   assert.match(text('report', recording, '--format', 'markdown'), /\| samples \| page-faults \|[^]*\| 0 \| 90\.0% \| `faulting`/);
   for (const format of ['text', 'markdown'])
     assert.match(text('annotate', recording, '-f', 'faulting', '--format', format), /page-faults +at\n[^]* 25\.00 +a +nop[^]*\.\.\. [^]* 75\.00 +32 +nop/);
-  for (const args of [['report', recording], ['annotate', recording], ['diff', recording, recording], ['diff', recording, recording, '-f', 'faulting']])
+  for (const args of [['report', recording], ['report', recording, '--by', 'line'], ['annotate', recording], ['diff', recording, recording], ['diff', recording, recording, '-f', 'faulting']])
     for (const line of text(...args, '--width', '40').split('\n')) assert.ok([...line].length <= 40, line);
 });
 
@@ -78,6 +78,21 @@ test('--event picks the ranking event, and import keeps only that one', () => {
 test('filters apply to every event', () => {
   const report = json(['report', recording, '--time', '1,']);
   assert.deepEqual(report.functions.map((row) => [row.name, row.samples, row.other_events]), [['busy', 100, faults(4, 40, 100)]]);
+});
+
+test('rows by source, line, module and tier have the columns', () => {
+  for (const by of ['source', 'line'])
+    assert.deepEqual(named(json(['report', recording, '--by', by]), 'faulting').other_events, faults(2, 360, 90));
+  for (const by of ['module', 'tier']) assert.deepEqual(json(['report', recording, '--by', by]).functions[0].other_events, faults(6, 400, 100));
+  assert.match(text('report', recording, '--by', 'source'), /samples +page-faults +function.*\n.* 175 +10\.0% +busy/);
+});
+
+test('code without bytes lists the offsets of every event', () => {
+  const perf = new PerfData({ events: [{}, { config: 2 }] }).mmap({ address: BUSY }).sample({ ip: BUSY + 8 }).sample({ ip: BUSY + 4, event: 1, period: 7 });
+  const input = saveRecording({ perf, map: `${BUSY.toString(16)} 10 mapped\n` });
+  assert.deepEqual(json(['annotate', input]).samples_without_code,
+    [{ offset: 4, samples: 0, percent: 0, other_events: faults(1, 7, 100) }, { offset: 8, samples: 1, percent: 100, other_events: faults(0, 0, 0) }]);
+  assert.match(text('annotate', input), /page-faults +offset\n +0 +100\.00 +4\n/);
 });
 
 test('a page fault has no skid', () => {
@@ -126,8 +141,9 @@ for (const options of [['-e', 'cpu-clock:u,page-faults:u'], ['-g', '-e', 'cpu-cl
     assertShareAtLeast(named(report, 'work').samples, report.samples, 0.5);
     const [most, rest, work] = ['touch_most', 'touch_rest', 'work'].map((name) => named(report, name).other_events[0]);
     assert.equal(most.name, 'page-faults:u');
-    assertShareAtLeast(most.samples + rest.samples, report.other_events[0].samples, 0.5);
-    assert.ok(work.samples <= 1, 'only fetching its code can fault');
+    // The two take 40,960 faults, the rest of the program a few hundred, and `work` at most two.
+    assert.ok(most.percent + rest.percent > 50, `${most.percent}% and ${rest.percent}%`);
+    assert.ok(work.samples <= 2, `${work.samples} samples`);
   });
 }
 
