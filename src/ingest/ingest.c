@@ -20,7 +20,7 @@
 enum {
 	// What one read of a mapped file can make resident, and how much may be.
 	FAULT_BYTES = 64 << 10,
-	MAX_RESIDENT_BYTES = 4 << 20,
+	MAX_RESIDENT_BYTES = 8 << 20,
 	SAMPLES_PER_RELEASE = 1 << 14,
 };
 

@@ -116,17 +116,26 @@ struct compilation *profile_compilation(struct profile *profile, uint32_t id)
 	return compilation;
 }
 
-struct code *profile_code(struct profile *profile, uint32_t compilation)
+struct code *profile_code_without_hits(struct profile *profile, uint32_t compilation)
 {
-	if (profile->codes[compilation])
-		return profile->codes[compilation];
-
 	struct code *code = profile->codes[compilation] = xcalloc(1, sizeof(*code));
 	if (!FETCH(profile, load_code, profile, compilation, code))
 		*code = (struct code){.arena = code->arena};
-	else if (profile->frame_index)
-		frame_index_fill_hits(profile->frame_index, compilation, code);
 	return code;
+}
+
+void profile_fill_hits(const struct profile *profile, uint32_t compilation, struct code *code)
+{
+	if (profile->frame_index)
+		frame_index_fill_hits(profile->frame_index, compilation, code);
+}
+
+struct code *profile_code(struct profile *profile, uint32_t compilation)
+{
+	if (!profile->codes[compilation])
+		profile_fill_hits(profile, compilation,
+		                  profile_code_without_hits(profile, compilation));
+	return profile->codes[compilation];
 }
 
 bool profile_holds_code(const struct profile *profile, uint32_t compilation)

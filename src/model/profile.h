@@ -155,6 +155,9 @@ const struct frame_table *profile_frames(struct profile *profile);
 const char *profile_peek_name(struct profile *profile, uint32_t id);
 // True if profile_code has fetched it already, so that it may have been changed.
 bool profile_holds_code(const struct profile *profile, uint32_t compilation);
+// The two halves of profile_code, for code that is not held. The second may run on another thread.
+struct code *profile_code_without_hits(struct profile *profile, uint32_t compilation);
+void profile_fill_hits(const struct profile *profile, uint32_t compilation, struct code *code);
 // Frees what profile_code returned, for a pass over many compilations. Changes to it are lost.
 void profile_forget_code(struct profile *profile, uint32_t compilation);
 

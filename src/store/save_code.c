@@ -14,7 +14,7 @@ enum {
 };
 
 struct fetched {
-	const struct code *code;
+	struct code *code;
 	uint32_t compilation, size;
 	bool was_held;
 };
@@ -39,6 +39,8 @@ static struct error *write_code(struct code_writer *writer, const struct fetched
 {
 	if (writer->written % DETAILS_PER_BLOCK == 0)
 		writer->block = blob_begin(&writer->codec);
+	if (!fetched->was_held)
+		profile_fill_hits(writer->profile, fetched->compilation, fetched->code);
 	struct code_row *row = &writer->code_rows[fetched->compilation];
 	*row = code_row_encode(&writer->encoder, fetched->code, fetched->size);
 	row->detail_block = writer->written++ / DETAILS_PER_BLOCK;
@@ -141,7 +143,9 @@ static void fetch_batch(struct profile *profile, const struct keyed *order, size
 		__builtin_prefetch(&profile->codes[ahead]);
 		uint32_t id = order[i].id, size = profile->compilations[id].size;
 		bool was_held = profile_holds_code(profile, id);
-		vec_push(out, (struct fetched){profile_code(profile, id), id, size, was_held});
+		struct code *code = was_held ? profile_code(profile, id)
+		                             : profile_code_without_hits(profile, id);
+		vec_push(out, (struct fetched){code, id, size, was_held});
 		bytes += size;
 	}
 }
@@ -168,8 +172,7 @@ static struct error *write_all_code(struct code_writer *writer, struct profile *
 		                100 * done / count);
 		fetch_batch(profile, order + done, count - done, &next);
 		for (size_t i = 0; checksummer && i < next.count; i++)
-			source_checksums_add(checksummer,
-			                     profile_code(profile, next.items[i].compilation));
+			source_checksums_add(checksummer, next.items[i].code);
 		done += next.count;
 		background_wait(&background);
 		batch written = writer->batch;

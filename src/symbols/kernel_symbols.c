@@ -58,10 +58,16 @@ static bool add_line(struct kernel_symbols *symbols, const char *line)
 // Hundreds of names, such as "m_show", belong to several static functions.
 static void find_namesakes(struct kernel_symbols *symbols)
 {
+	const struct address_range *ranges = symbols->ranges.items;
+	CLEANUP(namesake_filter_deinit) struct namesake_filter filter;
+	namesake_filter_init(&filter, symbols->ranges.count);
+	for (size_t i = 0; i < symbols->ranges.count; i++)
+		if (ranges[i].item != NO_ID)
+			namesake_filter_add(&filter, i, symbols->names.data + ranges[i].item);
 	AUTO_VEC VEC(struct namesake) functions = {0};
-	vec_reserve(&functions, symbols->ranges.count);
 	vec_each(range, &symbols->ranges) {
-		if (range->item == NO_ID)
+		if (range->item == NO_ID ||
+		    !namesake_filter_passes(&filter, (size_t)(range - ranges)))
 			continue;
 		const char *name = symbols->names.data + range->item;
 		vec_push(&functions,

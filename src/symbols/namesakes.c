@@ -3,7 +3,8 @@
 #include "base/text.h"
 
 enum {
-	RUST_HASH_LENGTH = 20 // "17h", 16 hex digits and "E".
+	FILTER_BYTES_PER_FUNCTION = 4,
+	RUST_HASH_LENGTH = 20, // "17h", 16 hex digits and "E".
 };
 
 static bool ends_in_rust_hash(const char *raw_name, size_t length)
@@ -20,11 +21,40 @@ bool has_rust_hash(const char *raw_name)
 	return ends_in_rust_hash(raw_name, strlen(raw_name));
 }
 
-uint64_t namesakes_stem(const char *raw_name)
+// A hash of the part of a name that is shown: all but a version, or Rust's hash.
+static uint64_t stem_key(const char *raw_name)
 {
 	size_t length = (size_t)(strchrnul(raw_name, '@') - raw_name);
 	return hash_bytes(raw_name,
 	                  length - (ends_in_rust_hash(raw_name, length) ? RUST_HASH_LENGTH : 0));
+}
+
+void namesake_filter_init(struct namesake_filter *filter, size_t count)
+{
+	size_t bytes = MIN_OF((count + 1) * FILTER_BYTES_PER_FUNCTION, UINT32_MAX / 8);
+	*filter = (struct namesake_filter){xcalloc(bytes, 1), xcalloc(bytes, 1), 8 * bytes,
+	                                   xcalloc(count, sizeof(uint32_t))};
+}
+
+void namesake_filter_add(struct namesake_filter *filter, size_t number, const char *raw_name)
+{
+	uint32_t bit = (uint32_t)((stem_key(raw_name) >> 32) * filter->bits >> 32);
+	filter->bit_by_function[number] = bit;
+	filter->twice[bit / 8] |= filter->once[bit / 8] & 1 << bit % 8;
+	filter->once[bit / 8] |= 1 << bit % 8;
+}
+
+bool namesake_filter_passes(const struct namesake_filter *filter, size_t number)
+{
+	uint32_t bit = filter->bit_by_function[number];
+	return filter->twice[bit / 8] >> bit % 8 & 1;
+}
+
+void namesake_filter_deinit(struct namesake_filter *filter)
+{
+	free(filter->once);
+	free(filter->twice);
+	free(filter->bit_by_function);
 }
 
 static uint64_t origin_key(uint64_t stem, const struct namesake *function)
@@ -45,7 +75,7 @@ static void find_shared(const struct namesake *functions, size_t count, uint64_t
 {
 	CLEANUP(id_map_deinit) struct id_map latest = {0};
 	for (uint32_t i = 0; i < count; i++) {
-		stems[i] = namesakes_stem(functions[i].raw_name);
+		stems[i] = stem_key(functions[i].raw_name);
 		uint32_t *before = id_map_slot(&latest, stems[i]);
 		if (*before != NO_ID && functions[*before].address == functions[i].address)
 			continue;
@@ -91,7 +121,6 @@ void namesakes_deinit(struct namesakes *namesakes)
 const char *namesakes_mark(const struct namesakes *namesakes, uint64_t address,
                            const char *raw_name)
 {
-	uint32_t id =
-		id_map_get(&namesakes->by_symbol, hash_mix(namesakes_stem(raw_name), address));
+	uint32_t id = id_map_get(&namesakes->by_symbol, hash_mix(stem_key(raw_name), address));
 	return id == NO_ID ? NULL : namesakes->marks.items[id];
 }

@@ -17,9 +17,22 @@ struct namesakes {
 	struct arena arena;
 };
 
-// A hash of the part of a name that is shown: all but a version, or Rust's hash.
-uint64_t namesakes_stem(const char *raw_name);
-// `functions` are in order of address, and include all those of the file that share a stem.
+// A runtime has a hundred thousand functions, and few share a name. This picks out those few, and
+// some whose names only hash alike, with two bits for each value of a short hash.
+struct namesake_filter {
+	uint8_t *once, *twice;
+	size_t bits;
+	uint32_t *bit_by_function;
+};
+
+// Functions are numbered below `count`.
+void namesake_filter_init(struct namesake_filter *filter, size_t count);
+void namesake_filter_add(struct namesake_filter *filter, size_t number, const char *raw_name);
+// After all were added.
+bool namesake_filter_passes(const struct namesake_filter *filter, size_t number);
+void namesake_filter_deinit(struct namesake_filter *filter);
+
+// `functions` are in order of address, and include all those of the file that pass the filter.
 void namesakes_init(struct namesakes *namesakes, const struct namesake *functions, size_t count);
 void namesakes_deinit(struct namesakes *namesakes);
 // Its origin, with a number if that is not enough: "a.c", "a.c#2", "#3". NULL if it needs none.

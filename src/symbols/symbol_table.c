@@ -7,7 +7,6 @@ enum {
 	MAX_ALIASES = 32, // A linker may fold thousands of identical functions into one.
 	MAX_NESTED_SYMBOLS = 256, // How far back to look for a function around other symbols.
 	VERSION_HIDDEN = 0x8000,
-	STEM_FILTER_BYTES = 4, // For each function.
 };
 
 static const char *name_of(const struct symbol_table *table, const GElf_Sym *symbol)
@@ -175,37 +174,18 @@ static const char *source_file_of(const struct symbol_table *table, uint32_t ind
 	               : "";
 }
 
-// A runtime has a hundred thousand functions, and few share a name. This finds those few in one
-// pass over the names in the order of the file, with two bits for each value of a short hash.
-// Returns a flag for each symbol, which is also set for some whose names only hash alike.
-static bool *flag_repeated_stems(const struct symbol_table *table, size_t count)
-{
-	const size_t bits = 8 * MAX_OF(table->ranges.count, 1) * STEM_FILTER_BYTES;
-	AUTO_FREE uint8_t *once = xcalloc(bits / 8, 1), *twice = xcalloc(bits / 8, 1);
-	AUTO_FREE uint32_t *places = xcalloc(count, sizeof(*places));
-	bool *flags = xcalloc(count, sizeof(*flags));
-	vec_each(range, &table->ranges)
-		flags[range->item] = true;
-	GElf_Sym symbol;
-	for (size_t i = 0; i < count; i++) {
-		if (!flags[i] || !gelf_getsym(table->entries, (int)i, &symbol))
-			continue;
-		uint32_t bit = places[i] =
-			(uint32_t)(namesakes_stem(name_of(table, &symbol)) % bits);
-		twice[bit / 8] |= once[bit / 8] & 1 << bit % 8;
-		once[bit / 8] |= 1 << bit % 8;
-	}
-	for (size_t i = 0; i < count; i++)
-		flags[i] &= twice[places[i] / 8] >> places[i] % 8;
-	return flags;
-}
-
 static void find_namesakes(struct symbol_table *table)
 {
-	AUTO_FREE bool *is_repeated = flag_repeated_stems(table, table->entry_count);
+	CLEANUP(namesake_filter_deinit) struct namesake_filter filter;
+	namesake_filter_init(&filter, table->entry_count);
+	// In the order of the file, where the names follow each other.
+	GElf_Sym entry;
+	for (uint32_t i = 1; i < table->entry_count; i++)
+		if (gelf_getsym(table->entries, (int)i, &entry) && is_code(table, &entry))
+			namesake_filter_add(&filter, i, name_of(table, &entry));
 	AUTO_VEC VEC(struct namesake) functions = {0};
 	vec_each(range, &table->ranges) {
-		if (!is_repeated[range->item])
+		if (!namesake_filter_passes(&filter, range->item))
 			continue;
 		GElf_Sym symbol = symbol_of(table, range);
 		const char *name = name_of(table, &symbol);

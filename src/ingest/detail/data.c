@@ -1,6 +1,7 @@
 #include "ingest/detail/data.h"
 
 #include "code/scan/constants.h"
+#include "code/scan/span.h"
 #include "code/scan/switch_tables.h"
 #include "ingest/address/locate.h"
 #include "ingest/bodies.h"
@@ -12,6 +13,7 @@ enum {
 	POOL_REACH = 16384,
 	X86_LEA = 0x8d,
 	X86_INDIRECT = 0xff,
+	X86_LONGEST_HEAD = 6, // An EVEX prefix, an opcode and a ModRM byte.
 };
 
 struct pool {
@@ -73,6 +75,22 @@ static bool arm64_may_load_constant(const uint8_t *bytes, uint32_t size)
 	return takes_page && loads_vector;
 }
 
+// Whether an x86 instruction that reads a constant can have its displacement at that offset. Such
+// bytes are more often the middle of another instruction.
+static bool x86_may_read_at(const struct compilation *compilation, const uint8_t *bytes,
+                            uint32_t displacement)
+{
+	struct code_span code = {ARCH_X86_64, bytes, compilation->size, compilation->address};
+	for (uint32_t head = 2; head <= MIN_OF(displacement, X86_LONGEST_HEAD); head++) {
+		struct insn insn;
+		struct constant_place place;
+		if (code_decode(code, displacement - head, &insn) &&
+		    insn.size >= head + sizeof(int32_t) && constant_place_of(&insn, &place))
+			return true;
+	}
+	return false;
+}
+
 static bool may_load_constant(const struct pool *pool, const uint8_t *bytes)
 {
 	const struct compilation *compilation = pool->compilation;
@@ -87,7 +105,8 @@ static bool may_load_constant(const struct pool *pool, const uint8_t *bytes)
 		memcpy(&distance, bytes + i, sizeof(distance));
 		// One further, since an immediate may follow.
 		uint64_t address = compilation->address + i + 4 + (uint64_t)distance + 1;
-		if (read_pool(pool, (struct constant_place){address, 1}, &byte))
+		if (read_pool(pool, (struct constant_place){address, 1}, &byte) &&
+		    x86_may_read_at(compilation, bytes, i))
 			return true;
 	}
 	return false;
