@@ -1,4 +1,4 @@
-// A runtime that is still running when its recording ends must stop writing the logs of --inlining.
+// A runtime that is still running when its recording ends must stop writing its code and the logs of --inlining.
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import test from 'node:test';
@@ -6,7 +6,10 @@ import test from 'node:test';
 import { Session, until } from '../support/recorder.js';
 import { dotnetCommand, dotnetEnvironment, javaClasses, needsDotnet, needsProgram } from '../support/runtimes.js';
 
-function openLogs(pid) {
+const LOG = /\.nettrace|hotspot-pid|hs_c\d+_pid|v8\.log/;
+const DUMP = /jit-\d+\.dump/;
+
+function hasOpen(pid, pattern) {
   const target = (fd) => {
     try {
       return fs.readlinkSync(`/proc/${pid}/fd/${fd}`);
@@ -14,15 +17,16 @@ function openLogs(pid) {
       return '';
     }
   };
-  return fs.readdirSync(`/proc/${pid}/fd`).map(target).filter((path) => /\.nettrace|hotspot-pid|hs_c\d+_pid|v8\.log/.test(path));
+  return fs.readdirSync(`/proc/${pid}/fd`).map(target).some((path) => pattern.test(path));
 }
 
 const KEEPS_COMPILING = 'let n = 0; setInterval(() => eval(`(() => ${n++})()`), 20); process.stdin.on("end", process.exit).resume()';
 
-for (const [name, available, command] of [
-  ['.NET', needsDotnet(8), () => [...dotnetCommand('inlining-cs', 8), 'wait']],
-  ['Java', needsProgram('javac'), () => ['java', '-cp', javaClasses('java'), 'Calls', 'wait']],
-  ['Node', {}, () => [process.execPath, '-e', KEEPS_COMPILING]],
+for (const [name, available, code, command] of [
+  // .NET 8 never closes its dump, but stops writing it when it closes its map.
+  ['.NET', needsDotnet(8), /perf-\d+\.map/, () => [...dotnetCommand('inlining-cs', 8), 'wait']],
+  ['Java', needsProgram('javac'), DUMP, () => ['java', '-cp', javaClasses('java'), 'Calls', 'wait']],
+  ['Node', {}, DUMP, () => [process.execPath, '-e', KEEPS_COMPILING]],
 ]) {
   // A program that ignores the signal is waited for after the profile is saved, as with --duration.
   test(`${name} stops logging while jitscope waits for it`, available, async () => {
@@ -31,9 +35,9 @@ for (const [name, available, command] of [
     const job = session.start(['--inlining', '--', 'sh', '-c', script, 'sh', ...command()], { env: dotnetEnvironment });
     await job.says(/^\d+\n/);
     const pid = parseInt(job.stdout);
-    await until(() => openLogs(pid).length > 0, 'a log');
+    await until(() => hasOpen(pid, LOG) && hasOpen(pid, code), 'the logs');
     job.child.kill('SIGTERM');
-    await until(() => fs.existsSync(session.profile) && openLogs(pid).length === 0, 'the end of the logs');
+    await until(() => fs.existsSync(session.profile) && !hasOpen(pid, LOG) && !hasOpen(pid, code), 'the end of the logs');
     job.child.stdin.end();
     assert.equal(await job.ended, 0, job.stderr);
     assert.deepEqual(fs.readdirSync('/tmp').filter((file) => file.endsWith(`_pid${pid}.log`)), []);
