@@ -26,6 +26,8 @@ const struct command record_command = {
 		    "jitscope record -g -- node app.js\n"
 		    "# leave out five seconds of warm-up\n"
 		    "jitscope record --delay 5 -o base.profile -- dotnet bench.dll\n"
+		    "# with a column for each of two more events\n"
+		    "jitscope record -e cycles,branch-misses,cache-misses -- ./app\n"
 		    "# record a running server for ten seconds\n"
 		    "jitscope record -p 4242 --duration 10",
 	.options = recording_options,

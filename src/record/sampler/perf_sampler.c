@@ -149,6 +149,9 @@ static struct error *choose_named_events(struct perf_sampler *self,
 {
 	struct sampler *base = &self->base;
 	char *rest = self->event_names = xstrdup(options->events);
+	if (strpbrk(rest, "{}"))
+		return error_new(
+			"-e takes no groups; list the events with commas and without braces");
 	for (const char *name; (name = strsep(&rest, ","));) {
 		if (base->event_count == MAX_RECORDED_EVENTS)
 			return error_new("-e takes at most %d events", MAX_RECORDED_EVENTS);

@@ -9,6 +9,7 @@ import { needsPerf, Session } from '../../support/recorder.js';
 import { Jitdump, PerfData, saveRecording } from '../../support/recordings.js';
 import { needsAll, needsProgram } from '../../support/runtimes.js';
 import { assertShareAtLeast } from '../../support/statistics.js';
+import { needsTmux, Viewer } from '../../support/terminal.js';
 
 const [BUSY, FAULTING, COLD] = [0x10000, 0x20000, 0x30000];
 const [NOP, RET] = [0x90, 0xc3];
@@ -119,6 +120,15 @@ test("a hybrid processor's two kinds of core share a column", () => {
     .sample({ ip: BUSY, event: 2, period: 1 }).sample({ ip: FAULTING, event: 3, period: 3 });
   const [busy] = json(['report', saveRecording({ dump, perf })]).functions;
   assert.deepEqual([busy.samples, busy.other_events], [2, [{ name: 'cache-misses:u', samples: 1, count: 1, percent: 25 }]]);
+});
+
+test('the terminal UI has the columns', needsTmux, async (t) => {
+  const viewer = new Viewer(t, [recording]);
+  await viewer.shows(/samples page-faults +function/, /175 +10\.0% +busy/);
+  await viewer.press('End', /^>.* 90\.0% +faulting/);
+  await viewer.press('Enter', /page-faults +at/, /75\.00 +32 +nop/);
+  await viewer.press('Q');
+  await viewer.ends(0, /^(jitscope: .*ranked by cycles.*\n)?$/);
 });
 
 const openPage = sharedBrowser();
