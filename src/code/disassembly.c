@@ -64,9 +64,11 @@ static void mark_cold_jumps(struct disassembly *disassembly, const struct code *
 	}
 }
 
-// NULL unless an instruction starts there.
+// NULL unless an instruction starts there. A listing gives the number of a row instead.
 static struct instruction *starting_at(struct disassembly *disassembly, uint32_t offset)
 {
+	if (disassembly->is_listing)
+		return offset < disassembly->count ? &disassembly->instructions[offset] : NULL;
 	uint32_t index = disassembly_find(disassembly, offset);
 	return index != NO_ID && disassembly->instructions[index].offset == offset
 	               ? &disassembly->instructions[index]
@@ -82,6 +84,9 @@ static void attach_facts(struct disassembly *disassembly, const struct code *cod
 		if (at && !at->reference_count++)
 			at->references = &code->references[i];
 	}
+	for (size_t i = 0; i < code->constant_count; i++)
+		if ((at = starting_at(disassembly, code->constants[i].offset)))
+			at->constant = code->constants[i].hex;
 	for (size_t i = 0; i < code->plain_number_count; i++)
 		if ((at = starting_at(disassembly, code->plain_numbers[i].offset)))
 			at->has_plain_number = true;

@@ -51,6 +51,9 @@ struct diff_idioms {
 
 	// What its listings write in place of an address or a large number; or 0.
 	uint32_t hidden_number;
+	// Its listings may give the narrower operands of a vector instruction a wrong width, and
+	// leave out a last operand that selects a lane or a rounding.
+	bool misprints_vectors;
 
 	// diff/pointers/guess.h: how to guess which numbers are addresses, in code without facts.
 	const struct pointer_idioms *pointers;

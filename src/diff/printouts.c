@@ -3,9 +3,12 @@
 #include "base/text.h"
 #include "diff/idioms.h"
 
+#include <ctype.h>
+
 bool code_is_printout(const struct disassembly *code)
 {
-	return code->samples < 0 && code->count && isnan(code->instructions[0].percent);
+	return code->samples < 0 && code->count && code->instructions[0].samples < 0 &&
+	       isnan(code->instructions[0].percent);
 }
 
 bool profile_is_printout(struct profile *profile)
@@ -52,8 +55,51 @@ enum name_verdict compare_printed_callee(const struct runtime *runtime, const st
 	                                                                  : NAMES_UNKNOWN;
 }
 
+// Whether the first difference is between two letters or digits. Any other may come from an escape,
+// or from a name that was cut short.
+static bool differ_in_letters(const char *a, const char *b)
+{
+	size_t same = 0;
+	while (a[same] && a[same] == b[same] && a[same] != '\\')
+		same++;
+	return isalnum((unsigned char)a[same]) && isalnum((unsigned char)b[same]);
+}
+
+// Both sides name a class or a string after the program's source. For objects, shapes and the
+// runtime's own data, each has words of its own.
+enum name_verdict compare_printed_reference(const struct reference *a, const struct reference *b)
+{
+	if (a->kind != b->kind || a->noun || b->noun)
+		return NAMES_UNKNOWN;
+	bool differ = a->kind == REFERENCE_STRING
+	                      ? differ_in_letters(a->name, b->name)
+	                      : a->kind == REFERENCE_CLASS &&
+	                                !have_same_last_word(a->name, b->name) &&
+	                                differ_in_letters(a->name, b->name);
+	return differ ? NAMES_DIFFER : NAMES_UNKNOWN;
+}
+
 bool is_hidden_number(const struct disassembly *code, const struct operand *operand)
 {
 	uint32_t hidden = runtime_table(code->runtime, diff)->hidden_number;
 	return hidden && code->is_listing && (uint32_t)operand->value == hidden;
+}
+
+static uint8_t widest_operand(const struct insn *insn)
+{
+	uint8_t widest = 0;
+	for (uint8_t i = 0; i < insn->operand_count; i++)
+		widest = MAX_OF(widest, insn->operands[i].size);
+	return widest;
+}
+
+bool may_be_misprint(const struct runtime *runtime, const struct insn *a, const struct insn *b)
+{
+	// A move of 32 bits is printed with a 64-bit register, and so reads as one of 64.
+	bool are_moves = (!strcmp(a->mnemonic, "vmovd") && !strcmp(b->mnemonic, "vmovq")) ||
+	                 (!strcmp(a->mnemonic, "vmovq") && !strcmp(b->mnemonic, "vmovd"));
+	return runtime_table(runtime, diff)->misprints_vectors && a->vector_bytes &&
+	       widest_operand(a) == widest_operand(b) &&
+	       (!strcmp(a->mnemonic, b->mnemonic) ||
+	        (are_moves && !((a->traits | b->traits) & (INSN_LOAD | INSN_STORE))));
 }

@@ -13,3 +13,7 @@ enum name_verdict compare_printed_callee(const struct runtime *runtime, const st
                                          const struct instruction *b);
 // Whether the printer wrote this in place of the operand's real number.
 bool is_hidden_number(const struct disassembly *code, const struct operand *operand);
+// Whether a printer could have made `a` of `b`, or `b` of `a`: see diff_idioms.misprints_vectors.
+bool may_be_misprint(const struct runtime *runtime, const struct insn *a, const struct insn *b);
+// The same for two references whose names differ.
+enum name_verdict compare_printed_reference(const struct reference *a, const struct reference *b);

@@ -150,9 +150,11 @@ static const struct input_kind kinds[] = {
 	{"file of folded stacks", .has_bytes = folded_recognise, .open = open_folded},
 };
 
-// The last resort: a log whose first line comes after more than HEAD_BYTES of other output.
-static const struct input_kind late_log = {"runtime's log", .has_text = holds_log,
-                                           .open = open_log};
+// The last resort: a single line of a listing or a log, after any amount of other output.
+static const struct input_kind late_kinds[] = {
+	{"runtime's log", .has_text = holds_log, .open = open_log},
+	{"listing", .has_text = listing_is_announced, .open = open_listing},
+};
 
 // Files that users may give by mistake, with what to do instead.
 static const struct {
@@ -230,7 +232,10 @@ static const struct input_kind *kind_of(struct input *input)
 		if (kind->has_text(buffer_text(&input->text), input->text.size))
 			return kind;
 	}
-	return late_log.has_text(buffer_text(&input->text), input->text.size) ? &late_log : NULL;
+	for (size_t i = 0; i < COUNT_OF(late_kinds); i++)
+		if (late_kinds[i].has_text(buffer_text(&input->text), input->text.size))
+			return &late_kinds[i];
+	return NULL;
 }
 
 static struct error *load(struct input *input, const struct input_kind **kind)

@@ -145,12 +145,6 @@ void constants_attach(struct disassembly *disassembly, const struct code *code)
 			at->constant = constant_encode(&disassembly->arena, code->bytes + offset,
 			                               place.size);
 	}
-	for (size_t i = 0; i < code->constant_count; i++) {
-		uint32_t index = disassembly_find(disassembly, code->constants[i].offset);
-		if (index != NO_ID &&
-		    disassembly->instructions[index].offset == code->constants[i].offset)
-			disassembly->instructions[index].constant = code->constants[i].hex;
-	}
 }
 
 // The size of the floating-point numbers that an x86 instruction surely takes its operand for, or

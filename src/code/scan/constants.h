@@ -22,7 +22,7 @@ bool constant_place_in(struct fixed_values *values, uint32_t instruction,
 const char *constant_encode(struct arena *arena, const uint8_t *bytes, size_t size);
 size_t constant_decode(const char *hex, uint8_t bytes[MAX_CONSTANT_SIZE]);
 
-// Sets each instruction's `constant`.
+// Sets the `constant` of each instruction that loads one from the code's own bytes, or builds it.
 void constants_attach(struct disassembly *disassembly, const struct code *code);
 
 // For a reader: "1.5", "4 x 0.25" or "0x7fffffff, 0x0". The instruction must have a constant,

@@ -78,7 +78,8 @@ static enum name_verdict compare_in(const struct pair *pair, const struct refere
                                     const struct reference *b)
 {
 	enum name_verdict verdict = compare_references(a, b);
-	return verdict == NAMES_DIFFER && has_one_printout(pair) ? NAMES_UNKNOWN : verdict;
+	return verdict == NAMES_DIFFER && has_one_printout(pair) ? compare_printed_reference(a, b)
+	                                                         : verdict;
 }
 
 // Whether the operand is a pointer on both sides, so that its number means nothing.
@@ -143,6 +144,13 @@ static unsigned compare_numbers(const struct pair *pair, uint8_t number)
 	return x->kind == OPERAND_ADDRESS || x->reg == REG_PC ? 0 : DIFFERS_POINTER;
 }
 
+static bool allows_misprint(const struct pair *pair)
+{
+	return has_one_printout(pair) &&
+	       may_be_misprint(pair->sides->code->runtime, pair->insn[SIDE_BASE],
+	                       pair->insn[SIDE_NEW]);
+}
+
 static unsigned compare_operands(const struct pair *pair, uint8_t number, bool *renamed)
 {
 	const struct abi *abi = isa_abi(pair->sides->code->arch);
@@ -150,8 +158,8 @@ static unsigned compare_operands(const struct pair *pair, uint8_t number, bool *
 	const struct operand *y = &pair->insn[SIDE_NEW]->operands[number];
 	bool in_frame = is_frame_place(pair, number);
 	*renamed = x->reg != y->reg || x->index != y->index || (in_frame && x->value != y->value);
-	if (x->kind != y->kind || x->size != y->size || x->scale != y->scale ||
-	    strcmp(x->modifier, y->modifier) != 0 ||
+	if (x->kind != y->kind || (x->size != y->size && !allows_misprint(pair)) ||
+	    x->scale != y->scale || strcmp(x->modifier, y->modifier) != 0 ||
 	    register_class(abi, x->index) != register_class(abi, y->index))
 		return DIFFERS_OPERAND;
 	if (in_frame)
@@ -268,6 +276,8 @@ static unsigned compare_mnemonics(const struct pair *pair)
 	const struct insn *a = pair->insn[SIDE_BASE], *b = pair->insn[SIDE_NEW];
 	if (are_opposite(a, b))
 		return DIFFERS_POLARITY;
+	if (allows_misprint(pair))
+		return 0;
 	if (strcmp(a->mnemonic, b->mnemonic) != 0)
 		return DIFFERS_OPERATION;
 	if ((a->traits & INSN_UNKNOWN) && !a->operand_count &&
@@ -340,7 +350,10 @@ static void judge_pair(struct match *match, const struct pair *pair)
 	uint8_t shared = MIN_OF(counts[0], counts[1]), most = MAX_OF(counts[0], counts[1]);
 	judged.differences = compare_mnemonics(pair) | compare_callees(match, pair);
 	match->unknown_constants += has_unknown_constant(pair);
-	judged.changed_operands = (1 << most) - (1 << shared);
+	if (most > shared && allows_misprint(pair))
+		match->unknown_operands++;
+	else
+		judged.changed_operands = (1 << most) - (1 << shared);
 	if ((judged.differences & DIFFERS_CALLEE) && most)
 		judged.changed_operands |= 1 << (most - 1);
 	for (uint8_t i = 0; i < shared; i++) {

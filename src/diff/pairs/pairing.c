@@ -32,6 +32,7 @@ enum part {
 	NO_TYPE_ARGUMENTS = 1 << 14, // For a generic function that was inspected on one side only.
 	// A listing may lack a function's file, and spell its parameters otherwise.
 	ONLY_WITH_LISTING = 1 << 15,
+	PART_SIZE = 1 << 16, // Tells overloads apart where their parameters cannot.
 	IN_FILE = PART_FILE | PART_SIGNATURE | NO_RUN_COUNTERS,
 	AT_POSITION = IN_FILE | PART_LINE | PART_COLUMN,
 };
@@ -337,6 +338,14 @@ static bool takes_part(const struct pairer *p, enum side side, uint32_t f, unsig
 	       !((parts & ONLY_NAMED) && !strcmp(function->id.name, "(anonymous)"));
 }
 
+static uint32_t latest_size(const struct pairer *p, enum side side, uint32_t f)
+{
+	const struct function *function = profile_function(p->profiles[side], f);
+	return profile_compilation(p->profiles[side],
+	                           function->first_compilation + function->compilation_count - 1)
+	        ->size;
+}
+
 static void pair_by(struct pairer *p, unsigned parts, bool only_unique)
 {
 	bool shifts = parts & (SHIFTED_LIKE_PREVIOUS | SHIFTED_LIKE_NEXT);
@@ -351,6 +360,8 @@ static void pair_by(struct pairer *p, unsigned parts, bool only_unique)
 			uint64_t key = id->runtime == &native_runtime
 			                       ? native_key(p, side, f, parts)
 			                       : key_of(id, parts, shift);
+			if (parts & PART_SIZE)
+				key = hash_mix(key, latest_size(p, side, f));
 			vec_push(&p->items.side[side], (struct keyed_item){key, f});
 		}
 	}
@@ -385,7 +396,10 @@ void function_pairing_init(struct function_pairing *pairing, struct profile *bas
 		{PART_FILE | PART_LINE | PART_COLUMN | ONLY_EDITED_SOURCE | ONLY_HOT, true},
 		{PART_FILE | PART_SIGNATURE | NO_TYPE_ARGUMENTS | ONLY_HOT, true},
 		{ONLY_BY_ADDRESS, true},
+		{NO_RUN_COUNTERS | ONLY_NAMED | ONLY_WITH_LISTING | PART_SIZE, true},
 		{NO_RUN_COUNTERS | ONLY_NAMED | ONLY_WITH_LISTING, true},
+		{NO_TYPE_ARGUMENTS | ONLY_WITH_LISTING | PART_SIZE, true},
+		{NO_TYPE_ARGUMENTS | ONLY_WITH_LISTING, true},
 	};
 	AUTO_FREE int64_t *shift = xcalloc(base->function_count, sizeof(*shift));
 	struct pairer p = {pairing, {base, new_side}, shift};

@@ -1,10 +1,11 @@
 // A block is the part of a listing that shows one compilation. It is read in steps:
-// block.c finds its lines, heading.c what they say about the whole,
+// divide.c finds its lines, heading.c what they say about the whole,
 // rows.c its instructions, and resolve.c their offsets, jumps and shares.
 #pragma once
 
 #include "formats/listing/line.h"
 #include "formats/listing/rules.h"
+#include "formats/text/unread_lines.h"
 #include "isa/insn.h"
 #include "model/code.h"
 #include "model/names/symbol_name.h"
@@ -61,8 +62,10 @@ struct listing_block {
 	bool is_printout;
 	uint32_t size; // 0 if unknown.
 	const uint8_t *bytes; // All of them, or NULL.
+	// The offsets of these are the numbers of their rows.
 	VEC(struct reference) references;
 	VEC(struct stated_role) roles;
+	VEC(struct loaded_constant) constants;
 };
 
 // Everything read from one text.
@@ -70,16 +73,47 @@ struct listing {
 	struct arena arena;
 	VEC(struct listing_block) blocks;
 	VEC(const char *) warnings;
-	uint32_t unreadable_count, first_unreadable;
+	struct unread_lines unreadable;
 	bool ends_mid_line;
 	const char *refusal; // Why the text cannot be read at all, or NULL.
 };
 
 // `text` has been through listing_unwrap. Adds to whatever `listing` holds.
 void listing_read_blocks(struct listing *listing, const char *text, size_t size);
-void block_deinit(struct listing_block *block);
 void listing_deinit(struct listing *listing);
+PRINTF_LIKE(3, 4)
+void listing_warn(struct listing *listing, uint32_t line_number, const char *format, ...);
 void listing_count_unreadable(struct listing *listing, uint32_t line_number);
+
+// These serve both a profiler's blocks and a printout's.
+
+struct listing_block block_new(uint32_t line_number);
+void block_deinit(struct listing_block *block);
+// Adds a row with what its instruction tells, and returns it. `insn` is NULL if it cannot be read.
+struct block_row *block_add_row(struct listing_block *block, uint32_t line_number, const char *text,
+                                const struct insn *insn);
+size_t block_count_readable(const struct listing_block *block);
+// Links the jumps that have an address for a destination. Returns whether a branch leads to a part
+// of the function after the last row.
+bool block_link_jumps(struct listing_block *block);
+// 1 if the text is an instruction only on x86-64, -1 if only on arm64, and otherwise 0.
+int vote_for_arch(const char *text);
+// Adds a line to the source or comments of a row, which are NULL at first. Empty lines are dropped.
+void notes_append(const char **notes, const char *line, struct arena *arena);
+
+#define NO_ROWS_FORMAT "no instructions follow the heading of %s"
+
+enum {
+	CLEAR_LEAD = 8 // In the vote on the architecture.
+};
+
+static inline bool insn_can_end_function(const struct insn *insn)
+{
+	return (insn->flow != FLOW_NEXT && insn->flow != FLOW_BRANCH) ||
+	       (insn->traits & INSN_PADDING);
+}
+
+// The rest is for a profiler's blocks.
 
 // `before` is the line that precedes the block's, or NULL.
 void block_read_heading(struct listing_block *block, const struct listing_line *before,

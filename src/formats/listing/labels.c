@@ -4,8 +4,6 @@
 #include "isa/x86/x86.h"
 
 enum {
-	ARM64_SIZE = 4,
-	MAX_X86_SIZE = 15,
 	SHORT_JUMP = 2,
 	NEAR_JUMP = 5,
 	NEAR_BRANCH = 6,

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "formats/listing/rules.h"
-#include "formats/text/pasted_text.h"
+#include "formats/text/unread_lines.h"
 #include "isa/isa.h"
 
 #include <ctype.h>
@@ -124,7 +124,15 @@ static char *read_values(char *at, const char *start, struct listing_line *line)
 	return at;
 }
 
-// Hex digits with or without 0x; returns their end, or NULL.
+const char *printed_hex(const char *at, uint64_t *out)
+{
+	at += starts_with(at, "0x") ? 2 : 0;
+	const char *start = at;
+	for (*out = 0; isxdigit((unsigned char)*at); at++)
+		*out = *out << 4 | (uint64_t)(*at <= '9' ? *at - '0' : (*at | ' ') - 'a' + 10);
+	return at > start && at - start <= 16 ? at : NULL;
+}
+
 static char *read_hex(char *at, uint64_t *out)
 {
 	uint64_t number;
@@ -224,7 +232,7 @@ static enum line_kind kind_of_whole(const char *whole)
 			return LINE_TABLE;
 	if (starts_with(whole, "Sorted summary for file"))
 		return LINE_TABLE;
-	return starts_with(whole, "```") || starts_with(whole, "~~~") ? LINE_FENCE : LINE_TEXT;
+	return *whole && line_is_filler(whole) ? LINE_FENCE : LINE_TEXT;
 }
 
 // With branch data: "IPC CYCLES(MIN/MAX) |A   |-   |".
@@ -302,6 +310,13 @@ struct listing_line listing_line_read(char *text)
 	if (line.kind == LINE_TEXT && line.value_is_whole && read_symbol(at, &line))
 		line.value_count = 0;
 	return line;
+}
+
+struct listing_line listing_line_peek(const char *text, size_t length,
+                                      char copy[static LINE_START_BYTES])
+{
+	*(char *)mempcpy(copy, text, MIN_OF(length, LINE_START_BYTES - 1)) = '\0';
+	return listing_line_read(copy);
 }
 
 // In the view of addresses of the TUI and --stdio2, every row has one, and jumps keep their

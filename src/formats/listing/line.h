@@ -7,7 +7,9 @@
 #include "base/containers/arena.h"
 #include "base/containers/buffer.h"
 #include "base/containers/vec.h"
-#include "formats/listing/printouts/dialect.h"
+#include "formats/text/pasted_text.h"
+
+#include <string.h>
 
 enum line_kind {
 	LINE_TEXT, // A row, source or prose: its block decides.
@@ -54,16 +56,31 @@ enum {
 	MAX_LISTING_BYTES = 256 << 20,
 	MAX_LISTING_LINES = 2000000,
 	MAX_LISTING_LINE_BYTES = 60000,
+	LINE_START_BYTES = 512, // Enough of a line to tell what it is.
+	ARM64_SIZE = 4,
+	MAX_X86_SIZE = 15,
 };
 
+static inline const char *after_blanks(const char *at)
+{
+	return at + strspn(at, " \t");
+}
+
+// Reads hex digits, with or without 0x. Returns their end, or NULL.
+const char *printed_hex(const char *at, uint64_t *out);
 // The length of a "48" from x86 or a "d503201f" from arm64 at this place, or 0.
 size_t raw_bytes_length(const char *at);
+// Whether it is a known instruction with operands, which prose and names are not.
+bool text_is_instruction(const char *text);
 // Whether it is "..." or the like.
 bool text_is_gap(const char *text);
 // What follows a reader's mark at the start of the text, such as "HOT->" or "!".
 const char *after_row_mark(const char *text);
 // `text` is one line. It is changed, and the result points into it.
 struct listing_line listing_line_read(char *text);
+// Reads only the start of a line that has no NUL at its end. The result points into `copy`.
+struct listing_line listing_line_peek(const char *text, size_t length,
+                                      char copy[static LINE_START_BYTES]);
 // Leaves blank lines out. Texts go to the arena.
 void listing_lines_read(const char *text, size_t size, struct arena *arena, listing_lines *out);
 // Its last step: reads again the rows that have raw bytes but no address.

@@ -22,6 +22,25 @@ static bool contains(const char *text, size_t size, const char *part)
 	return size && memmem(text, size, part, strlen(part));
 }
 
+// Whether the text starts with instructions that have no address, label or share.
+static bool has_bare_instructions(const char *text, size_t size)
+{
+	size_t count = 0;
+	for (struct line_reader line = {text, text + size};
+	     line_next(&line) && line.number < 1000;) {
+		char copy[LINE_START_BYTES];
+		count += text_is_instruction(listing_line_peek(line.text, line.length, copy).whole);
+	}
+	return count > 1;
+}
+
+bool listing_is_announced(const char *text, size_t size)
+{
+	return contains(text, size, "Source code & Disassembly of") ||
+	       contains(text, size, region_grammar()->region) || printer_of(text, size).dialect ||
+	       has_bare_instructions(text, size);
+}
+
 bool listing_recognise(const char *text, size_t size)
 {
 	enum {
@@ -29,9 +48,6 @@ bool listing_recognise(const char *text, size_t size)
 	};
 	if (!size)
 		return false;
-	if (contains(text, size, "Source code & Disassembly of") ||
-	    contains(text, size, region_grammar()->region))
-		return true;
 	AUTO_BUFFER struct buffer plain = {0};
 	AUTO_LISTING struct listing listing = {0};
 	listing_unwrap(text, MIN_OF(size, EXAMINED_BYTES), &plain);
@@ -40,14 +56,10 @@ bool listing_recognise(const char *text, size_t size)
 		listing_split_unified(buffer_text(&plain), plain.size, texts.sides)
 			? &texts.sides[1]
 			: &plain;
-	const struct listing_dialect *dialect = printer_of(buffer_text(head), head->size).dialect;
-	if (dialect && dialect->runtime != &native_runtime)
-		return true;
 	listing_read_blocks(&listing, buffer_text(head), head->size);
 	size_t readable = listing.refusal ? 2 : 0;
 	vec_each(block, &listing.blocks)
-		vec_each(row, &block->rows)
-			readable += row->readable * (block->has_header ? 2 : 1);
+		readable += block_count_readable(block) * (block->has_header ? 2 : 1);
 	return readable >= 2;
 }
 
@@ -177,15 +189,20 @@ static struct error *read_text(const char *name, const char *text, size_t size,
 		*boundary = 0;
 	if (listing->blocks.count)
 		return NULL;
-	if (listing->unreadable_count)
-		return error_new("%s, line %u: no instruction in this listing can be read as "
+	if (listing->unreadable.count)
+		return error_new("%s, line %zu: no instruction in this listing can be read as "
 		                 "x86-64 or arm64",
-		                 name, listing->first_unreadable);
+		                 name, listing->unreadable.first);
 	if (contains(text, size, region_grammar()->tables[0]))
 		return error_new("%s: %s", name, region_grammar()->advice);
 	if (is_printout)
 		return error_new(
 			"%s: the listing has a heading but no instructions; it is cut short", name);
+	if (has_bare_instructions(start, plain.size))
+		return error_new("%s: nothing shows who printed these instructions, so their "
+		                 "numbers could be hex or decimal; paste them with their heading, "
+		                 "labels or addresses",
+		                 name);
 	return error_new("%s: the listing has no instructions; it is cut short, or perf could not "
 	                 "disassemble the function",
 	                 name);
@@ -250,7 +267,7 @@ struct error *listing_read_pair(const char *name, const char *text, size_t size,
 		                 name);
 	*base = listing_to_profile(name, &listing, 0, boundary);
 	// What concerns the whole text is said once.
-	listing.unreadable_count = 0;
+	listing.unreadable.count = 0;
 	listing.ends_mid_line = false;
 	listing.warnings.count = 0;
 	*new_side = listing_to_profile(name, &listing, boundary, listing.blocks.count - boundary);

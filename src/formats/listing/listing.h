@@ -4,8 +4,12 @@
 
 #include "model/profile.h"
 
-// `text` has been through pasted_text_clean.
+// Each `text` has been through pasted_text_clean.
+
+// Whether the start of the text has rows that can be read.
 bool listing_recognise(const char *text, size_t size);
+// Weaker evidence, for a text that no reader has recognised: some line is that of a listing.
+bool listing_is_announced(const char *text, size_t size);
 MUST_CHECK struct error *listing_read(const char *name, const char *text, size_t size,
                                       struct profile **out);
 // Two listings in one text: a web diff's page, a unified diff, side by side, or one after the

@@ -112,7 +112,9 @@ static void read_card(struct card *card, enum arch arch)
 		card->extent = row_extent_of(line, known ? &insn : NULL, arch);
 	bool is_one_byte =
 		known && (!strcmp(insn.mnemonic, "int3") || starts_with(line->body, "ret"));
-	uint64_t longest = arch == ARCH_ARM64 ? 4 : is_one_byte && !insn.operand_count ? 1 : 15;
+	uint64_t longest = arch == ARCH_ARM64                   ? ARM64_SIZE
+	                   : is_one_byte && !insn.operand_count ? 1
+	                                                        : MAX_X86_SIZE;
 	card->after = (struct pane){
 		.next = line->has_address ? line->address + 1 : 0,
 		.reach = line_is_addressed(line) ? line->address + longest : 0,
@@ -121,8 +123,7 @@ static void read_card(struct card *card, enum arch arch)
 	                         insn.flow == FLOW_CALL,
 		.is_filler = !known || insn.flow == FLOW_TRAP || (insn.traits & INSN_PADDING),
 		.percent = line->value_is_whole ? 0 : line->value,
-		.can_end = !known || (insn.flow != FLOW_NEXT && insn.flow != FLOW_BRANCH) ||
-	                   (insn.traits & INSN_PADDING),
+		.can_end = !known || insn_can_end_function(&insn),
 	};
 }
 

@@ -52,23 +52,29 @@ static void store_bytes(const struct listing_block *block, struct profile *profi
 				profile_intern(profile, row->row.target_signature)};
 }
 
-// Facts must be in the order of their offsets, which rows that were pasted out of order are not.
+// Code that has bytes keeps its facts by offset, and code that has rows by the row's number.
+static uint32_t place_of(const struct listing_block *block, uint32_t row)
+{
+	return block->bytes ? block->rows.items[row].row.offset : row;
+}
+
 static void store_facts(const struct listing_block *block, struct profile *profile,
                         struct arena *arena, struct code *code)
 {
 	code->references = arena_new(arena, struct reference, block->references.count);
-	vec_each(from, &block->references) {
-		struct reference *next = &code->references[code->reference_count];
-		if (code->reference_count && from->offset <= next[-1].offset)
-			continue;
-		*next = *from;
-		next->name = profile_intern(profile, from->name);
-		code->reference_count++;
-	}
+	vec_each(from, &block->references)
+		code->references[code->reference_count++] =
+			(struct reference){place_of(block, from->offset), from->kind, from->operand,
+		                           profile_intern(profile, from->name), from->noun};
 	code->roles = arena_new(arena, struct stated_role, block->roles.count);
 	vec_each(from, &block->roles)
-		code->roles[code->role_count++] = (struct stated_role){
-			from->offset, from->role, profile_intern(profile, from->reason)};
+		code->roles[code->role_count++] =
+			(struct stated_role){place_of(block, from->offset), from->role,
+		                             profile_intern(profile, from->reason)};
+	code->constants = arena_new(arena, struct loaded_constant, block->constants.count);
+	vec_each(from, &block->constants)
+		code->constants[code->constant_count++] = (struct loaded_constant){
+			place_of(block, from->offset), arena_strdup(arena, from->hex)};
 }
 
 static void add_compilation(struct profile_builder *builder, const struct listing_block *block,
@@ -89,8 +95,9 @@ static void add_compilation(struct profile_builder *builder, const struct listin
 	compilation.listed_at = block->is_printout ? count - origin : origin + 1;
 	compilation.size = block->size;
 	uint32_t last = vec_last(&block->rows)->row.offset;
-	if (!block->size && block->arch == ARCH_ARM64 && !block->is_fragment && last < NO_ID - 4)
-		compilation.size = last + 4;
+	if (!block->size && block->arch == ARCH_ARM64 && !block->is_fragment &&
+	    last < NO_ID - ARM64_SIZE)
+		compilation.size = last + ARM64_SIZE;
 	profile_builder_compilation(builder, &compilation);
 }
 
@@ -123,12 +130,12 @@ static void add_warnings(struct profile *profile, const struct listing *listing)
 	enum {
 		MAX_WARNINGS = 20
 	};
-	uint32_t count = listing->unreadable_count;
+	size_t count = listing->unreadable.count;
 	if (count)
 		profile_warn(profile,
-		             "%u line%s like an instruction but could not be read, %s line %u",
+		             "%zu line%s like an instruction but could not be read, %s line %zu",
 		             count, count == 1 ? " looks" : "s look",
-		             count == 1 ? "at" : "the first at", listing->first_unreadable);
+		             count == 1 ? "at" : "the first at", listing->unreadable.first);
 	if (listing->ends_mid_line)
 		profile_warn(profile, "the text ends in the middle of a line: its last instruction "
 		                      "may be cut short");

@@ -3,11 +3,6 @@
 
 #include "base/containers/map.h"
 
-enum {
-	ARM64_SIZE = 4,
-	MAX_X86_SIZE = 15
-};
-
 static void mark_gaps(struct listing_block *block)
 {
 	for (size_t i = 1; i < block->rows.count; i++) {
@@ -70,8 +65,7 @@ static void set_offsets(struct listing_block *block)
 			row->row.offset = (uint32_t)(row->address - block->start);
 }
 
-// Returns whether a branch leads to a part of the function after the last row.
-static bool link_jumps(struct listing_block *block)
+bool block_link_jumps(struct listing_block *block)
 {
 	enum {
 		NEARBY = 4096
@@ -90,7 +84,7 @@ static bool link_jumps(struct listing_block *block)
 			continue;
 		row->row.jump_row = id_map_get(&row_at, row->destination);
 		if (row->row.jump_row != NO_ID)
-			row->row.target = NULL;
+			row->row.target = row->row.target_signature = NULL;
 		else if (row->destination > last)
 			leads_further |= row->arrow == ARROW_INSIDE ||
 			                 (block->is_addressed && row->flow == FLOW_BRANCH &&
@@ -175,8 +169,8 @@ void block_resolve(struct listing_block *block)
 	bool may_end_in_data =
 		runtime_table(block->name.function.runtime, listing)->code_ends_in_data &&
 		has_return(block);
-	bool stops_early =
-		link_jumps(block) || (!vec_last(&block->rows)->ends_function && !may_end_in_data);
+	bool stops_early = block_link_jumps(block) ||
+	                   (!vec_last(&block->rows)->ends_function && !may_end_in_data);
 	stops_early &= !has_table;
 	block->is_fragment = has_gaps || stops_early || !block->shows_start || block->is_region;
 	set_shares(block);

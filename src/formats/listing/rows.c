@@ -11,8 +11,8 @@ struct row_reader {
 	struct listing_block *block;
 	struct listing *listing;
 	struct arena *arena;
-	struct buffer source; // Printed since the last row.
-	struct buffer comments; // HotSpot's, which follow their row.
+	const char *source; // Printed since the last row.
+	const char *comments; // HotSpot's, which follow their row.
 	bool in_code, after_gap, at_entry;
 	uint32_t first_column_end, column_count;
 };
@@ -36,20 +36,13 @@ static bool may_be_row(const struct listing_block *block, const struct listing_l
 
 enum arch listing_vote_on_arch(const struct listing_line *lines, size_t count)
 {
-	enum {
-		CLEAR_LEAD = 8
-	};
 	CLEANUP(arena_deinit) struct arena arena = {0};
 	const struct listing_block nameless = {0};
 	int lead = 0;
-	for (size_t i = 0; i < count && abs(lead) < CLEAR_LEAD; i++) {
-		if (!lines[i].has_address && !may_be_row(&nameless, &lines[i]))
-			continue;
-		const char *text = instruction_text_split(lines[i].body, &nameless, &arena).text;
-		struct insn insn;
-		lead += isa_parse(ARCH_X86_64, text, &insn) && !(insn.traits & INSN_UNKNOWN);
-		lead -= isa_parse(ARCH_ARM64, text, &insn) && !(insn.traits & INSN_UNKNOWN);
-	}
+	for (size_t i = 0; i < count && abs(lead) < CLEAR_LEAD; i++)
+		if (lines[i].has_address || may_be_row(&nameless, &lines[i]))
+			lead += vote_for_arch(
+				instruction_text_split(lines[i].body, &nameless, &arena).text);
 	return lead < 0 ? ARCH_ARM64 : ARCH_X86_64;
 }
 
@@ -176,10 +169,6 @@ static void read_destination(const struct row_reader *reader, const struct instr
                              const struct insn *insn, struct block_row *row)
 {
 	const struct listing_block *block = reader->block;
-	row->flow = insn->flow;
-	row->is_zero_byte = insn_is_zero_byte(insn);
-	row->ends_function = (insn->flow != FLOW_NEXT && insn->flow != FLOW_BRANCH) ||
-	                     (insn->traits & INSN_PADDING);
 	if (insn->flow != FLOW_CALL && insn->flow != FLOW_JUMP && insn->flow != FLOW_BRANCH)
 		return;
 	const char *symbol =
@@ -190,39 +179,20 @@ static void read_destination(const struct row_reader *reader, const struct instr
 			: (struct function_name){0};
 	row->row.target = target.name;
 	row->row.target_signature = target.signature;
-	row->has_destination = insn->has_target && insn->flow != FLOW_CALL &&
-	                       (block->is_addressed || row->arrow != ARROW_OUT);
-	row->destination = insn->target;
+	row->has_destination &= block->is_addressed || row->arrow != ARROW_OUT;
 	// Between labels that are offsets, an operand that still has its symbol is an address.
 	if (row->has_destination && !block->is_addressed && symbol)
 		row->has_destination = block_owns_symbol(block, symbol, &row->destination);
 }
 
-static void append_line(struct buffer *lines, const char *text)
-{
-	if (!*text)
-		return;
-	if (lines->size)
-		buffer_putc(lines, '\n');
-	buffer_puts(lines, text);
-}
-
-static const char *take_text(struct buffer *text, struct arena *arena)
-{
-	const char *copy = text->size ? arena_strdup(arena, text->data) : NULL;
-	buffer_truncate(text, 0);
-	return copy;
-}
-
 static void attach_comments(struct row_reader *reader)
 {
-	const char *comments = take_text(&reader->comments, reader->arena);
+	const char *comments = reader->comments;
+	reader->comments = NULL;
 	if (!comments || !reader->block->rows.count)
 		return;
 	struct block_row *row = vec_last(&reader->block->rows);
-	row->row.source = row->row.source
-	                          ? arena_printf(reader->arena, "%s\n%s", row->row.source, comments)
-	                          : comments;
+	notes_append(&row->row.source, comments, reader->arena);
 	if (!row->row.target && row->flow != FLOW_NEXT)
 		row->row.target = region_grammar()->target_in_comments(comments, reader->arena);
 }
@@ -254,35 +224,26 @@ static void add_row(struct row_reader *reader, const struct listing_line *line,
 {
 	struct listing_block *block = reader->block;
 	attach_comments(reader);
-	struct block_row row = {
-		.row = {.offset = NO_ID,
-	                .text = parts->text,
-	                .jump_row = NO_ID,
-	                .source = take_text(&reader->source, reader->arena),
-	                .follows_gap = reader->after_gap},
-		.line_number = line->number,
-		.value = first_value(reader, line),
-		.has_address = line->has_address,
-		.address = line->address,
-		.arrow = line->arrow,
-		.readable = insn != NULL,
-	};
+	struct block_row *row = block_add_row(block, line->number, parts->text, insn);
+	row->row.source = reader->source;
+	row->row.follows_gap = reader->after_gap;
+	row->value = first_value(reader, line);
+	row->has_address = line->has_address;
+	row->address = line->address;
+	row->arrow = line->arrow;
 	if (insn)
-		read_destination(reader, parts, insn, &row);
+		read_destination(reader, parts, insn, row);
 	else
 		listing_count_unreadable(reader->listing, line->number);
 	if (line->value_is_clipped)
-		vec_push(&reader->listing->warnings,
-		         arena_printf(reader->arena,
-		                      "line %u: the share has lost its first digits, and is read "
-		                      "as less than 1",
-		                      line->number));
+		listing_warn(reader->listing, line->number,
+		             "the share has lost its first digits, and is read as less than 1");
 	if (reader->at_entry && !block->has_start) {
 		block->has_start = true;
 		block->start = line->address;
 	}
-	vec_push(&block->rows, row);
-	append_line(&reader->comments, parts->comment ? parts->comment : "");
+	reader->source = NULL;
+	reader->comments = parts->comment;
 	reader->in_code = true;
 	reader->after_gap = reader->at_entry = false;
 }
@@ -328,9 +289,9 @@ static void read_region_text(struct row_reader *reader, const struct listing_lin
 {
 	const char *text = line->body;
 	if (text[0] == ';' && text[1] != ';') {
-		append_line(&reader->comments, text);
+		notes_append(&reader->comments, text, reader->arena);
 	} else if (text[0] && strchr(";#[", text[0]) && !strstr(text, "] in ")) {
-		append_line(&reader->source, text);
+		notes_append(&reader->source, text, reader->arena);
 		reader->at_entry |= after_any_prefix(text, region_grammar()->entry_marks) != NULL;
 	}
 }
@@ -363,7 +324,7 @@ static void read_other_line(struct row_reader *reader, const struct listing_line
 		read_region_text(reader, line);
 	else if (reader->in_code && !names_function &&
 	         (line->after_separator || !block->is_addressed))
-		append_line(&reader->source, text);
+		notes_append(&reader->source, text, reader->arena);
 }
 
 void block_read_rows(struct listing_block *block, struct listing *listing)
@@ -383,6 +344,4 @@ void block_read_rows(struct listing_block *block, struct listing *listing)
 	}
 	attach_comments(&reader);
 	block->is_fragment = reader.after_gap && !block->is_addressed;
-	buffer_deinit(&reader.source);
-	buffer_deinit(&reader.comments);
 }

@@ -5,14 +5,6 @@
 
 #include <ctype.h>
 
-static struct listing_line read_start(const char *text, size_t length, char copy[static 256])
-{
-	length = MIN_OF(length, 255);
-	memcpy(copy, text, length);
-	copy[length] = '\0';
-	return listing_line_read(copy);
-}
-
 static bool line_starts(const struct line_reader *line, const char *prefix)
 {
 	return line->length >= strlen(prefix) && !memcmp(line->text, prefix, strlen(prefix));
@@ -33,8 +25,8 @@ static bool is_unified_diff(const char *text, size_t size)
 		has_hunk |= line_starts(&line, "@@ -");
 		if (!has_diff_sign(&line))
 			continue;
-		char copy[256];
-		struct listing_line rest = read_start(line.text + 1, line.length - 1, copy);
+		char copy[LINE_START_BYTES];
+		struct listing_line rest = listing_line_peek(line.text + 1, line.length - 1, copy);
 		if (has_hunk || line_is_marked_row(&rest) ||
 		    (isblank((unsigned char)line.text[1]) && isblank((unsigned char)copy[1]) &&
 		     text_is_instruction(rest.body)))
@@ -83,14 +75,14 @@ static bool is_table(const char *text, size_t size)
 	size_t doubles = 0, others = 0;
 	for (struct line_reader line = {.rest = text, .end = text + size};
 	     line_next(&line) && line.number < 2000;) {
-		char copy[256];
-		struct listing_line left = read_start(line.text, line.length, copy);
+		char copy[LINE_START_BYTES];
+		struct listing_line left = listing_line_peek(line.text, line.length, copy);
 		if (!left.value_count || !islower((unsigned char)*left.body))
 			continue;
 		const char *border = find_cell_border(&line);
 		others += !border;
 		if (border) {
-			struct listing_line right = read_start(
+			struct listing_line right = listing_line_peek(
 				border, (size_t)(line.text + line.length - border), copy);
 			doubles += right.value_count && islower((unsigned char)*right.body);
 		}
@@ -162,8 +154,9 @@ static const char *find_second_start(const char *text)
 			return at;
 		if (!isdigit((unsigned char)*at))
 			continue;
-		char copy[256];
-		struct listing_line rest = read_start(at, strnlen(at, 255), copy);
+		char copy[LINE_START_BYTES];
+		struct listing_line rest =
+			listing_line_peek(at, strnlen(at, LINE_START_BYTES), copy);
 		bool follows_gap = at - text > 1 && at[-2] == ' ';
 		if (rest.value_count && line_is_marked_row(&rest) &&
 		    islower((unsigned char)*rest.body) &&
@@ -181,8 +174,8 @@ static size_t find_right_column(const char *text, size_t size)
 	for (struct line_reader line = {.rest = text, .end = text + size};
 	     line_next(&line) && line.number < 2000;) {
 		expand_tabs(&line, &expanded);
-		char copy[256];
-		struct listing_line left = read_start(line.text, line.length, copy);
+		char copy[LINE_START_BYTES];
+		struct listing_line left = listing_line_peek(line.text, line.length, copy);
 		bool is_row = line_is_marked_row(&left) && left.value_count;
 		const char *second = is_row || starts_heading(left.whole)
 		                             ? find_second_start(buffer_text(&expanded))

@@ -102,11 +102,10 @@ static const char *after_quotes(const char *at, const char *end)
 
 static bool is_evidence(const char *at, const char *end)
 {
-	char copy[256] = "";
-	memcpy(copy, at, MIN_OF(sizeof(copy) - 1, (size_t)(end - at)));
-	if (dialect_of_line(after_blanks(copy)))
+	char copy[LINE_START_BYTES];
+	if (dialect_of_line(at, (size_t)(end - at)))
 		return true;
-	struct listing_line line = listing_line_read(copy);
+	struct listing_line line = listing_line_peek(at, (size_t)(end - at), copy);
 	return line.kind == LINE_STDIO_HEADER || line_is_marked_row(&line);
 }
 

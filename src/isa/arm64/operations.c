@@ -28,7 +28,7 @@ static const struct {
 	{{ARM64_NO_RESULT, FLOW_CALL}, " bl blr blraa blrab blraaz blrabz "},
 	{{ARM64_NO_RESULT, FLOW_BRANCH}, " cbz cbnz tbz tbnz "},
 	{{BARE, FLOW_RETURN}, " ret retaa retab eret eretaa eretab drps "},
-	{{ARM64_NO_RESULT, FLOW_TRAP}, " brk udf hlt "},
+	{{ARM64_NO_RESULT, FLOW_TRAP}, " brk udf hlt dcps1 "},
 	{{BARE, FLOW_TRAP}, " dcps1 dcps2 dcps3 "},
 	{{ARM64_SETS_FLAGS | ARM64_COMMUTES}, " adds ands "},
 	{{ARM64_SETS_FLAGS}, " subs negs bics subps fjcvtzs "},

@@ -209,6 +209,38 @@ static bool parse_as(struct x86_statement statement, bool strip_suffix, struct i
 	return false;
 }
 
+// The register of the same number and half the size. ZYDIS_REGISTER_NONE if there is none.
+static ZydisRegister halved(ZydisRegister reg)
+{
+	ZydisRegisterClass class = ZydisRegisterGetClass(reg);
+	ZydisRegisterClass half = class == ZYDIS_REGCLASS_ZMM     ? ZYDIS_REGCLASS_YMM
+	                          : class == ZYDIS_REGCLASS_YMM   ? ZYDIS_REGCLASS_XMM
+	                          : class == ZYDIS_REGCLASS_GPR64 ? ZYDIS_REGCLASS_GPR32
+	                                                          : ZYDIS_REGCLASS_INVALID;
+	return half ? ZydisRegisterEncode(half, (ZyanU8)ZydisRegisterGetId(reg))
+	            : ZYDIS_REGISTER_NONE;
+}
+
+// Some JITs print every register of a vector instruction at one width, or leave out the immediate
+// that selects a lane. That immediate stays unknown, and is no operand of the result.
+static bool parse_misprinted(const struct x86_statement *statement, struct insn *out)
+{
+	if (statement->name[0] != 'v' || statement->count == MAX_OPERANDS)
+		return false;
+	for (unsigned i = 0; i < statement->count; i++) {
+		struct x86_statement narrowed = *statement;
+		ZydisEncoderOperand *operand = &narrowed.arguments[i].operand;
+		while (operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
+		       (operand->reg.value = halved(operand->reg.value)))
+			if (parse_as(narrowed, false, out))
+				return true;
+	}
+	struct x86_statement completed = *statement;
+	completed.arguments[completed.count++] =
+		(struct x86_argument){.operand.type = ZYDIS_OPERAND_TYPE_IMMEDIATE};
+	return parse_as(completed, false, out) && out->operand_count--;
+}
+
 static register_set set_of(uint8_t reg)
 {
 	return reg == REG_NONE || reg == REG_PC ? 0 : REG_BIT(reg);
@@ -264,7 +296,7 @@ static bool parse_with_size(const char *text, struct insn *out)
 	struct x86_statement statement;
 	return x86_read_statement(text, &statement) &&
 	       (parse_as(statement, false, out) || parse_as(statement, true, out) ||
-	        guess(&statement, out));
+	        parse_misprinted(&statement, out) || guess(&statement, out));
 }
 
 bool x86_parse(const char *text, struct insn *out)

@@ -146,5 +146,6 @@ const struct diff_idioms dotnet_diff_idioms = {
 	.inspector_renames = inspector_renames,
 	.length_without_arguments = length_without_arguments,
 	.hidden_number = 0xD1FFAB1E, // With DOTNET_JitDisasmDiffable.
+	.misprints_vectors = true, // Observed on .NET 8 and 10.
 	.pointers = &(const struct pointer_idioms){.mark_sequences = mark_stack_cookies},
 };

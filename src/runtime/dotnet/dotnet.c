@@ -1,7 +1,7 @@
 #include "runtime/dotnet/dotnet.h"
 
 #include "formats/listing/rules.h"
-#include "runtime/dotnet/listings.h"
+#include "runtime/dotnet/listing/listing.h"
 
 #include "compare/fixed_time.h"
 
@@ -10,8 +10,8 @@ static const struct benchmark_signs benchmarks = {
 	.clock_readers = (const char *const[]){"GetTimestamp", "hires_ticks", "GetTickCount", NULL},
 };
 
-static const struct listing_dialect *const dialects[] = {
-	&dotnet_jit_disasm, &dotnet_benchmark_disasm, &dotnet_debugger_disasm, NULL};
+static const struct listing_dialect *const dialects[] = {&dotnet_labelled_listing,
+                                                         &dotnet_debugger_listing, NULL};
 
 const struct runtime dotnet_runtime = {
 	.name = "dotnet",

@@ -133,6 +133,9 @@ static uint64_t data_size(const struct code_gap *gap)
 	// hlt is filler, except after a call, where it shows that the call does not return.
 	if (gap->code->arch == ARCH_X86_64 && *gap->bytes == X86_HLT)
 		return !gap->before || gap->before->flow != FLOW_CALL;
+	// MacroAssembler::stop follows its trap with the address of a message (JDK 17, arm64).
+	if (gap->before && !strcmp(gap->before->mnemonic, "dcps1"))
+		return sizeof(uint64_t);
 	if (is_trampoline(gap))
 		return ARM64_TRAMPOLINE_SIZE;
 	return gap->first ? call_stub_size(gap) : 0;

@@ -59,6 +59,7 @@ static const struct region_grammar perfasm = {
 };
 
 const struct listing_rules hotspot_listing = {
-	.dialects = (const struct listing_dialect *const[]){&hotspot_print_assembly, NULL},
+	.dialects = (const struct listing_dialect *const[]){&hotspot_print_assembly,
+                                                            &hotspot_opto_assembly, NULL},
 	.regions = &perfasm,
 };

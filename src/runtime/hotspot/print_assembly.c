@@ -17,6 +17,13 @@ enum section {
 	IN_STUBS
 };
 
+// A recording of JDK 12 or earlier ends before the stub code, which holds the handlers. So that
+// both show the same, the listings of those versions are read only up to there too.
+enum layout {
+	WITH_HANDLERS,
+	WITHOUT_HANDLERS
+};
+
 static const char heading[] = "Compiled method (", method_mark[] = "# {method}";
 
 const char *hotspot_listed_name(const char *at, size_t length, struct arena *arena)
@@ -113,6 +120,7 @@ static void read_extent(struct printed_function *function, const char *line)
 	function->start = function->has_start ? function->start : start;
 	function->has_start = true;
 	function->size = end - function->start;
+	function->variant = WITHOUT_HANDLERS;
 }
 
 static void read_method_mark(struct printout *printout, const char *line)
@@ -133,14 +141,19 @@ static bool is_bytes(const char *text)
 	return strspn(text, "0123456789abcdef") == 4 && !text[strspn(text, "0123456789abcdef |")];
 }
 
-// hlt fills the space after the code. The stubs before the handlers are patched at run time, so a
-// recording takes them for data too.
+// hlt, or on arm64 zeros, fill the space after the code. The stubs before the handlers are patched
+// at run time, so a recording takes them for data too.
 static bool is_data(const struct printout *printout, const char *text)
 {
 	const struct printed_function *function = &printout->function;
 	if (!function->rows.count || !vec_last(&function->rows)->text)
 		return false;
-	return printout->state == IN_STUBS ||
+	// On arm64, the address of a message follows the trap dcps1.
+	for (size_t back = 1; back <= MIN_OF(function->rows.count, 2); back++)
+		if (starts_with(function->rows.items[function->rows.count - back].text ?: "",
+		                "dcps1"))
+			return true;
+	return printout->state == IN_STUBS || (starts_with(text, "udf") && ends_with(text, "#0")) ||
 	       (!strcmp(text, "hlt") && !starts_with(vec_last(&function->rows)->text, "call"));
 }
 
@@ -159,6 +172,9 @@ static bool read_row(struct printout *printout, char *line)
 		return comment;
 	}
 	row.is_data = is_data(printout, row.text);
+	struct printed_function *function = &printout->function;
+	if (printout->state == IN_STUBS && function->variant == WITHOUT_HANDLERS)
+		function->size = MIN_OF(function->size, row.address - function->start);
 	if (is_bytes(row.text))
 		row = (struct printed_row){
 			.has_address = true, .address = row.address, .bytes = row.text};
@@ -175,6 +191,20 @@ static void read_comment(struct printout *printout, const char *line)
 		printout_add_early_comment(printout, line);
 	else
 		printout_add_comment(printout, line);
+}
+
+static void read_section_title(struct printout *printout, const char *line)
+{
+	struct printed_function *function = &printout->function;
+	// JDK 13 introduced these two.
+	if (!strcmp(line, "[Disassembly]") || !strcmp(line, "[MachCode]"))
+		function->variant = WITH_HANDLERS;
+	bool is_handler = strstr(line, "Handler");
+	bool is_left_out = starts_with(line, "[Stub Code]") ||
+	                   (is_handler && function->variant == WITHOUT_HANDLERS);
+	printout->state = is_left_out ? IN_STUBS : IN_CODE;
+	if (is_handler || strstr(line, "Entry Point]"))
+		printout_add_source(printout, line);
 }
 
 static bool read_line(struct printout *printout, char *line)
@@ -196,9 +226,7 @@ static bool read_line(struct printout *printout, char *line)
 	} else if (starts_with(line, method_mark)) {
 		read_method_mark(printout, line);
 	} else if (*line == '[' || *line == '#') {
-		printout->state = starts_with(line, "[Stub Code]") ? IN_STUBS : IN_CODE;
-		if (strstr(line, "Entry Point]") || strstr(line, "Handler"))
-			printout_add_source(printout, line);
+		read_section_title(printout, line);
 	} else if (*line == ';') {
 		read_comment(printout, line);
 	} else if (strstr(line, "0x") && !strstr(line, "(offset:") && read_row(printout, line)) {
@@ -222,9 +250,12 @@ static bool comment_applies(const char *comment, uint64_t group, uint64_t addres
 
 static struct reference read_metadata(const char *text, struct arena *arena)
 {
-	if (*text == '\'')
-		return (struct reference){.kind = REFERENCE_CLASS,
-		                          .name = quoted_class(text, arena)};
+	const char *close = *text == '\'' ? strchr(text + 1, '\'') : NULL;
+	if (close)
+		return (struct reference){
+			.kind = REFERENCE_CLASS,
+			.name = arena_printf(arena, "%s%.*s", quoted_class(text, arena),
+		                             (int)strspn(close + 1, "[]"), close + 1)};
 	if (starts_with(text, "{type array "))
 		return (struct reference){.kind = REFERENCE_CLASS,
 		                          .name = arena_printf(arena, "%.*s[]",
@@ -276,4 +307,16 @@ const struct listing_dialect hotspot_print_assembly = {
 	.read_line = read_line,
 	.comment_applies = comment_applies,
 	.read_names = read_names,
+};
+
+// "01a  B2: #  out( B5 B3 ) <- in( B1 )  Freq: 0.8".
+static bool is_opto_block(const char *line)
+{
+	return strstr(line, ": #") && strstr(line, " <- ") && strstr(line, " Freq: ");
+}
+
+const struct listing_dialect hotspot_opto_assembly = {
+	.name = "HotSpot's PrintOptoAssembly",
+	.claims = is_opto_block,
+	.advice = "print machine code with -XX:CompileCommand=print,Class::method",
 };

@@ -3,11 +3,7 @@
 // printout.c for the reading, and printed_code.c for what becomes of each function.
 #pragma once
 
-#include "base/containers/buffer.h"
-#include "base/containers/vec.h"
-#include "isa/insn.h"
-#include "model/facts.h"
-#include "model/names/symbol_name.h"
+#include "formats/listing/block.h"
 
 // One row as it was printed. Any part may be missing.
 struct printed_row {
@@ -17,9 +13,15 @@ struct printed_row {
 	uint64_t address;
 	const char *bytes; // Hex digits, perhaps with blanks and bars among them.
 	const char *text;
-	const char *labels; // Each is followed by '\n', as is each line of the two below.
+	// Each of these is lines joined by '\n', or NULL.
+	const char *labels;
 	const char *before; // Source lines and markers.
 	const char *comments;
+};
+
+// Bytes that are printed apart from the code.
+struct printed_data {
+	const char *label, *hex; // As in struct loaded_constant.
 };
 
 struct printed_function {
@@ -29,7 +31,9 @@ struct printed_function {
 	bool has_start; // Otherwise it starts at the first row, if it has a heading.
 	bool counts_from_start; // Its addresses are offsets.
 	uint64_t start, size; // The size is 0 unless the listing states it.
+	int variant; // Which of the dialect's layouts or spellings it has. It starts at 0.
 	VEC(struct printed_row) rows;
+	VEC(struct printed_data) data;
 };
 
 // What a row's text and comments name. Names are spelled as in a recording, where that is possible.
@@ -38,6 +42,7 @@ struct printed_names {
 	bool is_relocated; // The destination that its operand gives is only a placeholder.
 	struct reference reference; // The reader fills in its offset and operand.
 	struct stated_role role; // And this one's offset.
+	const char *data_label; // Of the constant that it loads, or NULL.
 };
 
 struct printout {
@@ -47,12 +52,13 @@ struct printout {
 	bool is_open; // `function` has begun and not yet ended.
 	struct printed_function function;
 	struct printed_row next; // What is known of the next row before its line.
-	int state; // The dialect's own. It starts at 0.
+	int state; // The dialect's own. It is 0 at the start, and after a code fence.
 	const char *file; // The program that the code is from, or NULL.
 	struct listing *listing;
 	struct {
 		size_t blocks, warnings;
-		uint32_t unreadable, line_number;
+		struct unread_lines unreadable;
+		uint32_t line_number;
 	} mark;
 	const struct listing_dialect *dialect;
 };
@@ -74,7 +80,7 @@ struct listing_dialect {
 	bool (*comment_applies)(const char *comment, uint64_t row, uint64_t address,
 	                        const struct insn *insn);
 	// Appends the text in a spelling that isa_parse reads. May be NULL.
-	void (*respell)(const char *text, enum arch arch, struct buffer *out);
+	void (*respell)(const char *text, int variant, enum arch arch, struct buffer *out);
 	// May be NULL. `row->text` is as printed.
 	void (*read_names)(const struct printed_row *row, const struct insn *insn,
 	                   struct arena *arena, struct printed_names *out);
@@ -93,23 +99,15 @@ void printout_add_source(struct printout *printout, const char *text);
 void printout_add_early_comment(struct printout *printout, const char *text);
 // For the last row.
 void printout_add_comment(struct printout *printout, const char *text);
-void printout_warn(struct printout *printout, const char *text);
+// Whether the text is a known instruction once the dialect has respelled it.
+bool printout_knows(struct printout *printout, const char *text);
 // Remembers how much has been read, and forgets all that was read since.
 void printout_set_mark(struct printout *printout);
 void printout_discard_since_mark(struct printout *printout);
 // Fails the whole listing, because its code is for a processor that jitscope does not know.
 void printout_refuse_arch(struct printout *printout, const char *arch);
 
-// Whether it is a known instruction with operands, which prose and names are not.
-bool text_is_instruction(const char *text);
-// Reads hex digits, with or without 0x. Returns their end, or NULL.
-const char *printed_hex(const char *at, uint64_t *out);
 // Reads "ADDRESS [<symbol+offset>]: [jump art] [bytes] text". The row points into the line.
 bool printed_row_read(const char *line, struct printed_row *out);
 // Cuts the line at the first `mark`, and returns the comment that began there; or NULL.
 const char *printed_comment_cut(char *line, const char *mark, struct arena *arena);
-
-static inline const char *after_blanks(const char *at)
-{
-	return at + strspn(at, " \t");
-}

@@ -1,4 +1,4 @@
-// The dialects of objdump, llvm-objdump and gdb, and formats that are known but not read.
+// The dialects of objdump, llvm-objdump, gdb and lldb, and formats that are known but not read.
 #include "formats/listing/printouts/printout.h"
 
 #include "base/text.h"
@@ -143,6 +143,8 @@ static bool gdb_read_line(struct printout *printout, char *line)
 	if (starts_with(line, gdb_heading) && name && ends_with(line, ":")) {
 		name += strlen("for function ");
 		begin_native(printout, name, strlen(name) - 1);
+	} else if ((name = strchr(line, '`')) && ends_with(line, ":") && !strstr(line, "0x")) {
+		begin_native(printout, name + 1, strlen(name) - 2); // lldb's "a.out`main:".
 	} else if (starts_with(line, gdb_heading) || starts_with(line, "End of assembler dump")) {
 		printout_end(printout);
 	} else if (strstr(line, "0x") && read_row(printout, line)) {

@@ -3,16 +3,12 @@
 
 #include "base/containers/map.h"
 #include "base/text.h"
-#include "formats/text/pasted_text.h"
 #include "isa/isa.h"
 
 #include <ctype.h>
 
 enum {
-	ARM64_SIZE = 4,
-	MAX_X86_SIZE = 15,
-	CLEAR_LEAD = 8, // In the vote on the architecture.
-	MAX_VOTERS = 200,
+	MAX_VOTERS = 200
 };
 
 struct converter {
@@ -23,9 +19,7 @@ struct converter {
 	struct listing_block block;
 	struct buffer scratch;
 	struct buffer bytes; // From the function's start up to the first that is missing.
-	struct string_map row_of_label;
-	struct id_map row_at;
-	VEC(const char *) destinations; // For each of the block's rows, the label that it jumps to.
+	struct string_map row_of_label, data_of_label;
 	uint64_t end; // The address after the last row, or 0 if that is unknown.
 };
 
@@ -45,21 +39,21 @@ static void append_bytes(struct buffer *out, const struct printed_row *row, enum
 	}
 }
 
-static struct instruction_text text_of(struct converter *c, const char *text, enum arch arch)
+static struct instruction_text text_of(struct printout *printout, const char *text, enum arch arch)
 {
-	if (c->dialect->respell) {
-		buffer_truncate(&c->scratch, 0);
-		c->dialect->respell(text, arch, &c->scratch);
-		text = buffer_text(&c->scratch);
+	AUTO_BUFFER struct buffer respelled = {0};
+	if (printout->dialect->respell) {
+		printout->dialect->respell(text, printout->function.variant, arch, &respelled);
+		text = buffer_text(&respelled);
 	}
 	return instruction_text_split(text, &(struct listing_block){.is_addressed = true},
-	                              c->arena);
+	                              printout->arena);
 }
 
-static bool is_known(struct converter *c, const char *text, enum arch arch)
+bool printout_knows(struct printout *printout, const char *text)
 {
-	struct insn insn;
-	return isa_parse(arch, text_of(c, text, arch).text, &insn) && !(insn.traits & INSN_UNKNOWN);
+	return text_is_instruction(text_of(printout, text, ARCH_X86_64).text) ||
+	       text_is_instruction(text_of(printout, text, ARCH_ARM64).text);
 }
 
 // Whether the bytes hold an aligned nop or ret of arm64, one of which every function has.
@@ -82,7 +76,7 @@ static enum arch vote_on_arch(struct converter *c)
 			lead -= has_arm64_word(c, row);
 			continue;
 		}
-		lead += is_known(c, row->text, ARCH_X86_64) - is_known(c, row->text, ARCH_ARM64);
+		lead += vote_for_arch(text_of(c->printout, row->text, ARCH_ARM64).text);
 		if (abs(lead) >= CLEAR_LEAD || ++voters == MAX_VOTERS)
 			break;
 	}
@@ -127,109 +121,85 @@ static struct printed_names names_in_symbol(struct converter *c, const char *sym
 	return names;
 }
 
-static void add_names(struct converter *c, struct printed_names names, const struct insn *insn,
-                      struct listing_row *row)
+// As many bytes of the labelled data as the instruction loads, or NULL.
+static const char *constant_at(struct converter *c, const char *label, const struct insn *insn)
 {
+	uint32_t index = label ? string_map_get(&c->data_of_label, label, strlen(label)) : NO_ID;
+	uint32_t operand = 0;
+	while (operand < insn->operand_count && insn->operands[operand].kind != OPERAND_MEMORY)
+		operand++;
+	size_t digits = 2UL * insn->operands[operand < insn->operand_count ? operand : 0].size;
+	if (index == NO_ID || !(insn->traits & INSN_LOAD) || !digits)
+		return NULL;
+	const char *hex = c->function->data.items[index].hex;
+	return strlen(hex) >= digits ? arena_strndup(c->arena, hex, digits) : NULL;
+}
+
+static void add_names(struct converter *c, const struct printed_row *printed, const char *symbol,
+                      const struct insn *insn)
+{
+	struct printed_names names =
+		symbol ? names_in_symbol(c, symbol, insn) : (struct printed_names){0};
+	if (c->dialect->read_names)
+		c->dialect->read_names(printed, insn, c->arena, &names);
+	struct block_row *row = vec_last(&c->block.rows);
+	row->has_destination &= !names.is_relocated;
 	if (insn->flow != FLOW_NEXT) {
-		row->target = names.target.name;
-		row->target_signature = names.target.signature;
+		row->row.target = names.target.name;
+		row->row.target_signature = names.target.signature;
 	}
-	if (row->offset == NO_ID)
-		return;
-	names.reference.offset = names.role.offset = row->offset;
+	uint32_t number = (uint32_t)c->block.rows.count - 1;
+	names.reference.offset = names.role.offset = number;
 	names.reference.operand = named_operand(insn);
 	if (names.reference.name)
 		vec_push(&c->block.references, names.reference);
 	if (names.role.role || names.role.reason)
 		vec_push(&c->block.roles, names.role);
+	const char *constant = constant_at(c, names.data_label, insn);
+	if (constant)
+		vec_push(&c->block.constants, (struct loaded_constant){number, constant});
 }
 
 static const char *source_of(struct converter *c, const struct printed_row *row)
 {
-	char *text = arena_printf(c->arena, "%s%s", row->before ? row->before : "",
-	                          row->comments ? row->comments : "");
-	if (!*text)
-		return NULL;
-	text[strlen(text) - 1] = '\0';
-	for (char *tab = text; (tab = strchr(tab, '\t'));)
+	const char *notes = row->before;
+	notes_append(&notes, row->comments, c->arena);
+	char *text = arena_strdup(c->arena, notes);
+	for (char *tab = text; tab && (tab = strchr(tab, '\t'));)
 		*tab = ' ';
 	return text;
 }
 
-static void note_place(struct converter *c, const struct printed_row *printed)
+// What a printer writes for bytes that it could not decode itself, or knows to be data.
+static bool is_no_instruction(const char *text)
 {
-	uint32_t index = (uint32_t)c->block.rows.count;
-	if (printed->has_address)
-		*id_map_slot(&c->row_at, printed->address) = index;
-	for (const char *at = printed->labels; at && *at; at += strcspn(at, "\n") + 1)
-		*string_map_slot(&c->row_of_label, at, strcspn(at, "\n")) = index;
+	static const char *const marks[] = {"(bad)",  "<unknown>", ".inst ", ".word ",
+	                                    ".long ", ".short ",   ".byte ", NULL};
+	return after_any_prefix(text, marks);
 }
 
 // `insn` is NULL if the row cannot be read.
 static void add_instruction(struct converter *c, const struct printed_row *printed,
                             struct instruction_text parts, const struct insn *insn)
 {
-	uint64_t offset = printed->address - c->block.start;
-	bool has_offset = printed->has_address && c->block.has_start && offset < NO_ID;
-	struct block_row row = {
-		.row = {.offset = has_offset ? (uint32_t)offset : NO_ID,
-	                .text = parts.text,
-	                .jump_row = NO_ID,
-	                .samples = UNKNOWN_COUNT,
-	                .percent = NAN,
-	                .source = source_of(c, printed),
-	                .follows_gap = printed->follows_gap && c->block.rows.count},
-		.line_number = printed->line_number,
-		.readable = insn != NULL,
-	};
-	const char *label = NULL;
-	if (insn) {
-		bool jumps = insn->flow == FLOW_JUMP || insn->flow == FLOW_BRANCH;
-		row.flow = insn->flow;
-		row.ends_function = (insn->flow != FLOW_NEXT && insn->flow != FLOW_BRANCH) ||
-		                    (insn->traits & INSN_PADDING);
-		row.has_destination = jumps && insn->has_target;
-		row.destination = insn->target;
-		label = jumps ? strrchr(parts.text, ' ') : NULL;
-		struct printed_names names = parts.symbol ? names_in_symbol(c, parts.symbol, insn)
-		                                          : (struct printed_names){0};
-		if (c->dialect->read_names)
-			c->dialect->read_names(printed, insn, c->arena, &names);
-		row.has_destination &= !names.is_relocated;
-		add_names(c, names, insn, &row.row);
+	uint32_t number = (uint32_t)c->block.rows.count;
+	for (const char *at = printed->labels; at; at = strchr(at, '\n')) {
+		at += *at == '\n';
+		*string_map_slot(&c->row_of_label, at, strcspn(at, "\n")) = number;
 	}
-	note_place(c, printed);
-	vec_push(&c->block.rows, row);
-	vec_push(&c->destinations, label ? label + 1 : NULL);
-}
-
-static void parse_rows(struct converter *c)
-{
-	enum arch arch = c->block.arch;
-	vec_each(row, &c->function->rows) {
-		bool follows = row > c->function->rows.items && !row->follows_gap;
-		if (follows && row->has_address && c->end && !c->function->counts_from_start)
-			row->follows_gap = row->address != c->end;
-		else if (follows && row->has_address && row[-1].has_address)
-			row->follows_gap = row->address - row[-1].address > MAX_X86_SIZE;
-		if (follows && !row->has_address && c->end) {
-			row->has_address = true;
-			row->address = c->end;
-		}
-		buffer_truncate(&c->scratch, 0);
-		append_bytes(&c->scratch, row, arch);
-		size_t size = arch == ARCH_ARM64 ? ARM64_SIZE : c->scratch.size;
-		c->end = row->has_address && size ? row->address + size : 0;
-		if (row->is_data)
-			continue;
-
-		struct instruction_text parts = text_of(c, row->text ? row->text : "", arch);
-		struct insn insn;
-		bool is_read = isa_parse(arch, parts.text, &insn);
-		if (!is_read)
-			listing_count_unreadable(c->printout->listing, row->line_number);
-		add_instruction(c, row, parts, is_read ? &insn : NULL);
-	}
+	struct block_row *row = block_add_row(&c->block, printed->line_number, parts.text, insn);
+	row->has_address = printed->has_address;
+	row->address = printed->address;
+	if (row->has_address && c->block.has_start && row->address - c->block.start < NO_ID)
+		row->row.offset = (uint32_t)(row->address - c->block.start);
+	row->row.source = source_of(c, printed);
+	row->row.follows_gap = printed->follows_gap && number;
+	if (insn)
+		add_names(c, printed, parts.symbol, insn);
+	else if (is_no_instruction(parts.text))
+		row->readable = row->ends_function = true;
+	else
+		listing_count_unreadable(c->printout->listing, printed->line_number);
 }
 
 // Returns the instruction's size, or 0 if the bytes are none.
@@ -242,6 +212,42 @@ static size_t decode_one(struct converter *c, const struct printed_row *row, con
 		return 0;
 	*parts = (struct instruction_text){.text = arena_strdup(c->arena, text.data)};
 	return insn->size;
+}
+
+// Compares a row's address with the end of the row before, or takes it from there.
+static void place_row(struct converter *c, struct printed_row *row)
+{
+	if (row == c->function->rows.items || row->follows_gap)
+		return;
+	if (!row->has_address) {
+		row->has_address = c->end != 0;
+		row->address = c->end;
+	} else if (c->end && !c->function->counts_from_start) {
+		row->follows_gap = row->address != c->end;
+	} else if (row[-1].has_address) {
+		row->follows_gap = row->address - row[-1].address > MAX_X86_SIZE;
+	}
+}
+
+static void read_rows(struct converter *c)
+{
+	enum arch arch = c->block.arch;
+	vec_each(row, &c->function->rows) {
+		place_row(c, row);
+		buffer_truncate(&c->scratch, 0);
+		append_bytes(&c->scratch, row, arch);
+		size_t size = c->scratch.size ?: arch == ARCH_ARM64 ? ARM64_SIZE : 0;
+		c->end = row->has_address && size ? row->address + size : 0;
+		if (row->is_data)
+			continue;
+		struct instruction_text parts = text_of(c->printout, row->text ?: "", arch);
+		struct insn insn;
+		bool is_read = c->dialect->decodes_bytes
+		                       ? decode_one(c, row, c->scratch.data, c->scratch.size, &insn,
+		                                    &parts) > 0
+		                       : isa_parse(arch, parts.text, &insn);
+		add_instruction(c, row, parts, is_read ? &insn : NULL);
+	}
 }
 
 // Returns whether no byte is missing between the function's start and its last row.
@@ -258,32 +264,14 @@ static bool gather_bytes(struct converter *c)
 	return is_whole;
 }
 
-static void decode_rows(struct converter *c)
-{
-	vec_each(row, &c->function->rows) {
-		buffer_truncate(&c->scratch, 0);
-		append_bytes(&c->scratch, row, c->block.arch);
-		row->follows_gap |= row->address != c->end;
-		c->end = row->address + c->scratch.size;
-		if (row->is_data)
-			continue;
-		struct insn insn;
-		struct instruction_text parts = {.text = arena_strdup(c->arena, row->text ?: "")};
-		bool is_read = decode_one(c, row, c->scratch.data, c->scratch.size, &insn, &parts);
-		if (!is_read)
-			listing_count_unreadable(c->printout->listing, row->line_number);
-		add_instruction(c, row, parts, is_read ? &insn : NULL);
-	}
-}
-
-static void append_comments(struct converter *c, const struct printed_row *from, uint64_t address,
-                            const struct insn *insn)
+static void take_comments(struct converter *c, const struct printed_row *from,
+                          struct printed_row *to, const struct insn *insn)
 {
 	const char *text = from->comments ? from->comments : "";
 	for (struct line_reader line = {text, text + strlen(text)}; line_next(&line);) {
-		AUTO_FREE char *comment = xstrndup(line.text, line.length);
-		if (c->dialect->comment_applies(comment, from->address, address, insn))
-			buffer_printf(&c->scratch, "%s\n", comment);
+		const char *comment = arena_strndup(c->arena, line.text, line.length);
+		if (c->dialect->comment_applies(comment, from->address, to->address, insn))
+			notes_append(&to->comments, comment, c->arena);
 	}
 }
 
@@ -304,12 +292,10 @@ static void sweep_bytes(struct converter *c)
 		offset += size ? size : c->block.arch == ARCH_ARM64 ? ARM64_SIZE : 1;
 		if (!size)
 			continue;
-		buffer_truncate(&c->scratch, 0);
 		for (const struct printed_row *from = near;
 		     from < MIN_OF(end, near + MAX_X86_SIZE) && from->address < row.address + size;
 		     from++)
-			append_comments(c, from, row.address, &insn);
-		row.comments = c->scratch.size ? arena_strdup(c->arena, c->scratch.data) : NULL;
+			take_comments(c, from, &row, &insn);
 		row.text = parts.text;
 		add_instruction(c, &row, parts, &insn);
 	}
@@ -317,21 +303,26 @@ static void sweep_bytes(struct converter *c)
 }
 
 // Returns whether a branch leads to a label that the listing lacks.
-static bool link_jumps(struct converter *c)
+static bool link_labels(struct converter *c)
 {
 	bool lacks_label = false;
-	for (size_t i = 0; i < c->block.rows.count; i++) {
-		struct block_row *row = &c->block.rows.items[i];
-		const char *label = c->destinations.items[i];
-		if (label)
-			row->row.jump_row = string_map_get(&c->row_of_label, label, strlen(label));
-		if (row->row.jump_row == NO_ID && row->has_destination)
-			row->row.jump_row = id_map_get(&c->row_at, row->destination);
-		if (row->row.jump_row != NO_ID)
+	vec_each(row, &c->block.rows) {
+		const char *blank = strrchr(row->row.text, ' ');
+		if (!blank || (row->flow != FLOW_JUMP && row->flow != FLOW_BRANCH))
+			continue;
+		uint32_t labelled = string_map_get(&c->row_of_label, blank + 1, strlen(blank + 1));
+		if (labelled != NO_ID) {
+			row->row.jump_row = labelled;
 			row->row.target = row->row.target_signature = NULL;
-		else
-			lacks_label |= row->flow == FLOW_BRANCH && !row->has_destination &&
-			               !row->row.target;
+		} else if (row->flow == FLOW_BRANCH && !row->row.target) {
+			lacks_label |= !row->has_destination;
+			if (row->has_destination && row->row.jump_row == NO_ID &&
+			    (c->function->counts_from_start || !row->has_address))
+				listing_warn(c->printout->listing, row->line_number,
+				             "the listing does not show where this branch leads, "
+				             "so a loop "
+				             "may be missing");
+		}
 	}
 	return lacks_label;
 }
@@ -358,7 +349,8 @@ static void judge_extent(struct converter *c)
 	vec_each(row, &block->rows)
 		has_gaps |= row->row.follows_gap;
 	uint64_t size = c->function->size, shown = c->end ? c->end - block->start : 0;
-	bool stops_early = link_jumps(c) || c->printout->next.follows_gap ||
+	block_link_jumps(block);
+	bool stops_early = link_labels(c) || c->printout->next.follows_gap ||
 	                   (size && shown ? shown < size : !vec_last(&block->rows)->ends_function);
 	block->is_fragment = has_gaps || stops_early || !block->shows_start;
 	block->is_cut =
@@ -373,21 +365,16 @@ static void convert(struct converter *c)
 	struct listing_block *block = &c->block;
 	find_start(c);
 	bool is_bytes = c->dialect->comment_applies && !c->function->rows.items->text;
-	if (!is_bytes && !c->dialect->decodes_bytes) {
-		parse_rows(c);
-		if (block->rows.count)
-			judge_extent(c);
-		return;
-	}
-	struct error *err = isa_prepare(block->arch);
+	bool decodes = is_bytes || c->dialect->decodes_bytes;
+	struct error *err = decodes ? isa_prepare(block->arch) : NULL;
 	if (err) {
 		c->printout->listing->refusal = arena_printf(
 			c->arena, "line %u: %s", c->function->line_number, error_message(err));
 		error_destroy(err);
 		return;
 	}
-	bool has_all_bytes = gather_bytes(c);
-	(is_bytes ? sweep_bytes : decode_rows)(c);
+	bool has_all_bytes = decodes && gather_bytes(c);
+	(is_bytes ? sweep_bytes : read_rows)(c);
 	if (!block->rows.count)
 		return;
 	judge_extent(c);
@@ -402,33 +389,26 @@ void printed_code_add(struct printout *printout)
 		if (row->text && is_32_bit(row->text))
 			printout_refuse_arch(printout, "32-bit x86");
 	struct converter c = {printout, function, printout->dialect, printout->arena};
-	c.block = (struct listing_block){
-		.first_line_number = function->line_number,
-		.symbol = function->symbol,
-		.name = function->name,
-		.is_printout = true,
-		.arch = vote_on_arch(&c),
-		.frequency_hz = UNKNOWN_COUNT,
-		.code_index = UNKNOWN_COUNT,
-		.samples = UNKNOWN_COUNT,
-		.run_percent = NAN,
-	};
+	c.block = block_new(function->line_number);
+	c.block.symbol = function->symbol;
+	c.block.name = function->name;
+	c.block.is_printout = true;
+	c.block.has_header = function->symbol != NULL;
+	c.block.arch = vote_on_arch(&c);
+	vec_each(data, &function->data)
+		*string_map_slot(&c.data_of_label, data->label, strlen(data->label)) =
+			(uint32_t)(data - function->data.items);
 	if (function->rows.count)
 		convert(&c);
-	bool is_readable = false;
-	vec_each(row, &c.block.rows)
-		is_readable |= row->readable;
-	if (is_readable) {
+	if (block_count_readable(&c.block)) {
 		vec_push(&printout->listing->blocks, c.block);
 	} else {
-		vec_push(&printout->listing->warnings,
-		         arena_printf(c.arena, "line %u: no instructions follow the heading of %s",
-		                      function->line_number, function->name.function.name));
+		listing_warn(printout->listing, function->line_number, NO_ROWS_FORMAT,
+		             function->name.function.name);
 		block_deinit(&c.block);
 	}
 	buffer_deinit(&c.scratch);
 	buffer_deinit(&c.bytes);
 	string_map_deinit(&c.row_of_label);
-	id_map_deinit(&c.row_at);
-	vec_deinit(&c.destinations);
+	string_map_deinit(&c.data_of_label);
 }

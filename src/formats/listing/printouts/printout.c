@@ -7,20 +7,6 @@
 
 #include <ctype.h>
 
-enum {
-	EVIDENCE_BYTES = 512, // Of a line.
-	MAX_NOTE_LINES = 64, // Of the labels, source or comments of one row.
-};
-
-const char *printed_hex(const char *at, uint64_t *out)
-{
-	at += starts_with(at, "0x") ? 2 : 0;
-	const char *start = at;
-	for (*out = 0; isxdigit((unsigned char)*at); at++)
-		*out = *out << 4 | (uint64_t)(*at <= '9' ? *at - '0' : (*at | ' ') - 'a' + 10);
-	return at > start && at - start <= 16 ? at : NULL;
-}
-
 // What gdb's current line, objdump --visualize-jumps and a reader's own marks put around a row.
 static const char *after_art(const char *at)
 {
@@ -57,40 +43,25 @@ const char *printed_comment_cut(char *line, const char *mark, struct arena *aren
 	return comment;
 }
 
-static void append_line(struct printout *printout, const char **lines, const char *line)
-{
-	size_t count = 0;
-	for (const char *at = *lines; at && (at = strchr(at, '\n')); at++)
-		count++;
-	if (count < MAX_NOTE_LINES)
-		*lines = arena_printf(printout->arena, "%s%s\n", *lines ? *lines : "", line);
-}
-
 void printout_add_label(struct printout *printout, const char *label)
 {
-	append_line(printout, &printout->next.labels, label);
+	notes_append(&printout->next.labels, label, printout->arena);
 }
 
 void printout_add_source(struct printout *printout, const char *text)
 {
-	append_line(printout, &printout->next.before, text);
+	notes_append(&printout->next.before, text, printout->arena);
 }
 
 void printout_add_comment(struct printout *printout, const char *text)
 {
-	if (text && printout->function.rows.count)
-		append_line(printout, &vec_last(&printout->function.rows)->comments, text);
+	if (printout->function.rows.count)
+		notes_append(&vec_last(&printout->function.rows)->comments, text, printout->arena);
 }
 
 void printout_add_early_comment(struct printout *printout, const char *text)
 {
-	append_line(printout, &printout->next.comments, text);
-}
-
-void printout_warn(struct printout *printout, const char *text)
-{
-	vec_push(&printout->listing->warnings,
-	         arena_printf(printout->arena, "line %u: %s", printout->line_number, text));
+	notes_append(&printout->next.comments, text, printout->arena);
 }
 
 void printout_refuse_arch(struct printout *printout, const char *arch)
@@ -99,8 +70,7 @@ void printout_refuse_arch(struct printout *printout, const char *arch)
 		printout->listing->refusal =
 			arena_printf(printout->arena,
 		                     "line %u: this listing from %s is of %s code, and jitscope "
-		                     "reads only x86-64 "
-		                     "and arm64",
+		                     "reads only x86-64 and arm64",
 		                     printout->line_number, printout->dialect->name, arch);
 }
 
@@ -109,6 +79,7 @@ void printout_end(struct printout *printout)
 	if (printout->is_open)
 		printed_code_add(printout);
 	vec_deinit(&printout->function.rows);
+	vec_deinit(&printout->function.data);
 	printout->function = (struct printed_function){0};
 	printout->next = (struct printed_row){0};
 	printout->is_open = false;
@@ -118,7 +89,7 @@ void printout_set_mark(struct printout *printout)
 {
 	printout->mark.blocks = printout->listing->blocks.count;
 	printout->mark.warnings = printout->listing->warnings.count;
-	printout->mark.unreadable = printout->listing->unreadable_count;
+	printout->mark.unreadable = printout->listing->unreadable;
 	printout->mark.line_number = printout->line_number;
 }
 
@@ -129,7 +100,7 @@ void printout_discard_since_mark(struct printout *printout)
 	while (listing->blocks.count > printout->mark.blocks)
 		block_deinit(&listing->blocks.items[--listing->blocks.count]);
 	listing->warnings.count = printout->mark.warnings;
-	listing->unreadable_count = printout->mark.unreadable;
+	listing->unreadable = printout->mark.unreadable;
 }
 
 static void open_function(struct printout *printout, const char *symbol, struct symbol_name name)
@@ -174,8 +145,19 @@ static const struct listing_dialect *claimant(const struct listing_dialect *cons
 	return NULL;
 }
 
-const struct listing_dialect *dialect_of_line(const char *line)
+static size_t trimmed_length(const char *text, size_t length)
 {
+	while (length && isspace((unsigned char)text[length - 1]))
+		length--;
+	return length;
+}
+
+const struct listing_dialect *dialect_of_line(const char *text, size_t length)
+{
+	char copy[LINE_START_BYTES];
+	length = trimmed_length(text, MIN_OF(length, sizeof(copy) - 1));
+	*(char *)mempcpy(copy, text, length) = '\0';
+	const char *line = after_blanks(copy);
 	const struct listing_dialect *found = NULL;
 	for (const struct runtime *const *runtime = all_runtimes; !found && *runtime; runtime++)
 		found = claimant(runtime_table(*runtime, listing)->dialects, line);
@@ -183,9 +165,10 @@ const struct listing_dialect *dialect_of_line(const char *line)
 }
 
 // A profiler's heading, or an instruction with a share.
-static bool is_from_profiler(char *text)
+static bool is_from_profiler(const char *text, size_t length)
 {
-	struct listing_line line = listing_line_read(text);
+	char copy[LINE_START_BYTES];
+	struct listing_line line = listing_line_peek(text, length, copy);
 	if (line.kind == LINE_STDIO_HEADER || line.kind == LINE_RUN_HEADER ||
 	    line.kind == LINE_COLUMNS || line.kind == LINE_REGION)
 		return true;
@@ -211,23 +194,12 @@ static enum claim rank_of(const struct listing_dialect *dialect)
 	                                             : BY_RUNTIME;
 }
 
-static size_t trimmed_length(const char *text, size_t length)
-{
-	while (length && isspace((unsigned char)text[length - 1]))
-		length--;
-	return length;
-}
-
 struct printer_evidence printer_of(const char *text, size_t size)
 {
 	struct printer_evidence found = {0};
 	bool has_samples = false;
 	for (struct line_reader line = {.rest = text, .end = text + size}; line_next(&line);) {
-		char copy[EVIDENCE_BYTES];
-		size_t length = trimmed_length(line.text, MIN_OF(line.length, sizeof(copy) - 1));
-		memcpy(copy, line.text, length);
-		copy[length] = '\0';
-		const struct listing_dialect *dialect = dialect_of_line(after_blanks(copy));
+		const struct listing_dialect *dialect = dialect_of_line(line.text, line.length);
 		if (rank_of(dialect) > rank_of(found.dialect)) {
 			found.dialect = dialect;
 			found.line_number = (uint32_t)line.number;
@@ -236,7 +208,7 @@ struct printer_evidence printer_of(const char *text, size_t size)
 			found.other = dialect;
 			found.other_line_number = (uint32_t)line.number;
 		}
-		has_samples = has_samples || (!dialect && is_from_profiler(copy));
+		has_samples = has_samples || (!dialect && is_from_profiler(line.text, line.length));
 	}
 	if (!has_samples)
 		return found;
@@ -251,9 +223,10 @@ struct printer_evidence printer_of(const char *text, size_t size)
 static void read_line(struct printout *printout, char *line)
 {
 	struct printed_row row;
-	if (starts_with(line, "```") || starts_with(line, "~~~")) {
+	if (line_is_filler(line)) {
 		if (printout->function.rows.count)
 			printout_end(printout);
+		printout->state = printout->is_open ? printout->state : 0;
 	} else if (text_is_gap(line)) {
 		printout->next.follows_gap = true;
 		printout->next.has_address = false;
@@ -269,6 +242,7 @@ void printout_read(struct listing *listing, const struct listing_dialect *dialec
 {
 	struct printout printout = {
 		.arena = &listing->arena, .listing = listing, .dialect = dialect};
+	size_t first_block = listing->blocks.count;
 	for (struct line_reader line = {.rest = text, .end = text + size};
 	     !listing->refusal && line_next(&line);) {
 		size_t length =
@@ -281,4 +255,13 @@ void printout_read(struct listing *listing, const struct listing_dialect *dialec
 		read_line(&printout, copy + strspn(copy, " \t"));
 	}
 	printout_end(&printout);
+	size_t rows = 0, readable = 0;
+	for (size_t i = first_block; i < listing->blocks.count; i++) {
+		rows += listing->blocks.items[i].rows.count;
+		readable += block_count_readable(&listing->blocks.items[i]);
+	}
+	// The few rows that did parse are look-alikes, such as 32-bit Arm's branches.
+	printout.line_number = (uint32_t)listing->unreadable.first;
+	if (readable * 2 < rows)
+		printout_refuse_arch(&printout, "another processor's");
 }

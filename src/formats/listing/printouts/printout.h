@@ -1,7 +1,6 @@
 // Reads the listings of runtimes and disassemblers: see dialect.h.
 #pragma once
 
-#include "formats/listing/block.h"
 #include "formats/listing/printouts/dialect.h"
 
 // Those that belong to no runtime. The list ends with NULL.
@@ -16,7 +15,7 @@ struct printer_evidence {
 };
 
 // The dialect that claims the line, or NULL.
-const struct listing_dialect *dialect_of_line(const char *line);
+const struct listing_dialect *dialect_of_line(const char *line, size_t length);
 struct printer_evidence printer_of(const char *text, size_t size);
 // Adds a block for each function.
 void printout_read(struct listing *listing, const struct listing_dialect *dialect, const char *text,

@@ -34,7 +34,7 @@ struct printed_call {
 static bool hotspot_text_recognise(const char *line)
 {
 	struct printed_line parts;
-	return printed_line_parse(line, &parts) || printed_line_is_cut_heading(line);
+	return printed_line_parse(line, &parts);
 }
 
 static const char *name_in(struct jit_log *log, const struct printed_line *parts)

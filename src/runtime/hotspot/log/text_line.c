@@ -6,10 +6,6 @@
 
 #define DIGITS "0123456789"
 
-enum {
-	ID_AND_FLAGS_WIDTH = 8
-};
-
 // Skips the "12:" of `grep -n`, and -Xlog's decorations: "[0.214s][debug][jit,inlining] ".
 static const char *after_prefix(const char *text)
 {
@@ -66,19 +62,4 @@ bool printed_line_starts(const char *text)
 	// A heading may be wrapped before its method.
 	return isdigit((unsigned char)*first) &&
 	       (memmem(first, fields, "     ", 5) || (!first[fields] && strstr(first, "  ")));
-}
-
-bool printed_line_is_cut_heading(const char *text)
-{
-	const char *flag = text + strspn(text, " " DIGITS "%s!");
-	if (*flag != 'b' || text + strcspn(text, DIGITS) > flag || flag - text < ID_AND_FLAGS_WIDTH)
-		return false;
-	// A blank and three other flags stand between the id and the "b", unlike in a perf map's
-	// line.
-	if (strspn(flag - 4, " %s!") != 4)
-		return false;
-	const char *rest = flag + 1;
-	if (starts_with(rest, "  ") && rest[2] >= '1' && rest[2] <= '4')
-		rest += strlen("  1");
-	return !*rest || (starts_with(rest, "       ") && strpbrk(rest, ".:$"));
 }

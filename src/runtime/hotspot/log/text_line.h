@@ -18,8 +18,5 @@ bool printed_line_parse(const char *text, struct printed_line *line);
 bool printed_line_starts(const char *text);
 // Whether it holds no more than what comes before a call's method.
 bool printed_line_is_indentation(const char *text);
-// Whether it is a blocking compilation's heading that was wrapped or cut before its size. Its flag
-// "b" makes it look like a row of an arm64 listing.
-bool printed_line_is_cut_heading(const char *text);
 // Whether it is the line under a call that tells the types of its receivers.
 bool printed_line_is_type_profile(const char *text);
