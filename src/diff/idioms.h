@@ -37,6 +37,8 @@ struct diff_idioms {
 	// not go through such a callee, depending on how often it has run and on the classes that
 	// it has seen.
 	bool (*links_calls)(const char *name);
+	// One name for all the routines that do this one's job in some version of the runtime.
+	const char *(*job_of_callee)(const char *name);
 	// Whether an inspector replaces this callee's name with a quite different one, so that the
 	// two names can't be compared.
 	bool (*inspector_renames)(const struct function_name *callee);

@@ -37,6 +37,10 @@ static struct call_target name_number(const struct instruction *call, uint32_t n
 bool name_same_callee(const struct runtime *runtime, const struct instruction *a,
                       const struct instruction *b)
 {
+	const char *(*job_of)(const char *) = runtime_table(runtime, diff)->job_of_callee;
+	if (job_of && strcmp(a->target, b->target) != 0 &&
+	    !strcmp(job_of(a->target), job_of(b->target)))
+		return true;
 	for (uint32_t i = 0; i <= a->alias_count; i++)
 		for (uint32_t k = 0; k <= b->alias_count; k++) {
 			struct call_target x = name_number(a, i), y = name_number(b, k);

@@ -59,6 +59,9 @@ struct pointer_idioms {
 	bool (*is_base)(uint64_t number, uint8_t evidence);
 	// The last step. Marks run-specific numbers that only the code around them gives away.
 	void (*mark_sequences)(const struct guess *guess);
+	// Marks small numbers that are run-specific but no addresses, also in code that was
+	// inspected.
+	void (*mark_assigned_numbers)(const struct guess *guess);
 	// Notes where the profile's heap lies, in a form that only `mark_sequences` reads.
 	void (*find_heap)(struct profile *profile, enum arch arch, struct id_map *heap);
 };

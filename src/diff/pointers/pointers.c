@@ -291,6 +291,8 @@ struct pointer_use *pointers_find(const struct values *values, const struct poin
 		pointers_take_from_facts(&guess);
 	else
 		guess_pointers(guess);
+	if (guess.idioms->mark_assigned_numbers)
+		guess.idioms->mark_assigned_numbers(&guess);
 	if (code->arch == ARCH_ARM64)
 		mark_page_offsets(&guess);
 	for (uint32_t i = 0; clues->is_lazy && i < code->count; i++)

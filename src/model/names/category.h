@@ -33,4 +33,7 @@ struct category_rules {
 	const struct category_patterns *functions;
 	// The names of threads that do one job. The kernel cuts them at 15 characters.
 	const struct category_patterns *threads;
+	// The pattern of the names that its inspector gives to a stripped file's functions once it
+	// has told the garbage collector's from the rest; or NULL.
+	const char *sorted_function;
 };

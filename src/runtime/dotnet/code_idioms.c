@@ -1,4 +1,5 @@
-// The habits of .NET's JIT in machine code.
+// The habits of .NET's JIT in machine code. The helpers are those of coreclr/inc/jithelpers.h, .NET
+// 8 and 10.
 #include "code/idioms.h"
 #include "runtime/dotnet/dotnet.h"
 

@@ -2,7 +2,9 @@
 #include "base/text.h"
 #include "diff/idioms.h"
 #include "diff/pointers/guess.h"
+#include "runtime/dotnet/assigned_numbers.h"
 #include "runtime/dotnet/dotnet.h"
+#include "runtime/dotnet/helpers.h"
 
 enum {
 	MIN_COOKIE = 0x1000,
@@ -115,6 +117,26 @@ static void mark_stack_cookies(const struct guess *guess)
 	}
 }
 
+static void mark_assigned_numbers(const struct guess *guess)
+{
+	uint32_t count = guess->code->count;
+	AUTO_FREE const char **callees = xcalloc(count, sizeof(*callees));
+	AUTO_FREE uint8_t *operands = xcalloc(count, 1);
+	for (uint32_t i = 0; i < count; i++) {
+		callees[i] = guess->code->instructions[i].target;
+		if (!callees[i] || !is_lookup_helper(callees[i]))
+			continue;
+		struct dictionary_slot slot = find_dictionary_slot(guess->values, i);
+		for (uint32_t k = 0; k < slot.read_count; k++)
+			operands[slot.reads[k].instruction] |= 1 << slot.reads[k].operand;
+		if (slot.read_count && slot.size_check != NO_ID)
+			operands[slot.size_check] |= 1 << 1;
+	}
+	find_statics_numbers(guess->values, callees, operands);
+	for (uint32_t i = 0; i < count; i++)
+		guess->uses[i].operands |= operands[i];
+}
+
 // The inspector names helpers as the JIT does. Symbols name the code that implements them, which
 // for a string's constructors is String::Ctor.
 static bool inspector_renames(const struct function_name *callee)
@@ -143,9 +165,11 @@ const struct diff_idioms dotnet_diff_idioms = {
 	.counter_marks[COUNTS_IN_SOURCE] =
 		(const char *const[]){"__", "|", "DisplayClass", "-", "Runnable_", NULL},
 	.counter_marks[COUNTS_METHODS] = (const char *const[]){">b__", "|", "DisplayClass", NULL},
+	.job_of_callee = helper_job,
 	.inspector_renames = inspector_renames,
 	.length_without_arguments = length_without_arguments,
 	.hidden_number = 0xD1FFAB1E, // With DOTNET_JitDisasmDiffable.
 	.misprints_vectors = true, // Observed on .NET 8 and 10.
-	.pointers = &(const struct pointer_idioms){.mark_sequences = mark_stack_cookies},
+	.pointers = &(const struct pointer_idioms){.mark_sequences = mark_stack_cookies,
+                                                   .mark_assigned_numbers = mark_assigned_numbers},
 };

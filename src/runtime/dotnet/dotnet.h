@@ -3,6 +3,8 @@
 
 #include "model/runtime.h"
 
+#include <stdbool.h>
+
 extern const struct runtime dotnet_runtime;
 extern const struct symbol_rules dotnet_symbols;
 extern const struct category_rules dotnet_categories;
@@ -22,3 +24,6 @@ struct role_search;
 
 // For dotnet_code_idioms.
 void dotnet_find_roles(const struct role_search *search);
+// Whether it is a read whose only purpose is to fault on null.
+struct insn;
+bool is_null_probe(const struct insn *insn);

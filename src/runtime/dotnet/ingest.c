@@ -13,7 +13,10 @@ enum {
 	RESOLVE_STUB_LOGGED_SIZE = 24, // The runtime logs it with the size of a lookup stub.
 	// Before it hashes, the stub saves a register and loads the class and the cache's address.
 	RESOLVE_STUB_HASH_AT = 14,
+	LOOKUP_HELPER_SIZE = 48,
 };
+
+#define LOOKUP_HELPER_END "\x48\x85\xc0\x74\x01\xc3\x48\xbe"
 
 static bool is_stub(const char *symbol)
 {
@@ -43,6 +46,12 @@ static struct code_traits traits(const char *symbol, const struct symbol_name *n
 	                        strstr(symbol, "JumpStub")};
 }
 
+// mov rax, [counter]; dec word [rax]; je
+static bool is_counting_stub(struct code_span code)
+{
+	return code_has_at(code, 0, "\x48\x8b\x05") && code_has_at(code, 7, "\x66\xff\x08\x74\x06");
+}
+
 // The write barrier has no record of its own, and nor has a stub that is older than the jitdump.
 static struct function_name name_routine(const struct found_routine *routine, struct arena *arena)
 {
@@ -59,6 +68,13 @@ static struct function_name name_routine(const struct found_routine *routine, st
 	else if (code_has_at(code, RESOLVE_STUB_HASH_AT,
 	                     "\x48\x8b\xd0\x48\xc1\xe8\x0c\x48\x03\xc2"))
 		name.name = "stub GenerateResolveStub<GenerateResolveStub>";
+	else if (is_counting_stub(code))
+		name.name = "stub CallCountingStub<CallCountingStub>";
+	// test rax, rax; je; ret; movabs rsi. .NET 10 logs it under this name, and .NET 8 not at
+	// all. See DynamicHelpers::CreateDictionaryLookupHelper in vm/amd64/cgenamd64.cpp.
+	else if (memmem(code.bytes, MIN_OF(code.size, (size_t)LOOKUP_HELPER_SIZE),
+	                LOOKUP_HELPER_END, strlen(LOOKUP_HELPER_END)))
+		name.name = "stub CreateDictionaryLookupHelper<DynamicHelper>";
 	return name;
 }
 
@@ -71,11 +87,7 @@ static size_t stub_opening(struct code_span code, bool *is_lazy)
 			*is_lazy = true;
 			return 7;
 		}
-		// mov rax, [counter]; dec word [rax]; je
-		return code_has_at(code, 0, "\x48\x8b\x05") &&
-		                       code_has_at(code, 7, "\x66\xff\x08\x74\x06")
-		               ? 12
-		               : 0;
+		return is_counting_stub(code) ? 12 : 0;
 	}
 	// Newer sources (051e07140065) begin arm64 stubs with a dmb. Those are not followed.
 	if (code_has_at(code, 4,

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 
+// Events are declared in src/coreclr/vm/ClrEtwAll.man of dotnet/runtime, .NET 8 and 10.
 enum {
 	EVENT_METHOD_LOAD = 143,
 	EVENT_JITTING_STARTED = 145,

@@ -134,9 +134,9 @@ static void mark_guard(const struct role_search *search, uint32_t block)
 	role_mark(search, branch, tests_overflow ? ROLE_OVERFLOW_CHECK : ROLE_WORK, reason);
 }
 
-// A read whose only purpose is to fault on null: `cmp [rax], al` or `ldrsb wzr, [x0]`. See
-// genCodeForNullCheck in coreclr/jit/codegenxarch.cpp and codegenarm64.cpp.
-static bool is_null_probe(const struct insn *insn)
+// It is `cmp [rax], al` or `ldrsb wzr, [x0]`. See genCodeForNullCheck in
+// coreclr/jit/codegenxarch.cpp and codegenarm64.cpp, .NET 8 and 10.
+bool is_null_probe(const struct insn *insn)
 {
 	const struct operand *first = &insn->operands[0], *second = &insn->operands[1];
 	if (insn->operand_count != 2 || !(insn->traits & INSN_LOAD))

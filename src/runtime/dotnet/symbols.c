@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "model/names/symbol_name.h"
+#include "runtime/dotnet/helpers.h"
 #include "runtime/dotnet/written_names.h"
 
 // "stub<12> Kind<Owner>": the running number differs between runs.
@@ -38,7 +39,7 @@ static bool parse_dotnet(const char *symbol, struct symbol_name *out, struct are
 		if (!parameters)
 			return false;
 		out->function.module = arena_copy_range(arena, open + 2, close);
-		out->function.name = arena_copy_range(arena, name, parameters);
+		out->function.name = helper_display_name(arena_copy_range(arena, name, parameters));
 		return true;
 	}
 	return false;
@@ -55,13 +56,14 @@ static enum function_role role_of(const struct function_name *id)
 		return FUNCTION_STUB;
 	if (starts_with(id->name, "JIT_") && strstr(id->name, "WriteBarrier"))
 		return FUNCTION_BARRIER;
-	if (starts_with(id->name, scope) && after_any_prefix(id->name + strlen(scope), helpers))
+	if ((starts_with(id->name, scope) && after_any_prefix(id->name + strlen(scope), helpers)) ||
+	    (starts_with(id->name, "CORINFO_HELP_") && id->signature))
 		return FUNCTION_HELPER;
 	return id->signature ? FUNCTION_USER : FUNCTION_BUILTIN;
 }
 
 // The perf map's spellings come from PrepareCodeConfig's JitOptimizationTier in dotnet/runtime's
-// src/coreclr/vm/prestub.cpp.
+// src/coreclr/vm/prestub.cpp, .NET 8 and 10.
 static const struct tier tiers[] = {
 	{"PreJIT", TIER_PRECOMPILED, 0},
 	{"ReadyToRun", TIER_PRECOMPILED, 0},

@@ -53,6 +53,29 @@ static bool is_shared_library(const char *module)
 	return module && (ends_with(module, ".so") || strstr(module, ".so."));
 }
 
+// By file: the index in all_runtimes of the runtime whose inspector sorted its functions.
+static struct string_map find_sorted_files(struct profile *profile)
+{
+	struct string_map files = {0};
+	for (uint32_t i = 0; all_runtimes[i]; i++) {
+		const char *pattern = runtime_table(all_runtimes[i], categories)->sorted_function;
+		for (uint32_t id = 0; pattern && id < profile->function_count; id++) {
+			const struct function_name *name = &profile_function(profile, id)->id;
+			if (name->module && is_nameless(name) && !fnmatch(pattern, name->name, 0))
+				*string_map_slot(&files, name->module, strlen(name->module)) = i;
+		}
+	}
+	return files;
+}
+
+static const struct runtime *sorter_of(const struct function_name *id,
+                                       const struct string_map *sorted_files)
+{
+	uint32_t index =
+		id->module ? string_map_get(sorted_files, id->module, strlen(id->module)) : NO_ID;
+	return index == NO_ID ? NULL : all_runtimes[index];
+}
+
 // The runtime that generated the function or whose file holds it, or NULL.
 static const struct runtime *owner_of(const struct function_name *id)
 {
@@ -148,9 +171,14 @@ static void add_functions(struct categories *categories)
 	struct profile *profile = categories->profile;
 	CLEANUP(id_map_deinit) struct id_map runtimes = runtimes_by_process(profile);
 	CLEANUP(id_map_deinit) struct id_map seen_runtimes = {0};
+	CLEANUP(string_map_deinit) struct string_map sorted_files = find_sorted_files(profile);
 	for (uint32_t id = 0; id < profile->function_count; id++) {
 		const struct function *function = profile_function(profile, id);
+		const struct runtime *sorter = sorter_of(&function->id, &sorted_files);
 		const struct runtime *owner = owner_of(&function->id);
+		// A program that has the runtime linked in has the JIT's nameless code too.
+		bool has_no_job = sorter && owner;
+		owner = owner ?: sorter;
 		// Thread names are interpreted only by the runtimes that ran.
 		uint32_t *seen = id_map_slot(&seen_runtimes, (uintptr_t)owner);
 		if (*seen == NO_ID)
@@ -162,6 +190,7 @@ static void add_functions(struct categories *categories)
 			categories->of_compilation[compilation] = (uint8_t)category_of_compilation(
 				profile_compilation(profile, compilation), &function->id, category,
 				&runtimes);
+			categories->has_no_job[compilation] = has_no_job;
 		}
 	}
 }
@@ -171,7 +200,8 @@ void categories_init(struct categories *categories, struct profile *profile)
 	const struct frame_table *frames = profile_frames(profile);
 	*categories =
 		(struct categories){profile, xcalloc(profile->compilation_count, 1),
-	                            xcalloc(frames->count, 1), xcalloc(profile->threads.count, 1)};
+	                            xcalloc(frames->count, 1), xcalloc(profile->threads.count, 1),
+	                            xcalloc(profile->compilation_count, sizeof(bool))};
 	add_functions(categories);
 	for (size_t id = 0; id < frames->count; id++) {
 		uint32_t parent = frames->items[id].parent;
@@ -194,6 +224,8 @@ enum category category_of_sample(const struct categories *categories, const stru
 		return own;
 	if (is_job(callers))
 		return callers;
+	if (!own && runs_program(callers) && categories->has_no_job[frame->compilation])
+		return CATEGORY_RUNTIME;
 	return thread && !runs_program(callers) ? thread : own;
 }
 
@@ -202,4 +234,5 @@ void categories_deinit(struct categories *categories)
 	free(categories->of_compilation);
 	free(categories->of_callers);
 	free(categories->of_thread);
+	free(categories->has_no_job);
 }

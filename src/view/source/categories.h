@@ -15,6 +15,9 @@ const char *category_name(enum category category);
 struct categories {
 	struct profile *profile; // Borrowed.
 	uint8_t *of_compilation, *of_callers, *of_thread; // The second is by frame.
+	// By compilation: it is the runtime's, and would be known if it were the collector's or the
+	// JIT's.
+	bool *has_no_job;
 };
 
 void categories_init(struct categories *categories, struct profile *profile);

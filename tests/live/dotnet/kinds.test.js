@@ -5,6 +5,7 @@ import path from 'node:path';
 import test from 'node:test';
 
 import { assertNoFiles, attach, openFiles } from '../../support/attach.js';
+import { isInspected } from '../../support/inspection.js';
 import { json, scratch, sum } from '../../support/jitscope.js';
 import { background, hasWorked, Session, until } from '../../support/recorder.js';
 import { dotnet, dotnetCommand, dotnetEnvironment, needsAll, needsDotnet, needsX86 } from '../../support/runtimes.js';
@@ -79,8 +80,13 @@ for (const major of [8, 10]) {
       await hasWorked(pid, 0.4);
       assert.doesNotMatch(fs.readFileSync(`/proc/${pid}/maps`, 'utf8'), /libcoreclr|libclrjit/);
       const session = new Session();
-      attach(session, pid, 1);
-      assert.ok(session.samplesOf('Bench::Step') + session.samplesOf('Bench::Mix') > 0);
+      // Its DAC is found by its build id, in the installation that the host came from.
+      const recorder = session.start(['-p', String(pid)], { env: { DOTNET_ROOT: path.dirname(dotnet(major)) } });
+      await isInspected(recorder.child.pid, pid).finally(() => recorder.child.kill('SIGINT'));
+      assert.equal(await recorder.ended, 0, recorder.stderr);
+      const { function: name, compilation } = json(['annotate', session.profile, '-f', 'Bench::']);
+      assert.match(name, /^Bench::(Step|Mix)$/);
+      assert.equal(compilation.inspected, true);
       assertNoFiles(pid);
     } finally {
       job.child.kill();

@@ -9,11 +9,13 @@ import { assertNamesEdits, assertNoChange } from '../../support/edits.js';
 import { compareWithListings, cscCommand } from '../../support/jit_disasm.js';
 import { json, ok, scratch, sum, workload } from '../../support/jitscope.js';
 import { background, Session } from '../../support/recorder.js';
-import { dotnet, dotnetEnvironment, needsDotnet, needsX86 } from '../../support/runtimes.js';
+import { dotnet, dotnetEnvironment, needsAll, needsDotnet, needsX86 } from '../../support/runtimes.js';
 
 const SECRET = 'correct-horse-battery';
 // Each method is compiled once, optimised, at its first call.
 const environment = { ...dotnetEnvironment, DOTNET_TieredCompilation: '0', WORDS_SECRET: SECRET };
+// No method is hot, so the inspector's budget must not go to the runtime's start.
+const onlyWords = { JITSCOPE_SAVE_SYMBOL: '[words]' };
 
 const builds = scratch();
 
@@ -32,7 +34,7 @@ function wordsCommand(major, define) {
 
 async function recordWords(major, define, env = {}) {
   const session = new Session();
-  const job = session.start(['-F', '4000', '--', ...wordsCommand(major, define)], { env: { ...environment, ...env } });
+  const job = session.start(['-F', '4000', '--', ...wordsCommand(major, define)], { env: { ...environment, ...onlyWords, ...env } });
   try {
     await isInspected(job.child.pid, await pidOf(job));
   } finally {
@@ -43,7 +45,12 @@ async function recordWords(major, define, env = {}) {
   return session.profile;
 }
 
-const codeOf = (profile, name) => json(['annotate', profile, '-f', name, '--compilation', '1']).instructions;
+function codeOf(profile, name) {
+  const { compilation, instructions } = json(['annotate', profile, '-f', name, '--compilation', '1']);
+  assert.ok(compilation.inspected, `${name} was not inspected`);
+  return instructions;
+}
+
 const referencesOf = (code) => [...new Set(code.flatMap((row) => row.references.map(({ kind, name }) => `${kind} ${name}`)))];
 const targetsOf = (code) => code.map((row) => row.target).filter(Boolean);
 
@@ -57,6 +64,10 @@ const words = {
   Throw: ['Words::ThrowA', 'Words::ThrowB'],
   Interface: ['IShape::Sides', 'IShape::Corners'],
   Virtual: ['Shape::Area', 'Shape::Girth'],
+  Field: ['field Circle::Radius', 'field Circle::Weight'],
+  ThreadNumber: ['static Mine::Count', 'static Yours::Count'],
+  ThreadObject: ['static Mine::Last', 'static Yours::Last'],
+  'Shared[System.__Canon]': ['class Box`1[!!0]', 'class Bag`1[!!0]'],
 };
 
 function assertWords(profile, side) {
@@ -69,10 +80,13 @@ function assertWords(profile, side) {
   assert.deepEqual(targetsOf(codeOf(profile, 'Words::Delegate')), ['System.Func`2[System.Int32,System.Int32]::Invoke']);
 }
 
+const baseProfiles = {};
+
 for (const major of [8, 10]) {
   test(`.NET ${major}: code is shown in the program's words`, needsDotnet(major), async (t) => {
     const file = `${scratch()}/listings.txt`;
     const profile = await recordWords(major, 'BASE', { DOTNET_JitDisasm: 'Words:*', DOTNET_JitStdOutFile: file });
+    baseProfiles[major] = profile;
 
     await t.test('classes, literals, statics and callees', () => assertWords(profile, 0));
 
@@ -98,15 +112,28 @@ for (const major of [8, 10]) {
       assert.ok(codeOf(profile, 'Words::Class').some((row) => referencesOf([row]).includes('class Circle')));
     });
 
+    await t.test('a field is named where its class is certain, and only there', () => {
+      const fieldsOf = (method) => referencesOf(codeOf(profile, `Words::${method}`)).filter((name) => name.startsWith('field ')).sort();
+      assert.deepEqual(fieldsOf('Field'), ['field Circle::Next', 'field Circle::Radius']);
+      assert.deepEqual(fieldsOf('Checked'), ['field Circle::Centre', 'field Point::Y', 'field Shape::Id']);
+      assert.deepEqual(fieldsOf('Returned'), []);
+    });
+
+    await t.test("the collector's nameless functions are known without stacks", needsX86, () => {
+      assert.ok(json(['report', profile]).functions.some(({ name, samples }) => /^libcoreclr\.so!sub_\w+ in the GC$/.test(name) && samples));
+    });
+
     await t.test('a helper in the stripped runtime is a named function', () => {
       assert.ok(json(['report', profile]).functions.some(({ name, samples }) => name === 'CORINFO_HELP_NEWSFAST' && samples));
     });
 
-    await t.test('every call in precompiled code has a name', () => {
-      const { compilation, instructions } = json(['annotate', profile, '-f', 'System.Text.StringBuilder::set_Length']);
+    await t.test('every call in precompiled code has a name', async () => {
+      const precompiled = await recordWords(major, 'BASE', { JITSCOPE_SAVE_SYMBOL: 'StringBuilder::' });
+      const { compilation, instructions } = json(['annotate', precompiled, '-f', 'System.Text.StringBuilder::set_Length']);
       assert.equal(compilation.tier, 'PreJIT');
       assert.deepEqual(instructions.filter((row) => /^(call|blr?) /.test(row.text) && !row.target), []);
       assert.ok(targetsOf(instructions).includes('System.Text.StringBuilder::Append'));
+      assert.ok(referencesOf(instructions).includes('field System.Text.StringBuilder::m_ChunkLength'));
     });
 
     await t.test("calls are named as in the JIT's own listings", needsX86, () => {
@@ -125,7 +152,8 @@ for (const major of [8, 10]) {
     });
 
     await t.test('diff finds no change between two runs', async () => {
-      const again = await recordWords(major, 'BASE');
+      const again = await recordWords(major, 'BASE', { WORDS_DETOUR: '1' });
+      assertNoChange(profile, again, 'Shelf`1[System.__Canon]::Slot');
       for (const method of [...Object.keys(words), 'Constant', 'Folded', 'Checks', 'Generic[System.Int32]', 'Generic[System.Double]'])
         assertNoChange(profile, again, `Words::${method}`);
     });
@@ -136,7 +164,7 @@ for (const major of [8, 10]) {
     const program = background(wordsCommand(major, 'BASE'), { env: { ...process.env, ...environment, TMPDIR: scratch() } });
     try {
       const pid = await pidOf(program);
-      const recorder = session.start(['-F', '4000', '-p', String(pid)]);
+      const recorder = session.start(['-F', '4000', '-p', String(pid)], { env: onlyWords });
       await isInspected(recorder.child.pid, pid).finally(() => recorder.child.kill('SIGINT'));
       assert.equal(await recorder.ended, 0, recorder.stderr);
     } finally {
@@ -146,3 +174,13 @@ for (const major of [8, 10]) {
     assertWords(session.profile, 0);
   });
 }
+
+test('a helper keeps its name from .NET 8 to .NET 10', needsAll(needsDotnet(8), needsDotnet(10)), () => {
+  for (const major of [8, 10]) {
+    const targets = targetsOf(codeOf(baseProfiles[major], 'Words::Helpers'));
+    for (const helper of ['CORINFO_HELP_NEW_MDARR', 'System.Runtime.CompilerServices.CastHelpers::StelemRef'])
+      assert.ok(targets.includes(helper), `${helper} in ${targets}`);
+  }
+  const [{ findings }] = json(['diff', baseProfiles[8], baseProfiles[10], '-f', 'Words::Helpers']).functions;
+  assert.doesNotMatch(findings.join('\n'), /another callee|became/);
+});

@@ -1,6 +1,8 @@
 #include "runtime/dotnet/inspect/clr.h"
 
 #include "base/text.h"
+#include "runtime/dotnet/inspect/dac_search.h"
+#include "runtime/dotnet/inspect/metadata/il.h"
 
 enum {
 	MAX_MODULES = 8192,
@@ -39,16 +41,16 @@ struct method_header {
 bool clr_init(struct clr *clr, struct target *target)
 {
 	*clr = (struct clr){.target = target};
-	const struct target_module *library = target_module(target, "libcoreclr.so");
+	const struct target_module *library = find_runtime_module(target);
 	if (!library)
 		return false;
 	target_keep_reads(target);
-	routines_init(&clr->routines, target, library->base);
+	routines_init(&clr->routines, target, library);
 	clr->version = clr->routines.version;
 	if (clr->version == 8 || clr->version == 10)
 		clr->dac = dac_open(target, library);
 	// The DAC of another build reports success, and finds nothing.
-	if (!clr->dac || !clr_module_named(clr, "System.Private.CoreLib")) {
+	if (!clr->dac || !clr_module_named(clr, CORE_LIBRARY)) {
 		clr_deinit(clr);
 		return false;
 	}
@@ -59,21 +61,21 @@ bool clr_init(struct clr *clr, struct target *target)
 static void forget_answers(struct clr *clr)
 {
 	struct id_map *maps[] = {&clr->class_names, &clr->method_names, &clr->class_ids,
-	                         &clr->method_ids};
+	                         &clr->method_ids, &clr->field_list_ids};
 	for (size_t i = 0; i < COUNT_OF(maps); i++) {
 		id_map_deinit(maps[i]);
 		*maps[i] = (struct id_map){0};
 	}
-	arena_deinit(&clr->name_texts);
-	clr->name_texts = (struct arena){0};
-	clr->names.count = clr->classes.count = clr->methods.count = 0;
+	arena_deinit(&clr->kept);
+	clr->kept = (struct arena){0};
+	clr->names.count = clr->classes.count = clr->methods.count = clr->field_lists.count = 0;
 }
 
 static struct call_target remember(struct clr *clr, struct id_map *map, uint64_t address,
                                    struct call_target found)
 {
-	found.name = arena_strdup(&clr->name_texts, found.name);
-	found.signature = arena_strdup(&clr->name_texts, found.signature);
+	found.name = arena_strdup(&clr->kept, found.name);
+	found.signature = arena_strdup(&clr->kept, found.signature);
 	*id_map_slot(map, address) = (uint32_t)clr->names.count;
 	vec_push(&clr->names, found);
 	return found;
@@ -85,6 +87,7 @@ void clr_deinit(struct clr *clr)
 	vec_deinit(&clr->names);
 	vec_deinit(&clr->classes);
 	vec_deinit(&clr->methods);
+	vec_deinit(&clr->field_lists);
 	if (clr->dac)
 		dac_close(clr->dac);
 	vec_each(module, &clr->modules)
@@ -144,7 +147,6 @@ void clr_refresh(struct clr *clr)
 	arena_deinit(&clr->scratch);
 	clr->scratch = (struct arena){0};
 	clr->has_listed_modules = false;
-	target_keep_reads(clr->target);
 	dac_expire(clr->dac);
 	if (clr->may_unload)
 		drop_unloaded_modules(clr);
@@ -277,6 +279,47 @@ bool clr_method(struct clr *clr, uint64_t address, struct dac_method *out)
 	*id_map_slot(&clr->method_ids, address) = (uint32_t)clr->methods.count;
 	vec_push(&clr->methods, *out);
 	return true;
+}
+
+static struct field_list read_fields(struct clr *clr, uint64_t address)
+{
+	struct dac_class class;
+	struct dac_fields fields, inherited = {0};
+	if (!clr_class(clr, address, &class) || !dac_fields(clr->dac, address, &fields) ||
+	    (class.parent && !dac_fields(clr->dac, class.parent, &inherited)))
+		return (struct field_list){0};
+	const struct module *module = clr_module(clr, class.module);
+	uint32_t count =
+		(uint16_t)(fields.instance_count - inherited.instance_count) + fields.static_count;
+	struct field_desc *items = arena_new(&clr->kept, struct field_desc, count + 1);
+	if (!target_read(clr->target, fields.first, items, count * sizeof(*items)))
+		return (struct field_list){0};
+	uint32_t kept = 0;
+	for (uint32_t i = 0; i < count; i++)
+		if (metadata_owner(&module->metadata, token_of(TABLE_FIELD, items[i].row)) ==
+		    class.token)
+			items[kept++] = items[i];
+	return (struct field_list){module, items, kept};
+}
+
+struct field_list clr_fields(struct clr *clr, uint64_t class)
+{
+	uint32_t known = id_map_get(&clr->field_list_ids, class);
+	if (known != NO_ID)
+		return clr->field_lists.items[known];
+	struct field_list list = read_fields(clr, class);
+	if (list.module) {
+		*id_map_slot(&clr->field_list_ids, class) = (uint32_t)clr->field_lists.count;
+		vec_push(&clr->field_lists, list);
+	}
+	return list;
+}
+
+struct cursor clr_il(struct clr *clr, const struct module *module, uint32_t token)
+{
+	uint32_t rva = metadata_value(&module->metadata, token, METHOD_RVA);
+	return il_read(clr->target, dac_address_of_rva(clr->dac, module->data.address, rva),
+	               &clr->scratch);
 }
 
 // A count and the address of that many classes.

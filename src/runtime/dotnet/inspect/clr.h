@@ -27,6 +27,8 @@ enum {
 	CLASS_IS_OPEN_GENERIC = 0x30,
 };
 
+#define CORE_LIBRARY "System.Private.CoreLib"
+
 // In the first four bytes of the class of a string or array. Their low half is an element's size.
 #define CLASS_HAS_ELEMENTS 0x80000000U
 
@@ -36,6 +38,23 @@ struct module {
 	const char *name; // Of its assembly.
 	uint32_t image_size; // As it is when mapped for running.
 	uint8_t bytes[]; // A copy of the metadata.
+};
+
+// FieldDesc in coreclr/vm/field.h, .NET 8 and 10. The DAC can describe one too, but looks up its
+// type to do so, which takes a thousand times as long.
+struct field_desc {
+	uint64_t owner;
+	uint32_t row : 24, is_static : 1, is_thread_local : 1;
+	// An instance field's offset does not count the word with which an object points to its
+	// class.
+	uint32_t offset : 27, element : 5;
+};
+
+// The fields that one class declares.
+struct field_list {
+	const struct module *module;
+	const struct field_desc *items;
+	uint32_t count;
 };
 
 struct clr {
@@ -48,15 +67,17 @@ struct clr {
 	                  // stale.
 	bool may_unload; // Code that can be unloaded has been met.
 	bool has_listed_modules; // Since clr_refresh.
+	uint64_t string_class; // 0 until it is needed.
 	unsigned nesting; // Of the class name that is being spelled.
 	// Names take many reads, so these keep them by address, until a module goes.
 	struct id_map class_names, method_names;
 	VEC(struct call_target) names;
 	// So do these, with the DAC's answers.
-	struct id_map class_ids, method_ids;
+	struct id_map class_ids, method_ids, field_list_ids;
 	VEC(struct dac_class) classes;
 	VEC(struct dac_method) methods;
-	struct arena name_texts;
+	VEC(struct field_list) field_lists;
+	struct arena kept; // Owns their texts and fields.
 	struct arena scratch; // Owns the names given out, until clr_refresh.
 };
 
@@ -84,6 +105,11 @@ bool clr_method(struct clr *clr, uint64_t address, struct dac_method *out);
 
 // The class of a TypeDef or TypeRef, or the method of a Method token. 0 if it is not loaded.
 uint64_t clr_resolve(struct clr *clr, const struct module *module, uint32_t token);
+
+// Empty for any number that is no class.
+struct field_list clr_fields(struct clr *clr, uint64_t class);
+// The instructions of a Method token. Empty if it has none, or they cannot be read.
+struct cursor clr_il(struct clr *clr, const struct module *module, uint32_t token);
 
 // Whether the class belongs to code that can be unloaded.
 bool clr_is_collectible(const struct clr *clr, uint64_t class);

@@ -1,9 +1,10 @@
 #include "runtime/dotnet/inspect/dac.h"
 
 #include "base/alloc.h"
-#include "base/text.h"
+#include "runtime/dotnet/inspect/dac_search.h"
 
 #include <dlfcn.h>
+#include <string.h>
 
 enum {
 	NOT_IMPLEMENTED = (int32_t)0x80004001,
@@ -141,13 +142,9 @@ static const struct data_target_methods {
 
 struct dac *dac_open(struct target *target, const struct target_module *runtime)
 {
-	const char *path = runtime->local_path;
-	if (!path)
-		return NULL;
-	AUTO_FREE char *beside =
-		xasprintf("%.*slibmscordaccore.so", (int)(path_base_name(path) - path), path);
+	AUTO_FREE char *path = find_dac(target, runtime);
 	// It is never unloaded, since it has no way to undo its start-up.
-	void *library = dlopen(beside, RTLD_NOW | RTLD_LOCAL);
+	void *library = path ? dlopen(path, RTLD_NOW | RTLD_LOCAL) : NULL;
 	if (!library)
 		return NULL;
 	int32_t (*start)(void *, uint32_t, void *) = dlsym(library, "DllMain");

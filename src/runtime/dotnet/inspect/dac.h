@@ -2,10 +2,9 @@
 // read the runtime's structures. It is given only a way to read memory.
 //
 // Interfaces and structs are those of coreclr/inc/{clrdata.idl,sospriv.idl,dacprivate.h} in
-// dotnet/runtime, which are frozen. The DAC can crash on an address that is not what it is said to
-// be, so callers check first (see clr.h).
-// It is not asked for names of classes and methods, since it would read a module's whole metadata
-// again each time that it catches up.
+// dotnet/runtime, which are the same in .NET 8 and 10. The DAC can crash on an address that is not
+// what it is said to be, so callers check first (see clr.h). It is not asked for names of classes
+// and methods, since it would read a module's whole metadata again each time that it catches up.
 #pragma once
 
 #include "base/containers/buffer.h"

@@ -1,14 +1,16 @@
 // This folder asks a running .NET 8 or 10 what its code refers to. inspector.c drives it: calls.c
-// names each call, and then operands.c each address. They are built on the DAC (dac.h), on the
-// assemblies' metadata, and on the few structures that the DAC does not show.
+// names each call, operands.c each address, and fields/ what is read and written. They are built on
+// the DAC (dac.h), on the assemblies' metadata, and on the few structures that the DAC does not
+// show.
 #pragma once
 
 #include "record/inspect/inspector.h"
+#include "runtime/dotnet/helpers.h"
 #include "runtime/dotnet/inspect/calls/interface_calls.h"
 #include "runtime/dotnet/inspect/calls/ready_to_run.h"
 #include "runtime/dotnet/inspect/debug_info.h"
+#include "runtime/dotnet/inspect/fields/statics.h"
 #include "runtime/dotnet/inspect/frozen.h"
-#include "runtime/dotnet/inspect/statics.h"
 #include "runtime/dotnet/inspect/trace.h"
 #include "runtime/dotnet/lines/module_pdbs.h"
 
@@ -19,7 +21,7 @@ struct inspected_process {
 	struct frozen_heap frozen;
 	struct interface_numbers interfaces;
 	struct module_pdbs pdbs;
-	bool has_named_routines;
+	uint64_t inspections;
 };
 
 // The work on one compilation.
@@ -44,6 +46,10 @@ struct meaning {
 
 void inspect_calls(struct inspection *inspection);
 void inspect_operands(struct inspection *inspection);
+void inspect_based_statics(struct inspection *inspection);
+void inspect_instance_fields(struct inspection *inspection);
+// For a call to one of the helpers that fill a generic dictionary.
+void inspect_generic_lookup(struct inspection *inspection, uint32_t call);
 // False if it stands for nothing that is known.
 bool meaning_of(struct inspection *inspection, uint64_t address, struct meaning *out);
 

@@ -2,7 +2,13 @@
 
 #include "base/text.h"
 #include "runtime/dotnet/inspect/inspection.h"
+#include "runtime/dotnet/inspect/routine_owners.h"
 #include "runtime/dotnet/lines/positions.h"
+
+enum {
+	// Finding the owners takes as long as dozens of compilations, and the hottest come first.
+	INSPECTIONS_BEFORE_OWNERS = 4
+};
 
 static void *open_process(struct target *target)
 {
@@ -67,10 +73,12 @@ static void inspect(void *state, const struct inspected_code *code, struct fact_
 {
 	struct inspected_process *process = state;
 	struct clr *clr = &process->clr;
-	if (!process->has_named_routines)
+	target_keep_reads(clr->target);
+	if (!process->inspections)
 		vec_each(routine, &clr->routines.list)
 			facts_name_routine(facts, routine->address, routine->name);
-	process->has_named_routines = true;
+	if (++process->inspections == INSPECTIONS_BEFORE_OWNERS)
+		name_owned_routines(&clr->routines, clr->target, facts);
 	// The numbers in a stub are those of one call site or class, among many of its name.
 	if (!code->name.function.signature || !code->disassembly->count)
 		return;
@@ -87,6 +95,8 @@ static void inspect(void *state, const struct inspected_code *code, struct fact_
 	read_method(&inspection);
 	inspect_calls(&inspection);
 	inspect_operands(&inspection);
+	inspect_based_statics(&inspection);
+	inspect_instance_fields(&inspection);
 	dotnet_add_positions(&process->pdbs, &inspection);
 	debug_info_deinit(&inspection.debug_info);
 	trace_deinit(&inspection.trace);

@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "runtime/dotnet/inspect/calls/callees.h"
-#include "runtime/dotnet/inspect/static_bases.h"
+#include "runtime/dotnet/inspect/fields/static_bases.h"
 
 #include <inttypes.h>
 

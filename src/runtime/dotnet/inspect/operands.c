@@ -76,7 +76,7 @@ static bool guards_call(const struct inspection *inspection, uint32_t comparison
 }
 
 // A frame that has a buffer is guarded by a number that is drawn once per process
-// (coreclr/jit/gschecks.cpp). Gives 0 if this one is not.
+// (coreclr/jit/gschecks.cpp, .NET 8 and 10). Gives 0 if this one is not.
 static uint64_t find_stack_cookie(const struct inspection *inspection)
 {
 	const struct trace *trace = &inspection->trace;

@@ -1,6 +1,7 @@
 #include "runtime/dotnet/inspect/routines.h"
 
 #include "base/text.h"
+#include "runtime/dotnet/helpers.h"
 
 #include <elf.h>
 
@@ -128,19 +129,24 @@ static void scan_segment(struct scan *scan, uint64_t address, size_t size)
 	}
 }
 
-void routines_init(struct routines *routines, struct target *target, uint64_t base)
+void routines_init(struct routines *routines, struct target *target,
+                   const struct target_module *library)
 {
-	*routines = (struct routines){0};
+	*routines = (struct routines){.library = library};
+	uint64_t base = library->base;
 	Elf64_Ehdr header;
 	Elf64_Phdr segments[MAX_SEGMENTS];
 	if (!target_read(target, base, &header, sizeof(header)) || header.e_phnum > MAX_SEGMENTS ||
 	    !target_read(target, base + header.e_phoff, segments,
 	                 header.e_phnum * sizeof(*segments)))
 		return;
+	routines->entry = base + header.e_entry;
 	struct scan scan = {routines, target, {base, base}};
 	// Writable segments come last.
 	for (const Elf64_Phdr *each = segments; each < segments + header.e_phnum; each++) {
 		uint64_t start = base + each->p_vaddr;
+		if (each->p_type == PT_GNU_EH_FRAME)
+			routines->unwind_index = start;
 		if (each->p_type != PT_LOAD)
 			continue;
 		if (each->p_flags & PF_W)
@@ -150,21 +156,6 @@ void routines_init(struct routines *routines, struct target *target, uint64_t ba
 		if (each->p_flags & PF_X)
 			routines->code = (struct dac_range){start, start + each->p_filesz};
 	}
-}
-
-const char *helper_display_name(const char *name)
-{
-	// The barriers are known by their names in the runtime's source, with or without an
-	// inspector.
-	static const char *const barriers[][2] = {
-		{"CORINFO_HELP_ASSIGN_REF", "JIT_WriteBarrier"},
-		{"CORINFO_HELP_CHECKED_ASSIGN_REF", "JIT_CheckedWriteBarrier"},
-		{"CORINFO_HELP_ASSIGN_BYREF", "JIT_ByRefWriteBarrier"},
-	};
-	for (size_t i = 0; i < COUNT_OF(barriers); i++)
-		if (!strcmp(name, barriers[i][0]))
-			return barriers[i][1];
-	return name;
 }
 
 void routines_add_helpers(struct routines *routines, struct dac *dac)

@@ -72,6 +72,19 @@ uint32_t trace_argument(const struct trace *trace, uint32_t call, uint8_t reg)
 	return NO_ID;
 }
 
+uint8_t argument_register(enum arch arch, unsigned index)
+{
+	static const uint8_t x86_64[] = {7, 6, 2, 1, 8, 9}; // rdi, rsi, rdx, rcx, r8 and r9
+	if (arch == ARCH_ARM64)
+		return index < MAX_ARGUMENT_REGISTERS ? (uint8_t)(REG_GENERAL + index) : REG_NONE;
+	return index < COUNT_OF(x86_64) ? REG_GENERAL + x86_64[index] : REG_NONE;
+}
+
+uint32_t trace_nth_argument(const struct trace *trace, uint32_t call, unsigned index)
+{
+	return trace_argument(trace, call, argument_register(trace->code->arch, index));
+}
+
 static bool add_piece(struct constant *constant, uint32_t instruction, uint32_t operand)
 {
 	if (constant->piece_count == MAX_PIECES)

@@ -14,7 +14,8 @@ struct trace {
 };
 
 enum {
-	MAX_PIECES = 6
+	MAX_PIECES = 6,
+	MAX_ARGUMENT_REGISTERS = 8,
 };
 
 // A constant, with the operands that spell it: one on x86-64, and often several on arm64.
@@ -43,6 +44,10 @@ uint32_t trace_operand(const struct trace *trace, uint32_t instruction, uint32_t
 uint32_t trace_result(const struct trace *trace, uint32_t instruction);
 // The value that the code just before a call puts in a register.
 uint32_t trace_argument(const struct trace *trace, uint32_t call, uint8_t reg);
+// The same for the register of an argument, counting from 0.
+uint32_t trace_nth_argument(const struct trace *trace, uint32_t call, unsigned index);
+// REG_NONE if an integer argument at that place is passed on the stack.
+uint8_t argument_register(enum arch arch, unsigned index);
 
 // The value that it is a copy of, or itself.
 uint32_t trace_original(const struct trace *trace, uint32_t value);

@@ -96,7 +96,7 @@ static struct source_frame frame_at(struct position_writer *writer, uint32_t inl
 
 static const char *called_name(const struct metadata *metadata, struct il_instruction call)
 {
-	if (call.opcode != IL_CALL && call.opcode != IL_CALLVIRT && call.opcode != IL_NEWOBJ)
+	if (!il_is_call(call))
 		return "";
 	if (token_table(call.token) == TABLE_METHOD_SPEC)
 		call.token = metadata_value(metadata, call.token, METHOD_SPEC_METHOD);
@@ -111,9 +111,7 @@ static int32_t find_call(struct clr *clr, const struct method_lines *caller,
 		return IL_UNKNOWN;
 	const struct metadata *metadata = &caller->module->metadata;
 	const char *name = member_name(&callee->module->metadata, callee->token);
-	uint64_t header = dac_address_of_rva(clr->dac, caller->module->data.address,
-	                                     metadata_value(metadata, caller->token, METHOD_RVA));
-	struct cursor body = il_read(clr->target, header, &clr->scratch);
+	struct cursor body = clr_il(clr, caller->module, caller->token);
 	const struct sequence_point *found = NULL;
 	for (struct il_instruction each; il_next(&body, &each);) {
 		if (strcmp(called_name(metadata, each), name) != 0)

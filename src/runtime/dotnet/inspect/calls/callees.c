@@ -2,6 +2,7 @@
 #include "runtime/dotnet/inspect/calls/callees.h"
 
 #include "model/names/symbol_name.h"
+#include "runtime/dotnet/helpers.h"
 #include "runtime/dotnet/inspect/calls/stub_walk.h"
 
 enum {

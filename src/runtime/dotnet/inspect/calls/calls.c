@@ -18,21 +18,14 @@ static const struct instruction *instruction_at(const struct inspection *inspect
 	return &inspection->code->disassembly->instructions[index];
 }
 
-// The first or second argument of a call.
-static uint32_t argument(const struct inspection *inspection, uint32_t call, unsigned index)
-{
-	static const uint8_t rdi_and_rsi[] = {REG_GENERAL + 7, REG_GENERAL + 6};
-	bool is_arm64 = inspection->code->disassembly->arch == ARCH_ARM64;
-	return trace_argument(&inspection->trace, call,
-	                      is_arm64 ? (uint8_t)(REG_GENERAL + index) : rdi_and_rsi[index]);
-}
-
 // Code that rarely runs makes its literals when it does, from a place in a module's heap of them.
 static void name_lazy_literal(struct inspection *inspection, uint32_t call)
 {
 	struct constant place, scope;
-	if (!trace_constant(&inspection->trace, argument(inspection, call, 0), &place) ||
-	    !trace_constant(&inspection->trace, argument(inspection, call, 1), &scope))
+	if (!trace_constant(&inspection->trace, trace_nth_argument(&inspection->trace, call, 0),
+	                    &place) ||
+	    !trace_constant(&inspection->trace, trace_nth_argument(&inspection->trace, call, 1),
+	                    &scope))
 		return;
 	if (!clr_module(inspection->clr, scope.number))
 		clr_list_modules(inspection->clr);
@@ -48,23 +41,21 @@ static void name_lazy_literal(struct inspection *inspection, uint32_t call)
 static void name_arguments(struct inspection *inspection, uint32_t call, const char *callee)
 {
 	struct constant data;
-	if (!strcmp(callee, "CORINFO_HELP_STRCNS") || !strcmp(callee, "System.String::StrCns"))
+	if (!strcmp(helper_job(callee), "System.String::StrCns"))
 		name_lazy_literal(inspection, call);
-	if (!strcmp(callee, "__tls_get_addr") &&
-	    trace_constant(&inspection->trace, argument(inspection, call, 0), &data))
+	if (!strcmp(callee, TLS_HELPER) &&
+	    trace_constant(&inspection->trace, trace_nth_argument(&inspection->trace, call, 0),
+	                   &data))
 		report_constant(inspection, &data,
 		                (struct meaning){REFERENCE_RUNTIME, "thread statics"});
-	// A description of what to look up. It is not decoded, and so must not pass for anything.
-	if ((starts_with(callee, "CORINFO_HELP_RUNTIMEHANDLE") ||
-	     strstr(callee, ".GenericsHelpers::")) &&
-	    trace_constant(&inspection->trace, argument(inspection, call, 1), &data))
-		for (uint32_t i = 0; i < data.piece_count; i++)
-			inspection->is_named[data.pieces[i].instruction] = true;
+	if (is_lookup_helper(callee))
+		inspect_generic_lookup(inspection, call);
 	if (!starts_with(callee, "CORINFO_HELP_") || !strstr(callee, "PROFILE"))
 		return;
 	bool is_counter = strstr(callee, "COUNTPROFILE");
 	unsigned index = is_counter ? 0 : 1;
-	if (trace_constant(&inspection->trace, argument(inspection, call, index), &data))
+	if (trace_constant(&inspection->trace, trace_nth_argument(&inspection->trace, call, index),
+	                   &data))
 		report_constant(inspection, &data,
 		                (struct meaning){REFERENCE_RUNTIME, is_counter
 		                                                            ? "profile counter"
@@ -77,6 +68,9 @@ static bool report_call(struct inspection *inspection, uint32_t call, struct cal
 {
 	if (!callee.name)
 		return false;
+	const char *shown = helper_display_name(callee.name);
+	if (shown != callee.name)
+		callee = (struct call_target){.name = shown};
 	callee.offset = instruction_at(inspection, call)->offset;
 	facts_add_target(inspection->facts, callee);
 	inspection->callees[call] = callee.name;
@@ -116,9 +110,10 @@ static enum dispatch dispatch_of(const struct inspection *inspection, uint32_t c
 {
 	const struct trace *trace = &inspection->trace;
 	struct place receiver, chunk, class;
-	bool passes_target = cell->offset == DELEGATE_CODE &&
-	                     trace_load(trace, argument(inspection, call, 0), &receiver) &&
-	                     receiver.offset == DELEGATE_TARGET;
+	bool passes_target =
+		cell->offset == DELEGATE_CODE &&
+		trace_load(trace, trace_nth_argument(&inspection->trace, call, 0), &receiver) &&
+		receiver.offset == DELEGATE_TARGET;
 	if (passes_target && receiver.base == cell->base && cell->base != NO_ID)
 		return DISPATCH_DELEGATE;
 	// The object leads to its class, that to a chunk of slots, and that to the code. The class
@@ -194,11 +189,9 @@ void inspect_calls(struct inspection *inspection)
 	}
 	if (!unnamed.count)
 		return;
-	const char *tier = inspection->code->name.tier;
-	bool may_inline = !same_text(tier, "QuickJitted") && !same_text(tier, "InstrumentedTier") &&
-	                  !same_text(tier, "MinOptJitted");
 	virtual_calls_name(inspection->clr, &inspection->debug_info, &inspection->trace.graph,
-	                   may_inline, unnamed.items, unnamed.count);
+	                   tier_may_inline(inspection->code->name.tier), unnamed.items,
+	                   unnamed.count);
 	vec_each(call, &unnamed)
 		report_call(inspection, call->instruction, call->declared, NULL);
 }

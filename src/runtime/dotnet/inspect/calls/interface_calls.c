@@ -71,7 +71,7 @@ static uint64_t interface_numbered(struct clr *clr, struct interface_numbers *nu
 	return 0;
 }
 
-static struct call_target method_in_slot(struct clr *clr, uint64_t interface, uint64_t slot)
+struct call_target interface_method(struct clr *clr, uint64_t interface, uint64_t slot)
 {
 	struct dac_class class;
 	if (!clr_class(clr, interface, &class))
@@ -99,8 +99,8 @@ struct call_target interface_call_name(struct clr *clr, struct interface_numbers
 			uint64_t number = walk.loaded[i] >> 32, slot = (uint32_t)walk.loaded[i];
 			if (number >= FIRST_KEY && number < MAX_INTERFACE_NUMBER &&
 			    slot <= UINT16_MAX)
-				return method_in_slot(clr, interface_numbered(clr, numbers, number),
-				                      slot);
+				return interface_method(
+					clr, interface_numbered(clr, numbers, number), slot);
 		}
 	}
 	return (struct call_target){0};

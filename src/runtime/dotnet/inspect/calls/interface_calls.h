@@ -14,3 +14,5 @@ struct interface_numbers {
 // The name is NULL if the address is no dispatch cell.
 struct call_target interface_call_name(struct clr *clr, struct interface_numbers *numbers,
                                        uint64_t cell);
+// The method in a slot of an interface.
+struct call_target interface_method(struct clr *clr, uint64_t interface, uint64_t slot);

@@ -1,5 +1,7 @@
 #include "runtime/dotnet/inspect/calls/ready_to_run.h"
 
+#include "runtime/dotnet/helpers.h"
+
 enum {
 	PE_CLI_DIRECTORY = 24 + 112 + 14 * 8,
 	CLI_NATIVE_HEADER = 64,
@@ -329,9 +331,10 @@ static void decode(struct image *image, uint64_t signature, struct import *out)
 	while (size && !target_read(image->clr->target, signature, bytes, size))
 		size /= 2;
 	AUTO_BUFFER struct buffer text = {0};
-	struct decoder d = {image,
-	                    {.data = bytes, .size = size},
-	                    {&text, &image->module->metadata, false, other_module, image}};
+	struct decoder d = {
+		image,
+		{.data = bytes, .size = size},
+		{&text, &image->module->metadata, .other_module = other_module, .context = image}};
 	uint32_t fixup = cursor_u8(&d.in);
 	if (fixup & FIXUP_IN_OTHER_MODULE && !switch_module(&d))
 		return;

@@ -114,9 +114,7 @@ static bool add_candidates(struct search *search, uint32_t inlinee, uint64_t add
 	if (!clr_method(clr, address, &method))
 		return false;
 	const struct module *module = clr_module(clr, method.module);
-	uint32_t rva = metadata_value(&module->metadata, method.token, METHOD_RVA);
-	struct cursor body = il_read(clr->target, dac_address_of_rva(clr->dac, method.module, rva),
-	                             &clr->scratch);
+	struct cursor body = clr_il(clr, module, method.token);
 	for (struct il_instruction each; il_next(&body, &each);) {
 		// A generic virtual method is called through a pointer that a helper finds.
 		if (each.opcode != IL_CALLVIRT || token_table(each.token) == TABLE_METHOD_SPEC)
@@ -128,7 +126,7 @@ static bool add_candidates(struct search *search, uint32_t inlinee, uint64_t add
 		if (call.dispatch)
 			vec_push(&search->candidates, call);
 	}
-	return body.size || !rva;
+	return body.size || !metadata_value(&module->metadata, method.token, METHOD_RVA);
 }
 
 static bool fits(const struct candidate *candidate, const struct virtual_call *call)

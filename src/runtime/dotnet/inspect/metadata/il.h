@@ -22,5 +22,11 @@ struct il_instruction {
 
 // The instructions of the method whose header is at the address. Empty if they cannot be read.
 struct cursor il_read(struct target *target, uint64_t header, struct arena *arena);
+static inline bool il_is_call(struct il_instruction instruction)
+{
+	return instruction.opcode == IL_CALL || instruction.opcode == IL_CALLVIRT ||
+	       instruction.opcode == IL_NEWOBJ;
+}
+
 // False at the end.
 bool il_next(struct cursor *body, struct il_instruction *out);

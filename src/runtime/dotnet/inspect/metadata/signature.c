@@ -4,7 +4,6 @@ enum {
 	MAX_DEPTH = 24,
 	MAX_RANK = 32,
 	MAX_SPELLING = 4096, // A TypeSpec can refer to others, so text can grow exponentially.
-	SIGNATURE_IS_GENERIC = 0x10,
 };
 
 static const struct primitive {
@@ -34,6 +33,8 @@ static const struct primitive {
 
 unsigned primitive_size(uint32_t element)
 {
+	if (element == ELEMENT_POINTER || element == ELEMENT_FUNCTION)
+		return sizeof(uint64_t);
 	return element < COUNT_OF(primitives) ? primitives[element].size : 0;
 }
 
@@ -187,6 +188,14 @@ static void type(const struct spelling *spelling, struct cursor *c, unsigned dep
 	case ELEMENT_OPTIONAL_MODIFIER:
 		modified_type(spelling, c, element, depth);
 		break;
+	case ELEMENT_INTERNAL: {
+		uint64_t address = cursor_u64(c);
+		const char *name =
+			spelling->class_at ? spelling->class_at(spelling->context, address) : NULL;
+		c->overrun |= !name;
+		buffer_puts(out, name ?: "");
+		break;
+	}
 	case ELEMENT_OTHER_MODULE:
 		type_in_other_module(spelling, c, depth);
 		break;
@@ -203,6 +212,30 @@ static void type(const struct spelling *spelling, struct cursor *c, unsigned dep
 void spell_type(const struct spelling *spelling, struct cursor *c)
 {
 	type(spelling, c, 0);
+}
+
+void signature_skip_type(const struct metadata *metadata, struct cursor *c)
+{
+	AUTO_BUFFER struct buffer unused = {0};
+	spell_type(&(struct spelling){&unused, metadata}, c);
+}
+
+enum element_type signature_peek(struct cursor *c)
+{
+	for (;;) {
+		uint8_t element = !c->overrun && cursor_left(c) ? c->data[c->pos] : 0;
+		if (element != ELEMENT_REQUIRED_MODIFIER && element != ELEMENT_OPTIONAL_MODIFIER)
+			return element;
+		cursor_u8(c);
+		signature_token(c);
+	}
+}
+
+struct cursor field_signature(const struct metadata *metadata, uint32_t field)
+{
+	struct cursor c = metadata_blob(metadata, field, FIELD_SIGNATURE);
+	cursor_u8(&c); // It marks the signature as a field's.
+	return c;
 }
 
 void spell_type_arguments(const struct spelling *spelling, struct cursor *c)
@@ -240,9 +273,7 @@ bool spell_parameters(struct buffer *out, const struct metadata *metadata, uint3
 	                                                                   : MEMBER_REF_SIGNATURE);
 	struct spelling spelling = {out, metadata, .is_assembler = true};
 	uint32_t count = method_header(&c);
-	size_t start = out->size;
-	spell_type(&spelling, &c);
-	buffer_truncate(out, start); // That was the return type.
+	signature_skip_type(metadata, &c); // The result's.
 	type_list(&spelling, &c, count, "()", 0);
 	return !c.overrun;
 }

@@ -1,7 +1,7 @@
-#include "runtime/dotnet/inspect/statics.h"
+#include "runtime/dotnet/inspect/fields/statics.h"
 
-#include "runtime/dotnet/inspect/instantiations.h"
-#include "runtime/dotnet/inspect/static_bases.h"
+#include "runtime/dotnet/inspect/fields/instantiations.h"
+#include "runtime/dotnet/inspect/fields/static_bases.h"
 
 enum {
 	FIELD_IS_STATIC = 0x10,
@@ -9,14 +9,6 @@ enum {
 	FIELD_IS_LITERAL = 0x40,
 	FIELD_IS_IN_IMAGE = 0x100,
 	PAGE = 4096,
-};
-
-// FieldDesc in coreclr/vm/field.h, .NET 8 and 10. The DAC can describe one too, but looks up its
-// type to do so, which takes a thousand times as long.
-struct field_desc {
-	uint64_t owner;
-	uint32_t row : 24, is_static : 1, is_thread_local : 1;
-	uint32_t offset : 27, element : 5;
 };
 
 struct indexed_module {
@@ -47,44 +39,25 @@ static bool has_statics(const struct module *module, uint32_t type)
 	return false;
 }
 
-static uint32_t own_field_count(struct clr *clr, const struct dac_class *class,
-                                const struct dac_fields *fields)
-{
-	struct dac_fields inherited = {0};
-	if (class->parent)
-		dac_fields(clr->dac, class->parent, &inherited);
-	return (uint16_t)(fields->instance_count - inherited.instance_count) + fields->static_count;
-}
-
 // False if it is to be tried again, as the runtime has not allocated its statics yet.
 static bool index_class(struct statics *statics, struct clr *clr, uint64_t address,
                         bool is_instantiation)
 {
 	struct dac_class class;
-	struct dac_fields fields;
 	struct static_bases bases;
 	if (!static_bases_find(clr, address, is_instantiation, &bases))
 		return true;
 	if ((!bases.primitives && !bases.references) || !clr_class(clr, address, &class))
 		return false;
 	const struct module *module = clr_module(clr, class.module);
-	if (!dac_fields(clr->dac, address, &fields))
-		return true;
+	struct field_list fields = clr_fields(clr, address);
 	size_t first = statics->fields.count;
-	uint32_t count = own_field_count(clr, &class, &fields);
-	AUTO_FREE struct field_desc *descs = xcalloc(count + 1, sizeof(*descs));
-	if (!target_read(clr->target, fields.first, descs, count * sizeof(*descs)))
-		return true;
-	for (uint32_t i = 0; i < count; i++) {
-		struct field_desc field = descs[i];
+	for (uint32_t i = 0; i < fields.count; i++) {
+		struct field_desc field = fields.items[i];
 		uint32_t token = token_of(TABLE_FIELD, field.row);
-		if (!field.is_static || field.is_thread_local || !has_storage(module, token) ||
-		    metadata_owner(&module->metadata, token) != class.token)
+		if (!field.is_static || field.is_thread_local || !has_storage(module, token))
 			continue;
-		unsigned size =
-			field.element == ELEMENT_POINTER || field.element == ELEMENT_FUNCTION
-				? WORD
-				: primitive_size(field.element);
+		unsigned size = primitive_size(field.element);
 		uint64_t base = size ? bases.primitives : bases.references;
 		if (!base) {
 			statics->fields.count = first;
@@ -105,8 +78,7 @@ static bool index_class(struct statics *statics, struct clr *clr, uint64_t addre
 
 static uint32_t size_in_image(const struct metadata *metadata, uint32_t field)
 {
-	struct cursor c = metadata_blob(metadata, field, FIELD_SIGNATURE);
-	cursor_u8(&c);
+	struct cursor c = field_signature(metadata, field);
 	uint8_t element = cursor_u8(&c);
 	if (element != ELEMENT_VALUE_TYPE)
 		return primitive_size(element);
@@ -170,19 +142,23 @@ static void index_instantiations(struct statics *statics, struct clr *clr,
 	waiting->count = kept;
 }
 
-// Looks in the known modules first, since listing them again is slow. False if both are done.
+// Takes the next step, of which each is slower and less often needed. False once all are taken.
 static bool catch_up(struct statics *statics, struct clr *clr)
 {
-	if (statics->is_current && clr->has_listed_modules)
+	enum statics_step step = statics->next_step;
+	if (step == STATICS_ARE_CURRENT)
 		return false;
-	if (statics->is_current)
+	statics->next_step++;
+	if (step == STATICS_OF_NEW_MODULES)
 		clr_list_modules(clr);
 	vec_each(module, &clr->modules) {
 		struct indexed_module *in = indexed(statics, clr, *module);
-		index_loaded_classes(statics, clr, in);
-		index_instantiations(statics, clr, in);
+		if (step != STATICS_OF_INSTANTIATIONS)
+			index_loaded_classes(statics, clr, in);
+		if (step != STATICS_OF_CLASSES)
+			index_instantiations(statics, clr, in);
 	}
-	return statics->is_current = true;
+	return true;
 }
 
 static int by_address(const void *left, const void *right)
@@ -205,7 +181,7 @@ static void sort(struct statics *statics)
 	statics->sorted_count = statics->fields.count;
 }
 
-static const struct static_field *look_up(struct statics *statics, uint64_t address)
+const struct static_field *statics_look_up(struct statics *statics, uint64_t address)
 {
 	sort(statics);
 	return statics->fields.count
@@ -216,9 +192,9 @@ static const struct static_field *look_up(struct statics *statics, uint64_t addr
 
 const struct static_field *statics_find(struct statics *statics, struct clr *clr, uint64_t address)
 {
-	const struct static_field *found = look_up(statics, address);
+	const struct static_field *found = statics_look_up(statics, address);
 	while (!found && catch_up(statics, clr))
-		found = look_up(statics, address);
+		found = statics_look_up(statics, address);
 	return found;
 }
 
@@ -226,14 +202,14 @@ const struct static_field *statics_find_in_image(struct statics *statics, struct
                                                  const struct module *module, uint64_t address)
 {
 	indexed(statics, clr, module);
-	return look_up(statics, address);
+	return statics_look_up(statics, address);
 }
 
 const struct static_field *statics_find_holder(struct statics *statics, struct clr *clr,
                                                uint64_t object)
 {
-	while (catch_up(statics, clr))
-		continue;
+	statics->next_step = MAX_OF(statics->next_step, (enum statics_step)STATICS_OF_NEW_MODULES);
+	catch_up(statics, clr);
 	sort(statics);
 	const struct static_field *found = NULL;
 	uint64_t page[PAGE / WORD], page_address = 0;
@@ -276,7 +252,7 @@ void statics_expire(struct statics *statics, const struct clr *clr)
 		statics_deinit(statics);
 		*statics = (struct statics){.unloads = clr->unloads};
 	}
-	statics->is_current = false;
+	statics->next_step = STATICS_OF_CLASSES;
 }
 
 void statics_deinit(struct statics *statics)

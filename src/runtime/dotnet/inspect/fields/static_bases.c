@@ -1,4 +1,4 @@
-#include "runtime/dotnet/inspect/static_bases.h"
+#include "runtime/dotnet/inspect/fields/static_bases.h"
 
 enum {
 	HAS_GENERIC_STATICS_8 = 0x4, // In the first four bytes of a class.

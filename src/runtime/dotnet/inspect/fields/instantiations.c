@@ -1,4 +1,4 @@
-#include "runtime/dotnet/inspect/instantiations.h"
+#include "runtime/dotnet/inspect/fields/instantiations.h"
 
 enum {
 	MODULE_WORDS = 192,
@@ -6,6 +6,7 @@ enum {
 	// Before the buckets come their count and the next array, and on .NET 10 one word more.
 	SPECIAL_SLOTS = 2,
 	ENTRY_FLAG = 1,
+	MAX_TRIES = 32,
 };
 
 struct table {
@@ -47,12 +48,15 @@ static bool is_table_of_instantiations(struct clr *clr, const struct module *mod
 		return false;
 	size_t count;
 	AUTO_FREE uint64_t *buckets = read_buckets(clr, table.buckets, &count);
-	for (size_t i = 0; i < count; i++) {
+	for (size_t i = 0, tries = 0; i < count && tries < MAX_TRIES; i++) {
 		struct entry entry;
 		if (!read_entry(clr, buckets[i], &entry) || entry.class % WORD > ENTRY_FLAG)
 			continue;
 		const char *name = clr_class_name(clr, entry.class & ~(uint64_t)ENTRY_FLAG);
-		return name && strchr(name, '[');
+		// An instantiation over a type variable or a pointer has no name.
+		if (name)
+			return strchr(name, '[');
+		tries++;
 	}
 	return false;
 }

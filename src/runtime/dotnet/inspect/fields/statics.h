@@ -28,7 +28,12 @@ struct statics {
 	VEC(struct indexed_module) modules;
 	uint64_t instantiations_place;
 	unsigned unloads;
-	bool is_current;
+	enum statics_step {
+		STATICS_OF_CLASSES,
+		STATICS_OF_INSTANTIATIONS,
+		STATICS_OF_NEW_MODULES, // And all of the above.
+		STATICS_ARE_CURRENT,
+	} next_step; // Of catching up.
 };
 
 // Call it after each clr_refresh.
@@ -37,6 +42,8 @@ void statics_deinit(struct statics *statics);
 
 // These give NULL, or a field that lasts until the next call.
 const struct static_field *statics_find(struct statics *statics, struct clr *clr, uint64_t address);
+// Does not catch up.
+const struct static_field *statics_look_up(struct statics *statics, uint64_t address);
 // Looks only at the data in one image, which is all that precompiled code addresses directly.
 const struct static_field *statics_find_in_image(struct statics *statics, struct clr *clr,
                                                  const struct module *module, uint64_t address);
