@@ -194,6 +194,8 @@ static struct error *load_code(struct profile *profile, uint32_t id, struct code
 	bool was_held = profile_holds_code(owner.profile, owner.compilation);
 	struct code *original = profile_code(owner.profile, owner.compilation);
 	*code = *original;
+	// The input's hits include samples that the copy may lack, and use its numbers.
+	code->hit_count = code->callee_count = 0;
 	// Code that the input already held may have been changed, and can't be fetched again, so it
 	// is borrowed. Other code moves here, where profile_forget_code can free it.
 	if (was_held) {

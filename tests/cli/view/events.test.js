@@ -53,6 +53,7 @@ for (const [kind, open] of Object.entries({ recording: () => recording, 'saved p
     const faulting = named(report, 'faulting');
     assert.deepEqual([faulting.samples, faulting.other_events, faulting.compilations[0].other_events], [0, faults(2, 360, 90), faults(2, 360, 90)]);
     const { instructions } = json(['annotate', input, '-f', 'faulting']);
+    assert.ok(instructions.every(({ samples }) => samples === 0));
     assert.deepEqual([0, 10, 50].map((index) => instructions[index].other_events), [faults(0, 0, 0), faults(1, 90, 25), faults(1, 270, 75)]);
   });
 }
