@@ -4,6 +4,8 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 
+/** @typedef {{inputs: string, scratch: string, runs: number, other?: string}} Bench */
+/** @typedef {[work: string, measured: string, against: string, result: string]} Line */
 /** @typedef {{cwd: string, env?: Record<string, string>}} Place */
 /** @typedef {{seconds: number, cpu: number, mib: number, started: number, ended: number}} Cost */
 
@@ -30,6 +32,21 @@ export function run([program, ...args], { cwd, env }) {
 }
 
 /**
+ * Does the work in an empty directory, with whatever it writes removed afterwards.
+ * @template T
+ * @param {Bench} bench
+ * @param {(cwd: string) => T} work
+ */
+export function inEmptyDirectory(bench, work) {
+  const cwd = fs.mkdtempSync(path.join(bench.scratch, 'run-'));
+  try {
+    return work(cwd);
+  } finally {
+    run(['rm', '-r', cwd], { cwd: bench.scratch }); // Far quicker than Node's on perf's cache.
+  }
+}
+
+/**
  * `cpu` and `mib` include the children that it waited for. bash reads the clock, so that what Node
  * takes to start a process is left out.
  * @param {string[]} command
@@ -44,15 +61,17 @@ export function measure(command, place) {
 }
 
 /**
- * Measures a profiler around a program. `seconds` ends when the program does; `wait` is the rest.
+ * Measures a profiler around a program. `seconds` ends when the program does, and `wait` is the rest.
+ * `bytes` is what the directory, which is also TMPDIR, holds when the program ends.
  * @param {string[]} profiler
  * @param {string[]} program
  * @param {Place} place
  */
-export function measureAround(profiler, program, place) {
-  const cost = measure([...profiler, 'bash', '-c', '"$@" && echo $EPOCHREALTIME >exited', 'bash', ...program], place);
-  const exited = Number(fs.readFileSync(path.join(place.cwd, 'exited'), 'utf8').replace(',', '.'));
-  return { seconds: exited - cost.started, wait: cost.ended - exited };
+export function measureAround(profiler, program, { cwd, env }) {
+  const script = '"$@" && echo $EPOCHREALTIME $(du -sb . | cut -f1) $EPOCHREALTIME >exited';
+  const cost = measure([...profiler, 'bash', '-c', script, 'bash', ...program], { cwd, env: { ...env, TMPDIR: cwd } });
+  const [exited, bytes, counted] = fs.readFileSync(path.join(cwd, 'exited'), 'utf8').replaceAll(',', '.').split(' ').map(Number);
+  return { seconds: exited - cost.started, wait: cost.ended - counted, cpu: cost.cpu, bytes };
 }
 
 /** @param {number[]} values */

@@ -1,28 +1,17 @@
 // What bench/run measures. Each entry of ROWS gives one or more lines of its table.
 import { spawn } from 'node:child_process';
 import fs from 'node:fs';
-import os from 'node:os';
 import path from 'node:path';
-import { fileURLToPath } from 'node:url';
 
-import { announced, inTurn, measure, measureAround, run } from './measure.js';
+import { announced, inEmptyDirectory, inTurn, measure, measureAround, run } from './measure.js';
+import { realPrograms } from './programs.js';
 import { syntheticRecording } from './synthetic.js';
+import { dotnet, inSource, jitscope, NODE_FLAGS, samply, workload } from './tools.js';
 
-/** @typedef {{inputs: string, scratch: string, runs: number}} Bench */
-/** @typedef {[work: string, measured: string, against: string, result: string]} Line */
+/** @typedef {import('./measure.js').Bench} Bench */
+/** @typedef {import('./measure.js').Line} Line */
 /** @typedef {import('./measure.js').Cost} Cost */
 
-/** @param {string} name */
-const inSource = (name) => fileURLToPath(new URL(`../${name}`, import.meta.url));
-/** @param {string} name */
-const workload = (name) => inSource(`tests/workloads/${name}`);
-const jitscope = inSource('build/test/jitscope');
-// Where scripts/install-deps puts them.
-const tools = process.env.JITSCOPE_TOOLS ?? path.join(process.env.XDG_CACHE_HOME ?? path.join(os.homedir(), '.cache'), 'jitscope');
-const samply = path.join(tools, 'samply/bin/samply');
-const dotnet = ['env', 'DOTNET_CLI_TELEMETRY_OPTOUT=1', 'DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1', path.join(tools, 'dotnet10/lib/dotnet/dotnet')];
-
-const NODE_FLAGS = ['--perf-prof', '--interpreted-frames-native-stack'];
 const RATE = ['-g', '-F', '9999'];
 const PERF_RECORD = ['perf', 'record', '-k', 'mono', ...RATE];
 const JITSCOPE_RECORD = [jitscope, 'record', ...RATE, '--'];
@@ -41,21 +30,6 @@ const speedup = (work, ours, theirs) => [work, withCpu(ours), withCpu(theirs), `
 const slowdown = (work, ours, theirs) => [work, withCpu(ours), withCpu(theirs), `${digits(ours.seconds / theirs.seconds)} times as long`];
 /** @type {(work: string, ours: Cost, theirs: Cost) => Line} */
 const memory = (work, ours, theirs) => [work, `${digits(ours.mib)} MiB`, `${digits(theirs.mib)} MiB`, `${digits(ours.mib / theirs.mib)} times as much`];
-
-/**
- * Does the work in an empty directory, with whatever it writes removed afterwards.
- * @template T
- * @param {Bench} bench
- * @param {(cwd: string) => T} work
- */
-function inEmptyDirectory(bench, work) {
-  const cwd = fs.mkdtempSync(path.join(bench.scratch, 'run-'));
-  try {
-    return work(cwd);
-  } finally {
-    run(['rm', '-r', cwd], { cwd: bench.scratch }); // Far quicker than Node's on perf's cache.
-  }
-}
 
 /** @type {(bench: Bench, runs: number, commands: string[][]) => (Cost & {range: number})[]} */
 const compare = (bench, runs, commands) =>
@@ -138,23 +112,6 @@ function recordingCost(bench) {
     '`record -g` until the program exits, against `perf record -g`', withRange(ours), withRange(perf),
     `adds ${added(ours)}, perf ${added(perf)}`,
   ]];
-}
-
-/** @type {(bench: Bench) => Line[]} */
-function unwindingCost(bench) {
-  const tsc = [inSource('node_modules/typescript/lib/tsc.js'), '--noEmit', '-p', inSource('.')];
-  const dwarf = (/** @type {string} */ hz) => ['perf', 'record', '-k', 'mono', '--call-graph', 'dwarf', '-F', hz, '--'];
-  const record = (/** @type {string[]} */ ...options) => [jitscope, 'record', ...options, '--'];
-  const [plain, logging] = [['node', ...tsc], ['node', ...NODE_FLAGS, ...tsc]];
-  const [alone, flat, usual, perfUsual, fast, perfFast] = inTurn(bench.runs, [
-    [[], plain], [record(), plain], [record('-g'), plain], [dwarf('999'), logging], [record('-g', '-F', '3999'), plain], [dwarf('3999'), logging],
-  ].map(([profiler, program]) => () => inEmptyDirectory(bench, (cwd) => measureAround(profiler, program, { cwd }))));
-  const added = (/** @type {{seconds: number}} */ cost) => `${digits(100 * (cost.seconds / alone.seconds - 1))}%`;
-  return [
-    ['`record` of tsc, against no profiler', withRange(flat), withRange(alone), `adds ${added(flat)}`],
-    ['`record -g` of tsc, against `perf record --call-graph dwarf`', withRange(usual), withRange(perfUsual), `adds ${added(usual)}, perf ${added(perfUsual)}`],
-    ['the same at `-F 3999`', withRange(fast), withRange(perfFast), `adds ${added(fast)}, perf ${added(perfFast)}`],
-  ];
 }
 
 /** @type {(bench: Bench) => Line[]} */
@@ -243,7 +200,7 @@ function runtimeLogging(bench) {
 export const ROWS = {
   samply: againstSamply,
   record: recordingCost,
-  unwinding: unwindingCost,
+  programs: realPrograms,
   wait: waitAfterExit,
   queries,
   scaling,

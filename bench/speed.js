@@ -7,13 +7,14 @@ import { parseArgs } from 'node:util';
 import { announced, temporaryDirectory } from './measure.js';
 import { ROWS } from './rows.js';
 
-const USAGE = `usage: bench/run [--inputs DIRECTORY] [--runs N] [ROW...]
+const USAGE = `usage: bench/run [--inputs DIRECTORY] [--runs N] [--other JITSCOPE] [ROW...]
   --inputs DIRECTORY  keep the recordings there, and reuse those it holds (1.5 GB)
   --runs N            how many runs a median is taken of (default 5)
+  --other JITSCOPE    another build, which the row \`programs\` also runs
   ROW                 ${Object.keys(ROWS).join(', ')} (default: all)`;
 
 const { values, positionals } = parseArgs({
-  options: { inputs: { type: 'string' }, runs: { type: 'string', default: '5' }, help: { type: 'boolean' } },
+  options: { inputs: { type: 'string' }, runs: { type: 'string', default: '5' }, other: { type: 'string' }, help: { type: 'boolean' } },
   allowPositionals: true,
 });
 const runs = Number(values.runs);
@@ -22,7 +23,8 @@ if (values.help || !(runs >= 1) || positionals.some((name) => !Object.hasOwn(ROW
   process.exit(values.help ? 0 : 2);
 }
 
-const bench = { inputs: path.resolve(values.inputs ?? temporaryDirectory()), scratch: temporaryDirectory(), runs };
+const other = values.other && path.resolve(values.other);
+const bench = { inputs: path.resolve(values.inputs ?? temporaryDirectory()), scratch: temporaryDirectory(), runs, other };
 fs.mkdirSync(bench.inputs, { recursive: true });
 const load = os.loadavg()[0].toFixed(1);
 /** @type {string[][]} */
