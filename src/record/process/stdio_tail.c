@@ -1,10 +1,9 @@
 #include "record/process/stdio_tail.h"
 
 #include "base/text.h"
+#include "record/process/exports.h"
 #include "record/process/proc.h"
 
-#include <fcntl.h>
-#include <gelf.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -18,21 +17,6 @@ struct their_stream {
 	uint64_t flags, read[3], write_base, write_next, write_end, buffer[2], saved[4], next;
 	int32_t fd;
 };
-
-static uint64_t dynamic_symbol(Elf *elf, const char *name)
-{
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-		GElf_Shdr header;
-		if (!gelf_getshdr(section, &header) || header.sh_type != SHT_DYNSYM)
-			continue;
-		Elf_Data *data = elf_getdata(section, NULL);
-		GElf_Sym symbol;
-		for (int i = 0; gelf_getsym(data, i, &symbol); i++)
-			if (same_text(elf_strptr(elf, header.sh_link, symbol.st_name), name))
-				return symbol.st_value;
-	}
-	return 0;
-}
 
 struct libc_search {
 	pid_t pid;
@@ -48,17 +32,10 @@ static void find_stream_list(const struct proc_mapping *mapping, void *context)
 		return;
 	AUTO_FREE char *path =
 		xasprintf("/proc/%d/root%s", proc_live_thread(search->pid), mapping->path);
-	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	if (fd < 0)
-		return;
-	elf_version(EV_CURRENT);
-	Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
-	uint64_t offset = elf ? dynamic_symbol(elf, "_IO_list_all") : 0;
+	uint64_t offset = exported_symbol(path, "_IO_list_all");
 	// libc's code lies at the same offset in memory as in its file.
 	if (offset)
 		search->list_address = mapping->start - mapping->file_offset + offset;
-	elf_end(elf);
-	close(fd);
 }
 
 static bool read_stream(pid_t pid, uint64_t address, struct their_stream *out)

@@ -4,11 +4,10 @@
 
 #include "base/text.h"
 #include "record/adapter/adapter.h"
+#include "record/process/exports.h"
 #include "runtime/dotnet/dotnet.h"
 #include "runtime/dotnet/nettrace.h"
 
-#include <fcntl.h>
-#include <gelf.h>
 #include <unistd.h>
 
 struct dotnet {
@@ -80,21 +79,6 @@ static void log_inlining(struct runtime_context *runtime, struct launch *launch)
 		runtime_set_variable(runtime, launch, variables[i][0], variables[i][1]);
 }
 
-static bool exports_symbol(Elf *elf, const char *wanted)
-{
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-		GElf_Shdr header;
-		if (!gelf_getshdr(section, &header) || header.sh_type != SHT_DYNSYM)
-			continue;
-		Elf_Data *symbols = elf_getdata(section, NULL);
-		GElf_Sym symbol;
-		for (int i = 0; gelf_getsym(symbols, i, &symbol); i++)
-			if (same_text(elf_strptr(elf, header.sh_link, symbol.st_name), wanted))
-				return true;
-	}
-	return false;
-}
-
 // Debuggers know a single-file app by the same symbol: see singlefilehost_unixexports.src in
 // native/corehost/apphost/static, .NET 8.
 bool dotnet_is_runtime(const struct process *process, const char *path)
@@ -104,16 +88,8 @@ bool dotnet_is_runtime(const struct process *process, const char *path)
 	AUTO_FREE char *link = xasprintf("/proc/%d/exe", process->pid);
 	AUTO_FREE char *program = proc_read_link("%s", link);
 	// Either path may end in " (deleted)".
-	bool is_program = program && starts_with(path_base_name(program), path_base_name(path));
-	int fd = is_program ? open(link, O_RDONLY | O_CLOEXEC) : -1;
-	if (fd < 0)
-		return false;
-	elf_version(EV_CURRENT);
-	Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
-	bool is_single_file = exports_symbol(elf, "DotNetRuntimeInfo");
-	elf_end(elf);
-	close(fd);
-	return is_single_file;
+	return program && starts_with(path_base_name(program), path_base_name(path)) &&
+	       exported_symbol(link, "DotNetRuntimeInfo");
 }
 
 // The path ends in Microsoft.NETCore.App/VERSION/libcoreclr.so, unless the app carries its own.
