@@ -51,5 +51,6 @@ bool inspection_run(struct target *target, const struct inspector *inspector, vo
 	facts_sort(facts);
 	uint8_t first;
 	// If the process has ended, some reads failed for that reason alone.
-	return target->source->read(target, code.address, &first, sizeof(first), true);
+	target_begin_inspection(target);
+	return target_read(target, code.address, &first, sizeof(first));
 }

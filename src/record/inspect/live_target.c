@@ -1,6 +1,7 @@
 #include "record/inspect/live_target.h"
 
 #include "model/names/mapping_path.h"
+#include "record/inspect/kept_memory.h"
 #include "record/inspect/target_source.h"
 #include "record/process/proc.h"
 #include "symbols/elf_image.h"
@@ -8,11 +9,6 @@
 
 #include <fcntl.h>
 #include <unistd.h>
-
-enum {
-	KEPT_BLOCKS = 256,
-	BLOCK_SIZE = 1024, // It divides a page, so a block is readable whole or not at all.
-};
 
 struct elf_symbol {
 	const char *name;
@@ -22,20 +18,18 @@ struct elf_symbol {
 struct live_module {
 	struct module module;
 	struct elf_image image;
-	bool has_symbols, has_names, has_addresses;
+	bool has_symbols, has_addresses;
 	VEC(struct elf_symbol) symbols;
-	struct id_map by_name_hash, by_address;
+	// In the same order. An inspector asks for few names, so they are searched without an
+	// index.
+	VEC(uint32_t) name_hashes;
+	struct id_map by_address;
 };
 
 struct live_target {
 	struct target target;
 	struct process_access access;
-	// Inspectors read a word at a time, and a block costs little more than a word.
-	struct kept_block {
-		uint64_t address, epoch;
-		bool is_readable;
-		uint8_t bytes[BLOCK_SIZE];
-	} * blocks;
+	struct kept_memory memory;
 };
 
 static int open_entry(pid_t thread, const char *name, int flags)
@@ -78,27 +72,23 @@ static const struct process_access *access_of(const struct target *target)
 	return &((const struct live_target *)target)->access;
 }
 
-static bool read_now(struct target *target, uint64_t address, void *out, size_t size)
+static struct kept_memory *memory_of(struct target *target)
 {
-	return pread(access_of(target)->memory, out, size, (off_t)address) == (ssize_t)size;
+	return &((struct live_target *)target)->memory;
 }
 
 static bool read_memory(struct target *target, uint64_t address, void *out, size_t size,
                         bool is_recheck)
 {
-	uint64_t start = address / BLOCK_SIZE * BLOCK_SIZE;
-	if (is_recheck || !target->may_keep_reads || size > BLOCK_SIZE - (address - start))
-		return read_now(target, address, out, size);
-	struct kept_block *block =
-		&((struct live_target *)target)->blocks[hash_mix(0, start) % KEPT_BLOCKS];
-	if (block->address != start || block->epoch != target->epoch) {
-		block->address = start;
-		block->epoch = target->epoch;
-		block->is_readable = read_now(target, start, block->bytes, BLOCK_SIZE);
-	}
-	if (block->is_readable)
-		memcpy(out, block->bytes + (address - start), size);
-	return block->is_readable;
+	if (!target->may_keep_reads)
+		return kept_memory_read_afresh(memory_of(target), address, out, size);
+	return is_recheck ? kept_memory_recheck(memory_of(target), address, out, size)
+	                  : kept_memory_read(memory_of(target), address, out, size);
+}
+
+static void forget_reads(struct target *target)
+{
+	kept_memory_forget(memory_of(target));
 }
 
 static struct module *module_for(struct target *target, const char *path, uint64_t base)
@@ -179,28 +169,23 @@ static void load_symbols(struct live_module *module)
 	error_destroy(err);
 }
 
-static void keep_first(struct id_map *map, uint64_t key, uint32_t id)
+static uint32_t hash_of(const char *name)
 {
-	uint32_t *slot = id_map_slot(map, key);
-	*slot = MIN_OF(*slot, id);
-}
-
-static uint64_t hash_of(const char *name)
-{
-	return hash_bytes(name, strlen(name));
+	return (uint32_t)hash_bytes(name, strlen(name));
 }
 
 static uint64_t find_symbol(struct target *target, struct module *base, const char *name)
 {
 	struct live_module *module = (struct live_module *)base;
 	load_symbols(module);
-	for (uint32_t id = 0; !module->has_names && id < module->symbols.count; id++)
-		keep_first(&module->by_name_hash, hash_of(module->symbols.items[id].name), id);
-	module->has_names = true;
-	uint32_t id = id_map_get(&module->by_name_hash, hash_of(name));
-	return id != NO_ID && !strcmp(module->symbols.items[id].name, name)
-	               ? module->symbols.items[id].address
-	               : 0;
+	const struct elf_symbol *symbols = module->symbols.items;
+	for (size_t i = module->name_hashes.count; i < module->symbols.count; i++)
+		vec_push(&module->name_hashes, hash_of(symbols[i].name));
+	uint32_t hash = hash_of(name);
+	for (size_t i = 0; i < module->symbols.count; i++)
+		if (module->name_hashes.items[i] == hash && !strcmp(symbols[i].name, name))
+			return symbols[i].address;
+	return 0;
 }
 
 static const char *find_symbol_at(struct target *target, uint64_t address)
@@ -209,8 +194,9 @@ static const char *find_symbol_at(struct target *target, uint64_t address)
 	if (!module)
 		return NULL;
 	load_symbols(module);
-	for (uint32_t id = 0; !module->has_addresses && id < module->symbols.count; id++)
-		keep_first(&module->by_address, module->symbols.items[id].address, id);
+	// Going backwards lets the first of several aliases win.
+	for (size_t id = module->has_addresses ? 0 : module->symbols.count; id--;)
+		*id_map_slot(&module->by_address, module->symbols.items[id].address) = (uint32_t)id;
 	module->has_addresses = true;
 	uint32_t id = id_map_get(&module->by_address, address);
 	return id == NO_ID ? NULL : demangle(module->symbols.items[id].name, &target->arena);
@@ -218,21 +204,22 @@ static const char *find_symbol_at(struct target *target, uint64_t address)
 
 static void deinit(struct target *target)
 {
+	kept_memory_deinit(memory_of(target));
 	vec_each(entry, &target->modules) {
 		struct live_module *module = (struct live_module *)*entry;
 		elf_image_deinit(&module->image);
 		vec_deinit(&module->symbols);
-		id_map_deinit(&module->by_name_hash);
+		vec_deinit(&module->name_hashes);
 		id_map_deinit(&module->by_address);
 	}
 }
 
 struct target *live_target_create(const struct process_access *access)
 {
-	static const struct target_source source = {read_memory, find_modules, find_symbol,
-	                                            find_symbol_at, deinit};
+	static const struct target_source source = {read_memory,    find_modules, find_symbol,
+	                                            find_symbol_at, deinit,       forget_reads};
 	struct live_target *live = xmalloc(sizeof(*live));
-	*live = (struct live_target){{.source = &source, .arch = ARCH_HOST}, *access};
-	live->blocks = arena_new(&live->target.arena, struct kept_block, KEPT_BLOCKS);
+	*live = (struct live_target){
+		{.source = &source, .arch = ARCH_HOST}, *access, {access->memory}};
 	return &live->target;
 }

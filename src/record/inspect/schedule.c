@@ -11,14 +11,27 @@ enum {
 	MAX_ASKED = 32,
 	MAX_FAILURES = 4,
 	GROWTH_BETWEEN_INSPECTIONS = 4,
-	// Code is hot if it has this many samples, and one in HOT_SHARE of them all.
+	// Code is hot if it has this many samples, and one in HOT_SHARE of those in compiled code.
 	HOT_SAMPLES = 3,
 	HOT_SHARE = 100,
-	// The budget is one part in BUDGET_SHARE of the process's CPU time, but at least this.
-	LEAST_BUDGET_MS = 400,
-	BUDGET_SHARE = 50,
+	// The budget counts bytes of code, so that the speed and load of the machine do not decide
+	// which code gets names. A byte takes about a quarter of a microsecond.
+	BYTES_PER_INSPECTION = 512, // What one costs whatever its size.
+	FIRST_BUDGET_BYTES = 600 << 10,
+	BUDGET_BYTES_PER_CPU_MS = 60,
+	// In case a program's code is far slower to inspect, the worker's CPU time is limited too:
+	// to one part in TIME_LIMIT_SHARE of the process's, but no less than a second.
+	TIME_LIMIT_SHARE = 20,
 };
 
+// What the budget still has room for. Each includes those before it.
+enum allowance {
+	ALLOWS_HOT_CODE,
+	ALLOWS_FIRST_LOOKS, // At code that was sampled more than once.
+	ALLOWS_ALL,
+};
+
+#define LOAD_CHECK_NS (100 * NS_PER_MS)
 #define NEVER UINT32_MAX
 
 static void wait_for_turn(struct schedule *schedule, uint32_t index)
@@ -31,7 +44,6 @@ static void wait_for_turn(struct schedule *schedule, uint32_t index)
 void schedule_note(struct schedule *schedule, const struct code_map *map, uint64_t address,
                    bool is_caller)
 {
-	schedule->samples += !is_caller;
 	const struct mapped_code *code = code_map_find(map, address);
 	if (!code)
 		return;
@@ -43,8 +55,11 @@ void schedule_note(struct schedule *schedule, const struct code_map *map, uint64
 		                            .due_at = schedule->choose(code->symbol) ? 1 : NEVER});
 	}
 	struct code_heat *heat = &schedule->heats.items[*slot];
+	if (heat->due_at == NEVER)
+		return;
+	schedule->samples += !is_caller;
 	heat->samples += !is_caller;
-	if (++heat->appearances >= heat->due_at && heat->due_at != NEVER)
+	if (++heat->appearances >= heat->due_at)
 		wait_for_turn(schedule, *slot);
 }
 
@@ -83,7 +98,7 @@ static void take_answers(struct schedule *schedule, const struct code_map *map, 
 		if (answer.kind == ANSWER_FACTS)
 			spool_add_facts(schedule->spool, header, facts.data);
 		memmove(asked, asked + 1, --schedule->asked.count * sizeof(*asked));
-		schedule->spent_ns += answer.cpu_ns;
+		schedule->spent_ns += schedule->has_spare_processor ? 0 : answer.cpu_ns;
 		schedule->last_progress_ns = now_ns;
 	}
 }
@@ -95,19 +110,22 @@ static uint64_t urgency(const struct code_heat *heat)
 	       heat->appearances >> 1;
 }
 
-static bool is_hot(const struct schedule *schedule, const struct code_heat *heat)
+static enum allowance allowance_needed(const struct schedule *schedule,
+                                       const struct code_heat *heat)
 {
-	return heat->samples >= HOT_SAMPLES && heat->samples >= schedule->samples / HOT_SHARE;
+	if (heat->samples >= HOT_SAMPLES && heat->samples >= schedule->samples / HOT_SHARE)
+		return ALLOWS_HOT_CODE;
+	return heat->due_at == 1 && heat->appearances > 1 ? ALLOWS_FIRST_LOOKS : ALLOWS_ALL;
 }
 
 // Takes it off the waiting list. NO_ID if there is none.
-static uint32_t take_most_urgent(struct schedule *schedule, bool only_hot)
+static uint32_t take_most_urgent(struct schedule *schedule, enum allowance allowance)
 {
 	const struct code_heat *heats = schedule->heats.items;
 	uint32_t *best = NULL;
 	vec_each(index, &schedule->waiting) {
 		const struct code_heat *heat = &heats[*index];
-		if (heat->due_at != NEVER && (!only_hot || is_hot(schedule, heat)) &&
+		if (heat->due_at != NEVER && allowance_needed(schedule, heat) <= allowance &&
 		    (!best || urgency(heat) > urgency(&heats[*best])))
 			best = index;
 	}
@@ -119,17 +137,17 @@ static uint32_t take_most_urgent(struct schedule *schedule, bool only_hot)
 	return taken;
 }
 
-// It follows CPU time and not the clock, which runs on just when the machine has no time to spare.
-static bool is_within_budget(struct schedule *schedule)
+// The budget grows with this and not with the clock, which runs on just when the machine has no
+// time to spare.
+static uint64_t cpu_time_so_far(struct schedule *schedule)
 {
 	clockid_t clock;
 	struct timespec used;
 	if (clock_getcpuclockid(schedule->pid, &clock) || clock_gettime(clock, &used))
-		return false;
+		return 0;
 	uint64_t cpu_ns = (uint64_t)used.tv_sec * NS_PER_SECOND + (uint64_t)used.tv_nsec;
 	schedule->first_cpu_ns = schedule->first_cpu_ns ?: cpu_ns;
-	return schedule->spent_ns <= MAX_OF(LEAST_BUDGET_MS * NS_PER_MS,
-	                                    (cpu_ns - schedule->first_cpu_ns) / BUDGET_SHARE);
+	return cpu_ns - schedule->first_cpu_ns;
 }
 
 // Time on an idle processor costs the program nothing, unless the two share a container's quota.
@@ -147,13 +165,31 @@ static bool has_spare_processor(void)
 	return runnable && strtol(runnable, NULL, 10) * 2 <= CPU_COUNT(&allowed);
 }
 
+// Half of the budget is saved for code that turns out to matter.
+static enum allowance allowance_at(struct schedule *schedule, uint64_t cpu_ns, uint64_t now_ns)
+{
+	if (now_ns >= schedule->next_load_check_ns) {
+		schedule->next_load_check_ns = now_ns + LOAD_CHECK_NS;
+		schedule->has_spare_processor = has_spare_processor();
+	}
+	if (schedule->has_spare_processor)
+		return ALLOWS_ALL;
+	uint64_t budget = FIRST_BUDGET_BYTES + cpu_ns / NS_PER_MS * BUDGET_BYTES_PER_CPU_MS;
+	if (schedule->spent_bytes > budget ||
+	    schedule->spent_ns > MAX_OF(NS_PER_SECOND, cpu_ns / TIME_LIMIT_SHARE))
+		return ALLOWS_HOT_CODE;
+	return schedule->spent_bytes > budget / 2 ? ALLOWS_FIRST_LOOKS : ALLOWS_ALL;
+}
+
 static void ask_more(struct schedule *schedule, const struct code_map *map, uint64_t now_ns)
 {
 	// Hot code may come at any moment, and should not find a long queue before it.
-	bool only_hot =
-		schedule->asked.count || !(is_within_budget(schedule) || has_spare_processor());
+	bool is_busy = schedule->asked.count;
+	uint64_t cpu_ns = is_busy ? 0 : cpu_time_so_far(schedule);
 	while (schedule->asked.count < MAX_ASKED) {
-		uint32_t index = take_most_urgent(schedule, only_hot);
+		uint32_t index = take_most_urgent(schedule,
+		                                  is_busy ? ALLOWS_HOT_CODE
+		                                          : allowance_at(schedule, cpu_ns, now_ns));
 		if (index == NO_ID)
 			return;
 		if (!schedule->worker.pid &&
@@ -167,6 +203,9 @@ static void ask_more(struct schedule *schedule, const struct code_map *map, uint
 		if (!schedule->asked.count)
 			schedule->last_progress_ns = now_ns;
 		vec_push(&schedule->asked, index);
+		if (!schedule->has_spare_processor)
+			schedule->spent_bytes +=
+				map->entries.items[heat->id].size + BYTES_PER_INSPECTION;
 		worker_ask(&schedule->worker, map, heat->id);
 	}
 }

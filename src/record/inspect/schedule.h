@@ -2,7 +2,7 @@
 //
 // A compilation is inspected as soon as it is sampled, hottest first, and again each time that its
 // samples have grown fourfold, since runtimes patch code as it runs. Apart from the hottest, that
-// happens only while the worker's CPU time is within its budget, or the machine is half idle.
+// happens only within a budget, or while the machine is half idle.
 #pragma once
 
 #include "record/inspect/worker.h"
@@ -26,11 +26,14 @@ struct schedule {
 	VEC(struct code_heat) heats;
 	struct id_map heat_by_id;
 	VEC(uint32_t) waiting, asked; // Of `heats`.
-	uint64_t samples;
+	uint64_t samples; // In code that can be inspected.
 	struct worker worker;
 	unsigned failures;
 	uint64_t last_progress_ns;
-	uint64_t first_cpu_ns, spent_ns; // CPU times: the process's at first, and the workers'.
+	uint64_t first_cpu_ns; // The process's CPU time when it was first inspected.
+	uint64_t spent_bytes, spent_ns; // By workers, while no processor was spare.
+	bool has_spare_processor;
+	uint64_t next_load_check_ns;
 };
 
 void schedule_note(struct schedule *schedule, const struct code_map *map, uint64_t address,

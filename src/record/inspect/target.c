@@ -17,12 +17,18 @@ enum arch target_arch(const struct target *target)
 	return target->arch;
 }
 
+static void forget_reads(struct target *target)
+{
+	if (target->source->forget_reads)
+		target->source->forget_reads(target);
+}
+
 void target_begin_inspection(struct target *target)
 {
 	target->past_reads.count = 0;
 	buffer_truncate(&target->past_bytes, 0);
 	target->has_fresh_modules = false;
-	target->epoch++;
+	forget_reads(target);
 	target->may_keep_reads = false;
 }
 
@@ -87,15 +93,16 @@ size_t target_mark(const struct target *target)
 
 bool target_unchanged_since(struct target *target, size_t mark)
 {
-	AUTO_BUFFER struct buffer now = {0};
-	// Going backwards checks each pointer after the object that it led to.
+	struct buffer *now = &target->rechecked;
 	for (size_t i = target->past_reads.count; i-- > mark;) {
 		const struct past_read *read = &target->past_reads.items[i];
-		buffer_truncate(&now, 0);
-		if (!target->source->read(target, read->address, buffer_extend(&now, read->size),
+		buffer_truncate(now, 0);
+		if (!target->source->read(target, read->address, buffer_extend(now, read->size),
 		                          read->size, true) ||
-		    memcmp(now.data, target->past_bytes.data + read->start, read->size) != 0)
+		    memcmp(now->data, target->past_bytes.data + read->start, read->size) != 0) {
+			forget_reads(target);
 			return false;
+		}
 	}
 	return true;
 }
@@ -177,6 +184,7 @@ void target_destroy(struct target *target)
 	code_map_deinit(&target->code);
 	vec_deinit(&target->past_reads);
 	buffer_deinit(&target->past_bytes);
+	buffer_deinit(&target->rechecked);
 	arena_deinit(&target->arena);
 	free(target);
 }

@@ -11,7 +11,7 @@ enum arch target_arch(const struct target *target);
 
 // Until the inspector returns, reads may give bytes from an earlier moment of this inspection,
 // which saves most system calls. It is not for an inspector that reads twice to see whether a word
-// changed.
+// changed, except through target_unchanged_since.
 void target_keep_reads(struct target *target);
 // False unless all of it could be read.
 bool target_read(struct target *target, uint64_t address, void *out, size_t size);

@@ -14,12 +14,13 @@ struct module {
 };
 
 struct target_source {
-	// `is_recheck` asks for the bytes as they are now, and not as they were kept.
+	// `is_recheck` is set for target_unchanged_since.
 	bool (*read)(struct target *, uint64_t address, void *out, size_t size, bool is_recheck);
 	void (*find_modules)(struct target *); // Adds those that are new. May be NULL.
 	uint64_t (*symbol)(struct target *, struct module *module, const char *name);
 	const char *(*symbol_at)(struct target *, uint64_t address);
 	void (*deinit)(struct target *);
+	void (*forget_reads)(struct target *); // May be NULL.
 };
 
 struct past_read {
@@ -37,8 +38,8 @@ struct target {
 	struct code_map code;
 	VEC(struct past_read) past_reads; // Of this inspection.
 	struct buffer past_bytes;
-	uint64_t epoch; // Counts inspections.
-	bool may_keep_reads; // Until the epoch changes.
+	struct buffer rechecked; // Scratch.
+	bool may_keep_reads; // During this inspection.
 	FILE *saved; // Gets every answer, in the form that replay.h describes; or NULL.
 };
 

@@ -131,6 +131,7 @@ struct bench {
 static void bench_init(struct bench *bench)
 {
 	*bench = (struct bench){.schedule = {getpid(), choose_toy, &bench->spool, 10}, .now_ns = 1};
+	bench->schedule.next_load_check_ns = UINT64_MAX; // So the machine counts as busy.
 	assert_ok(spool_writer_init(&bench->spool));
 }
 
@@ -215,11 +216,46 @@ static void later_and_patched_code_is_inspected_too(void **state)
 	assert_non_null(spooled(&bench, "PatchedClass"));
 }
 
+static void half_of_the_budget_is_saved_for_code_that_is_sampled_again(void **state)
+{
+	CLEANUP(bench_deinit) struct bench bench;
+	bench_init(&bench);
+	bench.schedule.spent_bytes = 500 << 10;
+	add_code(&bench, "once", "OnceClass", 1);
+	add_code(&bench, "twice", "TwiceClass", 2);
+	settle(&bench);
+	assert_non_null(spooled(&bench, "TwiceClass"));
+	assert_null(spooled(&bench, "OnceClass"));
+}
+
+static void a_recheck_sees_a_change_behind_kept_reads(void **state)
+{
+	static volatile uint64_t words[4096];
+	CLEANUP(process_access_close) struct process_access access;
+	assert_true(process_access_open(&access, getpid()));
+	struct target *target = live_target_create(&access);
+	target_keep_reads(target);
+	for (size_t changed = 0; changed < COUNT_OF(words); changed += 1024) {
+		size_t mark = target_mark(target);
+		for (size_t i = 0; i <= changed; i += 1024)
+			assert_int_equal(target_number(target, (uintptr_t)&words[i], 8), words[i]);
+		words[changed + 1]++; // A neighbour that was not read does not count.
+		assert_true(target_unchanged_since(target, mark));
+		words[changed]++;
+		// This word is newer than the kept one, so the two may not belong together.
+		uint64_t later[1024];
+		assert_true(target_read(target, (uintptr_t)words, later, sizeof(later)));
+		assert_false(target_unchanged_since(target, mark));
+	}
+	target_destroy(target);
+}
+
 static void past_the_budget_only_hot_code_is_inspected(void **state)
 {
 	CLEANUP(bench_deinit) struct bench bench;
 	bench_init(&bench);
-	bench.schedule.spent_ns = UINT64_MAX / 2;
+	bench.schedule.spent_bytes = UINT64_MAX / 2;
+	add_code(&bench, "stub", "StubClass", 200000); // Only compiled code's samples count.
 	add_code(&bench, "cold", "ColdClass", 5);
 	add_code(&bench, "hot", "HotClass", 1000);
 	settle(&bench);
@@ -278,6 +314,8 @@ int main(void)
 		cmocka_unit_test(a_live_target_has_its_modules_symbols),
 		cmocka_unit_test(a_crash_or_a_hang_costs_only_its_own_names),
 		cmocka_unit_test(later_and_patched_code_is_inspected_too),
+		cmocka_unit_test(half_of_the_budget_is_saved_for_code_that_is_sampled_again),
+		cmocka_unit_test(a_recheck_sees_a_change_behind_kept_reads),
 		cmocka_unit_test(past_the_budget_only_hot_code_is_inspected),
 		cmocka_unit_test(the_worker_has_the_targets_user_and_no_capabilities),
 		cmocka_unit_test(saved_reads_replay_to_the_same_names),

@@ -25,13 +25,21 @@ enum {
 
 struct registers {
 	struct value in[REGISTERS];
+	uint32_t maybe_known; // A bit for each register. Those without one hold an unknown value.
 	// What the register `compared` holds if the last comparison found equality.
 	struct value if_equal;
 	uint32_t compared;
 	bool is_reached;
+	bool is_followed; // At a block's entry: its successors have had these values.
 };
 
 static const struct value unknown = {VALUE_UNKNOWN};
+
+static void set_value(struct registers *state, uint32_t reg, struct value value)
+{
+	state->in[reg] = value;
+	state->maybe_known |= (uint32_t)(value.kind != VALUE_UNKNOWN) << reg;
+}
 
 static bool is_pointer_register(const struct operand *operand)
 {
@@ -82,11 +90,14 @@ static void note_comparison(struct registers *state, const struct insn *insn)
 
 static void forget(struct registers *state, register_set written)
 {
-	for (uint32_t reg = 0; reg < REGISTERS; reg++) {
+	for (uint32_t left = state->maybe_known; left; left &= left - 1) {
+		unsigned reg = (unsigned)__builtin_ctz(left);
 		struct value *value = &state->in[reg];
 		if (written & REG_BIT(reg) ||
-		    (value->kind == VALUE_MAP_OF && written & REG_BIT(value->source)))
+		    (value->kind == VALUE_MAP_OF && written & REG_BIT(value->source))) {
 			*value = unknown;
+			state->maybe_known &= ~(1U << reg);
+		}
 	}
 	if (written & (REG_BIT(REG_FLAGS) | REG_BIT(state->compared)))
 		state->if_equal = unknown;
@@ -123,8 +134,8 @@ static void note_map_store(struct registers *state, const struct insn *insn)
 	for (uint32_t reg = 0; reg < REGISTERS; reg++)
 		if (state->in[reg].kind == VALUE_MAP_OF)
 			state->in[reg] = unknown;
-	state->in[place->reg] =
-		map.kind == VALUE_OBJECT ? (struct value){VALUE_SHAPED, map.source} : unknown;
+	set_value(state, place->reg,
+	          map.kind == VALUE_OBJECT ? (struct value){VALUE_SHAPED, map.source} : unknown);
 }
 
 static void step(const struct inspection *inspection, struct registers *state, uint32_t index)
@@ -150,7 +161,7 @@ static void step(const struct inspection *inspection, struct registers *state, u
 		note_comparison(state, insn);
 	else if (is_pointer_register(first) && first->access & ACCESS_WRITE &&
 	         !(result.kind == VALUE_MAP_OF && result.source == first->reg))
-		state->in[first->reg] = result;
+		set_value(state, first->reg, result);
 }
 
 static bool same_value(const struct inspection *inspection, struct value a, struct value b)
@@ -172,21 +183,26 @@ static bool merge(const struct inspection *inspection, struct registers *into,
 		return true;
 	}
 	bool changed = false;
-	for (uint32_t reg = 0; reg < REGISTERS; reg++) {
+	for (uint32_t left = into->maybe_known; left; left &= left - 1) {
+		unsigned reg = (unsigned)__builtin_ctz(left);
 		if (into->in[reg].kind && !same_value(inspection, into->in[reg], from->in[reg])) {
 			into->in[reg] = unknown;
+			into->is_followed = false;
 			changed = true;
 		}
 	}
 	return changed;
 }
 
+// Returns whether the registers at any block's entry changed.
 static bool follow_block(const struct inspection *inspection, const struct flow_graph *graph,
                          struct registers *entries, const struct block *block)
 {
-	struct registers state = entries[block - graph->blocks];
-	if (!state.is_reached)
+	struct registers *entry = &entries[block - graph->blocks];
+	if (!entry->is_reached || entry->is_followed)
 		return false;
+	struct registers state = *entry;
+	entry->is_followed = true;
 	for (uint32_t i = 0; i < block->count; i++)
 		step(inspection, &state, block->first + i);
 	const struct insn *last =
@@ -197,7 +213,7 @@ static bool follow_block(const struct inspection *inspection, const struct flow_
 		struct registers after = state;
 		if (state.if_equal.kind && last->reads & REG_BIT(REG_FLAGS) &&
 		    last->condition == (edge->kind == EDGE_TAKEN ? COND_EQUAL : COND_NOT_EQUAL))
-			after.in[state.compared] = state.if_equal;
+			set_value(&after, state.compared, state.if_equal);
 		changed |= merge(inspection, &entries[edge->to], &after);
 	}
 	return changed;
