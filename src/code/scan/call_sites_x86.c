@@ -116,9 +116,17 @@ static void follow_register(const struct scan *scan, size_t at, int reg, struct 
 		return;
 	const uint8_t *next = code.bytes + at + (reg >= 8);
 	if ((reg < 8 || code.bytes[at] == 0x41) && next + 2 <= code.bytes + code.size &&
-	    next[0] == 0xff && next[1] == (0xd0 | (reg & 7))) {
-		report(scan, at, true, held);
-		return;
+	    next[0] == 0xff) {
+		if (next[1] == (0xd0 | (reg & 7))) {
+			report(scan, at, true, held);
+			return;
+		}
+		// `call [reg]`. With 4 or 5 in its low bits, the byte would mean another address.
+		if (next[1] == (0x10 | (reg & 7)) && (reg & 6) != 4 &&
+		    held.kind == DESTINATION_DIRECT) {
+			report(scan, at, true, (struct destination){DESTINATION_CELL, held.value});
+			return;
+		}
 	}
 	struct insn insn;
 	for (int steps = 0;

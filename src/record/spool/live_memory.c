@@ -1,7 +1,6 @@
 #include "record/spool/live_memory.h"
 
 #include "base/clock.h"
-#include "code/scan/call_sites.h"
 #include "ingest/rules.h"
 #include "model/names/mapping_path.h"
 #include "record/spool/live_process.h"
@@ -19,10 +18,13 @@ enum {
 	MAX_UNCHECKED_SAMPLES = 16,
 	// This limits the copies to 256 MiB for each process.
 	MAX_PAGES = 65536,
+	// Scans are put off by at most this fraction of the time since the process's first.
+	SCAN_DELAY_SHARE = 16,
 };
 
 #define CALLER_INTERVAL_NS (50 * NS_PER_MS)
 #define STABLE_INTERVAL_NS NS_PER_SECOND
+#define MAX_SCAN_DELAY_NS (60 * NS_PER_MS)
 #define FIRST_SCAN_INTERVAL_NS (4 * NS_PER_MS)
 
 struct pending_page {
@@ -79,7 +81,7 @@ static void note_address(struct live_memory *live, uint32_t id, uint64_t address
 		return;
 	struct live_page *page = live_process_page(process, address);
 	page->unchecked_samples += is_running;
-	if (!page->is_pending)
+	if (!page->is_pending && !page->awaits_scan)
 		vec_push(&live->pending, *recent);
 	page->is_pending = true;
 }
@@ -260,7 +262,8 @@ struct target_search {
 	struct live_memory *live;
 	struct live_process *process;
 	uint64_t stale_ns; // Pages last read before this are read again.
-	bool met_detour; // A call went through a cell or stub, whose target may change later.
+	struct live_page *page;
+	struct destination previous; // A call with prefixes is reported once for each.
 };
 
 // Copies as much as its page holds, and returns how much that was.
@@ -289,18 +292,18 @@ static bool read_cell(const struct target_search *search, uint64_t cell, uint64_
 	return fetch(search, cell, value, sizeof(*value)) == sizeof(*value);
 }
 
-static void follow_site(void *context, const struct call_site *site)
+// Returns whether the way leads through a cell or a stub.
+static bool follow_destination(const struct target_search *search, struct destination next)
 {
-	struct target_search *search = context;
-	struct destination next = site->destination;
+	bool is_detour = false;
 	for (int hops = 0; hops < MAX_STUB_HOPS && next.kind; hops++) {
 		uint64_t address = next.value;
-		search->met_detour |= hops || next.kind == DESTINATION_CELL;
+		is_detour |= hops || next.kind == DESTINATION_CELL;
 		if (next.kind == DESTINATION_CELL ? !read_cell(search, next.value, &address)
 		                                  : next.kind != DESTINATION_DIRECT)
-			return;
+			break;
 		if (live_process_kind(search->process, address) != CODE_GENERATED)
-			return;
+			break;
 		uint8_t bytes[MAX_CALL_SEQUENCE];
 		size_t size = fetch(search, address, bytes, sizeof(bytes));
 		if (size && size < sizeof(bytes))
@@ -308,28 +311,54 @@ static void follow_site(void *context, const struct call_site *site)
 		next = rules_read_stub((struct code_span){ARCH_HOST, bytes, size, address}, 0)
 		               .destination;
 	}
+	return is_detour;
 }
 
-// Reads what the calls in a page lead to. A cell, which holds the address for an indirect call, is
-// filled in at the first call. So a hot page that uses cells is scanned again at growing intervals,
-// and other pages only when they change.
-static void read_targets(struct live_memory *live, struct live_process *process,
-                         struct live_page *page, uint64_t now_ns)
+static void follow_site(void *context, const struct call_site *site)
 {
+	struct target_search *search = context;
+	struct destination to = site->destination;
+	if (to.kind == search->previous.kind && to.value == search->previous.value)
+		return;
+	search->previous = to;
+	if (follow_destination(search, to))
+		vec_push(&search->page->detours, to);
+}
+
+static void scan_page(struct target_search *search)
+{
+	struct live_page *page = search->page;
 	uint8_t bytes[MEMORY_PAGE + MAX_CALL_SEQUENCE];
 	struct code_span code = {ARCH_HOST, bytes, MEMORY_PAGE, page->address};
 	const struct live_page *next =
-		live_process_known_page(process, page->address + MEMORY_PAGE);
+		live_process_known_page(search->process, page->address + MEMORY_PAGE);
 	memcpy(bytes, page->bytes, MEMORY_PAGE);
 	if (next) {
 		memcpy(bytes + MEMORY_PAGE, next->bytes, MAX_CALL_SEQUENCE);
 		code.size = sizeof(bytes);
 	}
-	struct target_search search = {live, process, now_ns - page->scan_interval_ns / 2};
-	call_sites_scan(code, follow_site, &search);
+	page->detours.count = 0;
+	call_sites_scan(code, follow_site, search);
+}
+
+// Reads what the calls in a page lead to. A cell, which holds the address for an indirect call, is
+// filled in at the first call. So a hot page's detours are followed again at growing intervals.
+static void read_targets(struct live_memory *live, struct live_process *process,
+                         struct live_page *page, uint64_t now_ns)
+{
+	struct target_search search = {live, process, now_ns - page->scan_interval_ns / 2, page};
+	uint64_t changed_ns = page->changed_ns;
+	if (page->scan_ns)
+		vec_each(detour, &page->detours)
+			follow_destination(&search, *detour);
+	else
+		scan_page(&search);
+	// A page may be among its own targets, and so have been read anew.
+	if (page->changed_ns != changed_ns)
+		return;
 	page->scan_interval_ns = MIN_OF(MAX_OF(page->scan_interval_ns * 4, FIRST_SCAN_INTERVAL_NS),
 	                                STABLE_INTERVAL_NS);
-	page->scan_ns = search.met_detour ? now_ns + page->scan_interval_ns : UINT64_MAX;
+	page->scan_ns = page->detours.count ? now_ns + page->scan_interval_ns : UINT64_MAX;
 }
 
 // How long to wait before a page is read again.
@@ -347,15 +376,9 @@ static uint64_t reading_interval(const struct live_process *process, const struc
 	return page->unchecked_samples < MAX_UNCHECKED_SAMPLES ? settled_ns : 0;
 }
 
-static void visit_page(struct live_memory *live, struct live_process *process,
-                       struct live_page *page, uint64_t now_ns, bool is_last)
+static void read_with_neighbours(struct live_memory *live, struct live_process *process,
+                                 struct live_page *page, bool is_generated)
 {
-	enum code_kind kind = live_process_kind(process, page->address);
-	bool is_generated = kind == CODE_GENERATED || kind == CODE_UNMAPPED;
-	page->is_pending = false;
-	if (page->bytes && !is_last &&
-	    now_ns < page->read_ns + reading_interval(process, page, is_generated))
-		return;
 	// A page that has not been scanned is new to us, or was read only as another's neighbour.
 	bool is_fresh = read_page(live, process, page) || !page->scan_ns;
 	if (page->bytes && is_fresh && is_generated) {
@@ -363,17 +386,52 @@ static void visit_page(struct live_memory *live, struct live_process *process,
 		read_neighbours(live, process, page, true);
 	}
 	write_changes(live, process);
-	if (page->bytes && kind != CODE_NATIVE && (is_last || now_ns >= page->scan_ns))
+}
+
+// Pages share most of their call targets, which are read only once if the pages are scanned
+// together.
+static bool take_turn_to_scan(struct live_process *process, uint64_t now_ns)
+{
+	process->first_scan_ns = process->first_scan_ns ?: now_ns;
+	uint64_t delay_ns =
+		MIN_OF((now_ns - process->first_scan_ns) / SCAN_DELAY_SHARE, MAX_SCAN_DELAY_NS);
+	if (now_ns != process->last_scan_ns && now_ns < process->last_scan_ns + delay_ns)
+		return false;
+	process->last_scan_ns = now_ns;
+	return true;
+}
+
+static void visit_page(struct live_memory *live, struct live_process *process,
+                       struct live_page *page, uint64_t now_ns, bool is_last)
+{
+	enum code_kind kind = live_process_kind(process, page->address);
+	bool is_generated = kind == CODE_GENERATED || kind == CODE_UNMAPPED;
+	if (!page->bytes || is_last ||
+	    (page->is_pending &&
+	     now_ns >= page->read_ns + reading_interval(process, page, is_generated))) {
+		read_with_neighbours(live, process, page, is_generated);
+		page->awaits_scan |=
+			page->bytes && kind != CODE_NATIVE && (is_last || now_ns >= page->scan_ns);
+	}
+	page->is_pending = false;
+	if (page->awaits_scan && (is_last || take_turn_to_scan(process, now_ns))) {
 		read_targets(live, process, page, now_ns);
+		page->awaits_scan = false;
+	}
 }
 
 static void visit_pending(struct live_memory *live, uint64_t now_ns, bool is_last)
 {
+	size_t kept = 0;
 	vec_each(pending, &live->pending) {
 		struct live_process *process = &live->processes.items[pending->process];
 		uint32_t id = id_map_get(&process->page_by_address, pending->address / MEMORY_PAGE);
-		if (id != NO_ID)
-			visit_page(live, process, process->pages.items[id], now_ns, is_last);
+		if (id == NO_ID)
+			continue;
+		struct live_page *page = process->pages.items[id];
+		visit_page(live, process, page, now_ns, is_last);
+		if (page->awaits_scan)
+			live->pending.items[kept++] = *pending;
 		if (process->denied_errno && !live->warning)
 			live->warning =
 				xasprintf("cannot read the memory of process %u (%s), so its code "
@@ -381,7 +439,7 @@ static void visit_pending(struct live_memory *live, uint64_t now_ns, bool is_las
 			                  "runtime described it; see kernel.yama.ptrace_scope",
 			                  process->pid, strerror(process->denied_errno));
 	}
-	live->pending.count = 0;
+	live->pending.count = kept;
 	memset(live->recent, 0, sizeof(live->recent));
 }
 

@@ -123,10 +123,12 @@ void live_process_forget_pages(struct live_process *process)
 {
 	vec_each(page, &process->pages) {
 		free((*page)->bytes);
+		vec_deinit(&(*page)->detours);
 		free(*page);
 	}
 	vec_deinit(&process->pages);
 	id_map_deinit(&process->page_by_address);
+	process->first_scan_ns = process->last_scan_ns = 0;
 }
 
 void live_process_deinit(struct live_process *process)

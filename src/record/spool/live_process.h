@@ -4,6 +4,7 @@
 
 #include "base/containers/map.h"
 #include "base/containers/vec.h"
+#include "code/scan/call_sites.h"
 #include "record/spool/live_memory.h"
 
 enum code_kind {
@@ -26,15 +27,19 @@ struct live_page {
 	uint64_t changed_ns; // When it was first seen to hold them.
 	uint64_t written_ns; // The time on its last record.
 	uint64_t scan_ns, scan_interval_ns; // When to look for its call targets again.
+	// Those of its calls that go through a cell or a stub, and so may lead elsewhere later.
+	VEC(struct destination) detours;
 	uint32_t change_count;
 	uint32_t unchecked_samples; // Samples since it was read, not counting those in its callees.
 	bool is_pending; // Sampled since the last poll.
+	bool awaits_scan; // Then it stays in the list of pending pages.
 };
 
 struct live_process {
 	uint32_t pid;
 	uint32_t reader; // The thread to read through: the first one may have ended.
 	uint64_t last_mapping_ns;
+	uint64_t first_scan_ns, last_scan_ns; // When any of its pages was searched for calls.
 	VEC(struct code_range) ranges; // Sorted and disjoint.
 	VEC(struct live_page *) pages;
 	struct id_map page_by_address;
