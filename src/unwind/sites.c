@@ -8,6 +8,7 @@ enum {
 	CACHE_BITS = 16,
 	UNNAMED_BYTES = 1024, // How far to look ahead in code that has no symbol.
 	MAX_ROUTINE_BYTES = 256 << 10,
+	MAX_KEPT_ROUTINES_BYTES = 2 << 20,
 	MAX_CALL_SIZE = 8,
 	SIGNAL_RETURN_SIZE = 9,
 };
@@ -15,6 +16,7 @@ enum {
 void sites_init(struct sites *sites, enum arch arch)
 {
 	*sites = (struct sites){.arch = arch,
+	                        .slots = xcalloc(1 << CACHE_BITS, sizeof(*sites->slots)),
 	                        .cache = xcalloc(1 << CACHE_BITS, sizeof(*sites->cache))};
 }
 
@@ -28,6 +30,9 @@ void sites_deinit(struct sites *sites)
 	vec_deinit(&sites->rules);
 	arena_deinit(&sites->arena);
 	buffer_deinit(&sites->bytes);
+	buffer_deinit(&sites->routines);
+	id_map_deinit(&sites->routine_by_key);
+	free(sites->slots);
 	free(sites->cache);
 }
 
@@ -66,6 +71,8 @@ static void name_site(struct unwind_process *process, struct site *site,
 		where->owner = &native_runtime;
 		where->code.address = inner_address(where) - (code->file_address - native.address);
 		where->code.size = native.size;
+		site->starts_thread = !strcmp(native.raw_name, "start_thread") ||
+		                      !strcmp(native.raw_name, "__libc_start_call_main");
 	}
 	if (!code->file)
 		refine_site(process, where);
@@ -83,8 +90,10 @@ struct site *sites_find(struct sites *sites, struct unwind_process *process, uin
 	struct unwind_code code = {0};
 	if (!pc || !process->find_code(process, pc - !is_interrupted, &code))
 		return NULL;
-	struct site *site = &sites->cache[hash_mix(code.identity, pc * 2 + is_interrupted) >>
-	                                  (64 - CACHE_BITS)];
+	uint32_t *slot = &sites->slots[hash_mix(code.identity, pc * 2 + is_interrupted) >>
+	                               (64 - CACHE_BITS)];
+	*slot = *slot ?: ++sites->cached_count;
+	struct site *site = &sites->cache[*slot - 1];
 	if (site->where.pc == pc && site->identity == code.identity &&
 	    site->where.is_interrupted == is_interrupted)
 		return site;
@@ -117,6 +126,32 @@ static struct code_span read_near(struct sites *sites, struct unwind_process *pr
 	span.size = process->read_code(process, address, room, sites->bytes.size);
 	span.bytes = span.size ? room : NULL;
 	return span;
+}
+
+// The code of a site that has a symbol.
+static struct code_span read_routine(struct sites *sites, struct unwind_process *process,
+                                     const struct site *site)
+{
+	struct code_span code = site->where.code;
+	if (site->file || site->bytes)
+		return read_near(sites, process, site, code.address, code.size);
+	struct buffer *kept = &sites->routines;
+	uint64_t key = hash_mix(hash_mix(site->identity, code.address), code.size);
+	uint32_t start = id_map_get(&sites->routine_by_key, key);
+	if (start != NO_ID) {
+		code.bytes = (const uint8_t *)kept->data + start;
+		return code;
+	}
+	struct code_span read = read_near(sites, process, site, code.address, code.size);
+	if (!read.bytes || read.size != code.size)
+		return read;
+	if (kept->size + read.size > MAX_KEPT_ROUTINES_BYTES) {
+		buffer_truncate(kept, 0);
+		id_map_deinit(&sites->routine_by_key);
+	}
+	*id_map_slot(&sites->routine_by_key, key) = (uint32_t)kept->size;
+	buffer_append(kept, read.bytes, read.size);
+	return read;
 }
 
 static struct cfi *cfi_of(struct sites *sites, struct native_file *file)
@@ -154,8 +189,9 @@ static struct frame_rule find_rule(struct sites *sites, struct unwind_process *p
 	    code_rule_for_signal(read_near(sites, process, site, where.pc, SIGNAL_RETURN_SIZE),
 	                         &rule))
 		return rule;
-	struct code_span code = read_near(sites, process, site, where.code.address,
-	                                  where.symbol ? where.code.size : UNNAMED_BYTES);
+	struct code_span code =
+		where.symbol ? read_routine(sites, process, site)
+			     : read_near(sites, process, site, where.code.address, UNNAMED_BYTES);
 	where.code.bytes = code.bytes;
 	where.code.size = code.bytes ? code.size : where.code.size;
 	site->is_from_runtime = ask_runtimes(process, &where, &rule);

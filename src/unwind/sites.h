@@ -15,17 +15,25 @@ struct site {
 	uint8_t interpreter_part; // enum interpreter_part.
 	uint8_t interpreter_owner; // An index into all_runtimes.
 	bool is_from_dwarf, is_from_runtime; // Its rule is.
+	bool starts_thread; // It is in the function that calls main, or a thread's own function.
 	bool has_checked_call, follows_call;
 };
 
 struct sites {
 	enum arch arch;
+	// A hash picks a slot, which holds an index into `cache`, plus one. The sites lie close
+	// together, so that memory is touched only as it is needed.
+	uint32_t *slots;
 	struct site *cache;
+	uint32_t cached_count;
 	struct id_map cfi_by_file;
 	VEC(struct cfi *) cfis;
 	struct string_map rule_by_content; // Few rules differ, so each is kept once.
 	VEC(const struct frame_rule *) rules;
 	struct arena arena;
+	// Code that was read from a process, since a routine has many sites.
+	struct buffer routines;
+	struct id_map routine_by_key; // Where it starts in `routines`.
 	struct buffer bytes; // Scratch.
 };
 

@@ -9,10 +9,23 @@
 #define ARM64_ADDRESS_MASK ((1ULL << 48) - 1)
 #define NOT_IN_CHAIN SIZE_MAX
 
+enum {
+	MAX_START_FRAMES = 3,
+	MAX_THREAD_STARTS = 256,
+};
+
+// The frame of a function that starts threads, and then its callers.
+struct thread_start {
+	size_t count;
+	uint64_t frames[MAX_START_FRAMES];
+	uint64_t identities[MAX_START_FRAMES]; // Of their code.
+};
+
 struct unwinder {
 	struct sites sites;
 	const struct abi *abi;
 	struct unwound_stack leaf; // Scratch.
+	VEC(struct thread_start) thread_starts;
 };
 
 struct walk {
@@ -48,6 +61,7 @@ void unwinder_destroy(struct unwinder *unwinder)
 		return;
 	sites_deinit(&unwinder->sites);
 	vec_deinit(&unwinder->leaf.frames);
+	vec_deinit(&unwinder->thread_starts);
 	free(unwinder);
 }
 
@@ -306,32 +320,80 @@ static bool begin_walk(struct walk *walk)
 	return walk->site;
 }
 
-// The kernel's copy ends at a page that was never touched, and its chain at glibc's start_thread,
-// which keeps no frame pointer. Only the system call that made the thread lies beyond that.
-static bool is_at_thread_start(const struct walk *walk)
+static uint64_t identity_of_caller(const struct walk *walk, uint64_t return_address)
 {
-	const struct site *site = walk->site;
-	return site && site->file && site->where.symbol &&
-	       !strcmp(site->where.symbol, "start_thread");
+	struct unwind_code code = {0};
+	return walk->process->find_code(walk->process, return_address - 1, &code) ? code.identity
+	                                                                          : 0;
+}
+
+// Another process may have the same libc at the same address, but another program.
+static const struct thread_start *find_thread_start(const struct walk *walk, uint64_t frame)
+{
+	vec_each(start, &walk->unwinder->thread_starts) {
+		bool matches = start->frames[0] == frame;
+		for (size_t i = 0; matches && i < start->count; i++)
+			matches =
+				start->identities[i] == identity_of_caller(walk, start->frames[i]);
+		if (matches)
+			return start;
+	}
+	return NULL;
+}
+
+static enum step_result follow_frames(struct walk *walk, bool stops_at_thread_start)
+{
+	enum step_result result = STEP_TAKEN;
+	while (result == STEP_TAKEN && walk->out->frames.count < MAX_UNWOUND_FRAMES &&
+	       !(stops_at_thread_start && walk->site->starts_thread)) {
+		result = step(walk);
+		if (result == STEP_TAKEN)
+			add_frame(walk);
+	}
+	return result;
+}
+
+// glibc's functions that start threads keep no frame pointer, so the kernel's chain ends in them.
+// Its copy may end sooner, at its limit or at a page that was never touched. Their callers never
+// vary, and so are taken from a stack that had them.
+static void leave_thread_start(struct walk *walk)
+{
+	struct unwound_stack *out = walk->out;
+	size_t first = out->frames.count - 1;
+	const struct thread_start *known = find_thread_start(walk, out->frames.items[first]);
+	for (size_t i = 1; known && i < known->count; i++)
+		vec_push(&out->frames, known->frames[i]);
+	if (known || follow_frames(walk, false) != STEP_WHOLE || !first ||
+	    out->frames.count - first > MAX_START_FRAMES)
+		return;
+	struct thread_start start = {out->frames.count - first};
+	for (size_t i = 0; i < start.count; i++) {
+		start.frames[i] = out->frames.items[first + i];
+		start.identities[i] = identity_of_caller(walk, start.frames[i]);
+	}
+	walk->unwinder->thread_starts.count %= MAX_THREAD_STARTS;
+	vec_push(&walk->unwinder->thread_starts, start);
 }
 
 void unwinder_walk(struct unwinder *unwinder, struct unwind_process *process,
                    const struct unwind_sample *sample, struct unwound_stack *out)
 {
 	struct walk walk = {.unwinder = unwinder, .process = process, .sample = sample, .out = out};
-	enum step_result result = begin_walk(&walk) ? STEP_TAKEN : STEP_CUT;
-	while (result == STEP_TAKEN && out->frames.count < MAX_UNWOUND_FRAMES) {
-		result = step(&walk);
-		if (result == STEP_TAKEN)
-			add_frame(&walk);
-	}
-	if (result != STEP_WHOLE && !is_at_thread_start(&walk))
+	enum step_result result = begin_walk(&walk) ? follow_frames(&walk, true) : STEP_CUT;
+	if (result == STEP_TAKEN && walk.site->starts_thread)
+		leave_thread_start(&walk);
+	else if (result != STEP_WHOLE)
 		vec_push(&out->frames, STACK_CUT_ADDRESS);
 }
 
 uint64_t unwinder_leaf(struct unwinder *unwinder, struct unwind_process *process,
                        const struct unwind_sample *sample)
 {
+	// A runtime that tells of its interpreted functions announces its interpreter too. So no
+	// library's symbols need be loaded.
+	struct unwind_code code = {0};
+	if (!process->find_code(process, sample->pc, &code) || (code.file && !code.symbol))
+		return sample->pc;
 	struct walk walk = {
 		.unwinder = unwinder, .process = process, .sample = sample, .out = &unwinder->leaf};
 	if (begin_walk(&walk) && walk.follows_handler && step(&walk) == STEP_TAKEN)

@@ -1,7 +1,5 @@
 // Reads a profile's stacks, for tests of unwinding.
-import fs from 'node:fs';
-
-import { buildDir, json, ok, sum } from './jitscope.js';
+import { json, ok, sum } from './jitscope.js';
 import { assertShareAtLeast } from './statistics.js';
 
 export const CUT = '[cut stack]';
@@ -14,9 +12,7 @@ export function stacksOf(input) {
   });
 }
 
-// A recorder that a sanitizer slows may still be unwinding when the program exits, and must then cut
-// its last stacks. So only the optimised build is held to the promised share.
-const WHOLE_SHARE = /^JITSCOPE_SANITIZE:STRING=./m.test(fs.readFileSync(`${buildDir}/CMakeCache.txt`, 'utf8')) ? 0.9 : 0.98;
+const WHOLE_SHARE = 0.98;
 
 /** Asserts that at least WHOLE_SHARE of the samples whose path matches `selected` match `expected` too. */
 export function assertPaths(stacks, selected, expected) {

@@ -15,15 +15,25 @@ enum {
 struct map_sink {
 	struct event_sink sink;
 	struct code_map *map;
+	int fd;
+	// The bytes that are being read, and where their first would be in the file.
+	const struct buffer *bytes;
+	off_t offset;
 };
 
 static void add_load(struct event_sink *sink, const struct code_load_event *load)
 {
+	const struct map_sink *self = (struct map_sink *)sink;
 	struct mapped_code code = {.address = load->address,
 	                           .size = (uint32_t)load->size,
 	                           .symbol = load->symbol,
 	                           .is_from_perf_map = load->origin == CODE_FROM_PERF_MAP};
-	code_map_add(((struct map_sink *)sink)->map, code, load->symbol_length);
+	if (load->bytes) {
+		code.dump_fd = self->fd;
+		code.dump_offset = (uint64_t)(self->offset +
+		                              (load->bytes - (const uint8_t *)self->bytes->data));
+	}
+	code_map_add(self->map, code, load->symbol_length);
 }
 
 static void add_move(struct event_sink *sink, const struct code_move_event *move)
@@ -86,12 +96,14 @@ void code_follower_read(struct code_follower *follower, int fd, bool is_jitdump,
 	if (fstat(fd, &status) || status.st_size == follower->seen)
 		return;
 	follower->seen = status.st_size;
+	AUTO_BUFFER struct buffer bytes = {0};
 	struct map_sink sink = {{.code_load = add_load,
 	                         .code_move = add_move,
 	                         .warning = ignore_warning,
 	                         .keep_file = free_file},
-	                        map};
-	AUTO_BUFFER struct buffer bytes = {0};
+	                        map,
+	                        fd,
+	                        &bytes};
 	for (size_t chunk = CHUNK_SIZE; follower->consumed < status.st_size;) {
 		size_t left = (size_t)(status.st_size - follower->consumed);
 		// With the header before it, any run of whole records is a jitdump.
@@ -100,6 +112,7 @@ void code_follower_read(struct code_follower *follower, int fd, bool is_jitdump,
 		if (!append_from(&bytes, fd, 0, header) ||
 		    !append_from(&bytes, fd, follower->consumed, MIN_OF(left, chunk)))
 			return;
+		sink.offset = follower->consumed - (off_t)header;
 		size_t used = (is_jitdump ? read_jitdump : read_perf_map)(&bytes, &sink.sink);
 		if (used)
 			follower->consumed += (off_t)(used - header);

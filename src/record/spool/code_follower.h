@@ -11,6 +11,6 @@ struct code_follower {
 	off_t seen; // The file's size when it was last read.
 };
 
-// Adds the entries that the file has gained.
+// Adds the entries that the file has gained. `fd` must stay open for code_map_read.
 void code_follower_read(struct code_follower *follower, int fd, bool is_jitdump,
                         struct code_map *map);

@@ -2,6 +2,8 @@
 
 #include "model/events.h"
 
+#include <unistd.h>
+
 // A larger entry describes a region rather than a routine, and would need a link for each page.
 #define MAX_CODE_SIZE (16u << 20)
 
@@ -33,6 +35,17 @@ const struct mapped_code *code_map_find(const struct code_map *map, uint64_t add
 		from_perf_map = from_perf_map ?: code;
 	}
 	return from_perf_map;
+}
+
+size_t code_map_read(const struct code_map *map, uint64_t address, void *out, size_t size)
+{
+	const struct mapped_code *code = code_map_find(map, address);
+	if (!code || !code->dump_offset)
+		return 0;
+	uint64_t skipped = address - code->address;
+	ssize_t got = pread(code->dump_fd, out, MIN_OF(size, code->size - skipped),
+	                    (off_t)(code->dump_offset + skipped));
+	return got > 0 ? (size_t)got : 0;
 }
 
 void code_map_deinit(struct code_map *map)

@@ -13,6 +13,13 @@ enum {
 	// Code that nothing describes can change unseen, so its rules last for 2^26 ns, or 67 ms.
 	UNNAMED_LIFE_BITS = 26,
 	MAX_INTERPRETED_TEXT = 8192,
+	FOUND_BITS = 9,
+};
+
+// Consecutive stacks share most of their frames.
+struct found_code {
+	uint64_t address, version;
+	struct unwind_code code;
 };
 
 // The first mapping that ends after the address.
@@ -59,6 +66,7 @@ void image_map(struct image *image, struct image_mapping mapping)
 	memmove(all + first + added, all + end, (count - end) * sizeof(*all));
 	memcpy(all + first, pieces, added * sizeof(*all));
 	image->mappings.count = count + added - (end - first);
+	image->version = ++image->sources->last_version;
 }
 
 static struct image *image_of(struct unwind_process *process)
@@ -104,9 +112,8 @@ static const struct image_mapping *find_new_mapping(struct image *image, uint64_
 	return find_mapping(image, address);
 }
 
-static bool find_code(struct unwind_process *process, uint64_t address, struct unwind_code *out)
+static bool look_up_code(struct image *image, uint64_t address, struct unwind_code *out)
 {
-	struct image *image = image_of(process);
 	const struct image_mapping *mapping =
 		find_mapping(image, address) ?: find_new_mapping(image, address);
 	if (!mapping)
@@ -131,9 +138,28 @@ static bool find_code(struct unwind_process *process, uint64_t address, struct u
 	return true;
 }
 
+static bool find_code(struct unwind_process *process, uint64_t address, struct unwind_code *out)
+{
+	struct image *image = image_of(process);
+	struct found_code *found =
+		&image->sources->found[hash_mix(0, address) >> (64 - FOUND_BITS)];
+	if (found->address == address && found->version == image->version) {
+		*out = found->code;
+		return true;
+	}
+	if (!look_up_code(image, address, out))
+		return false;
+	if (out->symbol || out->file)
+		*found = (struct found_code){address, image->version, *out};
+	return true;
+}
+
+// A process's last samples are unwound after it has ended. Its jitdump still has the code then.
 static size_t read_code(struct unwind_process *process, uint64_t address, uint8_t *out, size_t size)
 {
-	return proc_read_memory(image_of(process)->pid, address, out, size);
+	const struct image *image = image_of(process);
+	size_t got = proc_read_memory(image->pid, address, out, size);
+	return got || !image->code ? got : code_map_read(image->code, address, out, size);
 }
 
 static struct frame_process for_runtime(struct unwind_process *process, size_t runtime_index)
@@ -144,8 +170,9 @@ static struct frame_process for_runtime(struct unwind_process *process, size_t r
 		if (process_access_open(&image->access, image->pid))
 			image->target = live_target_create(&image->access);
 	}
+	// All that a sample needs was there before its batch began.
 	if (image->target)
-		target_begin_inspection(image->target);
+		target_keep_reads(image->target);
 	return (struct frame_process){image->target, &image->runtime_states.items[runtime_index]};
 }
 
@@ -187,7 +214,10 @@ struct image *image_create(struct image_sources *sources, pid_t pid, const struc
 	*image = (struct image){.process = {find_code, read_code, for_runtime, mark_interpreted},
 	                        .sources = sources,
 	                        .pid = pid,
-	                        .serial = sources->image_count++};
+	                        .serial = sources->image_count++,
+	                        .version = ++sources->last_version};
+	if (!sources->found)
+		sources->found = xcalloc(1 << FOUND_BITS, sizeof(*sources->found));
 	for (size_t i = 0; parent && i < parent->mappings.count; i++)
 		vec_push(&image->mappings, parent->mappings.items[i]);
 	for (size_t i = 0; all_runtimes[i]; i++)
@@ -195,9 +225,19 @@ struct image *image_create(struct image_sources *sources, pid_t pid, const struc
 	return image;
 }
 
-struct unwind_process *image_at(struct image *image, uint64_t time_ns)
+struct unwind_process *image_at(struct image *image, uint64_t batch, uint64_t time_ns)
 {
+	if (image->batch != batch) {
+		image->batch = batch;
+		jit_copies_update_code(image->sources->jit_copies, image->pid);
+		if (image->target)
+			target_begin_inspection(image->target);
+	}
 	image->code = jit_copies_code(image->sources->jit_copies, image->pid);
+	size_t code_count = image->code ? image->code->entries.count : 0;
+	if (code_count != image->code_count)
+		image->version = ++image->sources->last_version;
+	image->code_count = code_count;
 	image->time_ns = time_ns;
 	return &image->process;
 }
@@ -218,5 +258,6 @@ void image_destroy(struct image *image)
 void image_sources_deinit(struct image_sources *sources)
 {
 	native_file_destroy(sources->vdso);
+	free(sources->found);
 	string_map_deinit(&sources->mark_by_line);
 }

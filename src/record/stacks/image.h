@@ -22,6 +22,8 @@ struct image_sources {
 	struct native_file *vdso; // Opened on first use.
 	struct string_map mark_by_line; // The lines of interpreted methods that the spool has.
 	uint32_t mark_count, image_count;
+	struct found_code *found; // The latest answers to the unwinder, by a hash of the address.
+	uint64_t last_version;
 };
 
 struct image {
@@ -37,10 +39,12 @@ struct image {
 	struct target *target;
 	bool has_unnamed_code; // So it has a JIT, even if that has announced nothing yet.
 	bool has_access;
-	uint64_t update_round; // For the owner.
+	uint64_t batch; // Of the last sample.
+	uint64_t version; // Changes with the mappings and the JIT code; no two images share one.
 
 	// Of the sample that is being unwound.
 	const struct code_map *code; // NULL if no runtime describes its code.
+	size_t code_count; // Its entries, as of `version`.
 	uint64_t time_ns;
 };
 
@@ -49,8 +53,9 @@ struct image *image_create(struct image_sources *sources, pid_t pid, const struc
 // Whether the mapping would put other code in the place of a file's.
 bool image_would_replace_file(const struct image *image, struct image_mapping mapping);
 void image_map(struct image *image, struct image_mapping mapping);
-// Valid until the next call.
-struct unwind_process *image_at(struct image *image, uint64_t time_ns);
+// The process at the time of a sample, with all the code that its runtime had written down by the
+// sample's batch. Valid until the next call.
+struct unwind_process *image_at(struct image *image, uint64_t batch, uint64_t time_ns);
 void image_destroy(struct image *image);
 // After every unwinder that has seen an image.
 void image_sources_deinit(struct image_sources *sources);

@@ -63,17 +63,11 @@ static struct image *image_of(struct unwinding *self, pid_t pid)
 	return *vec_last(&self->images);
 }
 
-// The process of a sample, with all the code that its runtime had written down by this batch. NULL
-// if the process is gone.
+// NULL if the process is gone.
 static struct unwind_process *process_of(struct unwinding *self, const struct sample_record *head)
 {
 	struct image **image = find_image(self, (pid_t)head->pid);
-	if (!image)
-		return NULL;
-	if ((*image)->update_round != self->round)
-		jit_copies_update_code(self->sources.jit_copies, (pid_t)head->pid);
-	(*image)->update_round = self->round;
-	return image_at(*image, head->time_ns);
+	return image ? image_at(*image, self->round, head->time_ns) : NULL;
 }
 
 static bool is_in_kernel(const struct sample_record *head)

@@ -61,6 +61,13 @@ test('perf: a stack that outgrows the copy is cut, counted, and has no wrong fra
   assert.match(ok(['report', session.profile]).stdout, /\d stacks cut/);
 });
 
+// valgrind, which the tests need, brings libc's symbols.
+test('perf: frame pointers carry a stack past the copy, to its entry', needsAll(needsPerf, needsProgram('valgrind')), () => {
+  const session = new Session();
+  session.record(['-g', '--', build(session.root, '-fno-omit-frame-pointer'), 'huge', '200']);
+  assertPaths(stacksOf(session.profile), /bottom/, /^(_start;[^;]+;)?__libc_start_call_main;main;huge;repeat;bottom/);
+});
+
 test('a killed recorder leaves whole stacks, and none of the memory they were read from', needsPerf, async () => {
   const session = new Session();
   const job = session.start(['-g', '--', build(session.root), 'paths', '400']);

@@ -13,10 +13,11 @@ static void put_load(struct buffer *dump, uint64_t address, char name)
 {
 	PUT(dump, uint32_t, 0, 56 + 2 + 16, 1, 0, 7, 7);
 	PUT(dump, uint64_t, address, address, 16, 0);
-	PUT(dump, char, name, 0, [17] = 0);
+	PUT(dump, char, name, 0, [17] = name); // The symbol, and code that ends in the same letter.
 }
 
-static void follow(const struct buffer *file, bool is_jitdump, size_t step, struct code_map *map)
+// Returns the file's descriptor.
+static int follow(const struct buffer *file, bool is_jitdump, size_t step, struct code_map *map)
 {
 	struct code_follower follower = {0};
 	int fd = memfd_create("followed", 0);
@@ -24,7 +25,7 @@ static void follow(const struct buffer *file, bool is_jitdump, size_t step, stru
 		assert_true(write(fd, file->data + done, MIN_OF(step, file->size - done)) > 0);
 		code_follower_read(&follower, fd, is_jitdump, map);
 	}
-	close(fd);
+	return fd;
 }
 
 static const char *symbol_at(const struct code_map *map, uint64_t address)
@@ -47,8 +48,13 @@ static void the_newest_load_wins_and_a_dump_beats_a_map(void **state)
 	buffer_puts(&lines, "3000 10 stale\n9000 20 only in the map\n");
 	for (size_t step = 1; step <= dump.size; step++) {
 		CLEANUP(code_map_deinit) struct code_map map = {0};
-		follow(&dump, true, step, &map);
-		follow(&lines, false, step, &map);
+		int dump_fd = follow(&dump, true, step, &map);
+		close(follow(&lines, false, step, &map));
+		char code[8];
+		assert_int_equal(code_map_read(&map, 0x700e, code, sizeof(code)), 2);
+		assert_memory_equal(code, "\0b", 2);
+		assert_int_equal(code_map_read(&map, 0x9000, code, sizeof(code)), 0);
+		close(dump_fd);
 		assert_int_equal(map.entries.count, 7);
 		assert_string_equal(symbol_at(&map, 0x7001), "b");
 		assert_string_equal(symbol_at(&map, 0x2007), "a");
