@@ -93,7 +93,7 @@ static struct error *run_count(const struct arguments *arguments, int *status)
 	TRY(result_init(&result, arguments, "report"));
 	request.recording.hands_over_files = true;
 	request.recording.own_outputs[0] = path;
-	request.recording.own_outputs[1] = result.path ?: "/dev/stdout";
+	request.recording.own_outputs[1] = result.path ?: "/proc/self/fd/1";
 	CLEANUP(count_session_destroy) struct count_session *session = NULL;
 	TRY(count_session_create(&request, &session));
 	return count_and_report(arguments, session, path, &result);
