@@ -1,6 +1,7 @@
 #include "runtime/v8/inspect/layout.h"
 
 #include "base/attributes.h"
+#include "code/scan/span.h"
 
 #include <stdio.h>
 
@@ -150,6 +151,44 @@ static const struct v8_version *find_version(const struct reader *reader)
 	return NULL;
 }
 
+// The first address that a function makes: with `lea`, or with `adrp` and `add`. 0 if there is
+// none.
+static uint64_t first_address_in(const struct reader *reader, const char *function)
+{
+	uint8_t bytes[32];
+	struct code_span code = {target_arch(reader->target), bytes, sizeof(bytes),
+	                         address_of(reader, function)};
+	if (!code.address || !target_read(reader->target, code.address, bytes, sizeof(bytes)))
+		return 0;
+	struct insn insn, page = {0};
+	for (size_t at = 0; code_decode(code, at, &insn) && insn.flow == FLOW_NEXT;
+	     at += insn.size) {
+		if (!strcmp(insn.mnemonic, "lea") && insn.referenced)
+			return insn.referenced;
+		if (!strcmp(insn.mnemonic, "adrp"))
+			page = insn;
+		if (!strcmp(insn.mnemonic, "add") && insn.reads & page.writes &&
+		    insn.operands[2].kind == OPERAND_IMMEDIATE)
+			return (uint64_t)(page.operands[1].value + insn.operands[2].value);
+	}
+	return 0;
+}
+
+// A table of names that V8 does not export. Distributions strip its symbol from their libnode, but
+// keep that of the function which indexes it. `first` is the name that it must begin with.
+static uint64_t private_table(const struct reader *reader, const char *symbol, const char *function,
+                              const char *first)
+{
+	uint64_t table = address_of(reader, symbol);
+	if (table)
+		return table;
+	table = first_address_in(reader, function);
+	char name[64];
+	uint64_t text = table ? target_number(reader->target, table, WORD) : 0;
+	bool is_read = text && target_text(reader->target, text, name, sizeof(name));
+	return is_read && !strcmp(name, first) ? table : 0;
+}
+
 bool v8_layout_init(struct v8_layout *layout, struct target *target)
 {
 	struct reader reader = {.target = target, .module = target_module(target, "libnode.so*")};
@@ -166,10 +205,14 @@ bool v8_layout_init(struct v8_layout *layout, struct target *target)
 	layout->root_names = address_of(&reader, "_ZN2v88internal10RootsTable11root_names_E");
 	layout->reference_names =
 		address_of(&reader, "_ZN2v88internal22ExternalReferenceTable9ref_name_E");
-	layout->builtin_names =
-		address_of(&reader, "_ZN2v88internal12_GLOBAL__N_1L16builtin_metadataE");
+	layout->builtin_names = private_table(
+		&reader, "_ZN2v88internal12_GLOBAL__N_1L16builtin_metadataE",
+		"_ZN2v88internal8Builtins4nameENS0_7BuiltinE", "DeoptimizationEntry_Eager");
 	layout->deopt_reasons =
-		address_of(&reader, "_ZZN2v88internal24DeoptimizeReasonToStringENS0_"
-	                            "16DeoptimizeReasonEE24kDeoptimizeReasonStrings");
+		private_table(&reader,
+	                      "_ZZN2v88internal24DeoptimizeReasonToStringENS0_"
+	                      "16DeoptimizeReasonEE24kDeoptimizeReasonStrings",
+	                      "_ZN2v88internal24DeoptimizeReasonToStringENS0_16DeoptimizeReasonE",
+	                      "array buffer was detached");
 	return !reader.incomplete;
 }

@@ -11,7 +11,6 @@ enum {
 	// include/v8-internal.h
 	HEAP_TAG = 1,
 	WEAK_BIT = 2,
-	ROOT_REGISTER_BIAS = 128,
 	FIRST_NONSTRING_TYPE = 128,
 	// src/objects/fixed-array.h. Contexts and byte arrays begin alike.
 	ARRAY_LENGTH = 8,
@@ -66,7 +65,7 @@ struct v8_layout {
 	uint32_t descriptors_header, function_shared, function_context;
 	uint32_t shared_name, shared_script, shared_flags;
 	uint32_t deopt_literals, deopt_shared, deopt_inlinings; // Indexes in the deopt data.
-	// The addresses of V8's tables of names. Each is 0 if its symbol was stripped.
+	// The addresses of V8's tables of names. Each is 0 if it was not found.
 	uint64_t root_names, reference_names, builtin_names, deopt_reasons;
 };
 

@@ -8,6 +8,10 @@
 enum {
 	X86_WIDE_MOVE_SIZE = 10, // V8 loads every address this way, even a low one.
 	SMALLEST_ADDRESS = 1 << 16,
+	// How far into the isolate the root register points: kRootRegisterBias, in
+	// src/codegen/x64/constants-x64.h and src/codegen/arm64/constants-arm64.h.
+	X86_ROOT_BIAS = 128,
+	ARM64_ROOT_BIAS = 256,
 };
 
 static bool is_arm64(const struct inspection *inspection)
@@ -31,6 +35,21 @@ static uint64_t word_in_code(const struct inspected_code *code, uint64_t address
 	return word;
 }
 
+// Of the loads that share an entry of the pool, only the first has a relocation.
+static void find_shared_objects(struct inspection *inspection)
+{
+	const struct disassembly *code = inspection->code->disassembly;
+	CLEANUP(id_map_deinit) struct id_map first_load = {0};
+	for (uint32_t i = 0; i < code->count; i++) {
+		uint64_t entry = pool_entry(&code->instructions[i].insn);
+		if (inspection->constants[i].object)
+			*id_map_slot(&first_load, entry) = i;
+		else if (entry && id_map_get(&first_load, entry) != NO_ID)
+			inspection->constants[i] =
+				inspection->constants[id_map_get(&first_load, entry)];
+	}
+}
+
 void v8_find_constants(struct inspection *inspection)
 {
 	const struct inspected_code *code = inspection->code;
@@ -50,6 +69,8 @@ void v8_find_constants(struct inspection *inspection)
 		                          : code->address + relocation->offset;
 		constant->object = word_in_code(code, constant->place);
 	}
+	if (is_arm64(inspection))
+		find_shared_objects(inspection);
 }
 
 static void add_runtime(struct inspection *inspection, uint32_t offset, uint32_t operand,
@@ -85,8 +106,8 @@ static void name_isolate_operand(struct inspection *inspection, uint32_t index, 
 	const struct v8_isolate *isolate = inspection->isolate;
 	struct v8_heap *heap = inspection->heap;
 	const struct instruction *at = &inspection->code->disassembly->instructions[index];
-	uint64_t address =
-		isolate->address + ROOT_REGISTER_BIAS + (uint64_t)at->insn.operands[operand].value;
+	uint64_t root = isolate->address + (is_arm64(inspection) ? ARM64_ROOT_BIAS : X86_ROOT_BIAS);
+	uint64_t address = root + (uint64_t)at->insn.operands[operand].value;
 	bool is_access = at->insn.operands[operand].access;
 	const char *name = isolate_root_at(isolate, heap, address);
 	if (name) {
@@ -186,7 +207,7 @@ static void name_instruction(struct inspection *inspection, uint32_t index)
 		v8_add_description(
 			inspection, at->offset, constant->operand,
 			v8_describe_constant(inspection, constant, v8_describe_object, 0));
-	} else if (!constant->is_relocated) {
+	} else if (!constant->is_relocated || pool_entry(&at->insn)) {
 		(is_arm64(inspection) ? name_arm64_number : name_x86_number)(inspection, index);
 	}
 	for (uint8_t i = 0; i < at->insn.operand_count; i++) {
