@@ -116,6 +116,10 @@ static bool keeps_frame_pointer(const struct walk *walk, const struct frame_rule
 	unsigned fp = walk->unwinder->abi->frame_pointer;
 	if (record.base != BASE_CFA)
 		return record.base == fp && !record.offset;
+	// On arm64 GCC points it at every record, though its CFI goes by the stack pointer.
+	if (walk->unwinder->sites.arch == ARCH_ARM64 &&
+	    rule->cfa.base == walk->unwinder->abi->stack_pointer)
+		return true;
 	return rule->cfa.base == fp && !rule->cfa.is_saved &&
 	       (int64_t)rule->cfa.offset + record.offset == 0;
 }

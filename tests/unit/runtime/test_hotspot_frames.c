@@ -108,6 +108,11 @@ static void the_interpreter_has_its_caller_while_it_returns(void **state)
 	             CODE(ARCH_X86_64, "\x48\x8b\x5d\xf8\xc9\x41\x5d\x48\x89\xdc\x41\xff\xe5"),
 	             {4, "[5-8] [5+8] [5+0]"}, {5, "3+0 [4+0] 5+0"}, {7, "3+0 13+0 5+0"},
 	             {10, "4+0 13+0 5+0"});
+	// dcps1 and its data; ldp x29, x30, [sp], #16; and sp, x20, #-16; ret
+	ASSERT_RULES("Interpreter: ireturn",
+	             CODE(ARCH_ARM64, "\xc1\xd5\xbb\xd4\xff\xff\xff\xff\xff\xff\x00\x00"
+	                              "\xfd\x7b\xc1\xa8\x9f\xee\x7c\x92\xc0\x03\x5f\xd6"),
+	             {12, "[29-8] [29+8] [29+0]"}, {16, "20+0 30+0 29+0"}, {20, "31+0 30+0 29+0"});
 }
 
 static void an_adapter_gives_a_compiled_caller_its_own_stack_pointer(void **state)

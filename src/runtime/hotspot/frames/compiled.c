@@ -163,9 +163,7 @@ struct frame_rule compiled_frame_rule(const struct frame_site *site, int64_t fra
 	size_t at = site->pc - code.address;
 	struct insn insn;
 	// An intrinsic makes no call, and C1 has none that push.
-	int patience = code.arch == ARCH_X86_64 && !strstr(site->symbol, "[C1")
-	                       ? QUIET_STEPS_IN_INTRINSIC
-	                       : QUIET_STEPS;
+	int patience = strstr(site->symbol, "[C1") ? QUIET_STEPS : QUIET_STEPS_IN_INTRINSIC;
 	for (int steps = 0, quiet = 0; quiet < (ahead.has_called ? QUIET_STEPS : patience);
 	     steps++) {
 		if (!code.bytes || !code_decode(code, at, &insn) || insn.flow == FLOW_TRAP ||

@@ -15,6 +15,7 @@ enum {
 	// instruction of a return after the frame is gone.
 	X86_ENTRY_REACH = 256,
 	X86_RETURN_REACH = 48,
+	ARM64_STOP_DATA = 8, // MacroAssembler::stop is `dcps1`, and then the address of a message.
 };
 
 struct position {
@@ -57,6 +58,8 @@ static struct position position_in_codelet(const struct frame_site *site)
 		found = at == offset ? now : found;
 		if (!code_decode(site->code, at, &insn))
 			break;
+		if (!strcmp(insn.mnemonic, "dcps1"))
+			at += ARM64_STOP_DATA;
 		bool sets_fp = insn.flow == FLOW_NEXT && insn.writes & REG_BIT(abi->frame_pointer);
 		if (now.phase == PHASE_ENTERING) {
 			if (now.has_record && saved_sender_sp(&insn) != REG_NONE) {
@@ -154,6 +157,12 @@ static struct frame_rule rule_when_returning(const struct frame_site *site)
 			rule.cfa.offset -= STACK_WORD;
 			rule.return_address = machine.registers[to->reg];
 			return rule;
+		}
+		// arm64 aligns the sender sp as it restores it, which changes nothing for a
+		// compiled caller. An interpreted one is found by its frame pointer.
+		if (machine.arch == ARCH_ARM64 && !strcmp(insn.mnemonic, "and")) {
+			strcpy(insn.mnemonic, "mov");
+			insn.operand_count = 2;
 		}
 		machine_run(&machine, &insn);
 	}
