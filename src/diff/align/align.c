@@ -122,6 +122,12 @@ static bool agree_without_address(const struct match *match, const struct aligne
 	       a->operands[0].size == b->operands[0].size;
 }
 
+static bool both_rebase(const struct match *match, const struct aligned_row *row)
+{
+	return match->sides[SIDE_BASE].pointers[row->instruction[SIDE_BASE]].rebases &&
+	       match->sides[SIDE_NEW].pointers[row->instruction[SIDE_NEW]].rebases;
+}
+
 static struct aligned_row row_of(const struct match *match, enum side side, uint32_t instruction)
 {
 	const struct judgement *judged = &match->judged[side][instruction];
@@ -139,7 +145,7 @@ static struct aligned_row row_of(const struct match *match, enum side side, uint
 		row.kind = row.is_layout ? ROW_SAME : side == SIDE_BASE ? ROW_REMOVED : ROW_ADDED;
 		return row;
 	}
-	if (agree_without_address(match, &row)) {
+	if (agree_without_address(match, &row) || both_rebase(match, &row)) {
 		row.differences &= DIFFERS_PLACE;
 		row.kind = row.differences ? ROW_MOVED : ROW_SAME;
 		return row;

@@ -62,6 +62,10 @@ struct pointer_idioms {
 	// Marks small numbers that are run-specific but no addresses, also in code that was
 	// inspected.
 	void (*mark_assigned_numbers)(const struct guess *guess);
+	// Whether the instruction adds or removes a base that differs from run to run, where the
+	// base's value also decides which instruction is used. Inspected code is asked too, so this
+	// may use no evidence.
+	bool (*rebases)(const struct guess *guess, uint32_t instruction);
 	// Notes where the profile's heap lies, in a form that only `mark_sequences` reads.
 	void (*find_heap)(struct profile *profile, enum arch arch, struct id_map *heap);
 };

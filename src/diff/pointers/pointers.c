@@ -295,6 +295,8 @@ struct pointer_use *pointers_find(const struct values *values, const struct poin
 		guess.idioms->mark_assigned_numbers(&guess);
 	if (code->arch == ARCH_ARM64)
 		mark_page_offsets(&guess);
+	for (uint32_t i = 0; guess.idioms->rebases && i < code->count; i++)
+		guess.uses[i].rebases = guess.idioms->rebases(&guess, i);
 	for (uint32_t i = 0; clues->is_lazy && i < code->count; i++)
 		if (clues->is_lazy[code->instructions[i].offset])
 			mark_lazy_number(insn_at(&guess, i), &guess.uses[i]);

@@ -13,6 +13,7 @@ struct pointer_use {
 	bool may_point; // Its second operand counts as a pointer if its partner's does.
 	bool is_piece; // Part of a pointer that takes several instructions to build.
 	bool is_inline_cache; // A virtual call that is patched to suit the class that it meets.
+	bool rebases; // See `rebases` in struct pointer_idioms.
 	bool has_literal; // The instruction's `constant` is known, and no pointer.
 };
 

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "diff/idioms.h"
 #include "diff/pointers/guess.h"
+#include "runtime/hotspot/arm64_pointers.h"
 #include "runtime/hotspot/hotspot.h"
 
 enum {
@@ -270,8 +271,10 @@ static void mark_sequences(const struct guess *guess)
 	if (guess->code->arch == ARCH_X86_64) {
 		mark_inline_caches(guess);
 		mark_patching_stubs(guess);
+		mark_compressed_references(guess);
+	} else {
+		hotspot_mark_arm64_pointers(guess);
 	}
-	mark_compressed_references(guess);
 }
 
 static const struct pointer_idioms pointers = {
@@ -285,6 +288,7 @@ static const struct pointer_idioms pointers = {
 	.add_evidence = find_class_arithmetic,
 	.is_base = is_class_base,
 	.mark_sequences = mark_sequences,
+	.rebases = hotspot_rebases_arm64_class,
 	.find_heap = find_heap,
 };
 

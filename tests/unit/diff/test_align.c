@@ -214,6 +214,31 @@ static void sets_aside_stack_cookies(void **state)
 	CHECK(ARCH_ARM64, {ARM64_COOKIE("0xa1e2"), ARM64_COOKIE("0x3f92"), "", &dotnet_runtime});
 }
 
+#define IS_EQUAL(number) number "; cmp w10, w13; cset w0, eq; ret"
+#define CLASS_OF(expansion) "ldr w8, [x1, #8]; " expansion "; ldr x0, [x8, #0x70]; ret"
+#define NEW_OBJECT(compression) compression "; stp w10, wzr, [x0, #8]; ret"
+
+static void sets_aside_hotspots_arm64_references(void **state)
+{
+	CHECK(ARCH_ARM64,
+	      {IS_EQUAL("mov x13, #0xc1a00000; movk x13, #0x170"),
+	       IS_EQUAL("mov x13, #0x81a00000; movk x13, #0x188"), "", &hotspot_runtime},
+	      {IS_EQUAL("mov x13, #0x898; movk x13, #0xe10c, lsl #16; movk x13, #0, lsl #32"),
+	       IS_EQUAL("mov x13, #0x260; movk x13, #0xe19b, lsl #16; movk x13, #0, lsl #32"), "",
+	       &hotspot_runtime},
+	      {IS_EQUAL("mov x13, #0x170; movk x13, #0xc1a0, lsl #16"),
+	       IS_EQUAL("mov x13, #0x188; movk x13, #0xc1a0, lsl #16"), "changed mov",
+	       &hotspot_runtime},
+	      {CLASS_OF("movk x8, #0x88, lsl #32"), CLASS_OF("movk x8, #0xd8, lsl #32"), "",
+	       &hotspot_runtime},
+	      {CLASS_OF("movk x8, #0x88, lsl #32"), CLASS_OF("eor x8, x8, #0xc000000000"), "",
+	       &hotspot_runtime},
+	      {NEW_OBJECT("mov w10, w3"), NEW_OBJECT("eor x10, x3, #0xc000000000"), "",
+	       &hotspot_runtime},
+	      {"eor x0, x1, #0xc000000000; ret", "eor x0, x1, #0x8000000000; ret", "changed eor",
+	       &hotspot_runtime});
+}
+
 #define FROM_ROOT(a, b, c) \
 	"lea rbx, [r13-" a "]; call 0x10 =CEntry; lea rbx, [r13-" b \
 	"]; call 0x10 =CEntry; lea rbx, [r13-" c "]; call 0x10 =CEntry; ret"
@@ -314,6 +339,7 @@ int main(void)
 		cmocka_unit_test(finds_moves),
 		cmocka_unit_test(sets_aside_only_pointers),
 		cmocka_unit_test(sets_aside_stack_cookies),
+		cmocka_unit_test(sets_aside_hotspots_arm64_references),
 		cmocka_unit_test(knows_v8s_addresses),
 		cmocka_unit_test(knows_v8s_dispatch_handles),
 		cmocka_unit_test(a_comparison_for_equality_commutes),
