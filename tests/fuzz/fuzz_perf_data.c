@@ -18,14 +18,20 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	sink->mapping = drop_mapping;
 	CLEANUP(perf_data_deinit) struct perf_data perf;
 	struct error *err = perf_data_init(&perf, &file, sink);
+	struct subsample subsample = {0};
+	perf.subsample = size % 16 < 8 ? &subsample : NULL;
 	if (!err)
 		err = perf_data_read_structure(&perf);
 	if (err) {
+		vec_deinit(&subsample.samples);
 		ingest_destroy(ingest);
 		error_destroy(err);
 		return 0;
 	}
 	sink->machine(sink, perf.arch);
+	if (perf.subsample)
+		ingest_focus(ingest, &subsample);
+	vec_deinit(&subsample.samples);
 	perf_data_read_samples(&perf);
 	fuzz_consume(NULL, ingest_finish(ingest));
 	return 0;
