@@ -14,21 +14,23 @@ const { values, positionals } = parseArgs({
   allowPositionals: true,
 });
 const kinds = ['helper', 'direct', 'interface', 'virtual', 'delegate'];
-// Methods are promoted at once, and the inspector's time goes to the promoted ones, as the JIT lists no precompiled code.
-const environment = { DOTNET_TC_CallCountingDelayMs: '0', JITSCOPE_SAVE_SYMBOL: 'Tier' };
+// Methods are promoted at once, as the JIT lists no precompiled code.
+const environment = { DOTNET_TC_CallCountingDelayMs: '0' };
 
 // Enough copies of a program that the compiler's hot methods reach the last tier.
 const source = path.join(scratch(), 'Copies.cs');
 const program = fs.readFileSync(workload('cs', 'Program.cs'), 'utf8');
 fs.writeFileSync(source, Array.from({ length: 60 }, (_, i) => `namespace Copy${i} {\n${program}\n}\n`).join(''));
 
-console.log(`| runtime | compilations | ${kinds.join(' | ')} | all | wrong |\n|${' --- |'.repeat(kinds.length + 4)}`);
+console.log(`| runtime | compilations inspected | their samples | compared | ${kinds.join(' | ')} | all | wrong |\n|${' --- |'.repeat(kinds.length + 6)}`);
 for (const major of positionals.length ? positionals : ['8', '10']) {
   const command = cscCommand(major, [source], `${source}.dll`, ['-target:library', '-parallel-', '-unsafe']);
   const result = compareWithListings(recordWithListings(command, environment), Number(values.methods));
   const counts = kinds.map((kind) => result.kinds[kind] ?? { named: 0, total: 0 });
   const share = sum(counts, (each) => each.named) / sum(counts, (each) => each.total);
-  const cells = [`.NET ${major}`, result.compilations, ...counts.map(({ named, total }) => `${named} of ${total}`)];
+  const { sampled, inspected } = result;
+  const reach = [`${inspected.compilations} of ${sampled.compilations}`, `${((100 * inspected.samples) / sampled.samples).toFixed(0)}%`];
+  const cells = [`.NET ${major}`, ...reach, result.compilations, ...counts.map(({ named, total }) => `${named} of ${total}`)];
   console.log(`| ${cells.join(' | ')} | ${(100 * share).toFixed(1)}% | ${result.wrong.length} |`);
   for (const line of result.wrong) console.error(`wrong: ${line}`);
   for (const line of values.verbose ? result.missed : []) console.error(`missed: ${line}`);

@@ -91,16 +91,21 @@ export function recordWithListings(command, env) {
 
 /**
  * Compares the inspected x86-64 compilations of the hottest `limit` methods.
- * Returns {compilations, kinds: {KIND: {total, named}}, missed: [TEXT], wrong: [TEXT]}.
+ * Returns {compilations, kinds: {KIND: {total, named}}, missed: [TEXT], wrong: [TEXT]}, and as `sampled` and
+ * `inspected` the {compilations, samples} of those methods.
  */
 export function compareWithListings({ profile, file }, limit = Infinity) {
   const listings = parseListings(fs.readFileSync(file, 'utf8'));
   const listed = new Set([...listings.keys()].map((key) => key.replace(/ \d+$/, '')));
   const isCompiled = (row) => row.compilations.some(({ tier, samples }) => samples && tier !== 'PreJIT' && tier !== 'native');
   const rows = json(['report', profile]).functions.filter((row) => isCompiled(row) && listed.has(plainName(row.name)));
-  const result = { compilations: 0, kinds: {}, missed: [], wrong: [] };
+  const result = { compilations: 0, kinds: {}, missed: [], wrong: [], sampled: { compilations: 0, samples: 0 }, inspected: { compilations: 0, samples: 0 } };
   for (const name of [...new Set(rows.map((row) => row.name))].slice(0, limit)) {
     for (const { compilation, instructions } of json(['annotate', profile, '-f', name, '--compilation', 'all']).compilations) {
+      for (const tally of compilation.inspected ? [result.sampled, result.inspected] : [result.sampled]) {
+        tally.compilations += compilation.samples > 0;
+        tally.samples += compilation.samples;
+      }
       const theirs = listings.get(`${plainName(name)} ${compilation.size}`);
       const ours = instructions.filter(({ text }) => text.startsWith('call'));
       if (!compilation.inspected || compilation.tier === 'PreJIT' || theirs?.length !== ours.length) continue;

@@ -107,6 +107,8 @@ void inspect_generic_lookup(struct inspection *inspection, uint32_t call)
 		return;
 	}
 	report_constant(inspection, &signature, meaning);
+	if (meaning.kind == REFERENCE_METHOD)
+		inspection->looked_up[call] = meaning.name;
 	struct dictionary_slot slot = find_dictionary_slot(&trace->values, call);
 	for (uint32_t i = 0; i < slot.read_count; i++)
 		report_meaning(inspection, slot.reads[i].instruction, slot.reads[i].operand,

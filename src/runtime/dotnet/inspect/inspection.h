@@ -34,6 +34,7 @@ struct inspection {
 	struct debug_info debug_info;
 	struct image image; // Has no sections, unless the code is precompiled.
 	const char **callees; // By instruction.
+	const char **looked_up; // By instruction: the method that a generic lookup gives.
 	bool *is_named; // By instruction: whether its number has been accounted for.
 };
 

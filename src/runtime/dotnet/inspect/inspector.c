@@ -90,6 +90,7 @@ static void inspect(void *state, const struct inspected_code *code, struct fact_
 	                                code,
 	                                facts,
 	                                .callees = arena_new(&clr->scratch, const char *, count),
+	                                .looked_up = arena_new(&clr->scratch, const char *, count),
 	                                .is_named = arena_new(&clr->scratch, bool, count)};
 	trace_init(&inspection.trace, code->disassembly);
 	read_method(&inspection);

@@ -169,6 +169,29 @@ static bool name_looked_up_call(struct inspection *inspection, uint32_t call)
 	       report_call(inspection, call, import.looked_up, NULL);
 }
 
+// Compiled generic code reads the same from a dictionary, and calls a helper only if it is missing.
+static void name_dictionary_call(struct inspection *inspection, uint32_t call)
+{
+	const struct trace *trace = &inspection->trace;
+	struct place cell;
+	uint32_t value = trace_destination_cell(trace, call, &cell)
+	                         ? (cell.offset ? NO_ID : cell.base)
+	                         : trace_original(trace, trace_operand(trace, call, 0));
+	if (value == NO_ID || trace->values.items.items[value].source_count != 2)
+		return;
+	const uint32_t *sources =
+		&trace->values.sources.items[trace->values.items.items[value].first_source];
+	for (int i = 0; i < 2; i++) {
+		uint32_t lookup = trace_maker(trace, sources[i]),
+			 read = trace_maker(trace, sources[!i]);
+		if (lookup != NO_ID && inspection->looked_up[lookup] && read != NO_ID &&
+		    inspection->is_named[read])
+			report_call(inspection, call,
+			            (struct call_target){.name = inspection->looked_up[lookup]},
+			            NULL);
+	}
+}
+
 void inspect_calls(struct inspection *inspection)
 {
 	const struct disassembly *code = inspection->code->disassembly;
@@ -187,11 +210,13 @@ void inspect_calls(struct inspection *inspection)
 		if (found.dispatch)
 			vec_push(&unnamed, found);
 	}
-	if (!unnamed.count)
-		return;
-	virtual_calls_name(inspection->clr, &inspection->debug_info, &inspection->trace.graph,
-	                   tier_may_inline(inspection->code->name.tier), unnamed.items,
-	                   unnamed.count);
+	if (unnamed.count)
+		virtual_calls_name(
+			inspection->clr, &inspection->debug_info, &inspection->trace.graph,
+			tier_may_inline(inspection->code->name.tier), unnamed.items, unnamed.count);
 	vec_each(call, &unnamed)
 		report_call(inspection, call->instruction, call->declared, NULL);
+	for (uint32_t i = 0; i < code->count; i++)
+		if (code->instructions[i].insn.flow == FLOW_CALL && !inspection->callees[i])
+			name_dictionary_call(inspection, i);
 }
