@@ -4,7 +4,8 @@
 //   Loop 1 (DESCRIPTION) has address 0x7f7b to 0x7f80 (bootstrap 0x7ff0)
 //   bridge out of Guard 0x7f18 has address 0x7f10 to 0x7fb0
 //
-// Indented lines follow each, with the addresses of its entry and its end.
+// Indented lines follow each, with the addresses of its entry and its end. A bridge has no
+// description, but the section "{jit-tracing" before it has one for each bytecode that was traced.
 #include "base/text.h"
 #include "model/known_settings.h"
 #include "record/adapter/adapter.h"
@@ -26,11 +27,11 @@ static uint64_t labelled_address(const char *line, const char *label)
 	return starts_with(line, label) ? strtoull(line + strlen(label), NULL, 16) : 0;
 }
 
-static char *describe(const char *line)
+// `start` describes the first bytecode of the latest trace, or is NULL.
+static char *describe(const char *line, const char *start)
 {
-	// The log does not say which loop a guard belongs to.
 	if (starts_with(line, "bridge out of Guard "))
-		return xstrdup("(bridge)");
+		return xasprintf(PYPY_BRIDGE_MARK "%s", start ?: "(bridge)");
 	const char *open = starts_with(line, "Loop ") ? strchr(line, '(') : NULL;
 	const char *close = open ? strstr(open, ") has address ") : NULL;
 	if (!close)
@@ -44,12 +45,19 @@ static long convert(FILE *log, FILE *map)
 {
 	AUTO_FREE char *line = NULL;
 	AUTO_FREE char *description = NULL;
+	AUTO_FREE char *start = NULL;
 	uint64_t entry = 0;
 	long done = ftell(log);
 	for (size_t capacity = 0; getline(&line, &capacity, log) > 0 && ends_with(line, "\n");) {
+		if (ends_with(line, "] {jit-tracing\n")) {
+			free(start);
+			start = NULL;
+		} else if (!start && strstr(line, "~#")) {
+			start = xstrndup(line, strlen(line) - 1);
+		}
 		if (*line != ' ') {
 			free(description);
-			description = describe(line);
+			description = describe(line, start);
 			entry = 0;
 		}
 		entry = entry ?: labelled_address(line, "function:") ?: labelled_address(line, "jump target:");

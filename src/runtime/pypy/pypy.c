@@ -11,11 +11,13 @@ static bool parse(const char *symbol, struct symbol_name *out, struct arena *are
 	if (!starts_with(symbol, PYPY_SYMBOL_PREFIX))
 		return false;
 	const char *name = symbol + strlen(PYPY_SYMBOL_PREFIX), *file = strchr(name, ';');
+	bool is_bridge = starts_with(name, PYPY_BRIDGE_MARK);
+	name += is_bridge ? strlen(PYPY_BRIDGE_MARK) : 0;
 	if (!*name || file == name)
 		return false;
 	const char *end = file ? strstr(file, "~#") : NULL;
 	const char *lines = end ? memrchr(file, ':', (size_t)(end - file)) : NULL;
-	out->tier = "Trace";
+	out->tier = is_bridge ? "Bridge" : "Trace";
 	out->function.name = lines ? arena_copy_range(arena, name, file) : name;
 	if (lines) {
 		out->function.module = arena_copy_range(arena, file + 1, lines);
@@ -25,7 +27,8 @@ static bool parse(const char *symbol, struct symbol_name *out, struct arena *are
 	return true;
 }
 
-static const struct tier tiers[] = {{"Trace", TIER_OPTIMIZED, UNKNOWN_RANK}, {NULL}};
+static const struct tier tiers[] = {
+	{"Trace", TIER_OPTIMIZED, UNKNOWN_RANK}, {"Bridge", TIER_OPTIMIZED, UNKNOWN_RANK}, {NULL}};
 
 static const struct symbol_rules symbols = {.parse = parse, .tiers = tiers};
 

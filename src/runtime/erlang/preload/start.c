@@ -1,5 +1,9 @@
-// Makes Erlang's emulator write /tmp/jit-PID.dump. Its other modes, "map" and "true", also add a
-// frame pointer to every function, as +JDdump shows on OTP 25. `erl` passes +JPperf on as -JPperf.
+// Makes Erlang's emulator write /tmp/jit-PID.dump. `erl` passes +JPperf on as -JPperf.
+//
+// The mode "dump" leaves the code as it is. In OTP 25, "map" and "true" add a frame pointer to
+// every function, because beamasm_init in erts/emulator/beam/jit/beam_jit_main.cpp chooses the
+// frame's layout by BEAMASM_PERF_MAP (erlang/otp at 01ae2835). Later versions have BEAMASM_PERF_FP
+// for that.
 #include "record/preload/program.h"
 #include "record/preload/spool.h"
 

@@ -1,4 +1,5 @@
-// Makes PyPy log the address of each trace. ../launcher.c turns that log into a perf map.
+// Makes PyPy log the address and the bytecodes of each trace. ../launcher.c turns that log into a
+// perf map.
 #include "record/preload/program.h"
 #include "record/preload/spool.h"
 #include "runtime/pypy/preload/protocol.h"
@@ -20,6 +21,7 @@ __attribute__((constructor)) static void configure_pypy(void)
 	if (!directory || strchr(directory, '%'))
 		return;
 	char setting[PATH_MAX + 64];
-	snprintf(setting, sizeof(setting), "jit-backend-addr:%s/%s", directory, PYPY_LOG_NAME);
+	snprintf(setting, sizeof(setting), "jit-backend-addr,jit-tracing:%s/%s", directory,
+	         PYPY_LOG_NAME);
 	program_add_to_variable("PYPYLOG", setting);
 }
