@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "model/code.h"
 #include "model/events.h"
+#include "model/names/demangle.h"
 
 #include <stdatomic.h>
 
@@ -73,9 +74,6 @@ void native_file_expect_positions(struct native_file *file);
 // Give pages back to the kernel: all, or those of native_file_bytes. They stay readable.
 void native_file_release(const struct native_file *file);
 void native_file_release_bytes(const struct native_file *file);
-
-// Demangles C++ and both of Rust's schemes. Any other name is returned unchanged.
-const char *demangle(const char *raw_name, struct arena *arena);
 
 // The running kernel's symbols, from /proc/kallsyms. NULL where their addresses are hidden, or
 // once another thread sets `give_up`.

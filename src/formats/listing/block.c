@@ -2,6 +2,7 @@
 #include "formats/listing/block.h"
 
 #include "isa/isa.h"
+#include "model/names/demangle.h"
 
 #include <stdarg.h>
 
@@ -70,6 +71,13 @@ void notes_append(const char **notes, const char *line, struct arena *arena)
 		count++;
 	if (line && *line && count < MAX_LINES)
 		*notes = count ? arena_printf(arena, "%s\n%s", *notes, line) : line;
+}
+
+struct symbol_name listed_native_name(const char *symbol, const char *file, struct arena *arena)
+{
+	size_t length = ends_with(symbol, "@plt") ? 0 : strcspn(symbol, "@");
+	symbol = length ? arena_strndup(arena, symbol, length) : symbol;
+	return symbol_name_native(demangle(symbol, arena), file, arena);
 }
 
 void listing_warn(struct listing *listing, uint32_t line_number, const char *format, ...)

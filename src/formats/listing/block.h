@@ -113,6 +113,9 @@ static inline bool insn_can_end_function(const struct insn *insn)
 	       (insn->traits & INSN_PADDING);
 }
 
+// The name of an ELF symbol as a recording has it: demangled, and without a version.
+struct symbol_name listed_native_name(const char *symbol, const char *file, struct arena *arena);
+
 // The rest is for a profiler's blocks.
 
 // `before` is the line that precedes the block's, or NULL.

@@ -179,11 +179,7 @@ void block_parse_name(struct listing_block *block, struct arena *arena)
 	if (!is_native ||
 	    runtime_table(block->name.function.runtime, listing)->has_code_in_libraries)
 		return;
-	// The version in "pow@@GLIBC_2.29" is no part of the name.
-	size_t length = ends_with(block->symbol, "@plt") ? 0 : strcspn(block->symbol, "@");
-	block->name = symbol_name_native(length ? arena_strndup(arena, block->symbol, length)
-	                                        : block->symbol,
-	                                 block->dso, arena);
+	block->name = listed_native_name(block->symbol, block->dso, arena);
 }
 
 static void read_perf_heading(struct listing_block *block, const struct listing_line *before,

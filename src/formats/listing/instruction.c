@@ -63,7 +63,7 @@ struct function_name block_name_target(const struct listing_block *block, const 
 	if (runtime_table(name.function.runtime, listing)->symbols_are_distinct)
 		return name.function;
 	symbol = arena_strndup(arena, symbol, MAX_OF(strcspn(symbol, "@"), 1));
-	return symbol_name_native(symbol, NULL, arena).function;
+	return listed_native_name(symbol, NULL, arena).function;
 }
 
 // .NET writes a type parameter as "!!0".

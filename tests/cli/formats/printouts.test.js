@@ -201,3 +201,16 @@ test('one line that looks like a listing or a log does not claim a file of anoth
     assert.equal(json(['report', saved(`main;sum 3\nmain;add 2\n${line}\nmain;sum 1\n`)]).samples, 6, line);
   }
 });
+
+test('mangled names are spelled as in a recording', () => {
+  const annotation = annotate('0000000000001000 <_ZN4Shop3sumEi> (File Offset: 0x1000):\n 1000:\te8 fb 00 00 00\tcall 1100 <_ZN4Shop3addEv@plt>\n 1005:\tc3\tret\n');
+  assert.deepEqual([annotation.function, column(annotation, 'target')], ['Shop::sum', ['Shop::add', null]]);
+  refuses(['annotate', saved('a.out: file format elf64-x86-64\n<main>:\n\tpush %rbp\n')], /leave out --no-addresses/);
+});
+
+test("gdb's rows in the order of the source are put in the order of the code, and a cold part has a name", () => {
+  const [heading, first, second, ...rest] = printouts.gdb.split('\n');
+  assert.deepEqual(essence(annotate([heading, second, first, ...rest].join('\n'))), essence(annotate(printouts.gdb)));
+  const split = printouts.gdb.replace('End of', 'Address range 0x1100 to 0x1102:\n   0x0000000000001100 <-224>:\tud2\nEnd of');
+  assert.deepEqual(json(['report', saved(split)]).functions.map(({ name }) => name).sort(), ['fold', 'fold.cold']);
+});

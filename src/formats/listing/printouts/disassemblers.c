@@ -5,12 +5,14 @@
 
 #include <ctype.h>
 
-// The name in "0000000000001130 <name>:", or NULL.
+// The name in "0000000000001130 <name>:", or NULL. With -F, a file offset stands before the colon.
 static const char *symbol_in(const char *line, uint64_t *address)
 {
 	const char *end = printed_hex(line, address);
-	return end && end - line >= 8 && starts_with(end, " <") && ends_with(end, ">:") ? end + 2
-	                                                                                : NULL;
+	return end && end - line >= 8 && starts_with(end, " <") && ends_with(end, ":") &&
+	                       strchr(end, '>')
+	               ? end + 2
+	               : NULL;
 }
 
 static bool objdump_claims(const char *line)
@@ -25,11 +27,8 @@ static bool objdump_claims(const char *line)
 static void begin_native(struct printout *printout, const char *symbol, size_t length)
 {
 	symbol = arena_strndup(printout->arena, symbol, length);
-	// The version in "pow@@GLIBC_2.29" is no part of the name.
-	const char *name = ends_with(symbol, "@plt")
-	                           ? symbol
-	                           : arena_strndup(printout->arena, symbol, strcspn(symbol, "@"));
-	printout_begin(printout, symbol, symbol_name_native(name, printout->file, printout->arena));
+	printout_begin(printout, symbol,
+	               listed_native_name(symbol, printout->file, printout->arena));
 }
 
 // A long instruction's bytes go on in rows that have no text.
@@ -43,7 +42,7 @@ static bool read_row(struct printout *printout, const char *line)
 	if (starts_with(row.text, "R_")) {
 		printout_add_comment(printout, row.text);
 	} else if (*row.text) {
-		if (last && row.address < last->address)
+		if (last && row.address < last->address && !printout->function.symbol)
 			printout_end(printout);
 		if (row.bytes)
 			row.bytes = arena_copy_range(printout->arena, row.bytes, row.text);
@@ -70,7 +69,7 @@ static bool objdump_read_line(struct printout *printout, char *line)
 	if (symbol) {
 		// objdump leaves out a run of zeros, which between functions is padding.
 		printout->next.follows_gap = false;
-		begin_native(printout, symbol, strlen(symbol) - strlen(">:"));
+		begin_native(printout, symbol, (size_t)(strrchr(symbol, '>') - symbol));
 		printout->function.has_start = true;
 		printout->function.start = address;
 	} else if (format && strchr(line, ':') && strchr(line, ':') < format) {
@@ -98,7 +97,7 @@ static void objdump_read_names(const struct printed_row *row, const struct insn 
 	name = arena_strndup(arena, name, strcspn(name, "+-\n"));
 	*out = (struct printed_names){.is_relocated = true};
 	if (*name && *name != '.' && insn->flow != FLOW_NEXT)
-		out->target = symbol_name_native(name, NULL, arena).function;
+		out->target = listed_native_name(name, NULL, arena).function;
 	else if (*name && *name != '.')
 		out->reference = (struct reference){.kind = REFERENCE_STATIC, .name = name};
 }
@@ -127,25 +126,40 @@ static void read_distance(struct printout *printout, const char *line)
 {
 	struct printed_function *function = &printout->function;
 	const char *end = strstr(line, ">:"), *digits = end;
-	if (!end || function->has_start || function->rows.count != 1)
+	if (!end || function->has_start)
 		return;
 	while (digits > line && isdigit((unsigned char)digits[-1]))
 		digits--;
 	if (digits == line || digits[-1] != '+')
 		return;
 	function->has_start = true;
-	function->start = function->rows.items->address - strtoull(digits, NULL, 10);
+	function->start = vec_last(&function->rows)->address - strtoull(digits, NULL, 10);
+}
+
+static int compare_addresses(const void *left, const void *right)
+{
+	return COMPARE(((const struct printed_row *)left)->address,
+	               ((const struct printed_row *)right)->address);
 }
 
 static bool gdb_read_line(struct printout *printout, char *line)
 {
+	struct printed_function *function = &printout->function;
 	const char *name = strstr(line, "for function ");
 	if (starts_with(line, gdb_heading) && name && ends_with(line, ":")) {
 		name += strlen("for function ");
 		begin_native(printout, name, strlen(name) - 1);
+	} else if (starts_with(line, "Address range ") && function->symbol) {
+		// A second range is the part that the compiler set aside as cold.
+		if (function->rows.count) {
+			name = arena_printf(printout->arena, "%s.cold",
+			                    function->name.function.name);
+			begin_native(printout, name, strlen(name));
+		}
 	} else if ((name = strchr(line, '`')) && ends_with(line, ":") && !strstr(line, "0x")) {
 		begin_native(printout, name + 1, strlen(name) - 2); // lldb's "a.out`main:".
 	} else if (starts_with(line, gdb_heading) || starts_with(line, "End of assembler dump")) {
+		vec_sort(&function->rows, compare_addresses); // With /m they follow the source.
 		printout_end(printout);
 	} else if (strstr(line, "0x") && read_row(printout, line)) {
 		read_distance(printout, line);
@@ -184,6 +198,23 @@ static const struct listing_dialect assembler_source = {
 	.advice = "assemble it, and give the output of `objdump -dr`",
 };
 
+// A heading or label that is only "<name>:", or a row that starts "0000000000001134 <name+0x4> ".
+static bool has_other_addresses(const char *line)
+{
+	uint64_t address;
+	const char *end = printed_hex(line, &address), *close = strstr(line, "> ");
+	if (end && end - line == 16 && starts_with(end, " <") && close && !strstr(line, ">:"))
+		return text_is_instruction(close + 2);
+	return *line == '<' && ends_with(line, ">:") && !strchr(line, ' ');
+}
+
+static const struct listing_dialect other_objdump = {
+	.name = "a layout of objdump",
+	.claims = has_other_addresses,
+	.advice = "leave out --no-addresses, --no-leading-addr, --prefix-addresses and "
+                  "--symbolize-operands",
+};
+
 static bool is_go_objdump(const char *line)
 {
 	return starts_with(line, "TEXT ") && strstr(line, "(SB)");
@@ -196,4 +227,4 @@ static const struct listing_dialect go_objdump = {
 };
 
 const struct listing_dialect *const disassembler_dialects[] = {
-	&objdump, &gdb, &trace_dump, &assembler_source, &go_objdump, NULL};
+	&objdump, &gdb, &trace_dump, &assembler_source, &other_objdump, &go_objdump, NULL};

@@ -1,5 +1,6 @@
+#include "model/names/demangle.h"
+
 #include "base/text.h"
-#include "symbols/native_file.h"
 
 // Keeps out libiberty.h, which declares an xmalloc family of its own.
 #define LIBIBERTY_H
