@@ -90,8 +90,8 @@ static struct error *read_input_options(const struct arguments *arguments,
 	return read_filter(arguments, &out->filter);
 }
 
-static struct error *open_inputs(const struct arguments *arguments, const char *const *paths,
-                                 size_t count, const struct profile *first, struct profile **out)
+struct error *cli_open_beside(const struct arguments *arguments, const char *path,
+                              const struct profile *first, struct profile **out)
 {
 	struct input_options options;
 	TRY(read_input_options(arguments, &options));
@@ -100,12 +100,12 @@ static struct error *open_inputs(const struct arguments *arguments, const char *
 		options.preferred_event = first->events.items->name;
 	if (options.filter.benchmark && benchmark)
 		options.filter.benchmark = benchmark;
-	return inputs_open(paths, count, &options, out);
+	return inputs_open(&path, 1, &options, out);
 }
 
 struct error *cli_open(const struct arguments *arguments, const char *path, struct profile **out)
 {
-	return open_inputs(arguments, &path, 1, NULL, out);
+	return cli_open_beside(arguments, path, NULL, out);
 }
 
 struct error *cli_open_for_hottest(const struct arguments *arguments, const char *path,
@@ -117,12 +117,6 @@ struct error *cli_open_for_hottest(const struct arguments *arguments, const char
 	options.open.shows_only_hottest = !filter->has_time && !filter->thread && !filter->pid &&
 	                                  !filter->event && !filter->benchmark;
 	return inputs_open(&path, 1, &options, out);
-}
-
-struct error *cli_open_beside(const struct arguments *arguments, const char *path,
-                              const struct profile *first, struct profile **out)
-{
-	return open_inputs(arguments, &path, 1, first, out);
 }
 
 struct error *cli_open_pair(const struct arguments *arguments, const char *path,
@@ -151,7 +145,10 @@ struct error *cli_open_all(const struct arguments *arguments, struct profile **o
 				return error_new(
 					"%s: given twice, so what it holds would count double",
 					paths[i]);
-	return open_inputs(arguments, paths, (size_t)arguments->operand_count, NULL, out);
+	struct input_options options;
+	TRY(read_input_options(arguments, &options));
+	options.open.prefers_log = !options.is_for_saving;
+	return inputs_open(paths, (size_t)arguments->operand_count, &options, out);
 }
 
 struct error *cli_function(struct profile *profile, const char *pattern, uint32_t *function)

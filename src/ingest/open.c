@@ -151,10 +151,10 @@ static const struct input_kind kinds[] = {
 };
 
 // The last resort: a single line of a listing or a log, after any amount of other output.
-static const struct input_kind late_kinds[] = {
-	{"runtime's log", .has_text = holds_log, .open = open_log},
-	{"listing", .has_text = listing_is_announced, .open = open_listing},
-};
+static const struct input_kind late_log = {"runtime's log", .has_text = holds_log,
+                                           .open = open_log};
+static const struct input_kind late_listing = {"listing", .has_text = listing_is_announced,
+                                               .open = open_listing};
 
 // Files that users may give by mistake, with what to do instead.
 static const struct {
@@ -232,10 +232,10 @@ static const struct input_kind *kind_of(struct input *input)
 		if (kind->has_text(buffer_text(&input->text), input->text.size))
 			return kind;
 	}
-	for (size_t i = 0; i < COUNT_OF(late_kinds); i++)
-		if (late_kinds[i].has_text(buffer_text(&input->text), input->text.size))
-			return &late_kinds[i];
-	return NULL;
+	const char *text = buffer_text(&input->text);
+	return late_log.has_text(text, input->text.size)       ? &late_log
+	       : late_listing.has_text(text, input->text.size) ? &late_listing
+	                                                       : NULL;
 }
 
 static struct error *load(struct input *input, const struct input_kind **kind)
@@ -248,6 +248,9 @@ static struct error *load(struct input *input, const struct input_kind **kind)
 	*kind = kind_of(input);
 	if (!*kind)
 		return refuse(input);
+	if ((*kind)->open == open_listing && input->options->prefers_log &&
+	    holds_log(buffer_text(&input->text), input->text.size))
+		*kind = &late_log;
 	if ((*kind)->has_text && is_too_long(input))
 		return error_new("%s: a %s of more than %d MiB is too long", name, (*kind)->name,
 		                 MAX_TEXT_MIB);

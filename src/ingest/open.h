@@ -10,6 +10,7 @@ struct open_options {
 	bool reads_all_code; // A hint: the caller will fetch every compilation's, as saving does.
 	// The caller will show the hottest function alone, so other functions need not be right.
 	bool shows_only_hottest;
+	bool prefers_log; // For a text that holds both a runtime's log and its listings.
 	bool is_own_recording; // We have just recorded it, so the scripts that it names may be
 	                       // read.
 	// Keep the native function at this address of this process at this time, even if it was

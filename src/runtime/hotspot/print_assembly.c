@@ -163,8 +163,9 @@ static bool read_row(struct printout *printout, char *line)
 	struct printed_row row;
 	if (!printed_row_read(line, &row))
 		return false;
-	if (starts_with(row.text, "0x"))
-		return true; // A constant.
+	// A constant, or a word of the stack in a crash report.
+	if (starts_with(row.text, "0x") || strspn(row.text, "0123456789abcdef") == 16)
+		return true;
 	if (!*row.text) {
 		// Without hsdis, comments come before their bytes.
 		if (comment)

@@ -214,3 +214,9 @@ test("gdb's rows in the order of the source are put in the order of the code, an
   const split = printouts.gdb.replace('End of', 'Address range 0x1100 to 0x1102:\n   0x0000000000001100 <-224>:\tud2\nEnd of');
   assert.deepEqual(json(['report', saved(split)]).functions.map(({ name }) => name).sort(), ['fold', 'fold.cold']);
 });
+
+test("a text with both a JVM's inlining log and its listing is a log to inlining, and a listing to annotate", () => {
+  const both = `     42    2    b        shop.Till::count (10 bytes)\n                            @ 5   shop.Cart::add (400 bytes)   hot method too big\n${printouts.hsdis}`;
+  assert.match(ok(['inlining', saved(both)]).stdout, /shop\.Cart\.add/);
+  assert.equal(annotate(both).instructions.length, 8);
+});

@@ -212,7 +212,7 @@ static const struct listing_dialect other_objdump = {
 	.name = "a layout of objdump",
 	.claims = has_other_addresses,
 	.advice = "leave out --no-addresses, --no-leading-addr, --prefix-addresses and "
-                  "--symbolize-operands",
+		  "--symbolize-operands",
 };
 
 static bool is_go_objdump(const char *line)
