@@ -41,6 +41,10 @@ struct code_idioms {
 	// (roles.h). Frames, spills and calls to barriers are found without it.
 	void (*find_roles)(const struct role_search *search);
 
+	// Whether the instruction loads an integer in the runtime's tagged form.
+	bool (*tagged_integer)(const struct disassembly *code, const struct instruction *load,
+	                       int64_t *number);
+
 	// The size of the data or filler with which a gap begins, or 0 if it may be code.
 	uint64_t (*data_size)(const struct code_gap *gap);
 	// Whether an unreachable block is a stub that the runtime patches to link a call.

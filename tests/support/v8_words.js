@@ -1,11 +1,11 @@
 // A JavaScript program whose one hot function refers to something of each kind that V8's inspector names.
 // It needs --allow-natives-syntax, with which every run compiles it alike.
 
-export const BASE_WORDS = { shape: 'Circle', text: 'round', global: 'total', object: 'origin', large: '0x123456789a', callee: 'remote' };
-export const OTHER_WORDS = { shape: 'Square', text: 'plain', global: 'tally', object: 'corner', large: '0x123456789b', callee: 'distant' };
+export const BASE_WORDS = { shape: 'Circle', text: 'round', global: 'total', object: 'origin', large: '0x123456789a', small: 24, callee: 'remote' };
+export const OTHER_WORDS = { shape: 'Square', text: 'plain', global: 'tally', object: 'corner', large: '0x123456789b', small: -48, callee: 'distant' };
 
 /** It works for `seconds` of CPU time, and then waits, so that a loaded machine has time to ask it for names. */
-export const wordsProgram = ({ shape, text, global, object, large, callee }, seconds = 0.25) => `class Shape {
+export const wordsProgram = ({ shape, text, global, object, large, small, callee }, seconds = 0.25) => `class Shape {
   constructor(r) { this.r = r; this.x = 1; this.tag = 'none'; }
   area() {
     return this.r * this.r;
@@ -30,7 +30,7 @@ function hot(shapes, box, count) {
     shapes[64] = shape;
   }
   calls++;
-  return sum + ${callee}(${object}) + ${large};
+  return sum + ${callee}(${object}, ${small}) + ${large};
 }
 const shapes = Array.from({ length: 65 }, (_, i) => new ${shape}(i + 1));
 %NeverOptimizeFunction(${callee});

@@ -1,6 +1,7 @@
 #include "code/scan/constants.h"
 
 #include "base/text.h"
+#include "code/idioms.h"
 #include "isa/isa.h"
 
 #include <float.h>
@@ -214,9 +215,19 @@ void constant_describe(struct buffer *out, const struct disassembly *code,
 	}
 }
 
+bool constant_is_tagged(const struct disassembly *code, const struct instruction *instruction,
+                        int64_t *number)
+{
+	const struct code_idioms *idioms = code_idioms_of(code);
+	return idioms->tagged_integer && idioms->tagged_integer(code, instruction, number);
+}
+
 const char *constant_text(struct arena *arena, const struct disassembly *code,
                           const struct instruction *instruction)
 {
+	int64_t number;
+	if (constant_is_tagged(code, instruction, &number))
+		return arena_printf(arena, "small integer %" PRId64, number);
 	if (!instruction->constant || instruction->insn.flow != FLOW_NEXT)
 		return NULL;
 	AUTO_BUFFER struct buffer text = {0};

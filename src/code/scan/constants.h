@@ -29,6 +29,9 @@ void constants_attach(struct disassembly *disassembly, const struct code *code);
 // and be one of the code's.
 void constant_describe(struct buffer *out, const struct disassembly *code,
                        const struct instruction *instruction);
-// The same; NULL for a call or jump, and where it has none.
+// Whether the instruction loads the runtime's tagged form of `number`.
+bool constant_is_tagged(const struct disassembly *code, const struct instruction *instruction,
+                        int64_t *number);
+// Either of those for a reader. NULL for a call or jump, and where it has neither.
 const char *constant_text(struct arena *arena, const struct disassembly *code,
                           const struct instruction *instruction);

@@ -1,5 +1,6 @@
 // Says what was edited in the program's own words: "<class Circle> became <class Square>".
 #include "base/text.h"
+#include "code/scan/constants.h"
 #include "diff/naming/names.h"
 #include "diff/parts.h"
 
@@ -68,7 +69,10 @@ static const char *number_words(struct editor *editor, uint32_t row, enum side s
 	const struct instruction *instruction = instruction_of(editor->c, row, side);
 	const struct insn *insn = &instruction->insn;
 	int64_t number = insn->operands[operand].value;
-	if (loads_double(&editor->c->sides[side].disassembly, instruction)) {
+	const struct disassembly *code = &editor->c->sides[side].disassembly;
+	if (constant_is_tagged(code, instruction, &number))
+		return arena_printf(&editor->arena, "%" PRId64, number);
+	if (loads_double(code, instruction)) {
 		double real;
 		memcpy(&real, &number, sizeof(real));
 		return arena_printf(&editor->arena, "%.16g (bits 0x%" PRIx64 ")", real,
@@ -111,7 +115,14 @@ static void add_constant_edits(struct editor *editor, uint32_t row, const struct
                                const struct instruction *b)
 {
 	const struct diff_cell *cells = editor->c->function->rows[row].cells;
-	if (cells[SIDE_BASE].constant && cells[SIDE_NEW].constant)
+	int64_t was, is;
+	if (constant_is_tagged(&editor->c->sides[SIDE_BASE].disassembly, a, &was) &&
+	    constant_is_tagged(&editor->c->sides[SIDE_NEW].disassembly, b, &is)) {
+		add_edit(editor, row, arena_printf(&editor->arena, "%" PRId64, was),
+		         arena_printf(&editor->arena, "%" PRId64, is));
+		return;
+	}
+	if (a->constant && b->constant && cells[SIDE_BASE].constant && cells[SIDE_NEW].constant)
 		add_edit(editor, row,
 		         arena_printf(&editor->arena, "the constant %s", cells[SIDE_BASE].constant),
 		         arena_printf(&editor->arena, "the constant %s", cells[SIDE_NEW].constant));

@@ -1,5 +1,7 @@
 // The habits of V8's compilers in machine code. The files named here are those of V8 11.6.
+#include "base/text.h"
 #include "code/idioms.h"
+#include "code/scan/constants.h"
 #include "isa/isa.h"
 #include "runtime/v8/registers.h"
 #include "runtime/v8/roles.h"
@@ -8,6 +10,11 @@
 enum {
 	MAX_PROLOGUE = 40, // Instructions.
 	ARM64_INSN_SIZE = 4,
+	MAX_STEPS_TO_USE = 16,
+	// The upper half of a double. Within the limit it would be smaller than 1e-150.
+	SMI_LIMIT = 1 << 29,
+	MINUS_INFINITY = -(1 << 20),
+	MINUS_NAN = -(1 << 19),
 };
 
 static const char *const never_return[] = {
@@ -83,7 +90,48 @@ static uint64_t constant_pool_size(const struct code_gap *gap)
 	return size < gap->code->size ? size + ARM64_INSN_SIZE : 0;
 }
 
+// Whether the loaded register is first stored, compared or passed on, rather than computed with.
+static bool is_used_whole(const struct disassembly *code, const struct instruction *load)
+{
+	static const char *const uses[] = {"mov", "cmov", "push", "cmp", "st", "csel", NULL};
+	const struct instruction *end = code->instructions + code->count;
+	for (const struct instruction *at = load + 1; at < end && at < load + MAX_STEPS_TO_USE;
+	     at++) {
+		const struct insn *insn = &at->insn;
+		if (insn->flow != FLOW_NEXT && insn->flow != FLOW_BRANCH)
+			break;
+		if (insn->reads & load->insn.writes)
+			return !insn->vector_bytes && strcmp(insn->mnemonic, "movk") != 0 &&
+			       after_any_prefix(insn->mnemonic, uses);
+	}
+	return true;
+}
+
+// A small integer, or Smi, is in the upper half of its word (SmiTagging<8> in
+// include/v8-internal.h, V8 11.3 to 14.6). Only code that the inspector has read is sure to be
+// JavaScript's, in a build without pointer compression.
+static bool small_integer(const struct disassembly *code, const struct instruction *load,
+                          int64_t *number)
+{
+	static const char *const loads[] = {"mov", "ldr", NULL};
+	if (!load->has_plain_number)
+		return false;
+	const struct operand *source = &load->insn.operands[1];
+	int64_t word = source->kind == OPERAND_IMMEDIATE ? source->value : 0;
+	uint8_t bytes[MAX_CONSTANT_SIZE];
+	if (load->constant && constant_decode(load->constant, bytes) == sizeof word)
+		memcpy(&word, bytes, sizeof word);
+	int64_t upper = word >> 32;
+	if (!upper || (uint32_t)word || load->insn.vector_bytes ||
+	    !after_any_prefix(load->insn.mnemonic, loads) || llabs(upper) >= SMI_LIMIT ||
+	    upper == MINUS_INFINITY || upper == MINUS_NAN || !is_used_whole(code, load))
+		return false;
+	*number = upper;
+	return true;
+}
+
 const struct code_idioms v8_code_idioms = {
+	.tagged_integer = small_integer,
 	.never_return = never_return,
 	.call_deoptimizes = call_deoptimizes,
 	.find_throws = find_throws,

@@ -123,6 +123,8 @@ for (const [version, node] of [
       // Newer V8 adds large integers shifted left by 11 bits, so that an overflow shows.
       const numbers = [BASE_WORDS, OTHER_WORDS].map(({ large }) => String(large * (version >= 26 ? 2 ** 11 : 1)));
       assertNamesEdits(base, other, { hot: [...words, numbers] });
+      assert.match(ok(['diff', base, other, '-f', 'hot']).stdout, /^ *24 became -48$/m);
+      assert.ok(shown.instructions.some(({ constant }) => constant === 'small integer 24'));
     });
   });
 
