@@ -5,7 +5,7 @@ import { counted, formatCount, formatSeconds } from './format.js';
 import { omissionsOf } from './functions_view.js';
 
 /** @param {ProfileData} data */
-export function describeRun({ samples, events, seconds, threads, lost, event_totals: totals, narrowing }) {
+export function describeRun({ samples, events, seconds, threads, lost, cut_stacks: cut, event_totals: totals, narrowing }) {
   if (!samples) return samples === 0 ? 'no samples' : 'no sample counts';
   return [
     counted(samples, 'sample'),
@@ -13,6 +13,7 @@ export function describeRun({ samples, events, seconds, threads, lost, event_tot
     seconds ? ` over ${formatSeconds(seconds)}` : '',
     threads > 1 ? ` in ${threads} threads` : '',
     lost ? `, ${formatCount(lost)} lost` : '',
+    cut ? `, ${counted(cut, 'stack')} cut` : '',
     totals,
     narrowing,
   ].join('');

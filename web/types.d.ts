@@ -46,6 +46,7 @@ interface ProfileData {
   /** The sum of the samples' periods. Shares are of this. */
   weight: Maybe<number>;
   lost: Maybe<number>;
+  cut_stacks: Maybe<number>;
   seconds: Maybe<number>;
   /** Such as "; only thread 12", or empty. */
   narrowing: string;

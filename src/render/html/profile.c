@@ -7,6 +7,7 @@
 #include "render/render.h"
 #include "render/words/benchmark.h"
 #include "render/words/events.h"
+#include "view/stack_counts.h"
 #include "view/timeline.h"
 
 enum {
@@ -89,6 +90,7 @@ static void write_run(struct json *json, const struct report *report)
 	json_count(json, "samples", profile->samples);
 	json_count(json, "weight", profile->weight);
 	json_count(json, "lost", profile->lost);
+	json_count(json, "cut_stacks", count_stacks(report->profile).cut);
 	json_number(json, "seconds", report->seconds, 6);
 	struct event_shares events = profile_event_shares(profile);
 	json_begin_array(json, "other_events");
