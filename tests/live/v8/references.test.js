@@ -94,7 +94,7 @@ function assertCallsAndGuards({ instructions, loops }) {
 
 for (const [version, node] of [
   [20, process.execPath],
-  [26, path.join(toolsDir, 'node26/bin/node')],
+  ...[22, 24, 26].map((major) => [major, path.join(toolsDir, `node${major}/bin/node`)]),
 ]) {
   const available = needsAll(needsX86, needs(fs.existsSync(node), `Node ${version}`));
 

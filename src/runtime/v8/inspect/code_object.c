@@ -54,8 +54,7 @@ static void read_relocations(struct code_object *object, const struct v8_version
 			found.kind = RELOCATION_DEOPT_REASON;
 			found.offset -= version->reason_follows_exit;
 			found.reason = previous_byte(&bytes);
-		} else if (rest >= version->first_mode_with_data &&
-		           rest <= version->last_mode_with_data) {
+		} else if ((uint64_t)version->modes_with_data >> rest & 1) {
 			bytes.size -= MIN_OF(bytes.size, DATA_SIZE);
 			continue;
 		} else if (rest && rest == version->dispatch_handle_mode) {

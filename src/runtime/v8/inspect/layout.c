@@ -5,6 +5,9 @@
 
 #include <stdio.h>
 
+#define MODES(first, last) ((2U << (last)) - (1U << (first)))
+
+// bench/v8-references.js checks a row against that version's --print-opt-code.
 static const struct v8_version versions[] = {
 	{
 		// Node 20
@@ -15,9 +18,8 @@ static const struct v8_version versions[] = {
 		.code_deopt_data = 16,
 		.code_positions = 24,
 		.bytecode_constants = 16,
-		.first_mode_with_data = 12,
+		.modes_with_data = MODES(12, 18),
 		.deopt_reason_mode = 16,
-		.last_mode_with_data = 18,
 		.long_jump_mode = 20,
 		.position_flag_bits = 1,
 		.module_scope_type = 3,
@@ -30,6 +32,56 @@ static const struct v8_version versions[] = {
 		.script_list_root = 806,
 	},
 	{
+		// Node 22
+		.major = 12,
+		.minor = 4,
+		.stream_header_size = 32,
+		.stream_relocations = 16,
+		.code_deopt_data = 8,
+		.code_positions = 16,
+		.bytecode_constants = 40,
+		.modes_with_data = MODES(13, 19) | 1 << 9,
+		.deopt_reason_mode = 17,
+		.long_jump_mode = 20,
+		.position_flag_bits = 1,
+		.module_count_is_early = true,
+		.module_scope_type = 3,
+		.module_exports = 64,
+		.page_metadata = 8,
+		.page_heap = 24,
+		.isolate_first_builtins = 80,
+		.isolate_roots = 592,
+		.root_count = 862,
+		.undefined_root = 4,
+		.script_list_root = 836,
+	},
+	{
+		// Node 24
+		.major = 13,
+		.minor = 6,
+		.stream_header_size = 32,
+		.stream_relocations = 16,
+		.code_deopt_data = 8,
+		.code_positions = 16,
+		.bytecode_constants = 40,
+		.modes_with_data = MODES(15, 21),
+		.deopt_reason_mode = 19,
+		.long_jump_mode = 22,
+		.dispatch_handle_mode = 12,
+		.position_flag_bits = 1,
+		.scope_has_fixed_positions = true,
+		.module_count_is_early = true,
+		.module_scope_type = 5,
+		.module_exports = 64,
+		.page_metadata = 8,
+		.page_heap = 64,
+		.isolate_first_builtins = 88,
+		.isolate_roots = 640,
+		.root_count = 1140,
+		.undefined_root = 4,
+		.script_list_root = 1113,
+	},
+	{
 		// Node 26
 		.major = 14,
 		.minor = 6,
@@ -38,14 +90,14 @@ static const struct v8_version versions[] = {
 		.code_deopt_data = 8,
 		.code_positions = 16,
 		.bytecode_constants = 40,
-		.first_mode_with_data = 15,
+		.modes_with_data = MODES(15, 21),
 		.deopt_reason_mode = 19,
-		.last_mode_with_data = 21,
 		.long_jump_mode = 22,
 		.reason_follows_exit = true,
 		.dispatch_handle_mode = 12,
 		.position_flag_bits = 2,
 		.scope_has_fixed_positions = true,
+		.module_count_is_early = true,
 		.module_scope_type = 5,
 		.module_exports = 72,
 		.page_metadata = 8,
@@ -82,20 +134,19 @@ static uint32_t optional(const struct reader *reader, const char *name)
 	return number_at(reader, symbol);
 }
 
-// None of the constants that are needed is 0. Some were renamed, and so have two names.
-static uint32_t either(struct reader *reader, const char *name, const char *newer_name)
+// None of the constants that are needed is 0. Some were renamed, and so have several names.
+static uint32_t first_of(struct reader *reader, const char *const *names)
 {
-	uint32_t value = optional(reader, name);
-	if (!value && newer_name)
-		value = optional(reader, newer_name);
-	reader->incomplete |= !value;
-	return value;
+	for (; *names; names++) {
+		uint32_t value = optional(reader, *names);
+		if (value)
+			return value;
+	}
+	reader->incomplete = true;
+	return 0;
 }
 
-static uint32_t required(struct reader *reader, const char *name)
-{
-	return either(reader, name, NULL);
-}
+#define required(reader, ...) first_of(reader, (const char *const[]){__VA_ARGS__, NULL})
 
 static void read_types(struct reader *reader, struct v8_layout *layout)
 {
@@ -129,16 +180,17 @@ static void read_offsets(struct reader *reader, struct v8_layout *layout)
 	layout->function_shared = required(reader, "class_JSFunction__shared__SharedFunctionInfo");
 	layout->function_context = required(reader, "class_JSFunction__context__Context");
 	layout->shared_name =
-		either(reader, "class_SharedFunctionInfo__name_or_scope_info__Object",
-	               "class_SharedFunctionInfo__name_or_scope_info__Tagged_NameOrScopeInfoT_");
+		required(reader, "class_SharedFunctionInfo__name_or_scope_info__Object",
+	                 "class_SharedFunctionInfo__name_or_scope_info__Tagged_Object_",
+	                 "class_SharedFunctionInfo__name_or_scope_info__Tagged_NameOrScopeInfoT_");
 	layout->shared_script =
-		either(reader, "class_SharedFunctionInfo__script_or_debug_info__HeapObject",
-	               "class_SharedFunctionInfo__script__Tagged_HeapObject_");
+		required(reader, "class_SharedFunctionInfo__script_or_debug_info__HeapObject",
+	                 "class_SharedFunctionInfo__script__Tagged_HeapObject_");
 	layout->shared_flags = required(reader, "class_SharedFunctionInfo__flags__int");
 	layout->deopt_literals = required(reader, "DeoptimizationDataLiteralArrayIndex");
 	layout->deopt_inlinings = required(reader, "DeoptimizationDataInliningPositionsIndex");
-	layout->deopt_shared = either(reader, "DeoptimizationDataSharedFunctionInfoIndex",
-	                              "DeoptimizationDataWrappedSharedFunctionInfoIndex");
+	layout->deopt_shared = required(reader, "DeoptimizationDataSharedFunctionInfoIndex",
+	                                "DeoptimizationDataWrappedSharedFunctionInfoIndex");
 }
 
 static const struct v8_version *find_version(const struct reader *reader)

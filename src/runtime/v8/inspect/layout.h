@@ -40,12 +40,15 @@ struct v8_version {
 	uint32_t code_deopt_data, code_positions;
 	uint32_t code_relocations, stream_relocations; // One of the two is 0.
 	uint32_t bytecode_constants; // src/objects/bytecode-array.tq
-	// src/codegen/reloc-info.h. Modes from the first with data to the long jump carry data.
-	uint8_t first_mode_with_data, last_mode_with_data, deopt_reason_mode, long_jump_mode;
+	// RelocInfo::Mode, in src/codegen/reloc-info.h
+	uint32_t modes_with_data; // A bit for each mode whose record ends in a number.
+	uint8_t deopt_reason_mode, long_jump_mode;
 	bool reason_follows_exit; // A reason is at the end of its exit's call, not at the start.
 	uint8_t dispatch_handle_mode; // 0 if there are none.
 	uint8_t position_flag_bits; // src/codegen/source-position-table.cc
-	bool scope_has_fixed_positions; // src/objects/scope-info.tq: before the names, not after.
+	// src/objects/scope-info.tq. These say whether a scope's start and end in the source, and a
+	// module's number of variables, come before the variables' names or after them.
+	bool scope_has_fixed_positions, module_count_is_early;
 	uint8_t module_scope_type;
 	uint32_t module_exports; // src/objects/source-text-module.tq. The imports come next.
 	// src/heap/memory-chunk*.h. Without metadata, the heap's address is in the page itself.

@@ -1,3 +1,4 @@
+// Reads a ScopeInfo, as src/objects/scope-info.tq lays it out in V8 11.3 to 14.6.
 #include "runtime/v8/inspect/scopes.h"
 
 enum {
@@ -49,12 +50,12 @@ static bool read_scope(struct v8_heap *heap, uint64_t object, struct scope *scop
 		.local_count = (uint32_t)smi_value(heap_word(heap, object, SCOPE_LOCAL_COUNT)),
 		.end = SCOPE_VARIABLE_PART,
 	};
-	if (is_new) {
+	if (is_new)
 		scope->start = take(scope, 2);
-		if ((scope->flags & SCOPE_TYPE) == version->module_scope_type)
-			scope->module_variable_count =
-				(uint32_t)smi_value(heap_word(heap, object, take(scope, 1)));
-	}
+	if (version->module_count_is_early &&
+	    (scope->flags & SCOPE_TYPE) == version->module_scope_type)
+		scope->module_variable_count =
+			(uint32_t)smi_value(heap_word(heap, object, take(scope, 1)));
 	scope->names = take(scope, scope->local_count < MAX_INLINE_NAMES ? scope->local_count : 1);
 	scope->properties = take(scope, scope->local_count);
 	take(scope, scope->flags & HAS_CLASS_VARIABLE ? 1 : 0);
@@ -168,7 +169,7 @@ const char *module_variable(struct v8_heap *heap, uint64_t context, uint64_t cel
 	    heap->layout.type.scope_info)
 		take(&scope, 1);
 	take(&scope, 1);
-	if (!heap->layout.version->scope_has_fixed_positions)
+	if (!heap->layout.version->module_count_is_early)
 		scope.module_variable_count =
 			(uint32_t)smi_value(heap_word(heap, scope.object, take(&scope, 1)));
 	for (uint32_t i = 0; i < MIN_OF(scope.module_variable_count, MAX_MODULE_VARIABLES); i++) {
