@@ -1,5 +1,5 @@
 // Checks the stacks of real JVMs against JFR, and against the calls that the bytecode has.
-// Runs alone: JFR samples by the wall clock, so it agrees with CPU time only while the load is even.
+// Runs alone: JFR samples from a thread of its own, and gets few samples when the cores are busy.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
@@ -8,11 +8,13 @@ import test from 'node:test';
 
 import { attachForWork } from '../../support/attach.js';
 import { calls, compilationsOf, jdks } from '../../support/java.js';
-import { json, sum, workload } from '../../support/jitscope.js';
+import { json, ok, sum, workload } from '../../support/jitscope.js';
 import { background, needsPerf, Session } from '../../support/recorder.js';
 import { javaClasses } from '../../support/runtimes.js';
 import { assertPaths, assertStacksAreWhole, stacksOf } from '../../support/stacks.js';
 import { assertShareAtLeast, assertWithinError } from '../../support/statistics.js';
+
+const STRETCH = 20; // In our samples.
 
 const output = (program, args) => execFileSync(program, args, { encoding: 'utf8', maxBuffer: 1 << 29 });
 const isMethod = (frame) => /^[\w$.]+\.(<\w+>|[\w$]+)$/.test(frame);
@@ -48,22 +50,44 @@ function assertNoFrameIsSkipped(java, stacks) {
   assertShareAtLeast(samplesIn(stacks) - samplesIn(wrong), samplesIn(stacks), 0.995, `have only true calls: ${wrong.slice(0, 5).map(falseCall).join(' ')}`);
 }
 
-/** `bias` is how far one of JFR's shares may lie from the truth, however many samples it has. */
-function assertTotalsAgree(ours, theirs, bias) {
-  const total = (stacks, method) => samplesIn(stacks.filter(({ frames }) => frames.includes(method)));
-  const [ourCount, theirCount] = [samplesIn(ours), samplesIn(theirs)];
-  assert.ok(Math.min(ourCount, theirCount) >= 100, `${ourCount} and ${theirCount} samples are too few`);
+/** Our samples as `{ time, frames }`, with the time in ms since 1970 and the innermost frame first. */
+function timedSamples(profile) {
+  const sinceBoot = Number(output('sqlite3', [profile, 'SELECT start_ns FROM profile'])) / 1e6;
+  const start = Date.now() - Number(process.hrtime.bigint()) / 1e6 + sinceBoot;
+  const file = `${profile}.json`;
+  ok(['export', profile, '--format', 'firefox', '-o', file]);
+  return JSON.parse(fs.readFileSync(file, 'utf8')).threads.flatMap(({ samples, stackTable, frameTable, funcTable, stringArray }) =>
+    samples.stack.map((leaf, i) => {
+      const frames = [];
+      for (let at = leaf; at !== null; at = stackTable.prefix[at])
+        frames.push(stringArray[funcTable.name[frameTable.func[stackTable.frame[at]]]].split(/[ (]/)[0]);
+      return { time: start + samples.time[i], frames };
+    }));
+}
+
+/**
+ * JFR's rate is uneven: it follows the wall clock, and drops the samples whose frames it cannot walk. So it
+ * favours some of javac's phases, by up to 8 points. The shares are therefore compared within short
+ * stretches of time, which both sides weigh alike (Mantel and Haenszel's weights).
+ */
+function assertTotalsAgree(ours, theirs) {
+  const stretches = [];
+  for (let i = 0; i + STRETCH < ours.length; i += STRETCH) {
+    const flown = theirs.filter(({ time }) => time >= ours[i].time && time < ours[i + STRETCH].time);
+    if (flown.length) stretches.push({ sides: [ours.slice(i, i + STRETCH), flown], weight: 1 / (1 / STRETCH + 1 / flown.length) });
+  }
+  const weight = sum(stretches, (stretch) => stretch.weight);
+  assert.ok(weight >= 50, `${ours.length} and ${theirs.length} samples are too few`);
+  const shareIn = (samples, method) => samples.filter(({ frames }) => frames.includes(method)).length / samples.length;
   const totals = new Map();
   for (const { frames } of theirs) for (const method of new Set(frames.filter(isJavacMethod))) totals.set(method, (totals.get(method) ?? 0) + 1);
   const heaviest = [...totals].sort((a, b) => b[1] - a[1]).slice(0, 20);
   assert.equal(heaviest.length, 20);
-  for (const [method, theirTotal] of heaviest) {
-    const ourTotal = total(ours, method);
+  for (const [method] of heaviest) {
+    const [ourShare, theirShare] = [0, 1].map((side) => sum(stretches, (one) => one.weight * shareIn(one.sides[side], method)) / weight);
     // The added samples keep the error from vanishing for a share near 1.
-    const pooled = (ourTotal + theirTotal + 8) / (ourCount + theirCount + 16);
-    const error = Math.sqrt(pooled * (1 - pooled) * (1 / ourCount + 1 / theirCount));
-    const [ourShare, theirShare] = [ourTotal / ourCount, theirTotal / theirCount];
-    assertWithinError(ourShare, Math.min(Math.max(ourShare, theirShare - bias), theirShare + bias), 1.96 * error, `in ${method}`);
+    const pooled = ((ourShare + theirShare) * 2 * weight + 8) / (4 * weight + 16);
+    assertWithinError(ourShare, theirShare, 1.96 * Math.sqrt((pooled * (1 - pooled)) / weight), `in ${method}`);
   }
 }
 
@@ -88,10 +112,12 @@ for (const [major, java, available] of jdks) {
     assertNoFrameIsSkipped(java, inJavac);
 
     // JFR sees a thread only while it runs Java code, and so not in the JVM's own code.
-    const flown = output(java, ['-cp', classes, 'FlightStacks', flight]).split('\n').map((line) => ({ frames: line.split(';'), samples: 1 }));
-    const inJava = inJavac.filter(({ frames }) => isMethod(frames.at(-1)));
-    // Before JDK 25 it also drops the samples whose frames it cannot walk, which are not a fair part.
-    assertTotalsAgree(inJava, flown.filter(({ frames }) => frames.includes('Javac.main')), major < 25 ? 0.06 : 0.02);
+    const flown = output(java, ['-cp', classes, 'FlightStacks', flight]).split('\n').map((line) => line.split(';'));
+    const isInMain = ({ frames }) => frames.includes('Javac.main');
+    assertTotalsAgree(
+      timedSamples(session.profile).filter((sample) => isInMain(sample) && isMethod(sample.frames[0])),
+      flown.map(([time, ...frames]) => ({ time: Number(time), frames })).filter(isInMain),
+    );
   });
 
   test(`JDK ${major}: stacks lead through intrinsics, stubs, barriers, natives and deoptimised frames`, withPerf, () => {
