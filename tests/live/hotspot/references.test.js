@@ -90,6 +90,16 @@ for (const [major, java, available] of jdks) {
     assertNoChange(profile, await recordWords(java, ...ONLY_C2, '-XX:+UseG1GC'), 'Words.hot');
   });
 
+  test(`JDK ${major}: a test of an object's class, or an earlier access, names its other fields`, needsAll(available, needsX86), async () => {
+    const command = [java, ...ONLY_C2, '-XX:+UseSerialGC', '-XX:CompileCommand=dontinline,Fields::hot', '-cp', javaClasses('references-java'), 'Fields'];
+    const { profile } = await recordUntilInspected(['--', ...command], 'Fields.hot(');
+    const fields = json(['annotate', profile, '-f', 'Fields.hot', '--tier', 'C2']).instructions.flatMap(({ text, references }) =>
+      references.filter(({ kind }) => kind === 'field').map(({ name }) => `${name} ${/\+(0x\w+)\]/.exec(text)[1]}`));
+    // Fields follow a header of 12 bytes in the order in which they are declared, with pointers last.
+    const expected = ['Cart.items 0xc', 'Cart.tax 0x10', 'Cart.last 0x14', 'Flat.rate 0xc', 'Item.price 0xc', 'Item.name 0x10'];
+    assert.deepEqual(new Set(fields), new Set(expected.map((field) => `Fields$${field}`)));
+  });
+
   test(`JDK ${major}: C1's code, with sites that never ran`, needsAll(available, needsX86), async () => {
     const annotated = annotate(await recordWords(java, ...ONLY_C1, '-XX:+UseSerialGC'));
     assert.equal(annotated.compilation.level, 3);

@@ -25,6 +25,7 @@ struct inspected_jvm {
 struct site {
 	bool is_explained; // Its numbers are named, or are patched by the JVM.
 	bool is_lazy; // C1 completes it when it first runs.
+	uint64_t loaded_class; // The Klass whose address it has, or 0.
 	uint64_t object_class; // The Klass of the object whose address it loads, or 0.
 	uint64_t mirrored_class; // The Klass that this object is the java.lang.Class of, or 0.
 };

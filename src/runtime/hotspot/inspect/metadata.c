@@ -10,6 +10,7 @@ static void name_metadata(const struct inspection *inspection, struct embedded_n
 	if (vm_is_class(vm, metadata)) {
 		name_number(inspection, number, REFERENCE_CLASS, NULL,
 		            java_class_name(inspection, metadata));
+		inspection->sites[number.first + number.count - 1].loaded_class = metadata;
 		return;
 	}
 	uint64_t owner = vm_pointer(vm, metadata, "MethodData::_method");
