@@ -2,9 +2,11 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
-#include "formats/listing/printouts/dialect.h"
+#include "formats/listing/line.h"
 #include "formats/reading.h"
 #include "formats/text/pasted_text.h"
+#include "formats/text/unread_lines.h"
+#include "model/names/symbol_name.h"
 
 enum {
 	LINES_TO_RECOGNISE = 50,
@@ -136,22 +138,41 @@ static void clean(struct input_file *file, struct event_sink *sink)
 	*file = cleaned;
 }
 
-struct skipped_lines {
-	size_t count, first;
-};
-
-static void skip_line(struct skipped_lines *skipped, const struct line_reader *line)
-{
-	if (!skipped->count++)
-		skipped->first = line->number;
-}
-
-static void report_skipped(struct event_sink *sink, const char *name, struct skipped_lines skipped,
+static void report_skipped(struct event_sink *sink, const char *name, struct unread_lines skipped,
                            const char *cause)
 {
 	if (skipped.count)
 		sink_warn(sink, "%s, line %zu: skipped %zu line%s %s", name, skipped.first,
 		          skipped.count, plural((int64_t)skipped.count), cause);
+}
+
+// A block may start before the end of the last, where it overwrites that block's final jump.
+static bool is_next_block(const struct code_load_event *held, const struct code_load_event *load)
+{
+	if (load->address - held->address > held->size ||
+	    load->symbol_length != held->symbol_length ||
+	    memcmp(load->symbol, held->symbol, load->symbol_length) != 0)
+		return false;
+	CLEANUP(arena_deinit) struct arena arena = {0};
+	struct symbol_name name =
+		symbol_name_parse(arena_strndup(&arena, load->symbol, load->symbol_length), &arena);
+	return runtime_table(name.function.runtime, symbols)->maps_each_block;
+}
+
+// Holds each entry back until the next, so that adjacent blocks of one function become one piece of
+// code.
+static void emit_entry(struct event_sink *sink, struct code_load_event *held,
+                       const struct code_load_event *load)
+{
+	struct code_load_event joined = *held;
+	joined.size = MAX_OF(held->size, load->address - held->address + load->size);
+	if (held->symbol && has_possible_range(&joined) && is_next_block(held, load)) {
+		*held = joined;
+		return;
+	}
+	if (held->symbol)
+		sink->code_load(sink, held);
+	*held = *load;
 }
 
 static void emit_entries(const struct input_file *file, const struct perf_map_binding *binding,
@@ -162,7 +183,8 @@ static void emit_entries(const struct input_file *file, const struct perf_map_bi
 	                               .arch = binding->arch,
 	                               .code_index = -1};
 	const char *text = (const char *)file->data;
-	struct skipped_lines malformed = {0}, garbled = {0}, impossible = {0};
+	struct unread_lines malformed = {0}, garbled = {0}, impossible = {0};
+	struct code_load_event held = {0};
 	struct file_pass pass = {0};
 	size_t entries = 0;
 	struct line_reader line = {.rest = text, .end = text + file->size};
@@ -171,15 +193,17 @@ static void emit_entries(const struct input_file *file, const struct perf_map_bi
 		struct span content = content_of(&line);
 		is_entry = parse_entry(content, &load);
 		if (!is_entry && (is_entry = parse_entry_after_garbage(content, &load)))
-			skip_line(&garbled, &line);
+			unread_lines_add(&garbled, line.number);
 		if (is_entry && has_possible_range(&load)) {
-			sink->code_load(sink, &load);
+			emit_entry(sink, &held, &load);
 			entries++;
 		} else if (content.at < content.end) {
-			skip_line(is_entry ? &impossible : &malformed, &line);
+			unread_lines_add(is_entry ? &impossible : &malformed, line.number);
 		}
 		file_pass_advance(&pass, file, (size_t)(line.text - text));
 	}
+	if (held.symbol)
+		sink->code_load(sink, &held);
 	report_skipped(sink, file->name, malformed, "not of the form 'START SIZE NAME'");
 	report_skipped(sink, file->name, garbled,
 	               "without an address, as .NET writes for a name that is not ASCII");

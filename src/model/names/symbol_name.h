@@ -58,6 +58,8 @@ struct symbol_rules {
 	// arguments. It may append nothing if that is the function's own name.
 	enum function_origin (*written_name)(const char *name, struct buffer *out);
 	const struct tier *tiers; // Ends with a NULL name.
+	// Its perf map has an entry for each basic block, under the name of the function.
+	bool maps_each_block;
 	// The suffix of the files that hold its precompiled code, if those are not ELF
 	// files.
 	const char *precompiled_suffix;

@@ -146,7 +146,8 @@ static bool is_bytes(const char *text)
 static bool is_data(const struct printout *printout, const char *text)
 {
 	const struct printed_function *function = &printout->function;
-	if (!function->rows.count || !vec_last(&function->rows)->text)
+	const char *last = function->rows.count ? vec_last(&function->rows)->text : NULL;
+	if (!last)
 		return false;
 	// On arm64, the address of a message follows the trap dcps1.
 	for (size_t back = 1; back <= MIN_OF(function->rows.count, 2); back++)
@@ -154,7 +155,7 @@ static bool is_data(const struct printout *printout, const char *text)
 		                "dcps1"))
 			return true;
 	return printout->state == IN_STUBS || (starts_with(text, "udf") && ends_with(text, "#0")) ||
-	       (!strcmp(text, "hlt") && !starts_with(vec_last(&function->rows)->text, "call"));
+	       (!strcmp(text, "hlt") && !starts_with(last, "call"));
 }
 
 static bool read_row(struct printout *printout, char *line)

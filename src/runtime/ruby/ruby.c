@@ -27,7 +27,8 @@ static bool parse(const char *symbol, struct symbol_name *out, struct arena *are
 
 static const struct tier tiers[] = {{"YJIT", TIER_OPTIMIZED, UNKNOWN_RANK}, {NULL}};
 
-static const struct symbol_rules symbols = {.parse = parse, .tiers = tiers};
+static const struct symbol_rules symbols = {
+	.parse = parse, .tiers = tiers, .maps_each_block = true};
 
 static const struct runtime_adapter adapter = {
 	.own_files = PATTERNS("ruby", "libruby*.so*"),

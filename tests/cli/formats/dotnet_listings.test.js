@@ -4,6 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import test from 'node:test';
 import { changes, json, ok, scratch } from '../../support/jitscope.js';
+import { Jitdump } from '../../support/recordings.js';
 
 const folder = scratch();
 let files = 0;
@@ -86,4 +87,19 @@ test('another constant, class or string is a change, also where rows have no off
   const profile = path.join(folder, 'constant.profile');
   ok(['import', saved(constant), '-o', profile]);
   assert.match(ok(['annotate', profile]).stdout, /vmulsd .*= 1\.25/);
+});
+
+test("the JIT's misprints of vector instructions are no change against the bytes, and another width is", () => {
+  const rows = [
+    ['c4e27d30c9', 'vpmovzxbw ymm1, ymm1'],
+    ['c4e37d39c801', 'vextracti128 xmm0, ymm1'],
+    ['c5f96ed0', 'vmovd    xmm2, rax'],
+    ['62f37d083eca04', 'vpcmpfalseub k1, xmm0, xmm2'],
+  ];
+  const code = Buffer.from(`${rows.map(([bytes]) => bytes).join('')}c3`, 'hex');
+  const dump = saved(new Jitdump().load({ address: 0x10000, name: 'int32 [shop] Till::Sum()[Optimized]', code }).bytes());
+  const changed = (listing) => changes(json(['diff', saved(listing), dump, '-f', 'Sum', '--all']).functions[0]).map((row) => row.base?.text);
+  const listing = method(...rows.map(([, text]) => text));
+  assert.deepEqual(changed(listing), []);
+  assert.ok(changed(listing.replace('ymm1, ymm1', 'zmm1, zmm1')).includes('vpmovzxbw zmm1, zmm1'));
 });

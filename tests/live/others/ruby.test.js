@@ -17,6 +17,6 @@ test("Ruby gets a hint, and with its switch YJIT's blocks are one method", needs
   assert.doesNotMatch(stderr, /no names/);
   const methods = json(['report', profile]).functions.filter(({ name }) => /^hot\b|\bhot@/.test(name));
   assert.deepEqual(methods.map(({ name }) => name), ['hot']);
-  assert.ok(methods[0].compilations.length > 1);
+  assert.ok(json(['annotate', profile, '-f', 'hot']).loops.length > 0);
   for (const { tier } of methods[0].compilations) assert.equal(tier, 'YJIT');
 });

@@ -15,7 +15,7 @@ struct printer_evidence {
 };
 
 // The dialect that claims the line, or NULL.
-const struct listing_dialect *dialect_of_line(const char *line, size_t length);
+const struct listing_dialect *dialect_of_line(const char *text, size_t length);
 struct printer_evidence printer_of(const char *text, size_t size);
 // Adds a block for each function.
 void printout_read(struct listing *listing, const struct listing_dialect *dialect, const char *text,

@@ -54,6 +54,8 @@ static bool respell_flags(const char *word, size_t length, struct buffer *out)
 // A word of the operands. Returns its end.
 static const char *respell_word(const char *at, struct buffer *out)
 {
+	if (!*at)
+		return at;
 	size_t length = 0;
 	while (isalnum((unsigned char)at[length]) || (at[length] && strchr("_.", at[length])))
 		length++;
