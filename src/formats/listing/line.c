@@ -133,24 +133,17 @@ const char *printed_hex(const char *at, uint64_t *out)
 	return at > start && at - start <= 16 ? at : NULL;
 }
 
-static char *read_hex(char *at, uint64_t *out)
-{
-	uint64_t number;
-	const char *end = printed_hex(at, &number);
-	if (end)
-		*out = number;
-	return end ? at + (end - at) : NULL;
-}
-
 // Mnemonics such as add and dec are hex too, so the colon is required.
 static char *read_address(char *at, struct listing_line *line)
 {
-	char *end = read_hex(at, &line->address);
+	uint64_t address;
+	const char *end = printed_hex(at, &address);
 	if (!end || *end != ':' || end[1] == ':')
 		return at;
+	line->address = address;
 	line->has_address = true;
 	line->address_has_0x = starts_with(at, "0x");
-	return end + 1;
+	return at + (end - at) + 1;
 }
 
 size_t raw_bytes_length(const char *at)
@@ -180,13 +173,13 @@ static bool read_symbol(char *at, struct listing_line *line)
 	if (number < 8 && isblank((unsigned char)at[number]) && *skip_blanks(at + number) != '<')
 		at = skip_blanks(at + number);
 	uint64_t address;
-	char *end = read_hex(at, &address);
-	if (!end || *skip_blanks(end) != '<' || !ends_with(end, ">:"))
+	const char *end = printed_hex(at, &address);
+	if (!end || *after_blanks(end) != '<' || !ends_with(end, ">:"))
 		return false;
 	line->kind = LINE_SYMBOL;
 	line->address = address;
-	line->body = skip_blanks(end) + 1;
-	end[strlen(end) - 2] = '\0';
+	line->body = after_blanks(end) + 1;
+	at[strlen(at) - 2] = '\0';
 	return true;
 }
 

@@ -66,6 +66,12 @@ static inline const char *after_blanks(const char *at)
 	return at + strspn(at, " \t");
 }
 
+// For text that has no NUL at its end.
+static inline bool has_prefix(const char *at, const char *end, const char *prefix)
+{
+	return (size_t)(end - at) >= strlen(prefix) && !memcmp(at, prefix, strlen(prefix));
+}
+
 // Reads hex digits, with or without 0x. Returns their end, or NULL.
 const char *printed_hex(const char *at, uint64_t *out);
 // The length of a "48" from x86 or a "d503201f" from arm64 at this place, or 0.

@@ -5,11 +5,6 @@
 
 #include <ctype.h>
 
-static bool line_starts(const struct line_reader *line, const char *prefix)
-{
-	return line->length >= strlen(prefix) && !memcmp(line->text, prefix, strlen(prefix));
-}
-
 // "-->" before a row is someone's pointer.
 static bool has_diff_sign(const struct line_reader *line)
 {
@@ -22,7 +17,7 @@ static bool is_unified_diff(const char *text, size_t size)
 	size_t removed = 0, added = 0;
 	bool has_hunk = false;
 	for (struct line_reader line = {.rest = text, .end = text + size}; line_next(&line);) {
-		has_hunk |= line_starts(&line, "@@ -");
+		has_hunk |= has_prefix(line.text, line.end, "@@ -");
 		if (!has_diff_sign(&line))
 			continue;
 		char copy[LINE_START_BYTES];
@@ -40,15 +35,16 @@ bool listing_split_unified(const char *text, size_t size, struct buffer sides[2]
 	if (!is_unified_diff(text, size))
 		return false;
 	for (struct line_reader line = {.rest = text, .end = text + size}; line_next(&line);) {
-		bool is_hunk = line_starts(&line, "@@ -");
-		bool names_file = line_starts(&line, "--- ") || line_starts(&line, "+++ ") ||
-		                  line_starts(&line, "\\ ");
+		bool is_hunk = has_prefix(line.text, line.end, "@@ -");
+		bool names_file = has_prefix(line.text, line.end, "--- ") ||
+		                  has_prefix(line.text, line.end, "+++ ") ||
+		                  has_prefix(line.text, line.end, "\\ ");
 		size_t sign = line.length && strchr("+- ", line.text[0]);
 		for (int side = 0; side < 2; side++) {
 			if (is_hunk)
 				buffer_puts(&sides[side],
-				            line_starts(&line, "@@ -1,") ? "" : "...");
-			else if (!names_file && !line_starts(&line, side ? "-" : "+"))
+				            has_prefix(line.text, line.end, "@@ -1,") ? "" : "...");
+			else if (!names_file && !has_prefix(line.text, line.end, side ? "-" : "+"))
 				buffer_append(&sides[side], line.text + sign, line.length - sign);
 			buffer_putc(&sides[side], '\n');
 		}

@@ -6,11 +6,6 @@
 
 #include <ctype.h>
 
-static bool has_prefix(const char *at, const char *end, const char *prefix)
-{
-	return (size_t)(end - at) >= strlen(prefix) && !memcmp(at, prefix, strlen(prefix));
-}
-
 static const char *skip_blanks(const char *at, const char *end)
 {
 	while (at < end && isblank((unsigned char)*at))
