@@ -5,32 +5,36 @@
 #include "model/runtime.h"
 
 enum {
-	MAX_WARNINGS = 8
+	MAX_WARNINGS = 8,
+	MAX_BENCHMARKS = 5000,
+	MAX_ITERATIONS = 1000 * 1000,
 };
 
 static uint32_t find_or_add(struct harness_log *log, struct harness_benchmark wanted)
 {
-	for (size_t id = log->benchmarks.count; id--;) {
-		const struct harness_benchmark *known = &log->benchmarks.items[id];
-		if (known->reader == wanted.reader && same_text(known->name, wanted.name) &&
-		    same_text(known->method, wanted.method) &&
-		    same_text(known->variant, wanted.variant))
-			return (uint32_t)id;
-	}
+	AUTO_FREE char *identity = xasprintf("%s\n%s\n%s\n%s", wanted.reader->name, wanted.name,
+	                                     wanted.method ?: "", wanted.variant ?: "");
+	uint32_t *id = string_map_slot(&log->benchmark_by_identity, identity, strlen(identity));
+	if (*id != NO_ID)
+		return *id;
+	*id = (uint32_t)log->benchmarks.count;
 	wanted.name = arena_strdup(&log->arena, wanted.name);
 	wanted.method = arena_strdup(&log->arena, wanted.method);
 	wanted.variant = arena_strdup(&log->arena, wanted.variant);
 	vec_push(&log->benchmarks, wanted);
-	return (uint32_t)log->benchmarks.count - 1;
+	return *id;
 }
 
 uint32_t harness_log_fork(struct harness_log *log, struct harness_benchmark benchmark,
                           uint32_t threads)
 {
 	uint32_t id = find_or_add(log, benchmark);
-	for (size_t fork = log->forks.count; benchmark.reader->hides_forks && fork--;)
-		if (log->forks.items[fork].benchmark == id)
-			return (uint32_t)fork;
+	if (benchmark.reader->hides_forks) {
+		uint32_t *fork = id_map_slot(&log->fork_by_benchmark, id);
+		if (*fork != NO_ID)
+			return *fork;
+		*fork = (uint32_t)log->forks.count;
+	}
 	vec_push(&log->forks, (struct harness_fork){.benchmark = id, .threads = threads});
 	return (uint32_t)log->forks.count - 1;
 }
@@ -41,6 +45,18 @@ void harness_log_iteration(struct harness_log *log, struct harness_iteration ite
 		iteration.from_ns = MAX_OF(iteration.from_ns, vec_last(&log->iterations)->to_ns);
 	iteration.to_ns = MAX_OF(iteration.to_ns, iteration.from_ns);
 	vec_push(&log->iterations, iteration);
+}
+
+bool harness_log_check_full(struct harness_log *log)
+{
+	if (log->benchmarks.count < MAX_BENCHMARKS && log->iterations.count < MAX_ITERATIONS)
+		return false;
+	harness_log_warn(
+		log,
+		"the command's output reached the limit of %d benchmarks or %d iterations, "
+		"so later ones are left out",
+		MAX_BENCHMARKS, MAX_ITERATIONS);
+	return true;
 }
 
 void harness_log_warn(struct harness_log *log, const char *format, ...)
@@ -88,4 +104,6 @@ void harness_log_deinit(struct harness_log *log)
 	vec_deinit(&log->forks);
 	vec_deinit(&log->iterations);
 	vec_deinit(&log->warnings);
+	string_map_deinit(&log->benchmark_by_identity);
+	id_map_deinit(&log->fork_by_benchmark);
 }

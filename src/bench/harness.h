@@ -5,7 +5,7 @@
 // they found.
 #pragma once
 
-#include "base/containers/arena.h"
+#include "base/containers/map.h"
 #include "base/containers/vec.h"
 
 struct output_line {
@@ -56,12 +56,16 @@ struct harness_log {
 	VEC(struct harness_fork) forks;
 	VEC(struct harness_iteration) iterations;
 	VEC(const char *) warnings;
+	struct string_map benchmark_by_identity;
+	struct id_map fork_by_benchmark; // Only where the reader hides forks.
 };
 
 // Finds or adds the benchmark, and returns the number of a new fork of it. Texts are copied.
 uint32_t harness_log_fork(struct harness_log *log, struct harness_benchmark benchmark,
                           uint32_t threads);
 void harness_log_iteration(struct harness_log *log, struct harness_iteration iteration);
+// True, with a warning, once the log has reached a limit. No more lines should then be read.
+bool harness_log_check_full(struct harness_log *log);
 PRINTF_LIKE(2, 3) void harness_log_warn(struct harness_log *log, const char *format, ...);
 void harness_log_deinit(struct harness_log *log);
 

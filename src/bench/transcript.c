@@ -70,8 +70,9 @@ static void end_line(struct transcript *transcript, struct partial_line *line, u
 		return;
 	keep_visible_text(line->text.data);
 	struct output_line whole = {line->text.data, line->first_ns, time_ns};
-	vec_each(active, &transcript->readers)
-		active->reader->read(active->state, &whole, &transcript->log);
+	if (!harness_log_check_full(&transcript->log))
+		vec_each(active, &transcript->readers)
+			active->reader->read(active->state, &whole, &transcript->log);
 	buffer_truncate(&line->text, 0);
 }
 

@@ -1,6 +1,7 @@
 #include "export/symbol_answers.h"
 
 #include "base/file/input_file.h"
+#include "base/file/input_limits.h"
 #include "base/json.h"
 #include "base/text.h"
 #include "code/disassembly.h"
@@ -98,6 +99,8 @@ static struct error *write_source(const struct code_layout *layout, const char *
 	enum source_lookup outcome = source_lookup_open(code, path, &file);
 	if (outcome == SOURCE_CHANGED)
 		return error_new("%s: has changed since the recording", path);
+	if (outcome == SOURCE_TOO_LARGE)
+		return input_check_size(path, UINT64_MAX, "source file", MAX_SOURCE_MIB);
 	if (outcome != SOURCE_FOUND)
 		return error_new(
 			"%s: not a source file under the working directory or --source-dir", path);

@@ -1,5 +1,6 @@
 #include "ingest/open.h"
 
+#include "base/file/input_limits.h"
 #include "base/file/unpack.h"
 #include "base/text.h"
 #include "formats/jit/jitdump.h"
@@ -17,7 +18,6 @@
 #include <sys/stat.h>
 
 enum {
-	MAX_TEXT_MIB = 256,
 	HEAD_BYTES = 1 << 16, // Longer text is judged by this much, so that refusing it is quick.
 	TEXT_BYTES_PER_CONTROL = 16,
 };
@@ -34,6 +34,7 @@ struct input {
 // One of the two tests is set: of the raw bytes, or of the cleaned text.
 struct input_kind {
 	const char *name;
+	size_t max_mib;
 	bool (*has_bytes)(const uint8_t *data, size_t size);
 	bool (*has_text)(const char *text, size_t size);
 	struct error *(*open)(struct input *input, struct profile **out);
@@ -140,21 +141,23 @@ static bool holds_log(const char *text, size_t size)
 
 // The first that matches is taken.
 static const struct input_kind kinds[] = {
-	{"profile", .has_bytes = store_recognise, .open = open_store},
-	{"perf.data", .has_bytes = perf_data_recognise, .open = open_perf_data},
-	{"jitdump", .has_bytes = jitdump_recognise, .open = open_jitdump},
-	{"'perf script' text", .has_bytes = perf_script_recognise, .open = open_perf_script},
-	{"runtime's log", .has_bytes = starts_as_log, .open = open_log},
-	{"listing", .has_text = listing_recognise, .open = open_listing},
-	{"perf map", .has_text = perf_map_recognise, .open = open_perf_map},
-	{"file of folded stacks", .has_bytes = folded_recognise, .open = open_folded},
+	{"profile", MAX_PROFILE_MIB, .has_bytes = store_recognise, .open = open_store},
+	{"perf.data", MAX_PERF_DATA_MIB, .has_bytes = perf_data_recognise, .open = open_perf_data},
+	{"jitdump", MAX_JITDUMP_MIB, .has_bytes = jitdump_recognise, .open = open_jitdump},
+	{"'perf script' text", MAX_PERF_SCRIPT_MIB, .has_bytes = perf_script_recognise,
+         .open = open_perf_script},
+	{"runtime's log", MAX_LOG_MIB, .has_bytes = starts_as_log, .open = open_log},
+	{"listing", MAX_PASTE_MIB, .has_text = listing_recognise, .open = open_listing},
+	{"perf map", MAX_PASTE_MIB, .has_text = perf_map_recognise, .open = open_perf_map},
+	{"file of folded stacks", MAX_FOLDED_MIB, .has_bytes = folded_recognise,
+         .open = open_folded},
 };
 
 // The last resort: a single line of a listing or a log, after any amount of other output.
-static const struct input_kind late_log = {"runtime's log", .has_text = holds_log,
+static const struct input_kind late_log = {"runtime's log", MAX_LOG_MIB, .has_text = holds_log,
                                            .open = open_log};
-static const struct input_kind late_listing = {"listing", .has_text = listing_is_announced,
-                                               .open = open_listing};
+static const struct input_kind late_listing = {
+	"listing", MAX_PASTE_MIB, .has_text = listing_is_announced, .open = open_listing};
 
 // Files that users may give by mistake, with what to do instead.
 static const struct {
@@ -210,7 +213,7 @@ static bool may_be_text(const struct input_file *file)
 
 static bool is_too_long(const struct input *input)
 {
-	return input->file.size > (size_t)MAX_TEXT_MIB << 20;
+	return input->file.size > (size_t)MAX_PASTE_MIB << 20;
 }
 
 static void clean_text(struct input *input)
@@ -238,23 +241,23 @@ static const struct input_kind *kind_of(struct input *input)
 	                                                       : NULL;
 }
 
-static struct error *load(struct input *input, const struct input_kind **kind)
+// Refuses a large input before it is read: one that is too large for its kind, or of no kind.
+static struct error *check_head(const struct input_file *head, uint64_t size)
 {
-	TRY(input_file_init(&input->file, input->path));
-	TRY(input_file_unpack(&input->file, MAX_UNPACKED_MIB));
-	const char *name = input->file.name;
-	if (!input->file.size)
-		return error_new("%s: is empty", name);
-	*kind = kind_of(input);
-	if (!*kind)
-		return refuse(input);
-	if ((*kind)->open == open_listing && input->options->prefers_log &&
-	    holds_log(buffer_text(&input->text), input->text.size))
-		*kind = &late_log;
-	if ((*kind)->has_text && is_too_long(input))
-		return error_new("%s: a %s of more than %d MiB is too long", name, (*kind)->name,
-		                 MAX_TEXT_MIB);
-	return NULL;
+	if (size <= (uint64_t)MAX_PASTE_MIB << 20 || input_file_is_packed(head))
+		return NULL;
+	struct input input = {.file = *head};
+	const struct input_kind *kind = kind_of(&input);
+	buffer_deinit(&input.text);
+	return kind ? input_check_size(head->name, size, kind->name, kind->max_mib)
+	            : refuse(&input);
+}
+
+static struct error *load(struct input *input)
+{
+	TRY(input_file_init_checked(&input->file, input->path, check_head));
+	TRY(input_file_unpack(&input->file, MAX_UNPACKED_MIB, check_head));
+	return input->file.size ? NULL : error_new("%s: is empty", input->file.name);
 }
 
 static void input_deinit(struct input *input)
@@ -292,25 +295,29 @@ struct error *profile_open_or_log(const char *path, const struct open_options *o
 	CLEANUP(input_deinit)
 	struct input input = {
 		.path = inner_path ? inner_path : path, .options = options, .logs = logs};
-	const struct input_kind *kind = NULL;
-	TRY(load(&input, &kind));
+	TRY(load(&input));
+	const struct input_kind *kind = kind_of(&input);
+	if (!kind)
+		return refuse(&input);
+	if (kind->open == open_listing && options->prefers_log &&
+	    holds_log(buffer_text(&input.text), input.text.size))
+		kind = &late_log;
+	TRY(input_check_size(input.file.name, input.file.size, kind->name, kind->max_mib));
 	return kind->open(&input, out);
 }
 
 struct error *profile_open_pair(const char *path, struct profile **base, struct profile **new_side)
 {
 	CLEANUP(input_deinit) struct input input = {.path = path};
-	TRY(input_file_init(&input.file, path));
-	TRY(input_file_unpack(&input.file, MAX_UNPACKED_MIB));
+	TRY(load(&input));
 	const char *name = input.file.name;
-	if (!input.file.size)
-		return error_new("%s: is empty", name);
 	const struct input_kind *kind = kind_of(&input);
 	if (kind && kind->has_bytes)
 		return error_new("%s: a %s holds one run; name a second input to compare it with",
 		                 name, kind->name);
-	if (!may_be_text(&input.file) || is_too_long(&input))
+	if (!may_be_text(&input.file))
 		return refuse(&input);
+	TRY(input_check_size(name, input.file.size, "listing", MAX_PASTE_MIB));
 	struct error *err =
 		listing_read_pair(name, buffer_text(&input.text), input.text.size, base, new_side);
 	if (err && input.bad_line)

@@ -1,5 +1,6 @@
 #include "ingest/recording.h"
 
+#include "base/file/input_limits.h"
 #include "base/text.h"
 #include "formats/jit/file_name.h"
 #include "formats/jit/jitdump.h"
@@ -60,7 +61,7 @@ static struct error *add_other_parts(struct recording *recording, const char *pa
 		if (access(part_path, F_OK))
 			break;
 		struct input_file part;
-		TRY(input_file_init_regular(&part, part_path));
+		TRY(input_file_init_within(&part, part_path, "perf.data", MAX_PERF_DATA_MIB));
 		// Not a part, but another recording.
 		if (perf_data_recognise(part.data, part.size)) {
 			input_file_deinit(&part);
@@ -163,6 +164,7 @@ struct error *recording_open_jitdump(struct input_file *file, const struct open_
 struct error *recording_open_perf_map(struct input_file *file, const struct open_options *options,
                                       struct profile **out)
 {
+	TRY(perf_map_check_length(file));
 	struct ingest *ingest = ingest_create(file->name, options);
 	struct event_sink *sink = ingest_sink(ingest);
 	sink->setting(sink, "input", path_base_name(file->name));

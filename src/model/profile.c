@@ -6,6 +6,12 @@
 #include "model/profile_source.h"
 #include "model/redact.h"
 
+// Each new one is compared with all others. No real profile comes near these.
+enum {
+	MAX_SETTINGS = 10000,
+	MAX_WARNINGS = 1000,
+};
+
 struct profile *profile_create(const char *name)
 {
 	struct profile *profile = xcalloc(1, sizeof(*profile));
@@ -268,6 +274,11 @@ const char *profile_intern(struct profile *profile, const char *text)
 
 void profile_add_setting(struct profile *profile, const char *key, const char *value)
 {
+	if (profile->settings.count >= MAX_SETTINGS) {
+		profile_warn(profile, "%s: settings past the limit of %d are left out",
+		             profile->name, MAX_SETTINGS);
+		return;
+	}
 	AUTO_FREE char *kept = redact_setting(key, value);
 	if (!kept)
 		return;
@@ -280,6 +291,8 @@ void profile_add_setting(struct profile *profile, const char *key, const char *v
 
 void profile_warn(struct profile *profile, const char *format, ...)
 {
+	if (profile->warnings.count > MAX_WARNINGS)
+		return;
 	va_list arguments;
 	va_start(arguments, format);
 	char *text = xvasprintf(format, arguments);
@@ -289,5 +302,10 @@ void profile_warn(struct profile *profile, const char *format, ...)
 	vec_each(warning, &profile->warnings)
 		if (*warning == added)
 			return;
+	if (profile->warnings.count == MAX_WARNINGS) {
+		AUTO_FREE char *last = xasprintf("%s: warnings past the limit of %d are left out",
+		                                 profile->name, MAX_WARNINGS);
+		added = profile_intern(profile, last);
+	}
 	vec_push(&profile->warnings, added);
 }

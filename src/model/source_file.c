@@ -1,5 +1,6 @@
 #include "model/source_file.h"
 
+#include "base/file/input_limits.h"
 #include "base/text.h"
 
 #include <inttypes.h>
@@ -11,10 +12,6 @@
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
-
-enum {
-	MAX_FILE_SIZE = 64 << 20
-};
 
 bool is_source_file_name(const char *path)
 {
@@ -36,10 +33,16 @@ const char *source_file_path(const char *name)
 	return name + (starts_with(name, "file://") ? strlen("file://") : 0);
 }
 
+bool source_file_is_too_large(const char *path)
+{
+	struct stat status;
+	return !stat(path, &status) && status.st_size > MAX_SOURCE_MIB << 20;
+}
+
 bool source_file_open(struct input_file *file, const char *path)
 {
 	struct stat status;
-	if (stat(path, &status) || !status.st_size || status.st_size > MAX_FILE_SIZE)
+	if (stat(path, &status) || !status.st_size || status.st_size > MAX_SOURCE_MIB << 20)
 		return false;
 	struct error *err = input_file_init_regular(file, path);
 	bool is_open = !err;

@@ -14,7 +14,8 @@ enum {
 bool is_source_file_name(const char *path);
 // A line table's name for a file, without the "file://" that V8 gives to modules.
 const char *source_file_path(const char *name);
-// False unless it is a regular file of 1 byte to 64 MiB.
+bool source_file_is_too_large(const char *path);
+// False unless it is a regular file that is neither empty nor too large.
 bool source_file_open(struct input_file *file, const char *path);
 void source_file_checksum(const struct input_file *file, char out[SOURCE_CHECKSUM_SIZE]);
 // Besides one of ours, it takes a compiler's: "sha1:" or "sha256:", and the hash in hex.

@@ -54,6 +54,8 @@ static bool try_path(struct search *search, const char *path)
 		search->outcome = SOURCE_NOT_ALLOWED;
 		return false;
 	}
+	if (source_file_is_too_large(real))
+		search->outcome = SOURCE_TOO_LARGE;
 	if (!source_file_open(search->file, real))
 		return false;
 	if (!search->checksum || source_file_matches(search->file, search->checksum))

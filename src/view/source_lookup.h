@@ -12,6 +12,7 @@ enum source_lookup {
 	SOURCE_FOUND,
 	SOURCE_MISSING,
 	SOURCE_NOT_ALLOWED, // It is a source file, but lies elsewhere.
+	SOURCE_TOO_LARGE,
 	SOURCE_CHANGED, // Its checksum differs from the recording's.
 };
 

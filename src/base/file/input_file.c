@@ -1,8 +1,8 @@
 #include "base/file/input_file.h"
 
 #include "base/alloc.h"
-#include "base/containers/buffer.h"
 #include "base/file/files_read.h"
+#include "base/file/input_limits.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -13,10 +13,40 @@
 
 enum {
 	READ_SIZE = 1 << 18,
-	MAX_STREAM_GIB = 4
+	CHECKED_HEAD = 1 << 20,
+	CHECK_STEP = 16 << 20,
 };
 
-static struct error *read_stream(struct input_file *file, int fd)
+struct error *input_check_size(const char *name, uint64_t size, const char *kind, size_t max_mib)
+{
+	if (size <= (uint64_t)max_mib << 20)
+		return NULL;
+	bool in_gib = max_mib >= 1024;
+	return error_new("%s: is larger than %zu %s, the limit for a %s", name,
+	                 in_gib ? max_mib >> 10 : max_mib, in_gib ? "GiB" : "MiB", kind);
+}
+
+struct error *input_check_growth(const struct input_file *file, const struct buffer *content,
+                                 size_t before, input_check *check)
+{
+	if (!check || content->size / CHECK_STEP == before / CHECK_STEP)
+		return NULL;
+	return check(&(struct input_file){file->name, (const uint8_t *)content->data, CHECKED_HEAD},
+	             content->size);
+}
+
+static struct error *check_file(const struct input_file *file, int fd, uint64_t size,
+                                input_check *check)
+{
+	if (!check || size < CHECK_STEP)
+		return NULL;
+	AUTO_FREE uint8_t *head = xmalloc(CHECKED_HEAD);
+	ssize_t got = pread(fd, head, CHECKED_HEAD, 0);
+	return got < 0 ? error_errno("%s", file->name)
+	               : check(&(struct input_file){file->name, head, (size_t)got}, size);
+}
+
+static struct error *read_stream(struct input_file *file, int fd, input_check *check)
 {
 	struct buffer content = {0};
 	struct error *err = NULL;
@@ -26,16 +56,17 @@ static struct error *read_stream(struct input_file *file, int fd)
 		if (got < 0 && errno != EINTR)
 			err = error_errno("%s", file->name);
 		buffer_truncate(&content, before + (got > 0 ? (size_t)got : 0));
-		if (!err && content.size > (size_t)MAX_STREAM_GIB << 30)
+		err = err ?: input_check_growth(file, &content, before, check);
+		if (!err && content.size > (size_t)MAX_STREAM_MIB << 20)
 			err = error_new("%s: more than %d GiB from a pipe; save it to a file first",
-			                file->name, MAX_STREAM_GIB);
+			                file->name, MAX_STREAM_MIB >> 10);
 	}
 	file->data = (const uint8_t *)content.data;
 	file->size = content.size;
 	return err;
 }
 
-static struct error *load(struct input_file *file, int fd, bool regular_only)
+static struct error *load(struct input_file *file, int fd, bool regular_only, input_check *check)
 {
 	struct stat status;
 	if (fd < 0 || fstat(fd, &status))
@@ -49,6 +80,7 @@ static struct error *load(struct input_file *file, int fd, bool regular_only)
 	    !isatty(fd))
 		return error_new("%s: is a device, not a file", file->name);
 	if (S_ISREG(status.st_mode) && status.st_size > 0 && lseek(fd, 0, SEEK_CUR) == 0) {
+		TRY(check_file(file, fd, (uint64_t)status.st_size, check));
 		void *data = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
 		if (data != MAP_FAILED) {
 			file->data = data;
@@ -56,22 +88,27 @@ static struct error *load(struct input_file *file, int fd, bool regular_only)
 			file->mapped = true;
 			return NULL;
 		}
+		if (errno == ENOMEM)
+			return error_new("%s: its %zu MiB do not fit in the address space; raise "
+			                 "'ulimit -v'",
+			                 file->name, (size_t)status.st_size >> 20);
 	}
 	// Files under /proc claim to be empty, and some of them never end.
 	if (regular_only && !status.st_size) {
 		file->data = xcalloc(1, 1);
 		return NULL;
 	}
-	return read_stream(file, fd);
+	return read_stream(file, fd, check);
 }
 
-static struct error *open_and_load(struct input_file *file, const char *path, bool regular_only)
+static struct error *open_and_load(struct input_file *file, const char *path, bool regular_only,
+                                   input_check *check)
 {
 	bool is_stdin = !regular_only && !strcmp(path, "-");
 	*file = (struct input_file){.name = xstrdup(is_stdin ? "standard input" : path)};
 	int flags = O_RDONLY | O_CLOEXEC | O_NOCTTY | (regular_only ? O_NONBLOCK : 0);
 	int fd = is_stdin ? STDIN_FILENO : open(path, flags);
-	struct error *err = load(file, fd, regular_only);
+	struct error *err = load(file, fd, regular_only, check);
 	if (fd >= 0 && !is_stdin)
 		close(fd);
 	if (err)
@@ -81,7 +118,12 @@ static struct error *open_and_load(struct input_file *file, const char *path, bo
 
 struct error *input_file_init(struct input_file *file, const char *path)
 {
-	return open_and_load(file, path, false);
+	return open_and_load(file, path, false, NULL);
+}
+
+struct error *input_file_init_checked(struct input_file *file, const char *path, input_check *check)
+{
+	return open_and_load(file, path, false, check);
 }
 
 struct error *input_file_init_regular(struct input_file *file, const char *path)
@@ -92,7 +134,17 @@ struct error *input_file_init_regular(struct input_file *file, const char *path)
 		*file = (struct input_file){0};
 		return error_new("%s: not a regular file", path);
 	}
-	return open_and_load(file, path, true);
+	return open_and_load(file, path, true, NULL);
+}
+
+struct error *input_file_init_within(struct input_file *file, const char *path, const char *kind,
+                                     size_t max_mib)
+{
+	*file = (struct input_file){0};
+	struct stat status;
+	if (!stat(path, &status))
+		TRY(input_check_size(path, (uint64_t)status.st_size, kind, max_mib));
+	return input_file_init_regular(file, path);
 }
 
 void input_file_release(const struct input_file *file, size_t start, size_t end)

@@ -70,29 +70,45 @@ static const struct compression *compression_of(const struct input_file *file)
 	return NULL;
 }
 
-// Stops soon after `limit` bytes. False if the stream is damaged.
-static bool read_all(struct archive *reader, const struct input_file *file, size_t limit,
-                     struct buffer *out)
+bool input_file_is_packed(const struct input_file *file)
+{
+	return compression_of(file);
+}
+
+static struct error *damaged(struct archive *reader, const struct input_file *file)
+{
+	return error_new("%s: the %s data is damaged or cut short (%s)", file->name,
+	                 compression_of(file)->name, archive.error_string(reader) ?: "bad header");
+}
+
+static struct error *read_all(struct archive *reader, const struct input_file *file,
+                              size_t limit_mib, input_check *check, struct buffer *out)
 {
 	struct archive_entry *entry;
 	archive.read_support_format_raw(reader);
 	archive.read_support_format_empty(reader);
 	if (archive.support_filter(reader) != ARCHIVE_OK ||
 	    archive.read_open_memory(reader, file->data, file->size) != ARCHIVE_OK)
-		return false;
+		return damaged(reader, file);
 	// With a bad header, the bytes would be passed on as they are.
 	if (archive.filter_code(reader, 0) == ARCHIVE_FILTER_NONE)
-		return false;
+		return damaged(reader, file);
 	int status = archive.read_next_header(reader, &entry);
 	if (status != ARCHIVE_OK)
-		return status == ARCHIVE_EOF;
-	la_ssize_t got = 1;
-	while (got > 0 && out->size <= limit) {
+		return status == ARCHIVE_EOF ? NULL : damaged(reader, file);
+	AUTO_FREE void *piece = xmalloc(READ_SIZE);
+	for (la_ssize_t got; (got = archive.read_data(reader, piece, READ_SIZE));) {
+		if (got < 0)
+			return damaged(reader, file);
 		size_t before = out->size;
-		got = archive.read_data(reader, buffer_extend(out, READ_SIZE), READ_SIZE);
-		buffer_truncate(out, before + (got > 0 ? (size_t)got : 0));
+		if (before + (size_t)got > limit_mib << 20)
+			return error_new(
+				"%s: unpacks to more than %zu MiB; unpack it to a file first",
+				file->name, limit_mib);
+		buffer_append(out, piece, (size_t)got);
+		TRY(input_check_growth(file, out, before, check));
 	}
-	return got >= 0;
+	return NULL;
 }
 
 // libarchive 3.6 skips gzip's checksum (archive_read_support_filter_gzip.c), so a flipped bit
@@ -112,7 +128,7 @@ static void free_reader(struct archive **reader)
 	archive.read_free(*reader);
 }
 
-struct error *input_file_unpack(struct input_file *file, size_t limit_mib)
+struct error *input_file_unpack(struct input_file *file, size_t limit_mib, input_check *check)
 {
 	const struct compression *compression = compression_of(file);
 	if (!compression)
@@ -124,14 +140,7 @@ struct error *input_file_unpack(struct input_file *file, size_t limit_mib)
 	if (!reader)
 		exit_out_of_memory();
 	AUTO_BUFFER struct buffer content = {0};
-	if (!read_all(reader, file, limit_mib << 20, &content)) {
-		const char *cause = archive.error_string(reader);
-		return error_new("%s: the %s data is damaged or cut short (%s)", file->name,
-		                 compression->name, cause ? cause : "bad header");
-	}
-	if (content.size > limit_mib << 20)
-		return error_new("%s: unpacks to more than %zu MiB; unpack it to a file first",
-		                 file->name, limit_mib);
+	TRY(read_all(reader, file, limit_mib, check, &content));
 	if (!strcmp(compression->name, "gzip") && !gzip_checksum_holds(file, &content))
 		return error_new("%s: the gzip data is damaged or cut short (wrong checksum)",
 		                 file->name);

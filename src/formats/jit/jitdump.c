@@ -1,6 +1,7 @@
 #include "formats/jit/jitdump.h"
 
 #include "base/cursor.h"
+#include "base/file/input_limits.h"
 #include "base/text.h"
 #include "formats/jit/jitdump_inline.h"
 #include "formats/reading.h"
@@ -251,11 +252,16 @@ static void note_damage(struct indexer *indexer, size_t pos)
 		indexer->first_damage = pos;
 }
 
+static bool has_too_many(const struct jitdump *dump)
+{
+	return dump->entries.count > MAX_CODE_ENTRIES;
+}
+
 // Returns where the whole records end.
 static size_t index_records(struct indexer *indexer, size_t pos)
 {
 	const struct input_file *file = indexer->file;
-	for (struct file_pass pass = {0}; pos < file->size;) {
+	for (struct file_pass pass = {0}; pos < file->size && !has_too_many(indexer->dump);) {
 		struct cursor in = cursor_at(indexer, pos);
 		uint32_t id = cursor_u32(&in), size = cursor_u32(&in);
 		if (id == RECORD_DEBUG_INFO)
@@ -332,6 +338,9 @@ struct error *jitdump_init(struct jitdump *dump, const struct input_file *file)
 	dump->line_bias = indexer.has_unbiased_lines ? 0 : LINE_BIAS;
 	vec_deinit(&indexer.line_tables);
 	id_map_deinit(&indexer.line_table_by_address);
+	if (has_too_many(dump))
+		return error_new("%s: has more than %d pieces of code, the limit for a jitdump",
+		                 file->name, MAX_CODE_ENTRIES);
 	return NULL;
 }
 

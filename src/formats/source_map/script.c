@@ -1,6 +1,7 @@
 #include "formats/source_map/script.h"
 
 #include "base/file/input_file.h"
+#include "base/file/input_limits.h"
 #include "base/text.h"
 #include "formats/source_map/url.h"
 
@@ -8,7 +9,6 @@
 #include <sys/stat.h>
 
 enum {
-	MAX_MAP_SIZE = 512 << 20,
 	MAX_NAME_DISTANCE = 32, // Room for " = async function* " before the parameters.
 	LINE_SEPARATOR = 0x2028,
 	PARAGRAPH_SEPARATOR = 0x2029,
@@ -72,8 +72,9 @@ static struct error *read_map_file(struct mapped_script *script)
 	// Many packages are published without the maps that they name.
 	if (stat(script->base, &status))
 		return NULL;
-	if (status.st_size > MAX_MAP_SIZE)
-		return error_new("it is larger than %d MiB", MAX_MAP_SIZE >> 20);
+	if (status.st_size > MAX_SOURCE_MAP_MIB << 20)
+		return error_new("it is larger than %d MiB, the limit for a source map",
+		                 MAX_SOURCE_MAP_MIB);
 	CLEANUP(input_file_deinit) struct input_file file = {0};
 	TRY(input_file_init_regular(&file, script->base));
 	return source_map_init(&script->map, (const char *)file.data, file.size);

@@ -82,7 +82,7 @@ static struct named_frame frame_of(char *name)
 static uint32_t add_stack(struct named_stacks *stacks, char *names)
 {
 	uint32_t frame = NO_ID;
-	for (char *name; (name = strsep(&names, ";"));) {
+	for (char *name; !named_stacks_is_full(stacks) && (name = strsep(&names, ";"));) {
 		if (!*name && (names || frame != NO_ID))
 			continue;
 		stacks->builder.profile->has_stacks |= frame != NO_ID;
@@ -125,7 +125,7 @@ static struct error *add_line(struct reader *reader, const struct log_lines *lin
 	reader->divisor = common_divisor(count, reader->divisor);
 	vec_push(&reader->counted,
 	         (struct counted_stack){add_stack(&reader->stacks, stack), count});
-	return NULL;
+	return named_stacks_check(&reader->stacks, lines);
 }
 
 // How much of a count one sample stands for.

@@ -1,5 +1,6 @@
 #include "formats/stacks/named_stacks.h"
 
+#include "base/file/input_limits.h"
 #include "formats/text/pasted_text.h"
 
 void named_stacks_init(struct named_stacks *stacks, const char *name)
@@ -114,6 +115,19 @@ uint32_t named_stacks_event(struct named_stacks *stacks, const char *name)
 	                                                   .precision = -1,
 	                                                   .frequency_hz = UNKNOWN_COUNT}));
 	return (uint32_t)profile->events.count - 1;
+}
+
+bool named_stacks_is_full(const struct named_stacks *stacks)
+{
+	return stacks->builder.tree.frames.count > MAX_NAMED_FRAMES;
+}
+
+struct error *named_stacks_check(const struct named_stacks *stacks, const struct log_lines *lines)
+{
+	if (!named_stacks_is_full(stacks))
+		return NULL;
+	return error_new("%s, line %zu: more than %d distinct frames, the limit for stacks as text",
+	                 lines->file->name, lines->number, MAX_NAMED_FRAMES);
 }
 
 struct profile *named_stacks_finish(struct named_stacks *stacks, const struct log_lines *lines,

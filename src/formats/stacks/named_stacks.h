@@ -40,6 +40,11 @@ enum frame_origin frame_origin_of(uint64_t address, const char *module);
 uint32_t named_stacks_compilation(struct named_stacks *stacks, const struct named_frame *frame);
 uint32_t named_stacks_event(struct named_stacks *stacks, const char *name);
 
+// Whether there are too many distinct frames, and the error that says so.
+bool named_stacks_is_full(const struct named_stacks *stacks);
+MUST_CHECK struct error *named_stacks_check(const struct named_stacks *stacks,
+                                            const struct log_lines *lines);
+
 // Warns of the lines that could not be read as `format`, and returns the profile.
 struct profile *named_stacks_finish(struct named_stacks *stacks, const struct log_lines *lines,
                                     const char *format);

@@ -224,6 +224,7 @@ struct error *perf_script_read(const struct input_file *file, struct profile **o
 	CLEANUP(log_lines_deinit) struct log_lines lines = {file};
 	while (stack_lines_next(&lines)) {
 		add_line(&reader, &lines);
+		TRY(named_stacks_check(&reader.stacks, &lines));
 		if (reader.stacks.builder.profile->events.count > MAX_EVENTS)
 			return error_new("%s, line %zu: more than %d events", file->name,
 			                 lines.number, MAX_EVENTS);

@@ -1,6 +1,7 @@
 #include "ingest/discover/jit_files.h"
 
 #include "base/clock.h"
+#include "base/file/input_limits.h"
 #include "base/text.h"
 #include "formats/jit/jitdump.h"
 #include "formats/jit/perf_map.h"
@@ -17,6 +18,7 @@ struct claim {
 	uint64_t time_ns; // When the process mapped it; 0 if it was inherited, or is not known.
 	bool is_guess; // Nothing but the pid in its name ties it to the process.
 	bool is_done;
+	struct claim *next; // A later claim on a file with the same inode number, or NULL.
 	uint32_t old_code_size; // Not 0 for a runtime that `record` attached to.
 };
 
@@ -53,9 +55,12 @@ static bool has_pid(const struct id_map *pids, uint32_t pid)
 	return id_map_get(pids, pid) != NO_ID;
 }
 
-static bool open_file(struct event_sink *sink, const char *path, struct input_file *file)
+static bool open_file(struct event_sink *sink, const char *path, bool is_dump,
+                      struct input_file *file)
 {
-	struct error *err = input_file_init_regular(file, path);
+	struct error *err =
+		is_dump ? input_file_init_within(file, path, "jitdump", MAX_JITDUMP_MIB)
+			: input_file_init_within(file, path, "perf map", MAX_PERF_MAP_MIB);
 	if (err)
 		sink_warn_error(sink, err);
 	return !err;
@@ -104,11 +109,10 @@ static uint64_t distance(uint64_t a, uint64_t b)
 
 // Processes in different containers can have the same pid, and so name their dumps alike. The one
 // at hand is taken for that of the process that mapped its dump nearest to the first record.
-static const struct claim *likeliest_writer(const struct binder *binder, const struct claim *first,
-                                            const struct jitdump *dump)
+static const struct claim *likeliest_writer(const struct claim *first, const struct jitdump *dump)
 {
 	const struct claim *best = NULL;
-	for (const struct claim *claim = first; claim <= vec_last(&binder->claims); claim++)
+	for (const struct claim *claim = first; claim; claim = claim->next)
 		if (claim->time_ns && same_file(claim, first) &&
 		    (!best || distance(claim->time_ns, dump->first_time) <
 		                      distance(best->time_ns, dump->first_time)))
@@ -121,7 +125,7 @@ static void read_dump(struct binder *binder, struct claim *first)
 {
 	struct event_sink *sink = binder->data->sink;
 	struct input_file file;
-	if (!open_file(sink, first->file.path, &file))
+	if (!open_file(sink, first->file.path, true, &file))
 		return;
 	CLEANUP(jitdump_deinit) struct jitdump dump;
 	struct error *err = jitdump_init(&dump, &file);
@@ -130,8 +134,8 @@ static void read_dump(struct binder *binder, struct claim *first)
 		input_file_deinit(&file);
 		return;
 	}
-	const struct claim *writer = likeliest_writer(binder, first, &dump);
-	for (struct claim *claim = first; claim <= vec_last(&binder->claims); claim++) {
+	const struct claim *writer = likeliest_writer(first, &dump);
+	for (struct claim *claim = first; claim; claim = claim->next) {
 		if (!same_file(claim, first))
 			continue;
 		claim->is_done = true;
@@ -148,6 +152,13 @@ static void read_dump(struct binder *binder, struct claim *first)
 
 static void read_dumps(struct binder *binder)
 {
+	CLEANUP(id_map_deinit) struct id_map latest_by_inode = {0};
+	vec_each(claim, &binder->claims) {
+		uint32_t *latest = id_map_slot(&latest_by_inode, claim->file.status.st_ino);
+		if (*latest != NO_ID)
+			binder->claims.items[*latest].next = claim;
+		*latest = (uint32_t)(claim - binder->claims.items);
+	}
 	vec_each(claim, &binder->claims)
 		if (!claim->is_done)
 			read_dump(binder, claim);
@@ -211,7 +222,7 @@ static void claim_dumps_by_name(struct binder *binder)
 static void read_map(struct binder *binder, const char *path, uint32_t pid)
 {
 	struct input_file file;
-	if (!open_file(binder->data->sink, path, &file))
+	if (!open_file(binder->data->sink, path, false, &file))
 		return;
 	perf_map_emit(&file, &(struct perf_map_binding){.pid = pid, .arch = binder->data->arch},
 	              binder->data->sink);
@@ -316,7 +327,7 @@ static void read_spool_file(struct binder *binder, const struct claim *claim)
 {
 	struct event_sink *sink = binder->data->sink;
 	struct input_file file;
-	if (!open_file(sink, claim->file.path, &file))
+	if (!open_file(sink, claim->file.path, !ends_with(claim->file.path, ".map"), &file))
 		return;
 	if (!jitdump_recognise(file.data, file.size) && !ends_with(file.name, ".dump")) {
 		perf_map_emit(

@@ -1,5 +1,6 @@
 #include "ingest/logs/spool.h"
 
+#include "base/file/input_limits.h"
 #include "base/text.h"
 #include "formats/perf/spool.h"
 #include "ingest/logs/logs.h"
@@ -10,7 +11,7 @@
 static void read_log(struct jit_logs *logs, const char *path, struct profile *profile)
 {
 	CLEANUP(input_file_deinit) struct input_file file = {0};
-	struct error *err = input_file_init_regular(&file, path);
+	struct error *err = input_file_init_within(&file, path, "runtime's log", MAX_LOG_MIB);
 	// A runtime's thread may have written a file with nothing of interest in it.
 	if (!err && jit_logs_recognise(file.data, file.size))
 		err = jit_logs_read(logs, &file);

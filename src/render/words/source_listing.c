@@ -17,6 +17,7 @@ static const char *why_no_text(enum source_lookup outcome)
 		[SOURCE_FOUND] = "",
 		[SOURCE_MISSING] = "; not found, so name its folder with --source-dir",
 		[SOURCE_NOT_ALLOWED] = "; to show it, name its folder with --source-dir",
+		[SOURCE_TOO_LARGE] = "; it is larger than 64 MiB, the limit for a source file",
 		[SOURCE_CHANGED] = "; it has changed since the recording",
 	};
 	return reasons[outcome];

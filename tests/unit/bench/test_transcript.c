@@ -181,6 +181,17 @@ static void markers_that_cannot_be_timed_are_left_out(void **state)
 	assert_int_equal(log->warnings.count, 4);
 }
 
+static void output_past_the_limit_is_left_out(void **state)
+{
+	AUTO_BUFFER struct buffer text = {0};
+	for (int i = 0; i < 6000; i++)
+		buffer_printf(&text, "# jitscope start b%d\n|# jitscope stop 1\n|", i);
+	AUTO_TRANSCRIPT transcript = transcript_of(text.data);
+	assert_int_equal(transcript.log.benchmarks.count, 5000);
+	assert_int_equal(transcript.log.warnings.count, 1);
+	assert_non_null(strstr(transcript.log.warnings.items[0], "limit of 5000 benchmarks"));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -192,6 +203,7 @@ int main(void)
 		cmocka_unit_test(an_async_benchmark_is_found_in_its_state_machine),
 		cmocka_unit_test(jmh_tells_set_up_by_the_name_of_its_stub),
 		cmocka_unit_test(markers_that_cannot_be_timed_are_left_out),
+		cmocka_unit_test(output_past_the_limit_is_left_out),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -3,6 +3,9 @@
 #include "formats/source_map/url.h"
 #include "support/testing.h"
 
+#include <sys/mman.h>
+#include <unistd.h>
+
 #define MAP(mappings) \
 	"{\"version\":3,\"sources\":[\"a.ts\",null],\"names\":[\"long\"],\"mappings\":\"" mappings \
 	"\"}"
@@ -89,6 +92,17 @@ static void urls_become_paths_only_if_they_are_local(void **state)
 }
 
 // The map gives a name to the start of each line, and to the tenth column of the first.
+static void a_map_past_the_limit_is_not_read(void **state)
+{
+	int fd = memfd_create("map", 0);
+	assert_int_equal(ftruncate(fd, (128 << 20) + 1), 0);
+	AUTO_FREE char *text = xasprintf("//# sourceMappingURL=/proc/self/fd/%d", fd);
+	CLEANUP(mapped_script_deinit) struct mapped_script script;
+	assert_error(mapped_script_init(&script, "/a.js", text, strlen(text)),
+	             "larger than 128 MiB");
+	close(fd);
+}
+
 static void a_function_takes_only_the_name_of_its_own_identifier(void **state)
 {
 	const char *text =
@@ -112,6 +126,7 @@ int main(void)
 		cmocka_unit_test(a_bad_map_is_refused_with_its_cause),
 		cmocka_unit_test(only_a_comment_at_the_end_names_the_map),
 		cmocka_unit_test(urls_become_paths_only_if_they_are_local),
+		cmocka_unit_test(a_map_past_the_limit_is_not_read),
 		cmocka_unit_test(a_function_takes_only_the_name_of_its_own_identifier),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -4,11 +4,12 @@
 
 #include "base/containers/buffer.h"
 #include "base/containers/vec.h"
+#include "base/file/input_limits.h"
 #include "runtime/dotnet/inspect/metadata/metadata.h"
 
 enum {
 	PDB_ID_SIZE = 20,
-	MAX_PDB_SIZE = 512 << 20,
+	MAX_PDB_SIZE = MAX_PDB_MIB << 20,
 };
 
 // A zeroed one has no lines.

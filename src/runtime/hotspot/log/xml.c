@@ -3,6 +3,7 @@
 // compilation. Because the input is inside our root, it cannot declare entities.
 #include "runtime/hotspot/log/xml.h"
 
+#include "base/file/input_limits.h"
 #include "base/text.h"
 #include "formats/text/log_lines.h"
 #include "runtime/hotspot/hotspot.h"
@@ -168,7 +169,7 @@ static bool read_thread_file(struct jit_logs *logs, const struct jit_log *log, c
 {
 	CLEANUP(input_file_deinit) struct input_file file = {0};
 	AUTO_FREE char *mark = xasprintf(" process='%u'", log->pid);
-	struct error *err = input_file_init_regular(&file, path);
+	struct error *err = input_file_init_within(&file, path, "runtime's log", MAX_LOG_MIB);
 	bool is_ours =
 		!err && file.size && memmem(file.data, MIN_OF(file.size, 256), mark, strlen(mark));
 	if (is_ours)
