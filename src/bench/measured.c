@@ -18,6 +18,7 @@ struct assembly {
 	const struct harness_log *log;
 	const struct harness_run *run;
 	struct evidence evidence;
+	struct iteration_list *iterations; // By fork of the log; add_forks frees each.
 	// Of the benchmark at hand.
 	struct weighted_mean ns_per_op;
 	int64_t *worker_samples; // By function, without set-up.
@@ -124,10 +125,7 @@ static void add_forks(struct assembly *assembly, uint32_t benchmark)
 		const struct harness_fork *fork = &log->forks.items[id];
 		if (fork->benchmark != benchmark)
 			continue;
-		AUTO_VEC struct iteration_list iterations = {0};
-		vec_each(iteration, &log->iterations)
-			if (iteration->fork == id)
-				vec_push(&iterations, *iteration);
+		AUTO_VEC struct iteration_list iterations = assembly->iterations[id];
 		if (log->benchmarks.items[benchmark].reader->hides_forks)
 			add_fork_per_process(assembly, fork, &iterations);
 		else
@@ -235,7 +233,11 @@ struct error *keep_measured_phases(struct profile **profile, const struct harnes
 		             buffer_text(&formats));
 		return NULL;
 	}
-	struct assembly assembly = {*profile, log, run};
+	AUTO_FREE struct iteration_list *iterations =
+		xcalloc(log->forks.count, sizeof(*iterations));
+	vec_each(iteration, &log->iterations)
+		vec_push(&iterations[iteration->fork], *iteration);
+	struct assembly assembly = {*profile, log, run, .iterations = iterations};
 	evidence_init(&assembly.evidence, *profile);
 	for (uint32_t id = 0; id < log->benchmarks.count; id++)
 		add_benchmark(&assembly, id);

@@ -197,6 +197,7 @@ struct error *diff_compare_function(struct diff *diff, struct diff_function *fun
 	CLEANUP(comparison_deinit) struct comparison c = {&diff->arena, function};
 	for (int side = 0; side < SIDE_COUNT; side++) {
 		c.sides[side].profile = diff->profiles[side];
+		c.sides[side].decisions = &diff->decisions[side];
 		c.sides[side].code =
 			profile_code(diff->profiles[side], function->sides[side].compilation_id);
 	}

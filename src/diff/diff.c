@@ -357,8 +357,10 @@ void diff_deinit(struct diff *diff)
 {
 	arena_deinit(&diff->arena);
 	vec_deinit(&diff->warnings);
-	for (int side = 0; side < SIDE_COUNT; side++)
+	for (int side = 0; side < SIDE_COUNT; side++) {
 		id_map_deinit(&diff->heaps[side]);
+		decision_index_deinit(&diff->decisions[side]);
+	}
 }
 
 enum code_change diff_compare_code(struct profile *base, uint32_t base_compilation,

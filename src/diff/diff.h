@@ -7,6 +7,7 @@
 #include "code/flow/loop_profile.h"
 #include "code/roles.h"
 #include "diff/align/align.h"
+#include "model/decision_index.h"
 
 enum verdict {
 	VERDICT_UNKNOWN,
@@ -164,6 +165,7 @@ struct diff {
 	// See pointers_find_heap. Each profile is searched once, when a function first needs it.
 	struct id_map heaps[SIDE_COUNT];
 	bool knows_heaps;
+	struct decision_index decisions[SIDE_COUNT];
 	VEC(const char *) warnings; // How the two recordings differ.
 };
 

@@ -6,20 +6,15 @@ enum {
 	MAX_LISTED = 4
 };
 
-static bool belongs_to(const struct inlining_decision *decision, const struct diff_side *side)
-{
-	return decision->compilation == side->compilation_id && decision->callee;
-}
-
 // The first decision of that kind about each callee.
 static struct string_map index_decisions(const struct comparison *c, enum side side, bool inlined)
 {
-	const struct profile *profile = c->sides[side].profile;
+	struct profile *profile = c->sides[side].profile;
 	struct string_map by_callee = {0};
-	for (uint32_t i = 0; i < profile->decisions.count; i++) {
+	decisions_each(i, c->sides[side].decisions, profile,
+	               c->function->sides[side].compilation_id) {
 		const struct inlining_decision *decision = &profile->decisions.items[i];
-		if (!belongs_to(decision, &c->function->sides[side]) ||
-		    decision->inlined != inlined)
+		if (!decision->callee || decision->inlined != inlined)
 			continue;
 		uint32_t *slot =
 			string_map_slot(&by_callee, decision->callee, strlen(decision->callee));
@@ -36,7 +31,7 @@ static uint32_t decision_about(const struct string_map *by_callee, const char *c
 // Callees that this side refused, and the other inlined and never refused.
 static void say_refusals(struct comparison *c, enum side side)
 {
-	const struct profile *profile = c->sides[side].profile;
+	struct profile *profile = c->sides[side].profile;
 	CLEANUP(string_map_deinit) struct string_map refused = index_decisions(c, side, false);
 	CLEANUP(string_map_deinit)
 	struct string_map inlined_there = index_decisions(c, !side, true);
@@ -45,7 +40,8 @@ static void say_refusals(struct comparison *c, enum side side)
 	const char *here = side == SIDE_BASE ? "base" : "new",
 		   *there = side == SIDE_BASE ? "new" : "base";
 	uint32_t count = 0;
-	for (uint32_t i = 0; refused.count && i < profile->decisions.count; i++) {
+	decisions_each(i, c->sides[side].decisions, profile,
+	               c->function->sides[side].compilation_id) {
 		const struct inlining_decision *decision = &profile->decisions.items[i];
 		if (!decision->callee || decision_about(&refused, decision->callee) != i ||
 		    decision_about(&inlined_there, decision->callee) == NO_ID ||
@@ -65,8 +61,6 @@ void diff_find_inlining_changes(struct comparison *c)
 {
 	if (c->function->code != CODE_CHANGED)
 		return;
-	profile_load_decisions(c->sides[SIDE_BASE].profile);
-	profile_load_decisions(c->sides[SIDE_NEW].profile);
 	say_refusals(c, SIDE_NEW);
 	say_refusals(c, SIDE_BASE);
 }

@@ -6,6 +6,7 @@
 // One compilation, analysed.
 struct compared_side {
 	struct profile *profile;
+	struct decision_index *decisions; // The diff's.
 	const struct code *code;
 	struct disassembly disassembly;
 	struct flow_graph graph;

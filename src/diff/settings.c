@@ -27,18 +27,20 @@ static void append_without_paths(struct buffer *out, const char *value)
 	}
 }
 
-static void append_values(struct buffer *out, const struct profile *profile, const char *key)
+// The values that each side has under one key.
+struct compared_setting {
+	const char *key;
+	struct buffer values[SIDE_COUNT];
+};
+
+static void append_value(struct buffer *out, const struct setting *setting)
 {
-	vec_each(setting, &profile->settings) {
-		if (strcmp(setting->key, key) != 0)
-			continue;
-		buffer_puts(out, out->size ? " '" : "'");
-		if (starts_with(key, "added."))
-			append_without_paths(out, setting->value);
-		else
-			buffer_puts(out, setting->value);
-		buffer_putc(out, '\'');
-	}
+	buffer_puts(out, out->size ? " '" : "'");
+	if (starts_with(setting->key, "added."))
+		append_without_paths(out, setting->value);
+	else
+		buffer_puts(out, setting->value);
+	buffer_putc(out, '\'');
 }
 
 static void warn_if_different(struct diff *diff, const char *what, const struct buffer *base,
@@ -92,20 +94,27 @@ void diff_warn_of_settings(struct diff *diff)
 	// Only our own recordings note everything, so only between them does absence mean "not
 	// set".
 	bool both_ours = profile_setting(base, "sampler") && profile_setting(new_side, "sampler");
-	CLEANUP(string_map_deinit) struct string_map seen = {0};
+	CLEANUP(string_map_deinit) struct string_map by_key = {0};
+	AUTO_VEC VEC(struct compared_setting) compared = {0};
 	for (int side = 0; side < SIDE_COUNT; side++) {
 		vec_each(setting, &diff->profiles[side]->settings) {
-			uint32_t *slot = string_map_slot(&seen, setting->key, strlen(setting->key));
-			bool is_new = *slot == NO_ID;
-			*slot = 0;
-			if (!is_new || !matters(setting->key))
+			if (!matters(setting->key))
 				continue;
-			AUTO_BUFFER struct buffer before = {0}, after = {0};
-			append_values(&before, base, setting->key);
-			append_values(&after, new_side, setting->key);
-			if (both_ours || (before.size && after.size))
-				warn_if_different(diff, setting->key, &before, &after);
+			uint32_t *id = string_map_slot(&by_key, setting->key, strlen(setting->key));
+			if (*id == NO_ID) {
+				*id = (uint32_t)compared.count;
+				vec_push(&compared, (struct compared_setting){setting->key});
+			}
+			append_value(&compared.items[*id].values[side], setting);
 		}
+	}
+	vec_each(setting, &compared) {
+		struct buffer *before = &setting->values[SIDE_BASE],
+			      *after = &setting->values[SIDE_NEW];
+		if (both_ours || (before->size && after->size))
+			warn_if_different(diff, setting->key, before, after);
+		buffer_deinit(before);
+		buffer_deinit(after);
 	}
 }
 

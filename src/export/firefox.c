@@ -57,6 +57,7 @@ struct firefox {
 	VEC(struct stack) stacks;
 	uint32_t *stack_of_frame; // The innermost, by frame of the profile.
 	uint32_t *holders; // By written function: a compilation with its code.
+	struct id_map main_thread_by_pid; // Those that have a name.
 	double interval_ms;
 	bool per_op;
 	struct json json;
@@ -343,12 +344,19 @@ static void write_functions(struct firefox *firefox, struct thread_tables *table
 	json_end_object(json);
 }
 
-static const char *process_name(const struct profile *profile, uint32_t pid)
+static void find_main_threads(struct firefox *firefox)
 {
-	vec_each(thread, &profile->threads)
-		if (thread->pid == pid && thread->tid == pid && thread->name)
-			return thread->name;
-	return "process";
+	for (uint32_t id = 0; id < firefox->profile->threads.count; id++) {
+		const struct thread *thread = &firefox->profile->threads.items[id];
+		if (thread->pid == thread->tid && thread->name)
+			*id_map_slot(&firefox->main_thread_by_pid, thread->pid) = id;
+	}
+}
+
+static const char *process_name(const struct firefox *firefox, uint32_t pid)
+{
+	uint32_t id = id_map_get(&firefox->main_thread_by_pid, pid);
+	return id == NO_ID ? "process" : firefox->profile->threads.items[id].name;
 }
 
 static void write_thread(struct firefox *firefox, const struct thread *thread, sample_list *samples)
@@ -359,7 +367,7 @@ static void write_thread(struct firefox *firefox, const struct thread *thread, s
 	json_string(json, "name", thread->name ? thread->name : "thread");
 	json_bool(json, "isMainThread", thread->pid == thread->tid);
 	json_string(json, "processType", "default");
-	json_string(json, "processName", process_name(firefox->profile, thread->pid));
+	json_string(json, "processName", process_name(firefox, thread->pid));
 	json_string(json, "pid", pid);
 	json_int(json, "tid", thread->tid);
 	json_int(json, "processStartupTime", 0);
@@ -514,6 +522,7 @@ static void firefox_deinit(struct firefox *firefox)
 	free(firefox->samples);
 	free(firefox->stack_of_frame);
 	free(firefox->holders);
+	id_map_deinit(&firefox->main_thread_by_pid);
 	vec_deinit(&firefox->levels);
 	vec_deinit(&firefox->stacks);
 	places_deinit(&firefox->places);
@@ -532,6 +541,7 @@ struct error *export_firefox(struct profile *profile, struct export_options opti
 	int64_t frequency = profile->events.count ? profile->events.items[0].frequency_hz : 0;
 	firefox.interval_ms = frequency > 0 ? 1000.0 / (double)frequency : 1;
 	spell_out_stacks(&firefox);
+	find_main_threads(&firefox);
 	firefox.samples = xcalloc(profile->threads.count, sizeof(*firefox.samples));
 	profile_each_sample(profile, add_sample, firefox.samples);
 

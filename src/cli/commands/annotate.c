@@ -1,6 +1,7 @@
 #include "base/text.h"
 #include "cli/page_filters.h"
 #include "cli/source_result.h"
+#include "model/decision_index.h"
 #include "render/annotation.h"
 #include "render/html/html.h"
 #include "view/select.h"
@@ -13,6 +14,7 @@ struct choice {
 	bool all, as_source;
 	struct written written;
 	struct inlined_focus focus;
+	struct decision_index decisions;
 	struct annotation_options options;
 };
 
@@ -20,6 +22,7 @@ static void choice_deinit(struct choice *choice)
 {
 	vec_deinit(&choice->compilations);
 	inlined_focus_deinit(&choice->focus);
+	decision_index_deinit(&choice->decisions);
 	written_deinit(&choice->written);
 }
 
@@ -109,7 +112,6 @@ static struct error *choose_own(const struct arguments *arguments, struct choice
                                 uint32_t function_id)
 {
 	const struct function *function = profile_function(choice->profile, function_id);
-	choice->options.is_one_of_all = choice->all;
 	if (choice->all)
 		TRY(select_compilation(choice->profile, function_id, 0, &choice->opening));
 	else
@@ -189,6 +191,8 @@ static struct error *run_annotate(const struct arguments *arguments, int *status
 		.as_source = arguments_has(arguments, "source"),
 		.options = {cli_syntax(arguments), arguments_has(arguments, "full")},
 	};
+	choice.options.decisions = &choice.decisions;
+	choice.options.is_one_of_all = choice.all;
 	AUTO_PROFILE struct profile *profile = NULL;
 	bool shows_others = arguments_has(arguments, "function") ||
 	                    arguments_has(arguments, "inlined") || result.format == FORMAT_HTML;

@@ -6,9 +6,8 @@ struct merger {
 	struct profile_copy copy;
 	size_t sampled_inputs;
 	VEC(struct profile *) first_inputs; // By the builder's number for a function.
-	// For each function, a linked list of the compilations that a later input's compilations
-	// may be merged with.
-	struct id_map latest_by_function;
+	// Linked lists of the compilations that a later input's may be merged with, by likeness_of.
+	struct id_map latest_by_likeness;
 	VEC(uint32_t) earlier;
 };
 
@@ -16,7 +15,7 @@ static void merger_deinit(struct merger *merger)
 {
 	profile_copy_deinit(&merger->copy);
 	vec_deinit(&merger->first_inputs);
-	id_map_deinit(&merger->latest_by_function);
+	id_map_deinit(&merger->latest_by_likeness);
 	vec_deinit(&merger->earlier);
 }
 
@@ -80,20 +79,33 @@ static bool try_to_unite(struct profile_copy *copy, uint32_t known_id, uint32_t 
 	return true;
 }
 
+// A hash that is equal for any two compilations that try_to_unite accepts.
+static uint64_t likeness_of(const struct compilation *compilation, uint32_t function, bool is_jit)
+{
+	uint64_t hash = hash_mix(hash_bytes(compilation->symbol, strlen(compilation->symbol)),
+	                         compilation->size);
+	if (is_jit)
+		hash = hash_mix(hash_mix(hash_mix(hash, compilation->load_ns), compilation->pid),
+		                compilation->address);
+	return hash_mix(hash, function);
+}
+
 static void merge_compilation(struct merger *merger, uint32_t id, uint32_t function, bool is_jit)
 {
 	struct profile_copy *copy = &merger->copy;
 	bool may_unite = merger->sampled_inputs &&
 	                 (!is_jit || profile_compilation(copy->input, id)->load_ns);
-	uint32_t latest = id_map_get(&merger->latest_by_function, function);
+	uint64_t likeness = likeness_of(profile_compilation(copy->input, id), function, is_jit);
+	uint32_t latest = id_map_get(&merger->latest_by_likeness, likeness);
 	for (uint32_t known = latest; may_unite && known != NO_ID;
 	     known = merger->earlier.items[known])
-		if (try_to_unite(copy, known, id, is_jit))
+		if (copy->builder.compilations.items[known].function == function &&
+		    try_to_unite(copy, known, id, is_jit))
 			return;
 	uint32_t added = profile_copy_compilation(copy, id);
 	vec_push(&merger->earlier, latest);
 	if (may_unite)
-		*id_map_slot(&merger->latest_by_function, function) = added;
+		*id_map_slot(&merger->latest_by_likeness, likeness) = added;
 	// With no samples anywhere to replay, as in listings, the figures stay as given.
 	if (!merger->sampled_inputs)
 		profile_copy_figures(copy, id);

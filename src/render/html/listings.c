@@ -1,5 +1,6 @@
 #include "render/html/listings.h"
 
+#include "model/decision_index.h"
 #include "render/html/code.h"
 #include "render/html/document.h"
 #include "view/annotation/destination.h"
@@ -28,6 +29,7 @@ struct packer {
 	bool *named; // By function.
 	bool *written; // By compilation.
 	struct destinations destinations;
+	struct decision_index decisions;
 	VEC(uint32_t) callees; // Compilations, in the order that calls to them were met.
 	struct html_blocks blocks;
 	size_t start, instructions;
@@ -79,8 +81,15 @@ static void add_compilation(struct packer *packer, uint32_t compilation)
 	AUTO_FREE char *key = xasprintf("%u", compilation);
 	json_int(packer->index, key, packer->blocks.current);
 	CLEANUP(annotation_deinit) struct annotation annotation = {0};
-	struct annotation_options options = {.syntax = packer->options->syntax,
+	// Choosing a few to name beside each of many compilations would take quadratic time, and
+	// the page lists them all anyway.
+	const struct function *function = profile_function(
+		packer->profile, profile_compilation(packer->profile, compilation)->function);
+	struct annotation_options options = {.is_one_of_all =
+	                                             function->compilation_count > MAX_SIBLINGS,
+	                                     .syntax = packer->options->syntax,
 	                                     .no_source = packer->options->no_source,
+	                                     .decisions = &packer->decisions,
 	                                     .focus = packer->options->focus};
 	struct error *err = annotation_init(&annotation, packer->profile, compilation, &options);
 	if (err) {
@@ -213,6 +222,7 @@ static void add_wanted_functions(struct packer *packer)
 // Adds the callees of the code written so far, and their own callees where time was spent.
 static void add_callees(struct packer *packer)
 {
+	AUTO_FREE bool *was_added = xcalloc(packer->profile->function_count, sizeof(bool));
 	size_t direct = packer->part->only_wanted ? packer->callees.count : 0;
 	for (size_t i = 0; i < packer->callees.count; i++) {
 		uint32_t callee = packer->callees.items[i];
@@ -222,7 +232,9 @@ static void add_callees(struct packer *packer)
 		    (i >= direct && !is_worth_room(packer->profile, function)))
 			continue;
 		add_compilation(packer, callee);
-		add_function(packer, function, MAX_SIBLINGS);
+		if (!was_added[function])
+			add_function(packer, function, MAX_SIBLINGS);
+		was_added[function] = true;
 	}
 }
 
@@ -244,5 +256,6 @@ void html_write_listings(struct buffer *out, struct json *json, const struct htm
 	json_end_object(json);
 	html_blocks_finish(&packer.blocks);
 	vec_deinit(&packer.callees);
+	decision_index_deinit(&packer.decisions);
 	destinations_deinit(&packer.destinations);
 }

@@ -3,7 +3,11 @@
 #include "render/words/annotation.h"
 
 enum {
-	PERCENT_DECIMALS = 4
+	PERCENT_DECIMALS = 4,
+	// How many other compilations are listed on each side of this one. `--compilation all`
+	// shows them all anyway, and repeats such lists for each.
+	REACH = 100,
+	REACH_AMONG_ALL = 8,
 };
 
 static uint32_t offset_of(const struct annotation *annotation, uint32_t instruction)
@@ -51,13 +55,10 @@ static void write_compilation(struct json *json, const struct annotation *annota
 	json_end_object(json);
 
 	json_begin_array(json, "other_compilations");
-	// Bounded, since `--compilation all` repeats the list for each of them.
-	enum {
-		REACH = 100
-	};
+	uint32_t reach = annotation->is_one_of_all ? REACH_AMONG_ALL : REACH;
 	uint32_t own = annotation->compilation->index - 1;
-	for (uint32_t i = own - MIN_OF(own, REACH);
-	     i < annotation->function->compilation_count && i <= own + REACH; i++) {
+	for (uint32_t i = own - MIN_OF(own, reach);
+	     i < annotation->function->compilation_count && i <= own + reach; i++) {
 		struct annotation_sibling other = annotation_sibling_at(annotation, i);
 		if (other.id == annotation->compilation_id)
 			continue;
@@ -289,6 +290,8 @@ static void write_focus(struct json *json, const struct annotation *annotation)
 	            PERCENT_DECIMALS);
 	json_begin_array(json, "holders");
 	vec_each(holder, &focus->holders) {
+		if (annotation->is_one_of_all && holder == focus->holders.items + REACH_AMONG_ALL)
+			break;
 		const struct compilation *compilation =
 			profile_compilation(profile, holder->compilation);
 		json_begin_object(json, NULL);

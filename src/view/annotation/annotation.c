@@ -15,7 +15,7 @@ struct annotation_sibling annotation_sibling_at(const struct annotation *annotat
 	struct annotation_sibling sibling = {.id = function->first_compilation + index};
 	sibling.compilation = profile_compilation(annotation->profile, sibling.id);
 	sibling.percent = percent_of(sibling.compilation->weight, function->weight);
-	if (!isnan(sibling.percent))
+	if (!isnan(sibling.percent) || isnan(sibling.compilation->run_percent))
 		return sibling;
 	double function_percent =
 		profile_function_percent(annotation->profile, annotation->compilation->function);
@@ -114,7 +114,7 @@ static void spell_line(struct annotation *annotation, uint32_t index)
 		annotation_name_operands(annotation, index);
 }
 
-static void add_lines(struct annotation *annotation)
+static void add_lines(struct annotation *annotation, struct decision_index *decisions)
 {
 	const struct disassembly *disassembly = &annotation->disassembly;
 	annotation->lines =
@@ -137,7 +137,7 @@ static void add_lines(struct annotation *annotation)
 		}
 	}
 	add_labels(annotation);
-	annotation_add_calls(annotation);
+	annotation_add_calls(annotation, decisions);
 	for (uint32_t i = 0; i < disassembly->count; i++)
 		spell_line(annotation, i);
 }
@@ -272,7 +272,7 @@ struct error *annotation_init(struct annotation *annotation, struct profile *pro
 	roles_find(&annotation->disassembly, &annotation->graph);
 	annotation->is_one_of_all = options->is_one_of_all;
 	if (annotation->disassembly.count) {
-		add_lines(annotation);
+		add_lines(annotation, options->decisions);
 		add_loops(annotation);
 		if (profile->columns.count)
 			add_events(annotation);

@@ -170,11 +170,14 @@ struct annotation {
 	uint32_t lane_count;
 };
 
+struct decision_index;
+
 struct annotation_options {
 	enum syntax syntax;
 	bool unfolded;
 	bool no_source; // Reads no source file.
 	const struct inlined_focus *focus; // An inlined function to mark, or NULL.
+	struct decision_index *decisions; // For many annotations of one profile to share, or NULL.
 	bool is_one_of_all; // The function's other compilations are shown too, and need no summary.
 };
 

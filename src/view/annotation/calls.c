@@ -1,6 +1,8 @@
 // What stacks and the JIT's log say about each call.
 #include "view/annotation/parts.h"
 
+#include "model/decision_index.h"
+
 static void add_callees(struct annotation *annotation, uint32_t call, const struct callee_hit *hits,
                         size_t hit_count)
 {
@@ -18,11 +20,12 @@ static void add_callees(struct annotation *annotation, uint32_t call, const stru
 	}
 }
 
-static void add_decisions(struct annotation *annotation)
+static void add_decisions(struct annotation *annotation, struct decision_index *index)
 {
-	profile_load_decisions(annotation->profile);
-	vec_each(decision, &annotation->profile->decisions) {
-		if (decision->inlined || decision->compilation != annotation->compilation_id)
+	decisions_each(id, index, annotation->profile, annotation->compilation_id) {
+		const struct inlining_decision *decision =
+			&annotation->profile->decisions.items[id];
+		if (decision->inlined)
 			continue;
 		uint32_t call = disassembly_find(&annotation->disassembly, decision->offset);
 		if (call != NO_ID)
@@ -31,10 +34,11 @@ static void add_decisions(struct annotation *annotation)
 	}
 }
 
-void annotation_add_calls(struct annotation *annotation)
+void annotation_add_calls(struct annotation *annotation, struct decision_index *decisions)
 {
 	struct hits_beneath beneath = {0};
 	while (calls_next_beneath(&annotation->disassembly, annotation->code, &beneath))
 		add_callees(annotation, beneath.call, beneath.hits, beneath.count);
-	add_decisions(annotation);
+	CLEANUP(decision_index_deinit) struct decision_index own = {0};
+	add_decisions(annotation, decisions ?: &own);
 }

@@ -161,11 +161,10 @@ void annotation_add_source(struct annotation *annotation, bool with_text)
 
 void annotation_add_marks(struct annotation *annotation, const struct inlined_focus *focus)
 {
-	vec_each(holder, &focus->holders) {
-		if (holder->compilation == annotation->compilation_id) {
-			annotation->focus = focus;
-			annotation->marked = holder->amount;
-		}
+	const struct holder *holder = inlined_focus_holder(focus, annotation->compilation_id);
+	if (holder) {
+		annotation->focus = focus;
+		annotation->marked = holder->amount;
 	}
 	for (uint32_t i = 0; annotation->focus && i < annotation->disassembly.count; i++) {
 		struct annotation_line *line = &annotation->lines[i];

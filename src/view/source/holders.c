@@ -96,11 +96,21 @@ bool is_mostly_inlined(struct written *written, uint32_t function)
 void inlined_focus_init(struct inlined_focus *focus, struct written *written, uint32_t function)
 {
 	*focus = (struct inlined_focus){written, function, find_holders(written, function, -1)};
+	for (uint32_t rank = 0; rank < focus->holders.count; rank++)
+		*id_map_slot(&focus->rank_by_compilation, focus->holders.items[rank].compilation) =
+			rank;
 }
 
 void inlined_focus_deinit(struct inlined_focus *focus)
 {
 	vec_deinit(&focus->holders);
+	id_map_deinit(&focus->rank_by_compilation);
+}
+
+const struct holder *inlined_focus_holder(const struct inlined_focus *focus, uint32_t compilation)
+{
+	uint32_t rank = id_map_get(&focus->rank_by_compilation, compilation);
+	return rank == NO_ID ? NULL : &focus->holders.items[rank];
 }
 
 // By written function: the weight of its inlined code.

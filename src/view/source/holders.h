@@ -22,11 +22,14 @@ struct inlined_focus {
 	struct written *written; // Borrowed.
 	uint32_t function;
 	holder_list holders; // Hottest first.
+	struct id_map rank_by_compilation;
 };
 
 void inlined_focus_init(struct inlined_focus *focus, struct written *written, uint32_t function);
 // Accepts a zeroed struct.
 void inlined_focus_deinit(struct inlined_focus *focus);
+// NULL if the function was not inlined into that compilation.
+const struct holder *inlined_focus_holder(const struct inlined_focus *focus, uint32_t compilation);
 
 // Whether the function has no code of its own, or one holder has more of its time than that code.
 bool is_mostly_inlined(struct written *written, uint32_t function);

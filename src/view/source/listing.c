@@ -16,6 +16,8 @@ struct gathering {
 	struct source_listing *listing;
 	struct string_map file_by_name;
 	struct id_map line_by_place;
+	struct id_map last_visit_by_line;
+	uint32_t visit;
 };
 
 static uint64_t place_key(uint32_t file, uint32_t number)
@@ -43,15 +45,15 @@ static struct listed_line *line_of(struct gathering *gathering, const struct sou
 	return &listing->lines.items[*line];
 }
 
-// A recursive function that was inlined into itself has one line in several frames.
-static bool repeats_inner_frame(const struct source_position *position, uint32_t depth)
+// A recursive function that was inlined into itself has one line in several frames of a position.
+// This is true for the first of them since `visit` was last raised.
+static bool is_first_visit(struct gathering *gathering, const struct listed_line *line)
 {
-	const struct source_frame *frames = position->frames;
-	for (uint32_t i = 0; i < depth; i++)
-		if (frames[i].line == frames[depth].line &&
-		    same_text(frames[i].file, frames[depth].file))
-			return true;
-	return false;
+	uint32_t *last = id_map_slot(&gathering->last_visit_by_line,
+	                             (uint64_t)(line - gathering->listing->lines.items));
+	bool is_first = *last != gathering->visit;
+	*last = gathering->visit;
+	return is_first;
 }
 
 static void add_hit(struct gathering *gathering, const struct code *code, const struct hit *hit)
@@ -62,9 +64,10 @@ static void add_hit(struct gathering *gathering, const struct code *code, const 
 	const struct source_position *position = number ? &code->positions[number - 1] : NULL;
 	if (!position || !position->frame_count || !line_of(gathering, position->frames))
 		listing->without_line = amount_add(listing->without_line, AMOUNT_OF(hit));
+	gathering->visit++;
 	for (uint32_t depth = 0; position && depth < position->frame_count; depth++) {
 		struct listed_line *line = line_of(gathering, &position->frames[depth]);
-		if (!line || repeats_inner_frame(position, depth))
+		if (!line || !is_first_visit(gathering, line))
 			continue;
 		struct listed_file *file = &listing->files.items[line->file];
 		file->is_sampled = true;
@@ -80,9 +83,10 @@ static void add_instruction(struct gathering *gathering, uint32_t index)
 {
 	const struct source_position *position =
 		gathering->listing->annotation->lines[index].position;
+	gathering->visit++;
 	for (uint32_t depth = 0; position && depth < position->frame_count; depth++) {
 		struct listed_line *line = line_of(gathering, &position->frames[depth]);
-		if (line && !repeats_inner_frame(position, depth))
+		if (line && is_first_visit(gathering, line))
 			vec_push(&line->instructions, index);
 	}
 }
@@ -203,6 +207,7 @@ void source_listing_init(struct source_listing *listing, const struct annotation
 	put_in_order(&gathering);
 	string_map_deinit(&gathering.file_by_name);
 	id_map_deinit(&gathering.line_by_place);
+	id_map_deinit(&gathering.last_visit_by_line);
 	link_instructions(listing);
 	int64_t whole = annotation->compilation->weight;
 	vec_each(file, &listing->files)
