@@ -1,8 +1,8 @@
-// Writes a perf.data and its jitdump of any size, for the rows that compare sizes.
+// Writes a perf.data and its jitdumps of any size, for the benchmarks that compare sizes.
 import fs from 'node:fs';
 import path from 'node:path';
 
-const PID = 5_000_001; // Above any real one.
+export const PID = 5_000_001; // Above any real one.
 const CODE_START = 0x1000_0000;
 const CODE_SIZE = 256;
 const SAMPLES_START_NS = 1e9;
@@ -33,7 +33,12 @@ class LittleEndianFile {
 
   /** @param {Buffer} bytes */
   bytes(bytes) {
-    this.used += bytes.copy(this.buffer, this.used);
+    if (bytes.length > this.buffer.length / 4) {
+      this.flush();
+      fs.writeFileSync(this.fd, bytes);
+    } else {
+      this.used += bytes.copy(this.buffer, this.used);
+    }
     return this;
   }
 
@@ -42,57 +47,156 @@ class LittleEndianFile {
     this.used = 0;
   }
 
-  close() {
+  /** Keeps the kernel from writing the file back during a measurement of wall time. */
+  sync() {
     this.flush();
     fs.fsyncSync(this.fd);
+    return this;
+  }
+
+  close() {
+    this.flush();
     fs.closeSync(this.fd);
   }
 }
 
+/**
+ * With its NUL, padded to 8 bytes.
+ * @param {string} text
+ */
+const padded = (text) => Buffer.concat([Buffer.from(text)], (Buffer.byteLength(text) + 8) & ~7);
+
+export class DumpFile extends LittleEndianFile {
+  /** @param {string} folder */
+  constructor(folder, pid = PID) {
+    super(path.join(folder, `jit-${pid}.dump`));
+    this.pid = pid;
+    this.loads = 0;
+    this.u32(0x4a695444, 1, 40, 62, 0, pid).u64(0, 0);
+  }
+
+  /**
+   * @param {number} type
+   * @param {number} size Of the body, which the caller writes next.
+   */
+  record(type, size, time = 1000 + this.loads) {
+    return this.u32(type, 16 + size).u64(time);
+  }
+
+  /**
+   * @param {string} name
+   * @param {number} address
+   * @param {Buffer} code
+   * @param {number} [time]
+   */
+  load(name, address, code, time) {
+    const symbol = Buffer.from(`${name}\0`);
+    this.record(0, 40 + symbol.length + code.length, time).u32(this.pid, this.pid);
+    return this.u64(address, address, code.length, this.loads++).bytes(symbol).bytes(code);
+  }
+}
+
+/** In the layout of `perf record -g -k mono -o -`. */
+export class SampleFile extends LittleEndianFile {
+  /** @param {string} name */
+  constructor(name, events = 1) {
+    super(name);
+    const [ATTR, IP_TID_TIME_CALLCHAIN_PERIOD, IDENTIFIER, USE_CLOCKID, MONOTONIC] = [64, 0x127, 1 << 16, 1 << 25, 1];
+    this.hasIds = events > 1;
+    this.time = SAMPLES_START_NS;
+    const fields = IP_TID_TIME_CALLCHAIN_PERIOD | (this.hasIds ? IDENTIFIER : 0);
+    this.bytes(Buffer.from('PERFILE2')).u64(16);
+    for (let event = 0; event < events; event++) {
+      this.record(ATTR, this.hasIds ? 104 : 96).u32(1, 96).u64(event, PERIOD_NS, fields, 0, USE_CLOCKID, 0, 0, 0, 0, 0).u32(0, MONOTONIC);
+      if (this.hasIds) this.u64(event + 1);
+    }
+  }
+
+  /**
+   * @param {number} type
+   * @param {number} size Of the body, which the caller writes next.
+   */
+  record(type, size) {
+    const USER = 2;
+    return this.u32(type, USER + (8 + size) * 0x10000);
+  }
+
+  /**
+   * @param {number} type
+   * @param {string} text
+   */
+  text(type, text) {
+    return this.record(type, padded(text).length).bytes(padded(text));
+  }
+
+  /**
+   * @param {number} address
+   * @param {number} size
+   */
+  map(address, size, file = '//anon', pid = PID) {
+    return this.record(1, 32 + padded(file).length).u32(pid, pid).u64(address, size, 0).bytes(padded(file));
+  }
+
+  /** Maps memory for compiled code, and announces the dump. */
+  startJit(compilations = 1 << 20, pid = PID) {
+    return this.map(CODE_START, compilations * CODE_SIZE, '//anon', pid).map(0x1000, 0x1000, `/jit-${pid}.dump`, pid);
+  }
+
+  /**
+   * @param {number} parent
+   * @param {number} pid
+   */
+  fork(parent, pid, tid = pid) {
+    return this.record(7, 24).u32(pid, parent, tid, parent).u64(this.time++);
+  }
+
+  /**
+   * @param {number[]} stack Innermost first.
+   * @param {{pid?: number, tid?: number, event?: number, delay?: number}} [origin]
+   */
+  sample(stack, { pid = PID, tid = pid, event = 0, delay = 0 } = {}) {
+    const [SAMPLE, CONTEXT_USER] = [9, -512];
+    this.record(SAMPLE, (this.hasIds ? 56 : 48) + 8 * stack.length);
+    if (this.hasIds) this.u64(event + 1);
+    this.u64(stack[0]).u32(pid, tid).u64(this.time + delay, PERIOD_NS, stack.length + 1, CONTEXT_USER, ...stack);
+    this.time += PERIOD_NS;
+    return this;
+  }
+}
+
 /** @param {number} number */
-const addressOf = (number) => CODE_START + number * CODE_SIZE;
+export const addressOf = (number) => CODE_START + number * CODE_SIZE;
+
+/** @param {number} number */
+export const symbolOf = (number) => `JS:*f${number} /app/program.js:${number + 1}:1`;
 
 /**
- * @param {string} name
+ * @param {string} folder
  * @param {number} compilations
  */
-function writeDump(name, compilations) {
-  const file = new LittleEndianFile(name).u32(0x4a695444, 1, 40, 62, 0, PID).u64(0, 0);
+function writeDump(folder, compilations) {
+  const file = new DumpFile(folder);
   const code = Buffer.alloc(CODE_SIZE, Buffer.from([0x48, 0x83, 0xc0, 0x01])); // add rax, 1
-  for (let number = 0; number < compilations; number++) {
-    const symbol = Buffer.from(`JS:*f${number} /app/program.js:${number + 1}:1\0`);
-    file.u32(0, 56 + symbol.length + CODE_SIZE).u64(1000 + number).u32(PID, PID);
-    file.u64(addressOf(number), addressOf(number), CODE_SIZE, number).bytes(symbol).bytes(code);
-  }
-  file.close();
+  for (let number = 0; number < compilations; number++) file.load(symbolOf(number), addressOf(number), code);
+  file.sync().close();
 }
 
 /**
- * In the layout of `perf record -g -k mono -o -`.
  * @param {string} name
  * @param {number} compilations
  * @param {number} samples
  */
 function writeSamples(name, compilations, samples) {
-  const [ATTR, MMAP, SAMPLE, USER, CONTEXT_USER] = [64, 1, 9, 2, -512];
-  const [IP_TID_TIME_CALLCHAIN_PERIOD, USE_CLOCKID, MONOTONIC] = [0x127, 1 << 25, 1];
-  const file = new LittleEndianFile(name).bytes(Buffer.from('PERFILE2')).u64(16);
-  /** @type {(type: number, size: number) => LittleEndianFile} */
-  const record = (type, size) => file.u32(type, USER + (8 + size) * 0x10000);
-  record(ATTR, 96).u32(1, 96).u64(0, PERIOD_NS, IP_TID_TIME_CALLCHAIN_PERIOD, 0, USE_CLOCKID, 0, 0, 0, 0, 0).u32(0, MONOTONIC);
-  record(MMAP, 40).u32(PID, PID).u64(CODE_START, compilations * CODE_SIZE, 0).bytes(Buffer.from('//anon\0\0'));
-  record(MMAP, 56).u32(PID, PID).u64(0x1000, 0x1000, 0).bytes(Buffer.concat([Buffer.from(`/jit-${PID}.dump`)], 24));
-
+  const file = new SampleFile(name).startJit(compilations);
   let seed = 1;
   /** @param {number} limit */
   const random = (limit) => Math.floor((seed = (seed * 48271) % 0x7fffffff) / 0x7fffffff * limit);
   for (let i = 0; i < samples; i++) {
     const leaf = random(compilations);
     const ip = addressOf(leaf) + 4 * random(HOT_OFFSETS);
-    record(SAMPLE, 72).u64(ip).u32(PID, PID).u64(SAMPLES_START_NS + i * PERIOD_NS + random(1000), PERIOD_NS);
-    file.u64(4, CONTEXT_USER, ip, addressOf(leaf - leaf % CALLEES_PER_CALLER) + 128, addressOf(0) + 192);
+    file.sample([ip, addressOf(leaf - leaf % CALLEES_PER_CALLER) + 128, addressOf(0) + 192], { delay: random(1000) });
   }
-  file.close();
+  file.sync().close();
 }
 
 /**
@@ -106,7 +210,7 @@ export function syntheticRecording(directory, { compilations, samples }) {
   const data = path.join(folder, 'perf.data');
   if (fs.existsSync(data)) return data;
   fs.mkdirSync(folder);
-  writeDump(path.join(folder, `jit-${PID}.dump`), compilations);
+  writeDump(folder, compilations);
   writeSamples(`${data}.part`, compilations, samples);
   fs.renameSync(`${data}.part`, data);
   return data;

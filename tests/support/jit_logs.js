@@ -4,7 +4,7 @@ const u16 = (value) => Buffer.from(Uint16Array.of(value).buffer);
 const u32 = (value) => Buffer.from(Uint32Array.of(value).buffer);
 const u64 = (value) => Buffer.from(BigUint64Array.of(BigInt(value)).buffer);
 const wide = (text) => Buffer.from(`${text}\0`, 'utf16le');
-const varint = (value) => (value < 128 ? [value] : [(value & 127) | 128, ...varint(value >>> 7)]);
+export const varint = (value) => (value < 128 ? [value] : [(value & 127) | 128, ...varint(value >>> 7)]);
 const method = (name, signature = 'int32  (int32)') => Buffer.concat([...name.split('::'), signature].map(wide));
 
 export class Nettrace {
@@ -59,14 +59,19 @@ export class Nettrace {
 
   bytes() {
     const parts = [Buffer.from('Nettrace'), u32(20), Buffer.from('!FastSerialization.1')];
-    const open = (type) => parts.push(Buffer.from([5, 5, 1]), u32(4), u32(4), u32(type.length), Buffer.from(`${type}\x06`));
+    let size = Buffer.concat(parts).length;
+    const add = (...added) => added.forEach((part) => {
+      parts.push(part);
+      size += part.length;
+    });
+    const open = (type) => add(Buffer.from([5, 5, 1]), u32(4), u32(4), u32(type.length), Buffer.from(`${type}\x06`));
     const block = (type, record) => {
       open(type);
-      parts.push(u32(20 + record.length));
-      parts.push(Buffer.alloc(-Buffer.concat(parts).length & 3), u16(20), u16(1), Buffer.alloc(16), record, Buffer.from([6]));
+      add(u32(20 + record.length));
+      add(Buffer.alloc(-size & 3), u16(20), u16(1), Buffer.alloc(16), record, Buffer.from([6]));
     };
     open('Trace');
-    parts.push(Buffer.alloc(48), Buffer.from([6]));
+    add(Buffer.alloc(48), Buffer.from([6]));
     for (const id of [143, 145, 185, 190, 192]) {
       const payload = Buffer.concat([u32(id), wide('Microsoft-Windows-DotNETRuntime'), u32(id)]);
       block('MetadataBlock', Buffer.concat([Buffer.from([0x80, 0, payload.length]), payload]));

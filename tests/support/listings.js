@@ -51,7 +51,7 @@ export const longerArm64 = {
 const hex = (number) => number.toString(16);
 const total = (code) => code.rows.reduce((sum, row) => sum + row[1], 0);
 const dso = (code) => `jitted-${code.pid ?? 41}-${code.index ?? 7}.so`;
-const amount = (code, samples, counts) => (counts ? String(samples) : ((100 * samples) / total(code)).toFixed(2));
+const amount = (code, samples, counts) => (counts ? String(samples) : (samples && (100 * samples) / total(code)).toFixed(2));
 const joined = (lines) => `${lines.join('\n')}\n`;
 
 export function stdio(code, { counts = false } = {}) {
@@ -73,8 +73,9 @@ export function stdio(code, { counts = false } = {}) {
 }
 
 function labelledRows(code, counts, bar) {
+  const targets = new Set(code.rows.map((row) => row[3]));
   return code.rows.map(([offset, samples, text, to = '']) => {
-    const label = code.rows.some((row) => row[3] === offset) ? `${hex(offset)}:` : '';
+    const label = targets.has(offset) ? `${hex(offset)}:` : '';
     const jumps = typeof to === 'number';
     const arrow = jumps ? '↓↑'[Number(to < offset)] : (to && '→') || (text === 'ret' ? '←' : ' ');
     const value = samples ? amount(code, samples, counts) : '';
