@@ -11,12 +11,12 @@ import { temporaryDirectory } from './measure.js';
 
 const [build = 'build/test', axisPattern = '', commandPattern = ''] = process.argv.slice(2);
 const binary = path.resolve(build, 'jitscope');
-const directory = process.env.KEEP ?? temporaryDirectory();
+const directory = temporaryDirectory();
 
 const FACTOR = 10;
 const MAX_RATIO = 15;
 const TRIES = 3;
-const MAX_SECONDS = +(process.env.CAP ?? 20);
+const MAX_SECONDS = 20;
 // Smaller costs are mostly noise, so they count as this much.
 const FLOOR = { ms: 5, mib: 2 };
 
