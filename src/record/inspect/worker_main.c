@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <grp.h>
 #include <linux/capability.h>
+#include <malloc.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -23,6 +24,7 @@ enum {
 	MAX_CPU_SECONDS = 3, // For one request.
 	MAX_OPEN_TRIES = 6,
 	NOBODY = 65534,
+	KEPT_HEAP_BYTES = 32 << 20,
 };
 
 #define FIRST_RETRY_NS (20 * NS_PER_MS)
@@ -185,6 +187,9 @@ void worker_main(int socket, pid_t target_pid, const struct process_access *acce
 	prctl(PR_SET_NAME, "jitscope-names");
 	setrlimit(RLIMIT_CORE, &(struct rlimit){0});
 	setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + NICENESS);
+	// Each inspection frees megabytes that the next would otherwise have to fault in again.
+	mallopt(M_MMAP_THRESHOLD, KEPT_HEAP_BYTES);
+	mallopt(M_TRIM_THRESHOLD, KEPT_HEAP_BYTES);
 	struct session session = {socket, live_target_create(access), choose};
 	session.target->code = *map;
 	session.wanted_symbol = getenv("JITSCOPE_SAVE_SYMBOL");

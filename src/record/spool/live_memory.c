@@ -292,6 +292,20 @@ static bool read_cell(const struct target_search *search, uint64_t cell, uint64_
 	return fetch(search, cell, value, sizeof(*value)) == sizeof(*value);
 }
 
+// Most calls lead straight to a function, which a jitdump describes. Its page is worth reading
+// again only in case a stub has since taken its place, which is rare.
+static bool holds_function(const struct target_search *search, uint64_t address)
+{
+	const struct live_page *page = live_process_known_page(search->process, address);
+	size_t offset = address % MEMORY_PAGE;
+	if (!search->process->has_jitdump || !page || offset + MAX_CALL_SEQUENCE > MEMORY_PAGE ||
+	    page->read_ns + STABLE_INTERVAL_NS < search->stale_ns)
+		return false;
+	struct code_span code = {ARCH_HOST, page->bytes + offset, MAX_CALL_SEQUENCE, address};
+	return !is_blank(code.bytes, sizeof(uint32_t)) &&
+	       !rules_read_stub(code, 0).destination.kind;
+}
+
 // Returns whether the way leads through a cell or a stub.
 static bool follow_destination(const struct target_search *search, struct destination next)
 {
@@ -302,7 +316,8 @@ static bool follow_destination(const struct target_search *search, struct destin
 		if (next.kind == DESTINATION_CELL ? !read_cell(search, next.value, &address)
 		                                  : next.kind != DESTINATION_DIRECT)
 			break;
-		if (live_process_kind(search->process, address) != CODE_GENERATED)
+		if (live_process_kind(search->process, address) != CODE_GENERATED ||
+		    holds_function(search, address))
 			break;
 		uint8_t bytes[MAX_CALL_SEQUENCE];
 		size_t size = fetch(search, address, bytes, sizeof(bytes));
