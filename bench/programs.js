@@ -69,7 +69,7 @@ function csc(bench) {
   const command = (/** @type {string[]} */ ...settings) =>
     ['env', ...settings, ...dotnet, `${versionOf('sdk')}/Roslyn/bincore/csc.dll`, '-nologo', '-optimize', '-t:library', '-out:out.dll', ...references, ...sources];
   const logging = command('DOTNET_PerfMapEnabled=1', 'DOTNET_PerfMapJitDumpPath=.');
-  // The providers are those of `dotnet-trace collect --profile cpu-sampling`.
+  // The sampler, and the runtime's default events, which name the methods.
   const providers = 'Microsoft-DotNETCore-SampleProfiler:0xF00000000000:4,Microsoft-Windows-DotNETRuntime:0x14C14FCCBD:4';
   const profiled = command('DOTNET_EnableEventPipe=1', 'DOTNET_EventPipeOutputPath=csc.nettrace', `DOTNET_EventPipeConfig=${providers}`);
   return { name: 'csc', plain: command(), logging, withFramePointers: logging, ownProfiler: 'EventPipe', profiled };
