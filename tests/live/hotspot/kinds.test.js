@@ -46,6 +46,22 @@ for (const [major, way, script] of [
   });
 }
 
+for (const [major, java, available] of jdks) {
+  test(`JDK ${major}: each linker of method handles has the name and parameters that the JVM prints`, available, () => {
+    // A profile leaves out functions without samples, so this reads the agent's dump. Running a source file needs many linkers.
+    const directory = scratch();
+    const agent = `-agentpath:${path.join(buildDir, 'libjitscope-java.so')}=${directory}`;
+    const source = path.join(scratch(), 'Joins.java');
+    fs.writeFileSync(source, 'class Joins { public static void main(String[] a) throws Exception { System.err.print(a.length + "" + 1.5 * a.length); Thread.sleep(500); } }');
+    const stdout = execFileSync(java, [agent, '-XX:TieredStopAtLevel=1', '-XX:+PrintCompilation', source], { encoding: 'utf8', stdio: 'pipe' });
+    const printed = [...stdout.matchAll(/MethodHandle::(linkTo\w+|invokeBasic)\((\w*)\)/g)].map(([, name, types]) => `${name}/${types.length}`);
+    const dump = fs.readFileSync(path.join(directory, fs.readdirSync(directory).find((name) => name.endsWith('.dump'))), 'latin1');
+    const written = [...dump.matchAll(/MethodHandle\.(linkTo\w+|invokeBasic)\(([^)]*)\)/g)].map(([, name, types]) => `${name}/${types.split(',').filter(Boolean).length}`);
+    assert.ok(new Set(written.map((linker) => linker.split('/')[0])).size >= 3, written.join());
+    assert.deepEqual(written.filter((linker) => !printed.includes(linker)), []);
+  });
+}
+
 for (const [major, home] of [[8, 'jdk8'], [11, 'jdk11/lib/jvm']]) {
   const java = path.join(toolsDir, home, 'bin/java');
   test(`JDK ${major}: compilations have the tiers and ids that the JVM prints`, needs(fs.existsSync(java), `JDK ${major}`), () => {

@@ -78,10 +78,18 @@ static uint64_t load_time(struct session *session, struct java_compilation compi
 	return is_replay || is_late ? first_ns : now_ns;
 }
 
-static char *method_symbol(jvmtiEnv *jvmti, jmethodID id, struct java_compilation compilation)
+static char *method_symbol(jvmtiEnv *jvmti, jmethodID id, struct java_compilation compilation,
+                           const struct java_vm *vm, const char *code)
 {
 	struct java_method method;
 	java_method_init(&method, jvmti, id);
+	bool is_linker = !compilation.tier && method.symbol &&
+	                 strstr(method.symbol, " java.lang.invoke.MethodHandle.");
+	char *linker = is_linker ? java_vm_linker_symbol(vm, code) : NULL;
+	if (linker) {
+		free(method.symbol);
+		method.symbol = linker;
+	}
 	const char *name = method.symbol ? method.symbol : "void unknown.method()";
 	char *symbol;
 	int length = compilation.tier ? asprintf(&symbol, "%s[%s%s]", name, compilation.tier,
@@ -104,7 +112,7 @@ static void JNICALL on_method(jvmtiEnv *jvmti, jmethodID method, jint size, cons
 	struct java_compilation compilation = java_vm_compilation(&session->vm, start);
 	if (size <= 0 || is_repeat(session, compilation.id))
 		return;
-	char *symbol = method_symbol(jvmti, method, compilation);
+	char *symbol = method_symbol(jvmti, method, compilation, &session->vm, start);
 	if (!symbol)
 		return;
 	bool is_replay = session->replaying_thread == gettid();

@@ -1,7 +1,10 @@
 #include "runtime/hotspot/agent/vm.h"
 
+#include "runtime/hotspot/spelling.h"
+
 #include <dlfcn.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -113,6 +116,24 @@ static void describe_code_cache(struct java_vm *vm, void *library)
 	vm->heaps = static_field(library, "CodeCache", "_heaps");
 }
 
+// See share/oops/{method,constMethod,constantPool,symbol}.hpp, JDK 17 and 25.
+static void describe_methods(struct java_vm *vm, void *library)
+{
+	vm->method = field_offset(library, "nmethod", "_method");
+	if (vm->method < 0)
+		vm->method = field_offset(library, "CompiledMethod", "_method");
+	vm->fixed_part = field_offset(library, "Method", "_constMethod");
+	vm->pool = field_offset(library, "ConstMethod", "_constants");
+	vm->pool_header = type_size(library, "ConstantPool");
+	vm->name_index = field_offset(library, "ConstMethod", "_name_index");
+	vm->descriptor_index = field_offset(library, "ConstMethod", "_signature_index");
+	vm->symbol_length = field_offset(library, "Symbol", "_length");
+	vm->symbol_text = field_offset(library, "Symbol", "_body");
+	if ((vm->fixed_part | vm->pool | vm->pool_header | vm->name_index | vm->descriptor_index |
+	     vm->symbol_length | vm->symbol_text) < 0)
+		vm->method = -1;
+}
+
 static void describe_interpreter(struct java_vm *vm, void *library)
 {
 	vm->queue_buffer = field_offset(library, "StubQueue", "_stub_buffer");
@@ -136,6 +157,7 @@ void java_vm_init(struct java_vm *vm, const void *inside)
 		return;
 	vm->is_hotspot = dlsym(library, "gHotSpotVMStructs");
 	describe_code_cache(vm, library);
+	describe_methods(vm, library);
 	describe_interpreter(vm, library);
 	vm->uses_jvmci = find_flag(library, "UseJVMCICompiler");
 	vm->debugs_non_safepoints = find_flag(library, "DebugNonSafepoints");
@@ -187,6 +209,33 @@ struct java_compilation java_vm_compilation(const struct java_vm *vm, const char
 	else if (level && level < TOP_LEVEL)
 		found.tier = "C1";
 	return found;
+}
+
+// The text of the Symbol whose index in the constant pool is at that offset of a ConstMethod.
+static char *copy_symbol(const struct java_vm *vm, const char *fixed_part, long index_at)
+{
+	const char *entries = pointer_at(fixed_part + vm->pool) + vm->pool_header;
+	const char *symbol =
+		pointer_at(entries + READ(uint16_t, fixed_part + index_at) * sizeof(symbol));
+	return strndup(symbol + vm->symbol_text, READ(uint16_t, symbol + vm->symbol_length));
+}
+
+// See Method::make_method_handle_intrinsic in share/oops/method.cpp, JDK 17 and 25.
+char *java_vm_linker_symbol(const struct java_vm *vm, const char *code)
+{
+	const char *nmethod = vm->method >= 0 ? find_nmethod(vm, code) : NULL;
+	const char *method = nmethod ? pointer_at(nmethod + vm->method) : NULL;
+	if (!method)
+		return NULL;
+	const char *fixed_part = pointer_at(method + vm->fixed_part);
+	char *name = copy_symbol(vm, fixed_part, vm->name_index);
+	char *descriptor = copy_symbol(vm, fixed_part, vm->descriptor_index);
+	char *symbol = name && descriptor ? java_spell_method("java/lang/invoke/MethodHandle", name,
+	                                                      descriptor)
+	                                  : NULL;
+	free(name);
+	free(descriptor);
+	return symbol;
 }
 
 bool java_vm_each_codelet(const struct java_vm *vm, struct java_code interpreter,

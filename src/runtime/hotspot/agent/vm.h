@@ -16,6 +16,8 @@ struct java_vm {
 	long heap_memory, heap_segment_map, heap_segment_shift, space_low, space_high;
 	long block_size, blob_name, blob_code_begin, blob_code_offset;
 	long level, entry_bci, compile_id;
+	long method, fixed_part, pool, pool_header, name_index, descriptor_index;
+	long symbol_length, symbol_text;
 	long queue_buffer, queue_end, codelet_header, codelet_size, codelet_name;
 	// Addresses of flags, or NULL. Their values are not final yet when an agent loads.
 	const char *code_alignment, *uses_jvmci, *debugs_non_safepoints;
@@ -32,6 +34,11 @@ struct java_compilation {
 
 // The code must be kept alive, as it is during its load event.
 struct java_compilation java_vm_compilation(const struct java_vm *vm, const char *code);
+
+// The symbol of a method handle's linker, such as MethodHandle.linkToStatic, which the caller
+// frees; or NULL. The JVM makes a method for each linker and list of parameters, but
+// gives them all one jmethodID, so JVMTI names each after the first.
+char *java_vm_linker_symbol(const struct java_vm *vm, const char *code);
 
 struct java_code {
 	const char *name, *start;
