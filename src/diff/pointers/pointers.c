@@ -251,6 +251,27 @@ void pointers_find_heap(const struct disassembly *code, struct profile *profile,
 		idioms_of(code)->find_heap(profile, code->arch, heap);
 }
 
+// The number that a 64-bit move loads, or 0.
+static uint64_t wide_number(const struct insn *insn)
+{
+	const struct operand *source = &insn->operands[1];
+	bool is_wide = is_named(insn, "mov") && source->kind == OPERAND_IMMEDIATE &&
+	               source->value > UINT32_MAX;
+	return is_wide ? (uint64_t)source->value : 0;
+}
+
+// A number that is a pointer in one place is not a constant in another by chance.
+static void mark_repeated_pointers(const struct guess *guess)
+{
+	CLEANUP(id_map_deinit) struct id_map pointers = {0};
+	for (uint32_t i = 0; i < guess->code->count; i++)
+		if (guess->uses[i].operands & 1 << 1 && wide_number(insn_at(guess, i)))
+			*id_map_slot(&pointers, wide_number(insn_at(guess, i))) = i;
+	for (uint32_t i = 0; i < guess->code->count; i++)
+		if (id_map_get(&pointers, wide_number(insn_at(guess, i))) != NO_ID)
+			guess->uses[i].operands |= 1 << 1;
+}
+
 static void guess_pointers(struct guess guess)
 {
 	AUTO_FREE uint8_t *evidence = xcalloc(guess.values->items.count, 1);
@@ -268,6 +289,7 @@ static void guess_pointers(struct guess guess)
 		if (is_named(insn, "movk"))
 			mark_pieces(&guess, i);
 	}
+	mark_repeated_pointers(&guess);
 	if (guess.idioms->mark_sequences)
 		guess.idioms->mark_sequences(&guess);
 }

@@ -147,6 +147,11 @@ void inspected_fill(const struct inspected *inspected, const struct body *body, 
 	CLEANUP(facts_deinit) struct fact_list facts = {0};
 	if (!choose(inspected, body, code->bytes, &facts))
 		return;
+	// An inspector that could not read the code says nothing, which is not the same as saying
+	// that the code refers to nothing.
+	if (!count_names(&facts) && !facts.plain_numbers.count && !facts.positions.count &&
+	    !facts.level)
+		return;
 	code->is_inspected = true;
 	code->references = COPY_LIST(code, &facts.references);
 	code->reference_count = facts.references.count;
