@@ -19,6 +19,7 @@ struct tally {
 	struct breakdown *breakdown;
 	struct written written;
 	struct categories categories;
+	struct id_map hosts; // From runtimes_by_process.
 	struct string_map row_by_key;
 	// What each function adds to each row, and for each row the most that one adds.
 	struct id_map part_by_pair;
@@ -29,6 +30,7 @@ static void tally_deinit(struct tally *tally)
 {
 	written_deinit(&tally->written);
 	categories_deinit(&tally->categories);
+	id_map_deinit(&tally->hosts);
 	string_map_deinit(&tally->row_by_key);
 	id_map_deinit(&tally->part_by_pair);
 	vec_deinit(&tally->parts);
@@ -155,9 +157,11 @@ static void tally_source(struct tally *tally)
 	tally_frames(tally, sites, rows);
 }
 
-static const char *module_or_tier(struct breakdown *breakdown,
-                                  const struct compilation *compilation)
+static const char *module_or_tier(const struct tally *tally, uint32_t compilation_id)
 {
+	const struct breakdown *breakdown = tally->breakdown;
+	const struct compilation *compilation =
+		profile_compilation(breakdown->profile, compilation_id);
 	const struct function_name *id =
 		&profile_function(breakdown->profile, compilation->function)->id;
 	const char *name = breakdown->kind == BREAKDOWN_TIER ? compilation->tier : id->module;
@@ -165,7 +169,7 @@ static const char *module_or_tier(struct breakdown *breakdown,
 		return "[kernel]";
 	if (name)
 		return name;
-	switch (function_role(id)) {
+	switch (is_bare_stub(compilation, id, &tally->hosts) ? FUNCTION_STUB : function_role(id)) {
 	case FUNCTION_UNKNOWN:
 	case FUNCTION_NATIVE:
 		return "[unknown]";
@@ -183,12 +187,13 @@ static const char *module_or_tier(struct breakdown *breakdown,
 static void tally_compilations(struct tally *tally)
 {
 	struct profile *profile = tally->breakdown->profile;
+	tally->hosts = runtimes_by_process(profile);
 	AUTO_FREE uint32_t *rows = xcalloc(profile->compilation_count, sizeof(*rows));
 	for (uint32_t id = 0; id < profile->compilation_count; id++) {
 		const struct compilation *compilation = profile_compilation(profile, id);
 		vec_push(&tally->written.sites, (struct site){id, id, 1});
 		vec_push(&tally->written.frames, (struct written_frame){compilation->function});
-		rows[id] = row_named(tally, module_or_tier(tally->breakdown, compilation));
+		rows[id] = row_named(tally, module_or_tier(tally, id));
 	}
 	const struct frame_table *frames = profile_frames(profile);
 	AUTO_FREE uint32_t *sites = xcalloc(frames->count, sizeof(*sites));
@@ -201,9 +206,7 @@ static uint32_t row_of_hit(struct tally *tally, const struct event_hit *hit)
 {
 	struct breakdown *breakdown = tally->breakdown;
 	if (breakdown->kind == BREAKDOWN_MODULE || breakdown->kind == BREAKDOWN_TIER)
-		return row_named(tally,
-		                 module_or_tier(breakdown, profile_compilation(breakdown->profile,
-		                                                               hit->compilation)));
+		return row_named(tally, module_or_tier(tally, hit->compilation));
 	uint32_t site = written_site_at(&tally->written, hit->compilation, hit->offset);
 	uint32_t depth = tally->written.sites.items[site].frame_count;
 	return row_of_source(tally, &site_frames(&tally->written, site)[depth - 1]);

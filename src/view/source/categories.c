@@ -133,9 +133,7 @@ static void name_threads(struct categories *categories, const struct runtime *ru
 			                         profile->threads.items[i].name);
 }
 
-// By process: one of the runtimes that have tables here and generated code in it, as an index into
-// all_runtimes.
-static struct id_map runtimes_by_process(struct profile *profile)
+struct id_map runtimes_by_process(struct profile *profile)
 {
 	struct id_map runtimes = {0};
 	for (uint32_t id = 0; id < profile->compilation_count; id++) {
@@ -149,6 +147,14 @@ static struct id_map runtimes_by_process(struct profile *profile)
 	return runtimes;
 }
 
+bool is_bare_stub(const struct compilation *compilation, const struct function_name *id,
+                  const struct id_map *runtimes)
+{
+	return id->runtime == &generic_runtime && !compilation->tier &&
+	       function_role(id) == FUNCTION_USER &&
+	       id_map_get(runtimes, compilation->pid) != NO_ID;
+}
+
 // `category` is what its function's name alone suggests.
 static enum category category_of_compilation(const struct compilation *compilation,
                                              const struct function_name *id, enum category category,
@@ -158,11 +164,10 @@ static enum category category_of_compilation(const struct compilation *compilati
 		return category;
 	if (tier_kind(compilation->tier) == TIER_INTERPRETER)
 		return CATEGORY_INTERPRETER;
-	// Runtimes give many of their stubs a bare name, which could be any JIT's.
-	uint32_t host = id_map_get(runtimes, compilation->pid);
-	if (id->runtime == &generic_runtime && !compilation->tier && host != NO_ID)
-		return look_up(all_runtimes[host]->categories->functions, id->name)
-		               ?: CATEGORY_RUNTIME;
+	if (is_bare_stub(compilation, id, runtimes)) {
+		const struct runtime *host = all_runtimes[id_map_get(runtimes, compilation->pid)];
+		return look_up(host->categories->functions, id->name) ?: CATEGORY_RUNTIME;
+	}
 	return category;
 }
 

@@ -6,11 +6,20 @@
 // unknown if none of these apply.
 #pragma once
 
+#include "base/containers/map.h"
 #include "model/names/category.h"
 #include "model/profile.h"
 
 // "user code", "GC" and so on.
 const char *category_name(enum category category);
+
+// By process: one of the runtimes that have categories and generated code in it, as an index into
+// all_runtimes.
+struct id_map runtimes_by_process(struct profile *profile);
+// Runtimes give many of their stubs a bare name, such as "call_stub", which could be any JIT's. The
+// process tells them from a program's functions. `runtimes` is from runtimes_by_process.
+bool is_bare_stub(const struct compilation *compilation, const struct function_name *id,
+                  const struct id_map *runtimes);
 
 struct categories {
 	struct profile *profile; // Borrowed.

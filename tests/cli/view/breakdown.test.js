@@ -39,6 +39,15 @@ test('every kind adds up, in every format and width', () => {
   refuses(['report', input, '--by', 'category', '--sort', 'total'], /no totals/);
 });
 
+test("a JVM's stub with a bare name is one of the runtime's routines", () => {
+  const jvm = saveRecording({
+    dump: new Jitdump().load({ address: 0x1000, name: 'void App.main()[C2]' }).load({ address: 0x2000, name: 'call_stub' }),
+    perf: new PerfData().announce().sample({ ip: 0x1000 }).sample({ ip: 0x2000 }),
+  });
+  assert.deepEqual(samplesByName(jvm, 'tier'), { C2: 1, "[runtime's routines]": 1 });
+  assert.deepEqual(samplesByName(jvm, 'module'), { '[JIT code]': 1, "[runtime's routines]": 1 });
+});
+
 test('names stay text in HTML', () => {
   const hostile = saveRecording({
     dump: new Jitdump().load({ address: 0x1000, name: '<img src=x>\x1b[2J' }),
