@@ -148,7 +148,9 @@ export function compareWithAssembly(profile, assembly, count) {
   // Only an inspection gives a compilation its level.
   const hottest = sampled.filter(({ level }) => level).slice(0, count);
   const passedOver = sampled.slice(0, sampled.indexOf(hottest.at(-1)) + 1).length - hottest.length;
-  const tally = { compilations: hottest.length, passedOver, named: 0, missed: 0, wrong: 0, kinds: {}, faults: [] };
+  const samplesOf = (compilations) => compilations.reduce((total, { samples }) => total + samples, 0);
+  const inspectedShare = samplesOf(sampled.filter(({ level }) => level)) / samplesOf(sampled);
+  const tally = { compilations: hottest.length, passedOver, inspectedShare, named: 0, missed: 0, wrong: 0, kinds: {}, faults: [] };
   for (const { symbol, index, code_index: id } of hottest) {
     const annotated = json(['annotate', profile, '-f', symbol.replace(/\[C[12][^[]*$/, ''), '--compilation', String(index)]);
     if (annotated.compilation.code_index === id) compareOne(annotated, printed.get(id), tally);
@@ -178,6 +180,7 @@ if (process.argv[1] === fileURLToPath(import.meta.url)) {
   const [java = 'java', rounds = 15, count = 150] = process.argv.slice(2);
   const tally = compareWithAssembly(...recordJavac(java, rounds), Number(count));
   for (const fault of tally.faults) console.error(JSON.stringify(fault));
+  console.log(`${(100 * tally.inspectedShare).toFixed(0)}% of the samples in C1's and C2's code were in inspected compilations`);
   console.log(`${tally.compilations} compilations; ${tally.passedOver} others as hot were not inspected\n\n| | named | missed | wrong |\n| --- | --- | --- | --- |`);
   for (const [kind, { named, missed, wrong }] of [...Object.entries(tally.kinds), ['all', tally]]) {
     console.log(`| ${kind} | ${named} | ${missed} | ${wrong} |`);

@@ -142,15 +142,17 @@ export function compareWithV8(jitscope, [node, ...args], functionCount) {
     const optimised = functions.filter(({ compilations }) => compilations.some(({ tier, samples }) => samples && /^TurboFan/.test(tier ?? '')));
     /** @type {Record<string, Tally>} */
     const topics = {};
-    const counts = { sampled: 0, inspected: 0 };
+    const [counts, samples] = [{ sampled: 0, inspected: 0 }, { sampled: 0, inspected: 0 }];
     for (const name of new Set(optimised.slice(0, functionCount).map((row) => row.name))) {
       for (const { compilation, instructions } of json('annotate', '-f', name, '--compilation', 'all').compilations) {
         const listing = compilation.samples && compilation.address ? listings.get(BigInt(compilation.address)) : null;
         if (!listing || !/^TurboFan/.test(compilation.tier)) continue;
         counts.sampled++;
+        samples.sampled += compilation.samples;
         // The recorder inspects only as much code as its budget allows.
-        if (!instructions.some((/** @type {Instruction} */ row) => row.references.length)) continue;
+        if (!compilation.inspected) continue;
         counts.inspected++;
+        samples.inspected += compilation.samples;
         for (const instruction of instructions) {
           const row = listing.rows.get(instruction.offset) ?? '';
           for (const [topic, ours, agrees] of [...judgeRow(row, instruction), ...judgePosition(listing, instruction)]) {
@@ -163,7 +165,7 @@ export function compareWithV8(jitscope, [node, ...args], functionCount) {
         }
       }
     }
-    return { topics, compilations: counts };
+    return { topics, compilations: counts, samples };
   } finally {
     fs.rmSync(scratch, { recursive: true });
   }
@@ -173,8 +175,8 @@ if (process.argv[1] === fileURLToPath(import.meta.url)) {
   const [jitscope, node, ...program] = process.argv.slice(2);
   const inSource = (/** @type {string} */ name) => fileURLToPath(new URL(`../${name}`, import.meta.url));
   const tsc = [inSource('node_modules/typescript/lib/tsc.js'), '--noEmit', '--lib', 'es2022', '--typeRoots', '/nonexistent', '--target', 'es2022', inSource('node_modules/typescript/lib/typescript.d.ts')];
-  const { topics, compilations } = compareWithV8(jitscope, [node, ...(program.length ? program : tsc)], 40);
-  console.log(`${compilations.inspected} of ${compilations.sampled} sampled compilations were inspected.\n`);
+  const { topics, compilations, samples } = compareWithV8(jitscope, [node, ...(program.length ? program : tsc)], 40);
+  console.log(`${compilations.inspected} of ${compilations.sampled} sampled compilations were inspected, with ${samples.inspected} of ${samples.sampled} samples.\n`);
   console.log('| what V8 names | count | named alike | wrong |\n| --- | --- | --- | --- |');
   for (const [topic, tally] of Object.entries(topics)) {
     console.log(`| ${topic} | ${tally.total} | ${((100 * tally.named) / tally.total).toFixed(1)}% | ${tally.wrong.length} |`);
