@@ -192,18 +192,21 @@ static bool manages_frame(const struct values *values, uint32_t index)
 static void mark_frame_and_spills(const struct role_search *search, const struct values *values)
 {
 	const struct disassembly *code = search->code;
-	int64_t lowest_variable = INT64_MAX;
+	int64_t lowest_variable[2] = {INT64_MAX, INT64_MAX}; // By is_inherited.
 	for (uint32_t i = 0; i < code->count; i++) {
 		const struct frame_reference *place = &values->frame[i];
 		if (manages_frame(values, i))
 			role_mark(search, i, ROLE_FRAME, NULL);
 		else if (place->use == FRAME_ADDRESS && !code->instructions[i].role)
-			lowest_variable = MIN_OF(lowest_variable, place->place);
+			lowest_variable[place->is_inherited] =
+				MIN_OF(lowest_variable[place->is_inherited], place->place);
 	}
 	for (uint32_t i = 0; code->is_optimized && i < code->count; i++) {
 		const struct frame_reference *place = &values->frame[i];
-		if (place->use == FRAME_SLOT && place->operand != NO_OPERAND && !place->in_caller &&
-		    place->place < lowest_variable && code->instructions[i].insn.traits & INSN_COPY)
+		if (place->use == FRAME_SLOT && place->operand != NO_OPERAND &&
+		    (!place->in_caller || place->is_inherited) &&
+		    place->place < lowest_variable[place->is_inherited] &&
+		    code->instructions[i].insn.traits & INSN_COPY)
 			role_mark(search, i, ROLE_SPILL, NULL);
 	}
 }

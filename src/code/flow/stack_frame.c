@@ -58,7 +58,9 @@ static struct frame_reference reference_to(enum frame_use use, uint8_t operand,
 {
 	if (place == NOT_IN_FRAME)
 		return (struct frame_reference){.operand = NO_OPERAND, .base_operand = NO_OPERAND};
-	return (struct frame_reference){use, operand, base_operand, place >= 0, place};
+	bool is_inherited = place > INHERITED_FRAME / 2 && place < INHERITED_FRAME;
+	return (struct frame_reference){use,        operand,      base_operand,
+	                                place >= 0, is_inherited, place};
 }
 
 static struct frame_reference find_reference(const struct abi *abi, const struct pointers *at,

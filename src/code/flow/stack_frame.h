@@ -19,6 +19,7 @@ struct frame_reference {
 	uint8_t operand; // The one with the displacement; NO_OPERAND for push and pop.
 	uint8_t base_operand; // The one with the register.
 	bool in_caller; // At or above the stack pointer on entry: an argument, or an OSR frame.
+	bool is_inherited; // Below a frame pointer that was set before entry, as in OSR code.
 	// The offset from the stack pointer on entry. If that is unknown, as after the stack was
 	// aligned, it counts from an arbitrary distant point.
 	int64_t place;
