@@ -40,6 +40,21 @@ else {
   setTimeout(() => {}, 2500);
 }`;
 
+// The loop is entered by OSR. Its call moves `point` to the stack, and V8 does not check the shape again.
+const SPILLING = `class Point { constructor() { this.before = 1; this.after = 2; } }
+const points = [new Point(), new Point()];
+function remote() { return 1; }
+%NeverOptimizeFunction(remote);
+function hot() {
+  let sum = 0;
+  for (let i = 0; i < 5e7; i++) {
+    const point = points[i & 1];
+    sum = (sum + point.before + remote() + point.after) | 0;
+  }
+}
+hot();
+setTimeout(() => {}, 1500);`;
+
 function writeProgram(text) {
   const script = path.join(scratch(), 'words.js');
   fs.writeFileSync(script, text);
@@ -142,6 +157,15 @@ for (const [version, node] of [
       source.map((frame) => `${frame.function} ${path.basename(frame.file)}:${frame.line}`),
       ['get library.mjs:4', 'hot main.mjs:6'],
     );
+  });
+
+  test(`Node ${version}: OSR code has spills, and a shape is known after one`, available, () => {
+    const script = writeProgram(SPILLING);
+    ok(['record', '-o', `${script}.profile`, '--', node, NATIVES, '--no-maglev', '--no-concurrent-osr', script]);
+    const { instructions, loops } = json(['annotate', `${script}.profile`, '-f', 'hot']);
+    const fields = instructions.flatMap(({ references }) => references.map(({ name }) => name)).filter((name) => name.startsWith('Point.'));
+    assert.deepEqual(new Set(fields), new Set(['Point.before', 'Point.after']));
+    assert.ok(loops[0].roles.spill >= 2);
   });
 
   test(`Node ${version}: -p gives names too`, available, async () => {

@@ -1,5 +1,5 @@
-// Follows constants and shape checks through the registers. That proves which field an access
-// touches, and which function an indirect call reaches.
+// Follows constants and shape checks through the registers and the frame. That proves which field
+// an access touches, and which function an indirect call reaches.
 #include "base/text.h"
 #include "code/flow/graph.h"
 #include "runtime/v8/inspect/inspection.h"
@@ -20,12 +20,18 @@ struct value {
 };
 
 enum {
-	REGISTERS = 32
+	REGISTERS = 32,
+	SLOTS = 64, // Slot N is N words below the frame pointer. 0 stands for none.
+	X86_FRAME_POINTER = REG_GENERAL + 5,
 };
 
 struct registers {
 	struct value in[REGISTERS];
 	uint32_t maybe_known; // A bit for each register. Those without one hold an unknown value.
+	// A slot outlasts calls, which may change its object's shape. But code that then uses a
+	// field without a new check depends on the old shape, and is deoptimised if that changes.
+	struct value slots[SLOTS];
+	uint8_t equal_slot[REGISTERS]; // For each register, a slot that has the same value.
 	// What the register `compared` holds if the last comparison found equality.
 	struct value if_equal;
 	uint32_t compared;
@@ -39,6 +45,14 @@ static void set_value(struct registers *state, uint32_t reg, struct value value)
 {
 	state->in[reg] = value;
 	state->maybe_known |= (uint32_t)(value.kind != VALUE_UNKNOWN) << reg;
+}
+
+// For what has been learned of the register's present value.
+static void learn_value(struct registers *state, uint32_t reg, struct value value)
+{
+	set_value(state, reg, value);
+	if (state->equal_slot[reg])
+		state->slots[state->equal_slot[reg]] = value;
 }
 
 static bool is_pointer_register(const struct operand *operand)
@@ -99,6 +113,8 @@ static void forget(struct registers *state, register_set written)
 			state->maybe_known &= ~(1U << reg);
 		}
 	}
+	for (uint32_t left = (uint32_t)written; left; left &= left - 1)
+		state->equal_slot[__builtin_ctz(left)] = 0;
 	if (written & (REG_BIT(REG_FLAGS) | REG_BIT(state->compared)))
 		state->if_equal = unknown;
 }
@@ -134,8 +150,38 @@ static void note_map_store(struct registers *state, const struct insn *insn)
 	for (uint32_t reg = 0; reg < REGISTERS; reg++)
 		if (state->in[reg].kind == VALUE_MAP_OF)
 			state->in[reg] = unknown;
-	set_value(state, place->reg,
-	          map.kind == VALUE_OBJECT ? (struct value){VALUE_SHAPED, map.source} : unknown);
+	learn_value(state, place->reg,
+	            map.kind == VALUE_OBJECT ? (struct value){VALUE_SHAPED, map.source} : unknown);
+}
+
+// The slot in which the operand starts, or 0. On arm64 a slot may have two addresses, and in
+// Sparkplug's code a callee may write to one, so there they are not followed.
+static uint32_t slot_of(const struct inspection *inspection, const struct operand *operand)
+{
+	bool is_followed = inspection->object.shared &&
+	                   inspection->code->disassembly->arch == ARCH_X86_64 &&
+	                   is_plain_access(operand) && operand->reg == X86_FRAME_POINTER;
+	return is_followed && operand->value < 0 && operand->value > -(int64_t)(SLOTS - 1) * WORD
+	               ? (uint32_t)(WORD - 1 - operand->value) / WORD
+	               : 0;
+}
+
+static void note_slot_store(struct registers *state, const struct insn *insn, uint32_t slot)
+{
+	// A vector covers several slots.
+	uint32_t covered = MIN_OF(slot, MAX_OF(insn->operands[0].size / WORD, 1U));
+	for (uint32_t i = 0; i < covered; i++)
+		state->slots[slot - i] = unknown;
+	for (uint32_t reg = 0; reg < REGISTERS; reg++)
+		if (slot - state->equal_slot[reg] < covered)
+			state->equal_slot[reg] = 0;
+	const struct operand *source = &insn->operands[1];
+	if (!is_move(insn) || !is_pointer_register(source))
+		return;
+	state->equal_slot[source->reg] = (uint8_t)slot;
+	struct value value = state->in[source->reg];
+	if (value.kind == VALUE_OBJECT || value.kind == VALUE_SHAPED)
+		state->slots[slot] = value;
 }
 
 static void step(const struct inspection *inspection, struct registers *state, uint32_t index)
@@ -148,15 +194,25 @@ static void step(const struct inspection *inspection, struct registers *state, u
 			forget(state, ~(register_set)0);
 		return;
 	}
+	const struct operand *first = &insn->operands[0], *source = &insn->operands[1];
 	struct value result = unknown;
-	if (constant->object || constant->routine)
+	uint32_t equal_slot = 0;
+	if (first->access & ACCESS_WRITE && slot_of(inspection, first)) {
+		note_slot_store(state, insn, slot_of(inspection, first));
+	} else if (constant->object || constant->routine) {
 		result = (struct value){constant->object ? VALUE_OBJECT : VALUE_ROUTINE, index};
-	else if (is_move(insn) && insn->traits & INSN_STORE)
+	} else if (is_move(insn) && insn->traits & INSN_STORE) {
 		note_map_store(state, insn);
-	else if (is_move(insn))
-		result = value_of(state, &insn->operands[1]);
+	} else if (is_move(insn) && slot_of(inspection, source)) {
+		equal_slot = slot_of(inspection, source);
+		result = state->slots[equal_slot];
+	} else if (is_move(insn)) {
+		equal_slot = is_pointer_register(source) ? state->equal_slot[source->reg] : 0;
+		result = value_of(state, source);
+	}
 	forget(state, insn->writes);
-	const struct operand *first = &insn->operands[0];
+	if (equal_slot && is_pointer_register(first))
+		state->equal_slot[first->reg] = (uint8_t)equal_slot;
 	if (!strcmp(insn->mnemonic, "cmp") && insn->operand_count == 2)
 		note_comparison(state, insn);
 	else if (is_pointer_register(first) && first->access & ACCESS_WRITE &&
@@ -187,10 +243,23 @@ static bool merge(const struct inspection *inspection, struct registers *into,
 		unsigned reg = (unsigned)__builtin_ctz(left);
 		if (into->in[reg].kind && !same_value(inspection, into->in[reg], from->in[reg])) {
 			into->in[reg] = unknown;
-			into->is_followed = false;
 			changed = true;
 		}
 	}
+	for (uint32_t slot = 1; slot < SLOTS; slot++) {
+		if (into->slots[slot].kind &&
+		    !same_value(inspection, into->slots[slot], from->slots[slot])) {
+			into->slots[slot] = unknown;
+			changed = true;
+		}
+	}
+	for (uint32_t reg = 0; reg < REGISTERS; reg++) {
+		if (into->equal_slot[reg] && into->equal_slot[reg] != from->equal_slot[reg]) {
+			into->equal_slot[reg] = 0;
+			changed = true;
+		}
+	}
+	into->is_followed &= !changed;
 	return changed;
 }
 
@@ -213,7 +282,7 @@ static bool follow_block(const struct inspection *inspection, const struct flow_
 		struct registers after = state;
 		if (state.if_equal.kind && last->reads & REG_BIT(REG_FLAGS) &&
 		    last->condition == (edge->kind == EDGE_TAKEN ? COND_EQUAL : COND_NOT_EQUAL))
-			set_value(&after, state.compared, state.if_equal);
+			learn_value(&after, state.compared, state.if_equal);
 		changed |= merge(inspection, &entries[edge->to], &after);
 	}
 	return changed;
