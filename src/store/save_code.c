@@ -146,7 +146,7 @@ static void fetch_batch(struct profile *profile, const struct keyed *order, size
 		struct code *code = was_held ? profile_code(profile, id)
 		                             : profile_code_without_hits(profile, id);
 		vec_push(out, (struct fetched){code, id, size, was_held});
-		bytes += size;
+		bytes += code->bytes ? size : 0;
 	}
 }
 

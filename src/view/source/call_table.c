@@ -60,20 +60,13 @@ static void add_calls(struct call_table *table, const struct stack_tree *tree)
 	}
 }
 
-// A recursive function may be inlined several times at one site.
-static bool is_inlined_further_out(const struct written_frame *frames, uint32_t depth)
-{
-	for (uint32_t i = 1; i < depth; i++)
-		if (frames[i].function == frames[depth].function)
-			return true;
-	return false;
-}
-
 static void add_holders(struct call_table *table, const struct written *written,
                         const uint32_t *sites)
 {
 	const struct frame_table *frames = profile_frames(written->profile);
 	CLEANUP(id_map_deinit) struct id_map holder_by_pair = {0};
+	// A recursive function may be inlined several times at one site, and counts once there.
+	AUTO_FREE size_t *counted_before = xcalloc(table->function_count, sizeof(*counted_before));
 	for (size_t id = 0; id < frames->count; id++) {
 		const struct site *site = &written->sites.items[sites[id]];
 		const struct written_frame *inlined = site_frames(written, sites[id]);
@@ -85,8 +78,9 @@ static void add_holders(struct call_table *table, const struct written *written,
 			int64_t *own = &table->functions[holder.function].inlined_weight;
 			if (depth + 1 == site->frame_count)
 				*own = count_add(*own, weight);
-			if (is_inlined_further_out(inlined, depth))
+			if (id < counted_before[holder.function])
 				continue;
+			counted_before[holder.function] = id + 1;
 			uint32_t *slot = id_map_slot(&holder_by_pair,
 			                             pair_of(holder.function, holder.compilation));
 			if (*slot == NO_ID) {
@@ -99,20 +93,18 @@ static void add_holders(struct call_table *table, const struct written *written,
 	}
 }
 
-static bool path_has(const struct stack_tree *tree, uint32_t node, uint32_t key)
+static void drop_recursion(struct stack_tree *reduced, const struct stack_tree *tree,
+                           size_t function_count)
 {
-	while (node != NO_ID && tree->nodes.items[node].key != key)
-		node = tree->nodes.items[node].parent;
-	return node != NO_ID;
-}
-
-static void drop_recursion(struct stack_tree *reduced, const struct stack_tree *tree)
-{
+	AUTO_FREE uint32_t *keys = xcalloc(tree->nodes.count, sizeof(*keys));
+	for (size_t id = 0; id < tree->nodes.count; id++)
+		keys[id] = tree->nodes.items[id].key;
+	AUTO_FREE bool *is_outermost = stack_tree_outermost(tree, keys, function_count);
 	AUTO_FREE uint32_t *kept_as = xcalloc(tree->nodes.count, sizeof(*kept_as));
 	for (size_t id = 0; id < tree->nodes.count; id++) {
 		const struct stack_node *node = &tree->nodes.items[id];
 		uint32_t at = node->parent == NO_ID ? NO_ID : kept_as[node->parent];
-		if (!path_has(reduced, at, node->key))
+		if (is_outermost[id])
 			at = stack_tree_child(reduced, at, node->key);
 		kept_as[id] = at;
 		reduced->nodes.items[at].self =
@@ -132,7 +124,7 @@ void call_table_init(struct call_table *table, const struct written *written, co
 	add_functions(table, &tree);
 	add_calls(table, &tree);
 	add_holders(table, written, sites);
-	drop_recursion(&table->without_recursion, &tree);
+	drop_recursion(&table->without_recursion, &tree, table->function_count);
 }
 
 void call_table_deinit(struct call_table *table)

@@ -56,12 +56,10 @@ void stack_tree_deinit(struct stack_tree *tree)
 	id_map_deinit(&tree->node_by_key);
 }
 
-// Says for each node whether it is in a group and beneath no other node of that group.
-//
 // In depth-first order a node is followed by all that lie beneath it. So one number for each group,
 // where its last outermost subtree ends, is enough to tell.
-static bool *find_outermost(const struct stack_tree *tree, const uint32_t *groups,
-                            size_t group_count)
+bool *stack_tree_outermost(const struct stack_tree *tree, const uint32_t *groups,
+                           size_t group_count)
 {
 	const struct stack_node *nodes = tree->nodes.items;
 	size_t count = tree->nodes.count;
@@ -95,7 +93,7 @@ static bool *find_outermost(const struct stack_tree *tree, const uint32_t *group
 struct amount *stack_tree_totals(const struct stack_tree *tree, const uint32_t *groups,
                                  size_t group_count)
 {
-	AUTO_FREE bool *is_outermost = find_outermost(tree, groups, group_count);
+	AUTO_FREE bool *is_outermost = stack_tree_outermost(tree, groups, group_count);
 	struct amount *totals = xcalloc(group_count, sizeof(*totals));
 	for (size_t id = 0; id < tree->nodes.count; id++)
 		if (is_outermost[id])
@@ -113,7 +111,7 @@ struct cost *stack_tree_total_costs(const struct stack_tree *tree, const uint32_
 			totals[group] = UNKNOWN_COST;
 		return totals;
 	}
-	AUTO_FREE bool *is_outermost = find_outermost(tree, groups, group_count);
+	AUTO_FREE bool *is_outermost = stack_tree_outermost(tree, groups, group_count);
 	AUTO_FREE struct cost *beneath = xcalloc(tree->nodes.count, sizeof(*beneath));
 	for (size_t id = tree->nodes.count; id--;) {
 		const struct stack_node *node = &tree->nodes.items[id];

@@ -38,3 +38,7 @@ struct cost *stack_tree_total_costs(const struct stack_tree *tree, const uint32_
 
 // By frame: its samples and those of all that it calls. The caller frees it.
 struct amount *frame_totals(const struct frame_table *frames);
+// Says for each node whether it is in a group and beneath no other node of that group. The caller
+// frees the result.
+bool *stack_tree_outermost(const struct stack_tree *tree, const uint32_t *groups,
+                           size_t group_count);
