@@ -134,17 +134,29 @@ bool cli_is_same_file(const char *a, const char *b)
 	       first.st_ino == second.st_ino;
 }
 
+static struct error *check_distinct(const char *const *paths, int count)
+{
+	CLEANUP(string_map_deinit) struct string_map seen = {0};
+	for (int i = 0; i < count; i++) {
+		struct stat status;
+		if (stat(paths[i], &status))
+			continue;
+		const uint64_t identity[] = {status.st_dev, status.st_ino};
+		uint32_t *slot = string_map_slot(&seen, identity, sizeof(identity));
+		if (*slot != NO_ID)
+			return error_new("%s: given twice, so what it holds would count double",
+			                 paths[i]);
+		*slot = 0;
+	}
+	return NULL;
+}
+
 struct error *cli_open_all(const struct arguments *arguments, struct profile **out)
 {
 	if (!arguments->operand_count)
 		return cli_open(arguments, DEFAULT_PROFILE, out);
 	const char *const *paths = (const char *const *)arguments->operands;
-	for (int i = 0; i < arguments->operand_count; i++)
-		for (int earlier = 0; earlier < i; earlier++)
-			if (cli_is_same_file(paths[i], paths[earlier]))
-				return error_new(
-					"%s: given twice, so what it holds would count double",
-					paths[i]);
+	TRY(check_distinct(paths, arguments->operand_count));
 	struct input_options options;
 	TRY(read_input_options(arguments, &options));
 	options.open.prefers_log = !options.is_for_saving;

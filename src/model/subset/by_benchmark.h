@@ -3,6 +3,6 @@
 
 #include "model/profile.h"
 
-// Fills `parts`, which has room for each benchmark. They borrow from `whole`, and may have no
-// samples. A failure to fetch is left for profile_check.
+// Fills `parts`, which has room for each benchmark. They borrow from `whole`, may have no
+// samples, and have none of its warnings. A failure to fetch is left for profile_check.
 void profile_split_by_benchmark(struct profile *whole, struct profile **parts);

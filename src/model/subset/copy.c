@@ -149,7 +149,7 @@ void profile_copy_sample(struct profile_copy *copy, const struct sample *sample)
 	profile_builder_sample(&copy->builder, &added);
 }
 
-static void copy_decision(struct profile_copy *copy, struct inlining_decision decision)
+void profile_copy_decision(struct profile_copy *copy, struct inlining_decision decision)
 {
 	struct profile *profile = copy->builder.profile;
 	const char **texts[] = {&decision.root,        &decision.tier,   &decision.caller,
@@ -164,18 +164,23 @@ static void copy_decision(struct profile_copy *copy, struct inlining_decision de
 	vec_push(&profile->decisions, decision);
 }
 
-void profile_copy_notes(struct profile_copy *copy, bool keeps_timings)
+void profile_copy_settings(struct profile_copy *copy, bool keeps_timings)
 {
 	struct profile *profile = copy->builder.profile;
 	vec_each(setting, &copy->input->settings)
 		if (keeps_timings || !(same_text(setting->key, "wall_seconds") ||
 		                       same_text(setting->key, "cpu_seconds")))
 			profile_add_setting(profile, setting->key, setting->value);
+}
+
+void profile_copy_notes(struct profile_copy *copy, bool keeps_timings)
+{
+	profile_copy_settings(copy, keeps_timings);
 	profile_load_decisions(copy->input);
 	vec_each(decision, &copy->input->decisions)
-		copy_decision(copy, *decision);
+		profile_copy_decision(copy, *decision);
 	vec_each(warning, &copy->input->warnings)
-		profile_warn(profile, "%s", *warning);
+		profile_warn(copy->builder.profile, "%s", *warning);
 }
 
 static void add_caveat(struct code *code, const char *caveat)

@@ -43,8 +43,10 @@ uint32_t profile_copy_thread(struct profile_copy *copy, uint32_t id);
 struct sampled_event *profile_copy_event(struct profile_copy *copy, uint32_t id);
 // Copies whatever the sample refers to as well.
 void profile_copy_sample(struct profile_copy *copy, const struct sample *sample);
-// Copies settings, warnings and inlining decisions. The run's timings are optional, since they may
-// not describe the copy.
+void profile_copy_decision(struct profile_copy *copy, struct inlining_decision decision);
+// The run's timings are optional, since they may not describe the copy.
+void profile_copy_settings(struct profile_copy *copy, bool keeps_timings);
+// Copies settings, warnings and inlining decisions.
 void profile_copy_notes(struct profile_copy *copy, bool keeps_timings);
 
 // The result takes the inputs over.

@@ -110,18 +110,18 @@ static void write_run(struct json *json, const struct profile *profile)
 
 static void write_forks(struct json *json, const struct benchmarks *benchmarks, uint32_t benchmark)
 {
+	AUTO_FREE int64_t *iterations = xcalloc(benchmarks->forks.count, sizeof(*iterations));
+	vec_each(phase, &benchmarks->phases)
+		iterations[phase->fork]++;
 	json_begin_array(json, "forks");
 	for (uint32_t id = 0; id < benchmarks->forks.count; id++) {
 		const struct benchmark_fork *fork = &benchmarks->forks.items[id];
 		if (fork->benchmark != benchmark)
 			continue;
-		int64_t iterations = 0;
-		vec_each(phase, &benchmarks->phases)
-			iterations += phase->fork == id;
 		json_begin_object(json, NULL);
 		json_id(json, "pid", fork->pid ?: NO_ID);
 		json_int(json, "threads", fork->threads);
-		json_int(json, "iterations", iterations);
+		json_int(json, "iterations", iterations[id]);
 		json_number(json, "ns_per_op", fork->ns_per_op, NS_DECIMALS);
 		json_end_object(json);
 	}

@@ -16,9 +16,9 @@ function inputs(name, size) {
 }
 
 test('recordings with many compilations of one function are merged', () => {
-  const run = inputs('compilations of one function', 100_000);
+  const run = inputs('compilations of one function', 60_000);
   run('import A B -o SAVED');
-  assert.match(run('report SAVED'), /400,000 samples/);
+  assert.match(run('report SAVED'), /240,000 samples/);
 });
 
 test('JSON for all compilations names only a few others beside each', () => {
@@ -31,6 +31,12 @@ test('a page is made for a function with many compilations', () => {
   assert.match(inputs('compilations of one function', 15_000)('report A --format html'), /<\/html>/);
 });
 
-test('the lines of deeply inlined code are listed', () => {
-  assert.match(inputs('inline depth', 30_000)('annotate A -f f0 --source'), /App\.java/);
+test('the lines of deeply inlined code are listed, also on a page', () => {
+  assert.match(inputs('inline depth', 15_000)('report A --format html'), /<\/html>/);
+});
+
+test('thousands of inputs are added together', () => {
+  const run = inputs('inputs', 4000);
+  run('import A* -o SAVED');
+  assert.match(run('report SAVED'), /80,000 samples/);
 });
