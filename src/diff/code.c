@@ -5,6 +5,7 @@
 #include "diff/lazy_links.h"
 #include "diff/lock_prefixes.h"
 #include "diff/naming/names.h"
+#include "diff/pairs/instantiations.h"
 #include "diff/pairs/pairing.h"
 #include "diff/parts.h"
 
@@ -141,6 +142,9 @@ static struct error *align_code(struct diff *diff, struct comparison *c, enum sy
 			->id.module;
 	bool is_other_build = diff_runtimes_differ(base, new_side) ||
 	                      match_builds(base, new_side, module) == BUILD_OTHER;
+	bool may_be_other_instantiation =
+		may_be_any_instantiation(&c->function->sides[SIDE_BASE]) ||
+		may_be_any_instantiation(&c->function->sides[SIDE_NEW]);
 	struct align_input inputs[SIDE_COUNT];
 	for (int s = 0; s < SIDE_COUNT; s++) {
 		struct compared_side *side = &c->sides[s];
@@ -154,7 +158,8 @@ static struct error *align_code(struct diff *diff, struct comparison *c, enum sy
 			listing_split_lock_prefixes(&side->disassembly);
 		flow_graph_init(&side->graph, &side->disassembly);
 		calls_name_from_stacks(&side->disassembly, side->profile, side->code);
-		inputs[s] = (struct align_input){&side->graph, clues, is_other_build};
+		inputs[s] = (struct align_input){&side->graph, clues, is_other_build,
+		                                 may_be_other_instantiation};
 	}
 	if (!needs_rows && count_branches_and_calls(&c->sides[SIDE_BASE].disassembly) !=
 	                           count_branches_and_calls(&c->sides[SIDE_NEW].disassembly)) {

@@ -1,6 +1,7 @@
 // Pairs the functions of two profiles, and picks which of their compilations to compare.
 #include "base/progress.h"
 #include "base/text.h"
+#include "diff/pairs/instantiations.h"
 #include "diff/pairs/pairing.h"
 #include "diff/parts.h"
 #include "diff/printouts.h"
@@ -274,6 +275,7 @@ static void compare_all_code(struct diff *diff)
 {
 	const struct diff_options *options = &diff->options;
 	struct progress progress = {0};
+	CLEANUP(generic_code_deinit) struct generic_code generics = {0};
 	for (uint32_t i = 0; i < diff->function_count; i++) {
 		struct diff_function *function = &diff->functions[i];
 		if (function->why_not_compared)
@@ -286,6 +288,11 @@ static void compare_all_code(struct diff *diff)
 		}
 		if (has_shared_name(&function->sides[SIDE_BASE].function->id)) {
 			function->why_not_compared = "many of the runtime's stubs share this name";
+			continue;
+		}
+		if (like_code_is_named_otherwise(&generics, diff, function->sides)) {
+			function->why_not_compared =
+				"the instantiation of some of its code is unknown";
 			continue;
 		}
 		if (options->only_pairs)

@@ -44,6 +44,11 @@ struct diff_idioms {
 	bool (*inspector_renames)(const struct function_name *callee);
 	// The length of a function's name without the type arguments that only an inspector adds.
 	size_t (*length_without_arguments)(const char *name);
+	// The text that stands for such an argument in a symbol, or NULL.
+	const char *type_variable;
+	// A call goes through a cell until its callee's final code exists, and code that is
+	// compiled after that calls directly.
+	bool calls_directly_once_compiled;
 	// A function's signature may stand for the text of its script, so any edit changes it.
 	bool signature_follows_source;
 	// Whether the instruction is the call by which a stub asks the runtime to install a

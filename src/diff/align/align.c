@@ -23,6 +23,7 @@ static void side_init(struct align_side *side, const struct align_input *input, 
 	*side = (struct align_side){.code = input->graph->disassembly,
 	                            .graph = input->graph,
 	                            .is_other_build = input->is_other_build,
+	                            .may_be_other_instantiation = input->may_be_other_instantiation,
 	                            .uses_facts = input->clues.uses_facts};
 	strands_init(&side->strands, side->graph, arena);
 	values_init(&side->values, &side->strands, arena);

@@ -50,6 +50,7 @@ struct align_input {
 	// The sides ran different builds of the runtime or library, so an offset in it does not
 	// identify a callee.
 	bool is_other_build;
+	bool may_be_other_instantiation; // Of a generic method, than the other side.
 };
 
 struct alignment {

@@ -33,7 +33,7 @@ struct align_side {
 	const struct pointer_use *pointers;
 	struct fingerprint *prints;
 	uint32_t traps;
-	bool is_other_build, uses_facts;
+	bool is_other_build, may_be_other_instantiation, uses_facts;
 	uint32_t *mate; // By strand: its likely counterpart, or NO_ID.
 };
 

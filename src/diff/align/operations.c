@@ -258,8 +258,10 @@ static unsigned compare_callees(struct match *match, const struct pair *pair)
 	} else if (have_comparable_callees(pair)) {
 		if (name_same_callee(base->runtime, a, b) || are_one_virtual_method(pair))
 			return 0;
-		if (base->is_inspected == pair->sides[SIDE_NEW].code->is_inspected ||
-		    !may_differ_by_inspection(base->runtime, a, b))
+		bool names_may_vary =
+			base->is_inspected != pair->sides[SIDE_NEW].code->is_inspected ||
+			pair->sides->may_be_other_instantiation;
+		if (!names_may_vary || !may_differ_by_inspection(base->runtime, a, b))
 			return DIFFERS_CALLEE;
 	}
 	bool calls = a->insn.flow == FLOW_CALL || (a->insn.flow == FLOW_JUMP && !a->table);
@@ -342,6 +344,22 @@ static bool is_unknown_operand(const struct pair *pair, uint8_t number)
 	return !name || compare_in(pair, name, counterpart_in(b, name)) == NAMES_UNKNOWN;
 }
 
+// Whether one side calls directly what the other calls through a cell, only because of when it was
+// compiled. With another build of the runtime, which a listing may be of, it can be a real change.
+static bool is_linked_otherwise(const struct pair *pair)
+{
+	const struct runtime *runtime = pair->sides->code->runtime;
+	const struct instruction *a = instruction_in(pair, SIDE_BASE),
+				 *b = instruction_in(pair, SIDE_NEW);
+	const struct insn *through = a->insn.has_target ? &b->insn : &a->insn;
+	return runtime_table(runtime, diff)->calls_directly_once_compiled &&
+	       !pair->sides->is_other_build && !pair->sides[SIDE_BASE].code->is_listing &&
+	       !pair->sides[SIDE_NEW].code->is_listing && a->insn.flow == FLOW_CALL &&
+	       b->insn.flow == FLOW_CALL && a->insn.has_target != b->insn.has_target &&
+	       through->operands[0].reg == REG_PC && have_comparable_callees(pair) &&
+	       name_same_callee(runtime, a, b);
+}
+
 static void judge_pair(struct match *match, const struct pair *pair)
 {
 	struct judgement judged = match->judged[SIDE_BASE][pair->at[SIDE_BASE]];
@@ -356,7 +374,7 @@ static void judge_pair(struct match *match, const struct pair *pair)
 		judged.changed_operands = (1 << most) - (1 << shared);
 	if ((judged.differences & DIFFERS_CALLEE) && most)
 		judged.changed_operands |= 1 << (most - 1);
-	for (uint8_t i = 0; i < shared; i++) {
+	for (uint8_t i = is_linked_otherwise(pair); i < shared; i++) {
 		bool renamed;
 		unsigned differences = compare_operands(pair, i, &renamed);
 		judged.differences |= differences;

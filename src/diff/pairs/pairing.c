@@ -5,10 +5,6 @@
 
 #include <ctype.h>
 
-enum {
-	HOT_SAMPLES = 8
-};
-
 // What a key is made of.
 enum part {
 	PART_PATH = 1 << 0,
@@ -303,7 +299,7 @@ static void pair(void *context, uint32_t base, uint32_t new_one)
 	pairing->partner[SIDE_NEW][new_one] = base;
 }
 
-static bool has_arguments(const struct function_name *id)
+bool has_type_arguments(const struct function_name *id)
 {
 	return id->name[length_without_arguments(id->runtime, id->name)];
 }
@@ -312,7 +308,8 @@ static bool has_arguments(const struct function_name *id)
 static void pair_if_one_lacks_arguments(void *context, uint32_t base, uint32_t new_one)
 {
 	struct pairer *p = context;
-	if (has_arguments(id_of(p, SIDE_BASE, base)) != has_arguments(id_of(p, SIDE_NEW, new_one)))
+	if (has_type_arguments(id_of(p, SIDE_BASE, base)) !=
+	    has_type_arguments(id_of(p, SIDE_NEW, new_one)))
 		pair(p->pairing, base, new_one);
 }
 

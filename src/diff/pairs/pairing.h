@@ -5,6 +5,10 @@
 #include "diff/pairs/equal_keys.h"
 #include "model/profile.h"
 
+enum {
+	HOT_SAMPLES = 8
+};
+
 struct function_pairing {
 	uint32_t *partner[SIDE_COUNT]; // By function: the other side's, or NO_ID.
 };
@@ -18,6 +22,7 @@ bool same_but_for_counters(const char *a, const char *b);
 
 // The length of a function's name without the type arguments that it has only if it was inspected.
 size_t length_without_arguments(const struct runtime *runtime, const char *name);
+bool has_type_arguments(const struct function_name *id);
 
 enum build_match {
 	BUILD_UNKNOWN,

@@ -17,7 +17,7 @@ enum arch target_arch(const struct target *target)
 	return target->arch;
 }
 
-static void forget_reads(struct target *target)
+void target_forget_reads(struct target *target)
 {
 	if (target->source->forget_reads)
 		target->source->forget_reads(target);
@@ -28,7 +28,7 @@ void target_begin_inspection(struct target *target)
 	target->past_reads.count = 0;
 	buffer_truncate(&target->past_bytes, 0);
 	target->has_fresh_modules = false;
-	forget_reads(target);
+	target_forget_reads(target);
 	target->may_keep_reads = false;
 }
 
@@ -100,7 +100,7 @@ bool target_unchanged_since(struct target *target, size_t mark)
 		if (!target->source->read(target, read->address, buffer_extend(now, read->size),
 		                          read->size, true) ||
 		    memcmp(now->data, target->past_bytes.data + read->start, read->size) != 0) {
-			forget_reads(target);
+			target_forget_reads(target);
 			return false;
 		}
 	}

@@ -13,6 +13,8 @@ enum arch target_arch(const struct target *target);
 // which saves most system calls. It is not for an inspector that reads twice to see whether a word
 // changed, except through target_unchanged_since.
 void target_keep_reads(struct target *target);
+// Later reads give nothing older than this moment. Call it before following a list that grows.
+void target_forget_reads(struct target *target);
 // False unless all of it could be read.
 bool target_read(struct target *target, uint64_t address, void *out, size_t size);
 // An unsigned number of 1, 2, 4 or 8 bytes; 0 if it cannot be read.

@@ -168,6 +168,9 @@ const struct diff_idioms dotnet_diff_idioms = {
 	.job_of_callee = helper_job,
 	.inspector_renames = inspector_renames,
 	.length_without_arguments = length_without_arguments,
+	.type_variable = "!!",
+	// See MethodDesc::TryGetMultiCallableAddrOfCode in coreclr/vm/method.cpp, .NET 8 and 10.
+	.calls_directly_once_compiled = true,
 	.hidden_number = 0xD1FFAB1E, // With DOTNET_JitDisasmDiffable.
 	.misprints_vectors = true, // Observed on .NET 8 and 10.
 	.pointers = &(const struct pointer_idioms){.mark_sequences = mark_stack_cookies,

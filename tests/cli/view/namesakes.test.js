@@ -62,6 +62,25 @@ test('a helper of .NET is one callee in every version, and an overload is anothe
   assert.equal(changed('System.Array::SetValue', ...signatures), true);
 });
 
+const changesOf = (name, ...inputs) => json(['diff', ...inputs, '-f', name]).functions[0].code_changed;
+
+test('rarely sampled code of a generic method may be of any instantiation', () => {
+  const calling = (method, samples) => ['Int32', 'Int64'].map((type) => jitRecording([
+    [`void [app] P::Make(${method})[PreJIT]`, samples, null, 'e8fb000000c3'], [`void [app] Bag\`1[System.${type}]::Add()[PreJIT]`, 1]]));
+  assert.equal(changesOf('Make', ...calling('!!0', 2)), false);
+  assert.equal(changesOf('Make', ...calling('!!0', 50)), true);
+  assert.equal(changesOf('Make', ...calling('int32', 2)), true);
+});
+
+test('a helper of .NET is one callee under the name that it had before', () => {
+  const listing = (callee) => path.join(saveFiles({
+    'out.asm': `; Assembly listing for method P:Run() (Tier1)\n\nG_M000_IG01:\n       push     rax\n       call     ${callee}\n`
+      + '       add      rsp, 8\n       ret\n\n; Total bytes of code 12\n',
+  }), 'out.asm');
+  assert.equal(changesOf('Run', listing('CORINFO_HELP_NEWARR_1_OBJ'), listing('CORINFO_HELP_NEWARR_1_PTR')), false);
+  assert.equal(changesOf('Run', listing('CORINFO_HELP_NEWARR_1_OBJ'), listing('CORINFO_HELP_NEWARR_1_VC')), true);
+});
+
 const needsCompiler = needsProgram('cc');
 const LOADED_AT = 0x10000000;
 

@@ -27,7 +27,6 @@ struct Pair { public Holder Left, Right; }
 
 static class Mine { [ThreadStatic] public static int Count; [ThreadStatic] public static object Last; }
 static class Yours { [ThreadStatic] public static int Count; [ThreadStatic] public static object Last; }
-static class Scratch { [ThreadStatic] public static object Last; }
 static class Box<T> { }
 static class Bag<T> { }
 
@@ -37,12 +36,6 @@ static class Shelf<T>
 {
     [MethodImpl(NoInlining)] public static Type Other() => typeof(Bag<T>);
     [MethodImpl(NoInlining)] public static Type Slot() => typeof(Box<T>);
-}
-
-static class WarmUp<T>
-{
-    [MethodImpl(NoInlining)] public static object Run<U>() => Scratch.Last = new[] { typeof(Box<T>), typeof(Box<U>), OfClass() };
-    [MethodImpl(NoInlining)] static Type OfClass() => typeof(Box<T>);
 }
 
 static class Words
@@ -135,9 +128,8 @@ static class Program
             n => Words.Checked(1, circle), n => Words.Returned(n, n, circle), n => { if (n % 16 == 0) Words.Helpers(objects, n); },
             n => Shelf<string>.Slot(),
         };
-        // The JIT calls a helper directly once that has run, so these run first in every case.
-        WarmUp<string>.Run<string>();
         // The runtime numbers classes with thread statics, and slots of dictionaries, as it meets them.
+        // And .NET 10 calls a helper directly once that has run.
         if (Environment.GetEnvironmentVariable("WORDS_DETOUR") != null) Detour();
         for (int round = 0; !done; round++) {
             foreach (var step in steps)

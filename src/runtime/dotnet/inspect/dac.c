@@ -180,6 +180,7 @@ bool dac_catch_up(struct dac *dac)
 	if (!dac->is_stale)
 		return false;
 	dac->is_stale = false;
+	target_forget_reads(dac->target);
 	ask(dac->process, FLUSH, 0);
 	return true;
 }

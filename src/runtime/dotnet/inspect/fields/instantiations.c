@@ -80,14 +80,17 @@ void instantiations_take_new(struct instantiations *list, uint64_t *place, struc
 	if (!*place ||
 	    !target_read(clr->target, clr_word(clr, module->data.address + *place), &table,
 	                 sizeof(table)) ||
-	    table.count == list->count)
+	    (table.count == list->count && table.buckets == list->buckets))
 		return;
 	// New entries are at the heads of their chains, unless the table has grown.
 	bool has_grown = table.buckets != list->buckets;
 	list->buckets = table.buckets;
 	list->count = table.count;
 	size_t count, steps_left = 2 * (size_t)table.count;
+	// The buckets must be no older than the count, and the entries no older than the buckets.
+	target_forget_reads(clr->target);
 	AUTO_FREE uint64_t *buckets = read_buckets(clr, table.buckets, &count);
+	target_forget_reads(clr->target);
 	for (size_t i = 0; i < count; i++) {
 		struct entry entry;
 		for (uint64_t at = buckets[i]; steps_left; at = entry.next, steps_left--) {

@@ -33,13 +33,15 @@ static bool find_own_bases(struct clr *clr, uint64_t class, struct static_bases 
 
 // An instantiation has a number in its module. That follows the pointer to its own static fields,
 // among the optional members after its virtual slots.
-static bool find_generic_bases(struct clr *clr, uint64_t class, struct static_bases *out)
+static void find_generic_bases(struct clr *clr, uint64_t class, struct static_bases *out)
 {
-	uint64_t words[MAX_CLASS_WORDS];
 	struct dac_module_statics shared;
-	if (!target_read(clr->target, class + CLASS_VIRTUAL_CHUNKS, words, sizeof(words)) ||
-	    !dac_module_statics(clr->dac, clr_word(clr, class + CLASS_LOADER_MODULE_8), &shared))
-		return false;
+	if (!dac_module_statics(clr->dac, clr_word(clr, class + CLASS_LOADER_MODULE_8), &shared))
+		return;
+	// The newest class may lie just before memory that is not yet mapped.
+	uint64_t words[MAX_CLASS_WORDS];
+	for (size_t i = 0; i < MAX_CLASS_WORDS; i++)
+		words[i] = clr_word(clr, class + CLASS_VIRTUAL_CHUNKS + i * WORD);
 	for (size_t i = 0; i + 1 < MAX_CLASS_WORDS; i++) {
 		if (words[i + 1] >= MAX_GENERIC_CLASSES || !words[i] ||
 		    clr_word(clr, words[i]) != class)
@@ -50,9 +52,8 @@ static bool find_generic_bases(struct clr *clr, uint64_t class, struct static_ba
 				clr, clr_word(clr, shared.primitives + MODULE_GENERIC_CLASSES) +
 					     number * GENERIC_CLASS_ENTRY_SIZE);
 		out->references = out->primitives ? clr_word(clr, out->primitives) : 0;
-		return true;
+		return;
 	}
-	return false;
 }
 
 bool static_bases_find(struct clr *clr, uint64_t class, bool is_instantiation,
@@ -68,8 +69,11 @@ bool static_bases_find(struct clr *clr, uint64_t class, bool is_instantiation,
 		return false;
 	if (clr->version > 8)
 		return find_own_bases(clr, class, out);
-	if (is_instantiation)
-		return flags & HAS_GENERIC_STATICS_8 && find_generic_bases(clr, class, out);
+	if (is_instantiation) {
+		if (flags & HAS_GENERIC_STATICS_8)
+			find_generic_bases(clr, class, out);
+		return flags & HAS_GENERIC_STATICS_8;
+	}
 	struct dac_class data;
 	struct dac_module_statics shared;
 	if (!clr_class(clr, class, &data) || data.has_own_statics ||

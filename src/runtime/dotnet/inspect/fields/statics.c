@@ -122,6 +122,7 @@ static void index_loaded_classes(struct statics *statics, struct clr *clr,
 	AUTO_FREE uint64_t *classes = xcalloc(count, WORD);
 	if (!target_read(clr->target, in->module->data.types, classes, count * WORD))
 		return;
+	target_forget_reads(clr->target);
 	vec_each(row, &in->waiting)
 		if (!classes[*row] ||
 		    !index_class(statics, clr, classes[*row] & ~(uint64_t)MAP_FLAGS, false))
@@ -151,8 +152,9 @@ static bool catch_up(struct statics *statics, struct clr *clr)
 	statics->next_step++;
 	if (step == STATICS_OF_NEW_MODULES)
 		clr_list_modules(clr);
-	vec_each(module, &clr->modules) {
-		struct indexed_module *in = indexed(statics, clr, *module);
+	// Indexing a class may add modules.
+	for (size_t i = 0; i < clr->modules.count; i++) {
+		struct indexed_module *in = indexed(statics, clr, clr->modules.items[i]);
 		if (step != STATICS_OF_INSTANTIATIONS)
 			index_loaded_classes(statics, clr, in);
 		if (step != STATICS_OF_CLASSES)
