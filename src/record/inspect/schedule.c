@@ -15,13 +15,14 @@ enum {
 	HOT_SAMPLES = 3,
 	HOT_SHARE = 100,
 	// The budget counts bytes of code, so that the speed and load of the machine do not decide
-	// which code gets names. A byte takes about a quarter of a microsecond.
+	// which code gets names.
 	BYTES_PER_INSPECTION = 512, // What one costs whatever its size.
 	FIRST_BUDGET_BYTES = 600 << 10,
 	BUDGET_BYTES_PER_CPU_MS = 60,
-	// In case a program's code is far slower to inspect, the worker's CPU time is limited too:
-	// to one part in TIME_LIMIT_SHARE of the process's, but no less than a second.
-	TIME_LIMIT_SHARE = 20,
+	// Where inspecting is slow, the worker's CPU time runs out first. It gets this percentage
+	// of the process's, but no less than LEAST_TIME_MS.
+	TIME_PERCENT = 3,
+	LEAST_TIME_MS = 400,
 };
 
 // What the budget still has room for. Each includes those before it.
@@ -175,10 +176,11 @@ static enum allowance allowance_at(struct schedule *schedule, uint64_t cpu_ns, u
 	if (schedule->has_spare_processor)
 		return ALLOWS_ALL;
 	uint64_t budget = FIRST_BUDGET_BYTES + cpu_ns / NS_PER_MS * BUDGET_BYTES_PER_CPU_MS;
-	if (schedule->spent_bytes > budget ||
-	    schedule->spent_ns > MAX_OF(NS_PER_SECOND, cpu_ns / TIME_LIMIT_SHARE))
+	uint64_t time_ns = MAX_OF(LEAST_TIME_MS * NS_PER_MS, cpu_ns / 100 * TIME_PERCENT);
+	if (schedule->spent_bytes > budget || schedule->spent_ns > time_ns)
 		return ALLOWS_HOT_CODE;
-	return schedule->spent_bytes > budget / 2 ? ALLOWS_FIRST_LOOKS : ALLOWS_ALL;
+	bool is_half_spent = schedule->spent_bytes > budget / 2 || schedule->spent_ns > time_ns / 2;
+	return is_half_spent ? ALLOWS_FIRST_LOOKS : ALLOWS_ALL;
 }
 
 static void ask_more(struct schedule *schedule, const struct code_map *map, uint64_t now_ns)
