@@ -164,7 +164,7 @@ struct error *recording_open_jitdump(struct input_file *file, const struct open_
 struct error *recording_open_perf_map(struct input_file *file, const struct open_options *options,
                                       struct profile **out)
 {
-	TRY(perf_map_check_length(file));
+	TRY(input_check_lines(file, "perf map", MAX_CODE_ENTRIES));
 	struct ingest *ingest = ingest_create(file->name, options);
 	struct event_sink *sink = ingest_sink(ingest);
 	sink->setting(sink, "input", path_base_name(file->name));

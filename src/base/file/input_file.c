@@ -14,6 +14,7 @@
 enum {
 	READ_SIZE = 1 << 18,
 	CHECKED_HEAD = 1 << 20,
+	RELEASE_STEP = 2 << 20,
 	CHECK_STEP = 16 << 20,
 };
 
@@ -24,6 +25,23 @@ struct error *input_check_size(const char *name, uint64_t size, const char *kind
 	bool in_gib = max_mib >= 1024;
 	return error_new("%s: is larger than %zu %s, the limit for a %s", name,
 	                 in_gib ? max_mib >> 10 : max_mib, in_gib ? "GiB" : "MiB", kind);
+}
+
+struct error *input_check_lines(const struct input_file *file, const char *kind, size_t max_lines)
+{
+	if (file->size <= max_lines)
+		return NULL;
+	for (size_t lines = 0, at = 0; at < file->size; lines++) {
+		if (lines == max_lines)
+			return error_new("%s: has more than %zu lines, the limit for a %s",
+			                 file->name, max_lines, kind);
+		const uint8_t *newline = memchr(file->data + at, '\n', file->size - at);
+		size_t next = newline ? (size_t)(newline + 1 - file->data) : file->size;
+		if (next / RELEASE_STEP != at / RELEASE_STEP)
+			input_file_release(file, at - at % RELEASE_STEP, next);
+		at = next;
+	}
+	return NULL;
 }
 
 struct error *input_check_growth(const struct input_file *file, const struct buffer *content,

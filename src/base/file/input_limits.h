@@ -23,12 +23,15 @@ enum {
 	MAX_SOURCE_MIB = 64,
 
 	MAX_CODE_ENTRIES = 5 * 1000 * 1000, // In one jitdump or perf map.
+	MAX_LOG_LINES = 10 * 1000 * 1000,
 	MAX_NAMED_FRAMES = 10 * 1000 * 1000, // Distinct ones, in stacks that another tool named.
 };
 
 // `kind` is what users call such a file, as in "jitdump".
 MUST_CHECK struct error *input_check_size(const char *name, uint64_t size, const char *kind,
                                           size_t max_mib);
+MUST_CHECK struct error *input_check_lines(const struct input_file *file, const char *kind,
+                                           size_t max_lines);
 // As input_file_init_regular, for a file that may not pass that size.
 MUST_CHECK struct error *input_file_init_within(struct input_file *file, const char *path,
                                                 const char *kind, size_t max_mib);

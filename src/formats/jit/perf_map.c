@@ -217,23 +217,12 @@ static void emit_entries(const struct input_file *file, const struct perf_map_bi
 		          file->name, line.number);
 }
 
-struct error *perf_map_check_length(const struct input_file *file)
-{
-	const char *text = (const char *)file->data;
-	struct line_reader line = {.rest = text, .end = text + file->size};
-	while (file->size > MAX_CODE_ENTRIES && line_next(&line))
-		if (line.number > MAX_CODE_ENTRIES)
-			return error_new("%s: has more than %d lines, the limit for a perf map",
-			                 file->name, MAX_CODE_ENTRIES);
-	return NULL;
-}
-
 void perf_map_emit(struct input_file *file, const struct perf_map_binding *binding,
                    struct event_sink *sink)
 {
 	if (file->size && (binding->is_pasted || !is_plain(file)))
 		clean(file, sink);
-	struct error *err = perf_map_check_length(file);
+	struct error *err = input_check_lines(file, "perf map", MAX_CODE_ENTRIES);
 	if (err)
 		sink_warn_error(sink, err);
 	else if (file->size)

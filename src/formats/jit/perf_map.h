@@ -13,7 +13,6 @@ struct perf_map_binding {
 	bool is_pasted; // Then a missing last line end is no sign of a cut.
 };
 
-MUST_CHECK struct error *perf_map_check_length(const struct input_file *file);
 // Gives the file to the sink's keep_file. One that is too long gives only a warning.
 void perf_map_emit(struct input_file *file, const struct perf_map_binding *binding,
                    struct event_sink *sink);

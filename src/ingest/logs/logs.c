@@ -1,5 +1,6 @@
 #include "ingest/logs/logs.h"
 
+#include "base/file/input_limits.h"
 #include "base/text.h"
 #include "formats/text/log_lines.h"
 #include "ingest/logs/join.h"
@@ -42,6 +43,8 @@ bool jit_logs_recognise_binary(const uint8_t *data, size_t size)
 struct error *jit_logs_read(struct jit_logs *logs, const struct input_file *file)
 {
 	const struct log_kind *kind = kind_of(file->data, file->size);
+	if (kind && kind->has_line)
+		TRY(input_check_lines(file, "runtime's log", MAX_LOG_LINES));
 	return kind ? kind->read(file, logs) : error_new("%s: not a runtime's log", file->name);
 }
 

@@ -78,9 +78,11 @@ test('a compressed bomb is refused by what it starts with', () => {
   assertRefused(['report', bomb], `${bomb}: is larger than 256 MiB, the limit for a listing`);
 });
 
-test('too many lines in a perf map', () => {
+test('too many lines in a perf map or a log', () => {
   const file = saved(map + '\n'.repeat(5_000_000));
   assertRefused(['report', file], `${file}: has more than 5000000 lines, the limit for a perf map`);
+  const log = saved(v8Rows + '\n'.repeat(10_000_000));
+  assertRefused(['inlining', log], `${log}: has more than 10000000 lines, the limit for a runtime's log`);
 });
 
 test('too many pieces of code in a jitdump', needsProgram('zstd'), () => {
