@@ -125,7 +125,7 @@ static class Program
             n => Words.Virtual(circle), n => Words.Folded(), n => Words.Delegate(next), n => Words.Generic(n),
             n => Words.Generic(0.5), n => Words.Checks(numbers, n), n => text.Length = 0,
             n => Words.Field(circle), n => Words.ThreadNumber(), n => Words.ThreadObject(), n => Words.Shared<string>(),
-            n => Words.Checked(1, circle), n => Words.Returned(n, n, circle), n => { if (n % 16 == 0) Words.Helpers(objects, n); },
+            n => Words.Checked(1, circle), n => Words.Returned(n, n, circle), n => { if (n % 2 == 0) Words.Helpers(objects, n); },
             n => Shelf<string>.Slot(),
         };
         // The runtime numbers classes with thread statics, and slots of dictionaries, as it meets them.

@@ -3,7 +3,8 @@
 enum {
 	MODULE_WORDS = 192,
 	MAX_BUCKETS = 1 << 22,
-	// Before the buckets come their count and the next array, and on .NET 10 one word more.
+	// Before the buckets come their count and the next array. .NET 10 and later builds of .NET
+	// 8 have a third word, which is odd and so reads as an empty bucket.
 	SPECIAL_SLOTS = 2,
 	ENTRY_FLAG = 1,
 	MAX_TRIES = 32,
@@ -29,7 +30,7 @@ static bool read_entry(struct clr *clr, uint64_t address, struct entry *out)
 static uint64_t *read_buckets(struct clr *clr, uint64_t address, size_t *count)
 {
 	uint64_t length = clr_word(clr, address);
-	*count = length > MAX_BUCKETS ? 0 : length + SPECIAL_SLOTS + (clr->version > 8);
+	*count = length > MAX_BUCKETS ? 0 : length + SPECIAL_SLOTS + 1;
 	uint64_t *buckets = xcalloc(*count + SPECIAL_SLOTS, WORD);
 	if (!target_read(clr->target, address, buckets, *count * WORD))
 		*count = 0;
