@@ -60,6 +60,7 @@ for (const axis of axes.filter(({ name }) => name.match(axisPattern))) {
   console.error(axis.name);
   const sizes = [axis.size, FACTOR * axis.size].map((size) => prepare(axis, size, path.join(directory, `${axis.name.replaceAll(/\W/g, '-')}-${size}`)));
   const results = axis.commands.filter((command) => command.match(commandPattern)).map((command) => growth(command, sizes)).filter(Boolean);
+  if (!results.length && !commandPattern) throw new Error(`${axis.name}: every command refused the input`);
   const worst = (key) => Math.max(...results.map((costs) => ratio(costs, key))).toFixed(1);
   console.log(`| ${axis.name} | ${axis.size.toLocaleString('en')} | ${results.length} | ${worst('ms')} | ${worst('mib')} |`);
 }
