@@ -1,4 +1,4 @@
-// Arguments are passed as docs/design/coreclr/botr/clr-abi.md in dotnet/runtime describes, for .NET
+// Arguments are passed as the design note clr-abi.md of dotnet/runtime says, for .NET
 // 8 and 10: `this` first, then any hidden ones, then those of the signature.
 #include "runtime/dotnet/inspect/fields/pointees.h"
 
