@@ -29,8 +29,9 @@ static bool looks_at_tag(const struct guess *guess, uint32_t instruction)
 	return is_named(insn, "test") || is_named(insn, "tst") || is_named(insn, "and");
 }
 
-// The V8 of Node 26 calls a known function through an entry in its dispatch table. Entries are
-// handed out in the order in which functions are created.
+// V8 13.6 and 14.6 call a known function through an entry in their dispatch table
+// (JS_DISPATCH_HANDLE in src/codegen/reloc-info.h). Entries are handed out in the order in which
+// functions are created.
 static void mark_dispatch_handles(const struct guess *guess)
 {
 	for (uint32_t i = 0; i + HANDLE_TO_SHIFT < guess->code->count; i++) {

@@ -26,7 +26,8 @@ static uint64_t destination_of(const struct inspection *inspection, const struct
 	return call->has_target ? call->target : 0;
 }
 
-// A call to an interpreted method goes through a stub in the caller, which loads that Method.
+// A call to an interpreted method goes through a stub in the caller, which loads that Method:
+// see emit_to_interp_stub in cpu/x86/compiledIC_x86.cpp. JDK 17 and 25 generate it alike.
 static uint64_t linked_method(const struct inspection *inspection, uint64_t destination)
 {
 	const struct inspected_code *code = inspection->code;
