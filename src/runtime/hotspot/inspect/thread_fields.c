@@ -32,6 +32,7 @@ static void learn_g1_queues(struct inspected_jvm *jvm)
 		uint8_t offsets[COUNT_OF(names)];
 	} layouts[] = {
 		{17, {0x20, 0x30, 0x38, 0x40, 0x50}},
+		{21, {0x28, 0x38, 0x40, 0x48, 0x58}},
 		{25, {0x38, 0x40, 0x48, 0x50, 0x58}},
 	};
 	for (size_t i = 0; i < COUNT_OF(layouts); i++)
