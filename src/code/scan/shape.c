@@ -93,6 +93,14 @@ static size_t skip_patch(struct code_span a, struct code_span b, size_t at)
 	return is_patch_point(&old) ? end_of_covered(b, a.bytes, at, old.size) : 0;
 }
 
+// arm64 code loads pointers from a pool among its instructions, where a collector rewrites them.
+static bool loads_from_pool(enum arch arch, const struct insn *insn)
+{
+	return arch == ARCH_ARM64 && !strcmp(insn->mnemonic, "ldr") && !insn->vector_bytes &&
+	       insn->operands[0].size == sizeof(uint64_t) && insn->operands[0].reg != REG_ZERO &&
+	       insn->operands[1].kind == OPERAND_ADDRESS;
+}
+
 bool code_is_same_stream(struct code_span code, const uint8_t *other)
 {
 	size_t end = code.size;
@@ -101,9 +109,17 @@ bool code_is_same_stream(struct code_span code, const uint8_t *other)
 	if (end && !code_can_decode(code.arch))
 		return false;
 	struct code_span later = {code.arch, other, code.size, code.address};
+	CLEANUP(id_map_deinit) struct id_map pool = {0};
 	for (size_t at = 0; at < end;) {
+		if (id_map_get(&pool, code.address + at) != NO_ID) {
+			at += sizeof(uint64_t);
+			continue;
+		}
 		struct insn insn;
-		size_t size = code_decode(code, at, &insn) ? insn.size : alignment(code.arch);
+		bool is_insn = code_decode(code, at, &insn);
+		size_t size = is_insn ? insn.size : alignment(code.arch);
+		if (is_insn && loads_from_pool(code.arch, &insn))
+			*id_map_slot(&pool, (uint64_t)insn.operands[1].value) = 0;
 		if (!memcmp(code.bytes + at, other + at, MIN_OF(size, code.size - at)))
 			at += size;
 		else if (is_run_of_filler(code, at, GAP_SIZE) ||

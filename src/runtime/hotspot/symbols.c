@@ -53,7 +53,8 @@ static bool parse_hotspot(const char *symbol, struct symbol_name *out, struct ar
 
 static enum function_role role_of(const struct function_name *id)
 {
-	static const char *const stubs[] = {"vtable stub", "itable stub", "I2C/C2I adapters", NULL};
+	static const char *const stubs[] = {"vtable stub", "itable stub", "I2C/C2I adapters",
+	                                    "InlineCacheBuffer", NULL};
 	if (id->signature)
 		return FUNCTION_USER;
 	if (starts_with(id->name, "Interpreter"))

@@ -1,4 +1,6 @@
 #include "base/text.h"
+#include "code/scan/shape.h"
+#include "ingest/rules.h"
 #include "support/scene.h"
 #include "support/testing.h"
 
@@ -316,6 +318,36 @@ static void a_long_jump_joins_a_loop_but_not_another_routine(void **state)
 	}
 }
 
+static void a_moved_pointer_in_an_arm64_pool_is_no_new_code(void **state)
+{
+	// ldr x0, .+8; ret; and the pointer, whose halves decode as other instructions each time.
+	struct code_span code = {
+		ARCH_ARM64, CODE("\x40\0\0\x58\xc0\x03\x5f\xd6\x01\x04\0\x91\xa3\x0d\0\0"), 0x1000};
+	const char *moved = "\x40\0\0\x58\xc0\x03\x5f\xd6\x41\x00\x40\xf9\x4e\x2a\0\0";
+	const char *other = "\x40\0\0\x58\x01\x04\0\x91\x01\x04\0\x91\xa3\x0d\0\0";
+	assert_int_equal(code_is_same_stream(code, (const uint8_t *)moved),
+	                 code_can_decode(ARCH_ARM64));
+	assert_false(code_is_same_stream(code, (const uint8_t *)other));
+}
+
+static const char *name_in(const char *program, enum arch arch, const uint8_t *bytes, size_t size)
+{
+	struct found_routine routine = {{arch, bytes, size, 0x1000}, NULL, "", program};
+	CLEANUP(arena_deinit) struct arena arena = {0};
+	return rules_name_routine(&routine, &arena).name;
+}
+
+static void a_slot_of_the_jvms_inline_cache_buffer_is_named(void **state)
+{
+	// movabs rax, class; jmp. Then ldr x9, class; b.
+#define X86_SLOT CODE("\x48\xb8\x08\x10\0\0\x08\0\0\0\xe9\0\x10\0\0")
+#define ARM64_SLOT CODE("\x89\0\0\x58\0\x04\0\x14")
+	assert_string_equal(name_in("java", ARCH_X86_64, X86_SLOT), "InlineCacheBuffer");
+	assert_null(name_in("luajit", ARCH_X86_64, X86_SLOT));
+	if (code_can_decode(ARCH_ARM64))
+		assert_string_equal(name_in("java", ARCH_ARM64, ARM64_SLOT), "InlineCacheBuffer");
+}
+
 static void the_barrier_that_ran_is_cut_from_its_record(void **state)
 {
 	struct scene s;
@@ -448,6 +480,8 @@ int main(void)
 		cmocka_unit_test(a_luajit_trace_is_named_by_the_number_that_it_stores),
 		cmocka_unit_test(random_events_leave_every_offset_inside_its_code),
 		cmocka_unit_test(a_long_jump_joins_a_loop_but_not_another_routine),
+		cmocka_unit_test(a_moved_pointer_in_an_arm64_pool_is_no_new_code),
+		cmocka_unit_test(a_slot_of_the_jvms_inline_cache_buffer_is_named),
 		cmocka_unit_test(the_barrier_that_ran_is_cut_from_its_record),
 		cmocka_unit_test(a_page_that_changes_often_is_rebuilt_exactly),
 	};
