@@ -155,10 +155,12 @@ static void follow_stop(struct ptrace_sampler *self, struct tracee *tracee, int 
 // An exec ends the process's other threads, and gives this one the process's id.
 static void handle_exec(struct ptrace_sampler *self, pid_t pid)
 {
-	unsigned long former_tid = 0;
-	ptrace(PTRACE_GETEVENTMSG, pid, 0L, &former_tid);
-	forget(self, find_tracee(self, (pid_t)former_tid));
-	forget(self, find_tracee(self, pid));
+	// If its id has changed, or seems to have from within a pid namespace, ptrace refuses it
+	// until this stop is consumed (looks_like_a_spurious_pid in Linux 6.1's kernel/ptrace.c).
+	waitid(P_PID, (id_t)pid, &(siginfo_t){0}, WSTOPPED | WNOHANG | __WALL | __WNOTHREAD);
+	for (size_t i = self->tracees.count; i-- > 0;)
+		if (self->tracees.items[i].pid == pid)
+			forget(self, &self->tracees.items[i]);
 	if (!exec_lost_privileges(pid)) {
 		ptrace(PTRACE_DETACH, pid, 0L, 0L);
 		return;

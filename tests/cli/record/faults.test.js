@@ -93,9 +93,11 @@ test('ring overflow is counted', needsPerf, async () => {
 
 test('a spool that cannot grow ends the recording, not the program', needsPerf, () => {
   const session = new Session();
-  const through = ['prlimit', '--fsize=300000'];
-  const { stdout, stderr } = session.record(['-g', '-F', '9999', '--', behave, 'spin'], { through });
-  assert.equal(stdout, 'done\n');
+  // The spool would pass a megabyte, and the profile stays far below the limit.
+  const through = ['prlimit', '--fsize=700000'];
+  const command = ['sh', '-c', 'for i in 1 2 3 4 5 6; do "$0" spin; done', behave];
+  const { stdout, stderr } = session.record(['-g', '-F', '9999', '--', ...command], { through });
+  assert.equal(stdout, 'done\n'.repeat(6));
   assert.match(stderr, /stopped early.*File too large/);
   assert.equal(session.hottest().name, 'spin_late');
 });

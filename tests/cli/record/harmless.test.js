@@ -6,7 +6,7 @@ import path from 'node:path';
 import test from 'node:test';
 
 import { program } from '../../support/jitscope.js';
-import { background, needsPerf, needsRoot, samplers, Session, until } from '../../support/recorder.js';
+import { background, needsNamespaces, needsPerf, needsRoot, NEW_NAMESPACES, samplers, Session, until } from '../../support/recorder.js';
 import { needsAll, needsX86 } from '../../support/runtimes.js';
 
 const behave = program('behave');
@@ -163,4 +163,10 @@ test('count leaves a set-group-ID program its privilege', needsAll(needsRoot, ne
   fs.chmodSync(id, 0o2755);
   const plain = execFileSync(id, ['-g'], { ...session.user, encoding: 'utf8' });
   assert.equal(session.run(['count', '-f', 'main', '--', id, '-g']).stdout, plain);
+});
+
+test('ptrace: programs that are executed during a sample in a pid namespace run on', needsAll(needsPtrace, needsNamespaces), () => {
+  const script = 'for i in $(seq 400); do env true; done; echo done';
+  const { stdout } = new Session().record(['--sampler', 'ptrace', '--', ...NEW_NAMESPACES, 'sh', '-c', script]);
+  assert.equal(stdout, 'done\n');
 });
