@@ -14,6 +14,13 @@ import { dotnet, inSource, jitscope, NODE_FLAGS, samply, workload } from './tool
 
 const RATE = ['-g', '-F', '9999'];
 const PERF_RECORD = ['perf', 'record', '-k', 'mono', ...RATE];
+// Writes a profiler's own peak memory after its program has exited to the file `peak`, in KiB.
+const NOTING_PEAK = ['bash', '-c', `"$@" & profiler=$!; exec 3<> <(:); peak=0
+  while status=$(<"/proc/$profiler/status") && [[ $status =~ VmRSS:[[:space:]]*([0-9]+) ]]; do
+    if [[ -e exited ]] && ((BASH_REMATCH[1] > peak)); then peak=\${BASH_REMATCH[1]}; fi
+    read -rt 0.01 -u 3
+  done 2>/dev/null
+  echo "$peak" >peak; wait "$profiler"`, 'bash'];
 const JITSCOPE_RECORD = [jitscope, 'record', ...RATE, '--'];
 
 /** @param {number} value */
@@ -120,9 +127,13 @@ function waitAfterExit(bench) {
   /** @type {(runs: number, program: string[]) => number} */
   const waitAfter = (runs, program) =>
     inTurn(runs, [() => inEmptyDirectory(bench, (cwd) => measureAround(JITSCOPE_RECORD, program, { cwd }))])[0].wait;
-  const wait = waitAfter(1, ['node', largeProgram(bench)]);
+  const { wait, mib } = inEmptyDirectory(bench, (cwd) => ({
+    ...measureAround([...NOTING_PEAK, ...JITSCOPE_RECORD], ['node', largeProgram(bench)], { cwd }),
+    mib: Number(fs.readFileSync(path.join(cwd, 'peak'), 'utf8')) / 1024,
+  }));
   return [
     ['wait after the large run exits, against `samply import`', duration(wait), duration(peer.seconds), `${digits(wait / peer.seconds)} times as long`],
+    ['peak memory of `record` while it saves', `${digits(mib)} MiB`, '', ''],
     ['wait after `node -e 0` exits', duration(waitAfter(bench.runs, ['node', '-e', '0'])), '', ''],
   ];
 }

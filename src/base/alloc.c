@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 enum {
-	HUGE_PAGE = 2 << 20
+	SMALLEST_WITH_HUGE_PAGES = 4 << 20
 };
 
 void exit_out_of_memory(void)
@@ -26,7 +26,7 @@ static void *checked(void *memory)
 // whole block, since a mapping that it split in two could no longer grow in place.
 static void *with_huge_pages(void *memory, size_t size)
 {
-	if (size >= HUGE_PAGE) {
+	if (size >= SMALLEST_WITH_HUGE_PAGES) {
 		size_t before = (uintptr_t)memory % (size_t)sysconf(_SC_PAGESIZE);
 		madvise((char *)memory - before, before + size, MADV_HUGEPAGE);
 	}

@@ -10,6 +10,7 @@
 #include "record/tracker.h"
 
 #include <fcntl.h>
+#include <malloc.h>
 #include <math.h>
 #include <poll.h>
 #include <sys/ptrace.h>
@@ -18,7 +19,8 @@
 #include <unistd.h>
 
 enum {
-	STEP_MS = 10
+	STEP_MS = 10,
+	KEPT_BUFFER_BYTES = 16 << 20,
 };
 
 // How long a command gets to end after a signal before we save without waiting for it.
@@ -251,6 +253,9 @@ static void take_records(struct recorder *recorder)
 	buffer_truncate(&recorder->records, 0);
 	recorder->sampler->read(recorder->sampler, &recorder->records);
 	tracker_take(&recorder->tracker, &recorder->records);
+	// A backlog of copied stacks must not set our size for the rest of the recording.
+	if (recorder->records.capacity > KEPT_BUFFER_BYTES)
+		buffer_deinit(&recorder->records);
 	spool_flush_if_due(&recorder->spool);
 	recorder->status.samples = recorder->tracker.samples;
 	recorder->status.lost = recorder->tracker.lost;
@@ -305,6 +310,22 @@ void recorder_processes(const struct recorder *recorder, struct pid_list *out)
 			vec_push(out, process->pid);
 }
 
+// Reading the spool needs much memory, so what recording needed is given back first. With no
+// process left, no further step is taken.
+static void make_room(struct recorder *recorder)
+{
+	struct tracker *tracker = &recorder->tracker;
+	mapped_files_release(&tracker->mapped_files);
+	buffer_deinit(&recorder->records);
+	if (recorder->status.ended && !tracker->processes.live.count) {
+		recorder->sampler->destroy(recorder->sampler);
+		recorder->sampler = NULL;
+		unwinding_destroy(tracker->unwinding);
+		tracker->unwinding = NULL;
+	}
+	malloc_trim(0);
+}
+
 static struct error *read_spool(struct recorder *recorder, bool final,
                                 const struct open_options *options, struct profile **out)
 {
@@ -312,6 +333,8 @@ static struct error *read_spool(struct recorder *recorder, bool final,
 	tracker_collect(&recorder->tracker, final);
 	spool_flush(spool);
 	spool->is_complete = final;
+	if (final)
+		make_room(recorder);
 	const char *directory;
 	TRY(spool_files_gather(&spool->files, spool->directory, &directory));
 	struct open_options own = options ? *options : (struct open_options){0};

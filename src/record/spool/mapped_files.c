@@ -256,6 +256,13 @@ struct native_file *mapped_files_native(struct mapped_files *files, uint32_t id)
 	return file->native;
 }
 
+void mapped_files_release(const struct mapped_files *files)
+{
+	vec_each(file, &files->held)
+		if (file->native)
+			native_file_release(file->native);
+}
+
 static bool still_holds_content(const struct held_file *file)
 {
 	struct stat now;
