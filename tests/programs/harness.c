@@ -20,7 +20,8 @@ enum {
 	ITERATIONS = 2,
 };
 
-static double now_ns(clockid_t clock)
+// Inlined, it would take samples from its callers in some views and not in others.
+static __attribute__((noinline)) double now_ns(clockid_t clock)
 {
 	struct timespec now;
 	clock_gettime(clock, &now);
