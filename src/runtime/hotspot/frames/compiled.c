@@ -73,6 +73,8 @@ struct lookahead {
 	bool has_called;
 	bool has_aligned; // It has rounded the stack pointer down, for a call of C code.
 	struct machine at_call;
+	size_t last_jump_back; // The offset of that jump, or 0.
+	bool is_circling; // It has met the same jump back twice in a row.
 };
 
 // The stack grows in a prologue, but also where an intrinsic or a slow path saves registers. And
@@ -150,6 +152,27 @@ static struct frame_rule rule_from_saved_stack_pointer(const struct lookahead *a
 	return rule;
 }
 
+// Jumps are followed and most branches are not. A loop that ends in a jump, as in String.compareTo,
+// is left by its next forward branch.
+static size_t next_offset(struct lookahead *ahead, const struct insn *insn, size_t at)
+{
+	size_t target = insn->target - ahead->site->code.address;
+	if (insn->flow == FLOW_JUMP) {
+		if (target <= at) {
+			ahead->is_circling = ahead->last_jump_back == at;
+			ahead->last_jump_back = at;
+		}
+		return target;
+	}
+	bool leads_on = insn->flow == FLOW_BRANCH && insn->has_target && target > at &&
+	                target < ahead->site->code.size;
+	// After an epilogue, a branch if below passes the call for @ReservedStackAccess.
+	if (!leads_on || !(ahead->is_circling || insn->condition == COND_BELOW))
+		return at + insn->size;
+	ahead->is_circling = false;
+	return target;
+}
+
 struct frame_rule compiled_frame_rule(const struct frame_site *site, int64_t frame_size)
 {
 	struct code_span code = site->code;
@@ -185,11 +208,7 @@ struct frame_rule compiled_frame_rule(const struct frame_site *site, int64_t fra
 		machine_run(&ahead.machine, &insn);
 		ahead.has_aligned |= !strcmp(insn.mnemonic, "and") &&
 		                     insn.writes & REG_BIT(ahead.abi->stack_pointer);
-		// After an epilogue, this branch passes the call for @ReservedStackAccess.
-		bool is_taken = insn.flow == FLOW_JUMP ||
-		                (insn.flow == FLOW_BRANCH && is_inside &&
-		                 insn.condition == COND_BELOW && insn.target > code.address + at);
-		at = is_taken ? insn.target - code.address : at + insn.size;
+		at = next_offset(&ahead, &insn, at);
 		if (steps >= 2 * MAX_STEPS)
 			return (struct frame_rule){.kind = FRAME_UNKNOWN};
 		if (insn.flow == FLOW_NEXT && insn.writes & REG_BIT(ahead.abi->stack_pointer))
