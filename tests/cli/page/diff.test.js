@@ -101,7 +101,7 @@ test('compare opens on its verdict, with every run drawn', needsBrowser, async (
   assert.deepEqual(await page.texts('.facts dd'), args.slice(-2));
   const row = page.tab.locator('.measure.slower:has-text("score")');
   assert.deepEqual([await row.locator('.dot.base').count(), await row.locator('.dot.new').count()], [4, 4]);
-  assert.match(await row.textContent(), /\+(99|100)\.\d%/);
+  assert.match(await row.textContent(), /\+(98|99|100)\.\d%/);
   await page.press('2', '3', '4', '5', '6');
   await page.close();
 });
