@@ -50,6 +50,11 @@ uint32_t body_unknown(struct ingest *ingest, uint32_t *id, const char *name,
 	return *id;
 }
 
+uint32_t body_unmapped(struct ingest *ingest)
+{
+	return body_unknown(ingest, &ingest->unmapped_body, "[unknown]", NULL);
+}
+
 const uint8_t *body_recorded_bytes(const struct ingest *ingest, const struct body *body)
 {
 	if (body->kind != BODY_NATIVE)

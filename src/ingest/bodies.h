@@ -11,6 +11,8 @@ uint32_t body_add_named(struct ingest *ingest, struct body body, struct symbol_n
 // Finds or adds the row for addresses that nothing names; `*id` remembers it.
 uint32_t body_unknown(struct ingest *ingest, uint32_t *id, const char *name,
                       const struct runtime *runtime);
+// The row for addresses that lie in no mapping.
+uint32_t body_unmapped(struct ingest *ingest);
 // Its bytes as its jitdump or ELF file has them, or NULL.
 const uint8_t *body_recorded_bytes(const struct ingest *ingest, const struct body *body);
 

@@ -111,7 +111,7 @@ static bool take_copy(struct ingest *ingest, struct spot spot, const struct mapp
 static uint32_t unknown_body(struct ingest *ingest, const struct mapping *mapping)
 {
 	if (!mapping)
-		return body_unknown(ingest, &ingest->unmapped_body, "[unknown]", NULL);
+		return body_unmapped(ingest);
 	if (ingest->files.items[mapping->file].kind == FILE_ANONYMOUS)
 		return body_unknown(ingest, &ingest->anonymous_body, "[unknown JIT code]", NULL);
 	return native_unknown_body(ingest, mapping->file);

@@ -125,6 +125,12 @@ static uint32_t match_reading(const struct inquiry *inquiry, struct page_query q
 	return match;
 }
 
+// Whether `last_body` is the result for that reading too.
+static bool has_result_for(const struct live_state *state, uint32_t pid, uint64_t reading_ns)
+{
+	return state->last_pid == pid && span_holds(state->last_valid, reading_ns);
+}
+
 // NO_ID if the reading may be of memory that no longer held the record's code.
 static uint32_t variant_at(const struct inquiry *inquiry, uint64_t reading_ns)
 {
@@ -146,7 +152,7 @@ static uint32_t variant_at(const struct inquiry *inquiry, uint64_t reading_ns)
 	if (!reading_ns)
 		return id;
 	struct live_state *state = body->live;
-	if (state->last_pid == query.pid && span_holds(state->last_valid, reading_ns))
+	if (has_result_for(state, query.pid, reading_ns))
 		return state->last_body;
 
 	struct span valid = query.life;
@@ -193,7 +199,7 @@ static bool was_confirmed(const struct inquiry *inquiry, uint64_t reading_ns)
 {
 	const struct live_state *state = body_at(inquiry->ingest, inquiry->found.body)->live;
 	return !inquiry->wants_routine && state && state->last_body == inquiry->found.body &&
-	       state->last_pid == inquiry->query.pid && span_holds(state->last_valid, reading_ns);
+	       has_result_for(state, inquiry->query.pid, reading_ns);
 }
 
 static uint32_t choose_body(struct inquiry *inquiry)

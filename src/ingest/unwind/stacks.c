@@ -213,11 +213,11 @@ static void push_kernel_stack(struct ingest *ingest, struct thread_state *thread
 	}
 }
 
-// Gives only the totals their due.
+// Adds a sample outside the focus to the totals, without a stack.
 static void count_elsewhere(struct ingest *ingest, const struct sample *sample)
 {
-	uint32_t body = body_unknown(ingest, &ingest->unmapped_body, "[unknown]", NULL);
-	profile_builder_count(&ingest->builder, body_compilation(ingest, body), sample);
+	uint32_t compilation = body_compilation(ingest, body_unmapped(ingest));
+	profile_builder_count(&ingest->builder, compilation, sample);
 }
 
 void stacks_add_sample(struct ingest *ingest, const struct sample_event *sample)
