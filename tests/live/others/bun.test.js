@@ -3,6 +3,7 @@ import { test } from 'node:test';
 
 import { workload } from '../../support/jitscope.js';
 import { assertLoop, needsTool, recordLoop, recordUnharmed, tool } from '../../support/other_runtimes.js';
+import { needsAll, needsProgram } from '../../support/runtimes.js';
 
 const bun = tool('bun');
 const env = { DO_NOT_TRACK: '1' };
@@ -11,6 +12,13 @@ test('a function in Bun is one function with its tiers', needsTool(bun), () => {
   const profile = recordUnharmed([bun, workload('js/loop.cjs')], env);
   const { compilations } = assertLoop(profile, 'hot', { tier: /^(DFG|FTL)$/, callee: /^JSC-/ }).function;
   assert.ok(compilations.some(({ tier }) => tier === 'Baseline'));
+});
+
+test('code keeps its name if Bun exits while its dump is being written', needsAll(needsTool(bun), needsProgram('strace')), () => {
+  // Each thread's second write takes a second, which is longer than the loop runs.
+  const stalled = ['strace', '-f', '-o', '/dev/null', '-e', 'trace=write', '-e', 'inject=write:delay_enter=1000000:when=2'];
+  const { profile } = recordLoop([...stalled, bun, workload('js/loop.cjs')], { env });
+  assertLoop(profile, 'hot', { tier: /^(DFG|FTL)$/, callee: /^JSC-/ });
 });
 
 test("Bun's switch does not reach its children, nor override the user's", needsTool(bun), () => {

@@ -1,6 +1,7 @@
 // Makes Bun's engine, JavaScriptCore, write a jitdump.
 #include "record/preload/program.h"
 #include "record/preload/spool.h"
+#include "runtime/bun/preload/finish.h"
 
 #include <fcntl.h>
 #include <link.h>
@@ -104,4 +105,5 @@ __attribute__((constructor)) static void configure_bun(void)
 		return;
 	program_add_to_variable(SWITCH_VARIABLE, "1");
 	program_add_to_variable(DIRECTORY_VARIABLE, directory);
+	finish_dump_at_exit();
 }
