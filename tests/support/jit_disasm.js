@@ -14,7 +14,7 @@ export function cscCommand(major, sources, output, options = []) {
   return [dotnet(major), `${versionOf('sdk')}/Roslyn/bincore/csc.dll`, '-nologo', '-optimize', `-out:${output}`, ...references, ...options, ...sources];
 }
 
-// The methods that implement helpers, from coreclr/inc/jithelpers.h and vm/corelib.h.
+// The methods that implement helpers, or their later names, from coreclr/inc/jithelpers.h and vm/corelib.h.
 const helperMethods = {
   ASSIGN_REF: 'JIT_WriteBarrier',
   CHECKED_ASSIGN_REF: 'JIT_CheckedWriteBarrier',
@@ -27,14 +27,12 @@ const helperMethods = {
   MEMZERO: 'ClearWithoutReferences',
   MEMCPY: 'Memmove',
   MEMSET: 'Fill',
-  RUNTIMEHANDLE_METHOD: 'GenericsHelpers:Method',
-  RUNTIMEHANDLE_CLASS: 'GenericsHelpers:Class',
   TYPEHANDLE_TO_RUNTIMETYPE: 'GetRuntimeTypeFromHandle',
-  TYPEHANDLE_TO_RUNTIMETYPE_MAYBENULL: 'GetRuntimeTypeFromHandleMaybeNull',
-  VIRTUAL_FUNC_PTR: 'VirtualFunctionPointer',
   GETCURRENTMANAGEDTHREADID: 'get_CurrentManagedThreadId',
-  GETDYNAMIC_GCTHREADSTATIC_BASE_NOCTOR_OPTIMIZED: 'GetOptimizedGCThreadStaticBase',
-  GETDYNAMIC_NONGCTHREADSTATIC_BASE_NOCTOR_OPTIMIZED: 'GetOptimizedNonGCThreadStaticBase',
+  POLL_GC: 'PollGC',
+  MON_ENTER: 'Monitor:Enter',
+  MON_EXIT: 'ExitIfLockTaken',
+  NEWARR_1_OBJ: 'CORINFO_HELP_NEWARR_1_PTR',
 };
 
 /** "Type:Method", without type arguments, parameters or the return type. */
@@ -45,8 +43,12 @@ function plainName(name) {
 }
 
 function isSameCallee(theirs, ours) {
+  const renamed = theirs.replace('_GETGENERICS_', '_GET_').replace(/_GETSHARED_(?=.*_OPTIMIZED$)/, '_GETDYNAMIC_');
+  if (renamed === ours) return true;
   const helper = /^CORINFO_HELP_(.*)/.exec(theirs)?.[1];
-  if (!helper || theirs === ours) return plainName(theirs) === plainName(ours).replace(/^System.String:Ctor$/, 'System.String:.ctor');
+  // The class library calls some helpers' methods itself.
+  if (!helper && ours.startsWith('CORINFO_HELP_')) return isSameCallee(ours, theirs);
+  if (!helper) return plainName(theirs) === plainName(ours).replace(/^System.String:Ctor$/, 'System.String:.ctor');
   const letters = (text) => text.replaceAll('_', '').toLowerCase();
   return [helper, helperMethods[helper] ?? helper].some((method) => letters(`:${plainName(ours)}`).endsWith(letters(`:${method}`)) || plainName(ours).endsWith(`.${method}`));
 }

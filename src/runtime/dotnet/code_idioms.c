@@ -14,6 +14,8 @@ static const char *const never_return[] = {
 	"CORINFO_HELP_RNGCHKFAIL",
 	"CORINFO_HELP_OVERFLOW",
 	"CORINFO_HELP_FAIL_FAST",
+	"CORINFO_HELP_VERIFICATION",
+	"CORINFO_HELP_*_ACCESS_EXCEPTION",
 	"IL_Throw*",
 	"IL_Rethrow",
 	"JIT_RngChkFail",

@@ -165,7 +165,7 @@ const struct diff_idioms dotnet_diff_idioms = {
 	.counter_marks[COUNTS_IN_SOURCE] =
 		(const char *const[]){"__", "|", "DisplayClass", "-", "Runnable_", NULL},
 	.counter_marks[COUNTS_METHODS] = (const char *const[]){">b__", "|", "DisplayClass", NULL},
-	.job_of_callee = helper_job,
+	.job_of_callee = helper_display_name,
 	.inspector_renames = inspector_renames,
 	.length_without_arguments = length_without_arguments,
 	.type_variable = "!!",

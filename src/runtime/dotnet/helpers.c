@@ -6,12 +6,12 @@
 #define JIT "CORINFO_HELP_"
 #define SERVICES "System.Runtime.CompilerServices."
 #define STATICS SERVICES "StaticsHelpers::"
+#define OPTIMIZED "THREADSTATIC_BASE_NOCTOR_OPTIMIZED"
+#define THROWERS "Internal.Runtime.CompilerHelpers.ThrowHelpers::Throw"
 
-struct synonym {
+static const struct {
 	const char *name, *preferred;
-};
-
-static const struct synonym display_names[] = {
+} display_names[] = {
 	// These are known by the names of their code in every version, and without an inspector.
 	{JIT "ASSIGN_REF", "JIT_WriteBarrier"},
 	{JIT "CHECKED_ASSIGN_REF", "JIT_CheckedWriteBarrier"},
@@ -42,46 +42,66 @@ static const struct synonym display_names[] = {
 	{"System.Math::ConvertToInt64Checked", JIT "DBL2LNG_OVF"},
 	{"System.Math::ConvertToUInt32Checked", JIT "DBL2UINT_OVF"},
 	{"System.Math::ConvertToUInt64Checked", JIT "DBL2ULNG_OVF"},
-};
-
-// The JIT itself renamed these, or the method serves other callers too.
-static const struct synonym jobs[] = {
+	{"System.RuntimeFieldHandle::GetFieldAddr", JIT "GETFIELDADDR"},
+	{"System.RuntimeFieldHandle::GetStaticFieldAddr", JIT "GETSTATICFIELDADDR"},
+	{"System.RuntimeFieldInfoStub::FromPtr", JIT "FIELDDESC_TO_STUBRUNTIMEFIELD"},
+	{"System.RuntimeMethodInfoStub::FromPtr", JIT "METHODDESC_TO_STUBRUNTIMEMETHOD"},
+	{"System.RuntimeTypeHandle::GetRuntimeTypeFromHandle", JIT "TYPEHANDLE_TO_RUNTIMETYPE"},
+	{"System.RuntimeTypeHandle::GetRuntimeTypeFromHandleMaybeNull",
+         JIT "TYPEHANDLE_TO_RUNTIMETYPE_MAYBENULL"},
+	{"System.String::StrCns", JIT "STRCNS"},
+	{"System.Threading.Thread::PollGC", JIT "POLL_GC"},
+	{"System.TypedReference::GetRefAny", JIT "GETREFANY"},
+	{"System.Diagnostics.Debugger::UserBreakpoint", JIT "USER_BREAKPOINT"},
+	{THROWERS "IndexOutOfRangeException", JIT "RNGCHKFAIL"},
+	{THROWERS "OverflowException", JIT "OVERFLOW"},
+	{THROWERS "DivideByZeroException", JIT "THROWDIVZERO"},
+	{THROWERS "NullReferenceException", JIT "THROWNULLREF"},
+	{THROWERS "ArgumentException", JIT "THROW_ARGUMENTEXCEPTION"},
+	{THROWERS "ArgumentOutOfRangeException", JIT "THROW_ARGUMENTOUTOFRANGEEXCEPTION"},
+	{THROWERS "NotImplementedException", JIT "THROW_NOT_IMPLEMENTED"},
+	{THROWERS "PlatformNotSupportedException", JIT "THROW_PLATFORM_NOT_SUPPORTED"},
+	{THROWERS "TypeNotSupportedException", JIT "THROW_TYPE_NOT_SUPPORTED"},
+	{THROWERS "AmbiguousResolutionException", JIT "THROW_AMBIGUOUS_RESOLUTION_EXCEPTION"},
+	{THROWERS "EntryPointNotFoundException", JIT "THROW_ENTRYPOINT_NOT_FOUND_EXCEPTION"},
+	{THROWERS "VerificationException", JIT "VERIFICATION"},
+	{THROWERS "ClassAccessException", JIT "CLASS_ACCESS_EXCEPTION"},
+	{THROWERS "FieldAccessException", JIT "FIELD_ACCESS_EXCEPTION"},
+	{THROWERS "MethodAccessException", JIT "METHOD_ACCESS_EXCEPTION"},
+	{STATICS "GetGCStaticBase", JIT "GET_GCSTATIC_BASE"},
+	{STATICS "GetNonGCStaticBase", JIT "GET_NONGCSTATIC_BASE"},
+	{STATICS "GetGCThreadStaticBase", JIT "GET_GCTHREADSTATIC_BASE"},
+	{STATICS "GetNonGCThreadStaticBase", JIT "GET_NONGCTHREADSTATIC_BASE"},
+	{STATICS "GetOptimizedGCThreadStaticBase", JIT "GETDYNAMIC_GC" OPTIMIZED},
+	{STATICS "GetOptimizedNonGCThreadStaticBase", JIT "GETDYNAMIC_NONGC" OPTIMIZED},
+	// The JIT itself renamed these, and the newer name is used.
 	{JIT "NEWARR_1_OBJ", JIT "NEWARR_1_PTR"},
-	{JIT "GETGENERICS_GCSTATIC_BASE", STATICS "GetGCStaticBase"},
-	{JIT "GETGENERICS_NONGCSTATIC_BASE", STATICS "GetNonGCStaticBase"},
-	{JIT "GETGENERICS_GCTHREADSTATIC_BASE", STATICS "GetGCThreadStaticBase"},
-	{JIT "GETGENERICS_NONGCTHREADSTATIC_BASE", STATICS "GetNonGCThreadStaticBase"},
-	{JIT "GETSHARED_GCTHREADSTATIC_BASE_NOCTOR_OPTIMIZED",
-         STATICS "GetOptimizedGCThreadStaticBase"},
-	{JIT "GETSHARED_NONGCTHREADSTATIC_BASE_NOCTOR_OPTIMIZED",
-         STATICS "GetOptimizedNonGCThreadStaticBase"},
+	{JIT "PARTIAL_COMPILATION_PATCHPOINT", JIT "PATCHPOINT_FORCED"},
+	{JIT "GETGENERICS_GCSTATIC_BASE", JIT "GET_GCSTATIC_BASE"},
+	{JIT "GETGENERICS_NONGCSTATIC_BASE", JIT "GET_NONGCSTATIC_BASE"},
+	{JIT "GETGENERICS_GCTHREADSTATIC_BASE", JIT "GET_GCTHREADSTATIC_BASE"},
+	{JIT "GETGENERICS_NONGCTHREADSTATIC_BASE", JIT "GET_NONGCTHREADSTATIC_BASE"},
+	{JIT "GETSHARED_GC" OPTIMIZED, JIT "GETDYNAMIC_GC" OPTIMIZED},
+	{JIT "GETSHARED_NONGC" OPTIMIZED, JIT "GETDYNAMIC_NONGC" OPTIMIZED},
+	// These became methods that other code calls too. The two kinds of call look the same, so
+	// the method's name is used.
 	{JIT "MEMCPY", "System.SpanHelpers::Memmove"},
 	{JIT "MEMSET", "System.SpanHelpers::Fill"},
 	{JIT "MEMZERO", "System.SpanHelpers::ClearWithoutReferences"},
 	{JIT "BULK_WRITEBARRIER", "System.Buffer::BulkMoveWithWriteBarrier"},
-	{JIT "POLL_GC", "System.Threading.Thread::PollGC"},
-	{JIT "STRCNS", "System.String::StrCns"},
-	{JIT "TYPEHANDLE_TO_RUNTIMETYPE", "System.RuntimeTypeHandle::GetRuntimeTypeFromHandle"},
+	{JIT "MON_ENTER", "System.Threading.Monitor::Enter"},
+	{JIT "MON_EXIT", "System.Threading.Monitor::ExitIfLockTaken"},
 };
-
-static const char *preferred(const struct synonym *table, size_t count, const char *name)
-{
-	if (!starts_with(name, JIT) && !starts_with(name, "System."))
-		return name;
-	for (size_t i = 0; i < count; i++)
-		if (!strcmp(name, table[i].name))
-			return table[i].preferred;
-	return name;
-}
 
 const char *helper_display_name(const char *name)
 {
-	return preferred(display_names, COUNT_OF(display_names), name);
-}
-
-const char *helper_job(const char *name)
-{
-	return preferred(jobs, COUNT_OF(jobs), helper_display_name(name));
+	if (!starts_with(name, JIT) && !starts_with(name, "System.") &&
+	    !starts_with(name, THROWERS))
+		return name;
+	for (size_t i = 0; i < COUNT_OF(display_names); i++)
+		if (!strcmp(name, display_names[i].name))
+			return display_names[i].preferred;
+	return name;
 }
 
 bool is_statics_helper(const char *name)

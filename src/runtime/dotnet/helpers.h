@@ -7,11 +7,9 @@
 // Code finds the data of its thread with this function of the dynamic linker.
 #define TLS_HELPER "__tls_get_addr"
 
-// The one name under which a helper is shown, given either of its names. Any other name comes back
+// The one name under which a helper is shown, given any of its names. Any other name comes back
 // as it is.
 const char *helper_display_name(const char *name);
-// The same for all helpers that do one job, although they are shown under different names.
-const char *helper_job(const char *name);
 
 // Whether it gives the address from which the static fields of a class count.
 bool is_statics_helper(const char *name);

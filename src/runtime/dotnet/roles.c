@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "code/roles.h"
+#include "runtime/dotnet/helpers.h"
 
 #include <fnmatch.h>
 
@@ -24,10 +25,7 @@ static const struct callee_role {
 	{"CORINFO_HELP_OVERFLOW", ROLE_OVERFLOW_CHECK},
 	{"CORINFO_HELP_THROWDIVZERO", ROLE_OVERFLOW_CHECK},
 	{"JIT_Overflow", ROLE_OVERFLOW_CHECK},
-	{"*.ThrowHelpers::ThrowOverflowException", ROLE_OVERFLOW_CHECK},
-	{"*.ThrowHelpers::ThrowDivideByZeroException", ROLE_OVERFLOW_CHECK},
 	{"CORINFO_HELP_THROWNULLREF", ROLE_NULL_CHECK},
-	{"*.ThrowHelpers::ThrowNullReferenceException", ROLE_NULL_CHECK},
 	{"CORINFO_HELP_*ISINSTANCEOF*", ROLE_TYPE_CHECK},
 	{"CORINFO_HELP_*CHKCAST*", ROLE_TYPE_CHECK},
 	{"CORINFO_HELP_UNBOX*", ROLE_TYPE_CHECK},
@@ -35,8 +33,6 @@ static const struct callee_role {
 	{"*.CastHelpers::ChkCast*", ROLE_TYPE_CHECK},
 	{"*.CastHelpers::Unbox*", ROLE_TYPE_CHECK},
 	{"System.ThrowHelper::ThrowArrayTypeMismatchException", ROLE_TYPE_CHECK},
-	{"CORINFO_HELP_ARRADDR_ST", ROLE_WRITE_BARRIER},
-	{"CORINFO_HELP_BULK_WRITEBARRIER", ROLE_WRITE_BARRIER},
 	{"*.CastHelpers::StelemRef", ROLE_WRITE_BARRIER},
 	{"System.Buffer::BulkMoveWithWriteBarrier", ROLE_WRITE_BARRIER},
 	{"CORINFO_HELP_POLL_GC", ROLE_SAFEPOINT},
@@ -45,7 +41,6 @@ static const struct callee_role {
 	{"CORINFO_HELP_NEW*", ROLE_ALLOCATION},
 	{"CORINFO_HELP_READYTORUN_NEW*", ROLE_ALLOCATION},
 	{"CORINFO_HELP_BOX*", ROLE_ALLOCATION},
-	{"*.CastHelpers::Box*", ROLE_ALLOCATION},
 	{"System.String::FastAllocateString", ROLE_ALLOCATION},
 	{"CORINFO_HELP_FAIL_FAST", ROLE_FRAME}, // The stack cookie was overwritten.
 	{"CORINFO_HELP_STACK_PROBE", ROLE_FRAME},
@@ -53,6 +48,7 @@ static const struct callee_role {
 
 static enum instruction_role role_of_callee(const char *name)
 {
+	name = helper_display_name(name);
 	for (size_t i = 0; i < COUNT_OF(callee_roles); i++)
 		if (!fnmatch(callee_roles[i].pattern, name, 0))
 			return callee_roles[i].role;

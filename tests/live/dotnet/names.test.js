@@ -178,7 +178,8 @@ for (const major of [8, 10]) {
 test('a helper keeps its name from .NET 8 to .NET 10', needsAll(needsDotnet(8), needsDotnet(10)), () => {
   for (const major of [8, 10]) {
     const targets = targetsOf(codeOf(baseProfiles[major], 'Words::Helpers'));
-    for (const helper of ['CORINFO_HELP_NEW_MDARR', 'System.Runtime.CompilerServices.CastHelpers::StelemRef'])
+    const byJitName = ['NEW_MDARR', 'NEWARR_1_PTR', 'STRCNS'].map((name) => `CORINFO_HELP_${name}`);
+    for (const helper of [...byJitName, 'System.Runtime.CompilerServices.CastHelpers::StelemRef', 'System.SpanHelpers::Memmove'])
       assert.ok(targets.includes(helper), `${helper} in ${targets}`);
   }
   const [{ findings }] = json(['diff', baseProfiles[8], baseProfiles[10], '-f', 'Words::Helpers']).functions;

@@ -88,7 +88,15 @@ static class Words
     [MethodImpl(Apart)] static Pair MakePair(int a, int b, Circle c) => new Pair { Left = holder, Right = holder };
     // On x86-64 the pair's second half comes back in the register that held the circle.
     [MethodImpl(Apart)] public static long Returned(int a, int b, Circle c) => MakePair(a, b, c).Right.First;
-    [MethodImpl(Apart)] public static object Helpers(object[] all, int n) { all[0] = new int[n & 1, 1]; return new Circle[n & 1]; }
+
+    [MethodImpl(Apart)]
+    public static object Helpers(object[] all, int n)
+    {
+        if (n == -1) Unsafe.CopyBlock(ref Unsafe.NullRef<byte>(), ref Unsafe.NullRef<byte>(), (uint)all.Length);
+        if (n == -2) throw new Exception("never thrown");
+        all[0] = new int[n & 1, 1];
+        return new Circle[n & 1];
+    }
 
     [MethodImpl(Apart)]
     public static int Checks(int[] numbers, int n)

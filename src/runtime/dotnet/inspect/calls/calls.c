@@ -41,7 +41,7 @@ static void name_lazy_literal(struct inspection *inspection, uint32_t call)
 static void name_arguments(struct inspection *inspection, uint32_t call, const char *callee)
 {
 	struct constant data;
-	if (!strcmp(helper_job(callee), "System.String::StrCns"))
+	if (!strcmp(callee, "CORINFO_HELP_STRCNS"))
 		name_lazy_literal(inspection, call);
 	if (!strcmp(callee, TLS_HELPER) &&
 	    trace_constant(&inspection->trace, trace_nth_argument(&inspection->trace, call, 0),
