@@ -1,8 +1,11 @@
-// Runs native code whose file or mapping does not stay put. Built by cli/native_names.test.js.
+// Runs native code whose file or mapping does not stay put. Built by
+// cli/ingest/native_names.test.js.
 //
 // With -DLIBRARY=NAME it is a library that spins in the function NAME. Otherwise its arguments are
 // steps to take in order.
 #define _GNU_SOURCE
+#include "../programs/pace.h"
+
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <pthread.h>
@@ -13,12 +16,11 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/sendfile.h>
-#include <time.h>
 #include <unistd.h>
 
 // Uses a quarter of a second of CPU time, nearly all of it in the function that it stands in.
 #define SPIN() \
-	for (clock_t end = clock() + CLOCKS_PER_SEC / 4; clock() < end;) \
+	for (int64_t end = paced_cpu_ms() + 250; paced_cpu_ms() < end;) \
 		for (volatile int i = 0; i < 1000000; i++)
 
 #ifdef LIBRARY

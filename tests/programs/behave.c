@@ -1,5 +1,7 @@
 // behave SCENARIO: does something that a profiler could disturb, and prints what it saw.
 // Every scenario ends by itself.
+#include "pace.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
@@ -22,17 +24,10 @@ enum {
 static volatile sig_atomic_t signals_seen;
 static volatile uint64_t sink;
 
-static int64_t cpu_ms(void)
-{
-	struct timespec now;
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-	return now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
-
 #define SPINNER(name, step) \
 	__attribute__((noinline)) static void name(int64_t ms) \
 	{ \
-		for (int64_t end = cpu_ms() + ms; cpu_ms() < end;) \
+		for (int64_t end = paced_cpu_ms() + ms; paced_cpu_ms() < end;) \
 			for (int i = 0; i < 200000; i++) \
 				sink += (step); \
 	}
@@ -96,7 +91,7 @@ static void raise_signals(void)
 {
 	signal(SIGRTMIN, count_signal);
 	int sent = 0;
-	for (int64_t end = cpu_ms() + 300; cpu_ms() < end; sent++)
+	for (int64_t end = paced_cpu_ms() + 300; paced_cpu_ms() < end; sent++)
 		raise(SIGRTMIN);
 	printf("%d lost\n", sent - signals_seen);
 }
@@ -118,7 +113,7 @@ static void block(void)
 	if (pipe(ends) || pthread_create(&reader, NULL, drain, &ends[0]))
 		abort();
 	struct iovec halves[] = {{data, BLOCK / 2}, {data, BLOCK / 2}};
-	for (int64_t end = cpu_ms() + 400; cpu_ms() < end;) {
+	for (int64_t end = paced_cpu_ms() + 400; paced_cpu_ms() < end;) {
 		faults += write(ends[1], data, BLOCK) != BLOCK;
 		faults += writev(ends[1], halves, 2) != BLOCK;
 		faults += read(zeros, data, BLOCK) != BLOCK;

@@ -1,5 +1,7 @@
 // Functions whose counts are known by construction, for `jitscope count`.
 //   counted CASE N   runs one N times, and prints a checksum
+#include "pace.h"
+
 #include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
@@ -199,6 +201,9 @@ static long run_nest(long i)
 
 static long run_wide(long i)
 {
+	// A stalled jitscope would lose hits, and leave one turn of its probes most of the calls.
+	if (i % 64 == 0)
+		paced_cpu_ms();
 	unsigned long bits = (unsigned long)(i + 1) * 0x9e3779b97f4a7c15;
 	bits = (bits ^ bits >> 31) * 0xbf58476d1ce4e5b9;
 	return wide(bits >> 20, 5);
@@ -262,7 +267,8 @@ static long run_server(long unused)
 	return 0;
 }
 
-// Turns the start of `diamond` into a return, as a JIT might reuse the place.
+// Turns the start of `diamond` into a return, as a JIT might reuse the place. Then it waits for
+// input.
 static long run_replaced(long times)
 {
 	long sum = repeat(diamond, times);
@@ -273,8 +279,7 @@ static long run_replaced(long times)
 		return -1;
 	memset(code, 0xc3, 16);
 	repeat(diamond, times);
-	usleep(300000);
-	return sum;
+	return sum + getchar();
 }
 
 static long run_waiting(long times)

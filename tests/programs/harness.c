@@ -8,6 +8,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -62,21 +63,30 @@ static double timed(void (*benchmark)(double))
 	return now_ns(CLOCK_MONOTONIC) - start_ns;
 }
 
+// jitscope dates output when it reads it, which on a busy machine can be late.
+static void await_reader(void)
+{
+	for (int unread; !ioctl(STDOUT_FILENO, FIONREAD, &unread) && unread;)
+		usleep(200);
+}
+
 static void iterate(const char *format, const char *name, void (*benchmark)(double), int number)
 {
 	if (!strcmp(format, "markers")) {
 		set_up(SET_UP_MS);
 		printf("# jitscope start %s\n", name);
+		await_reader();
 		timed(benchmark);
 		printf("# jitscope stop %d\n", OPERATIONS);
-		// On a busy machine the line is read late, and the next set-up must not start by
-		// then.
+		await_reader();
+		// The line's time is taken a moment later, and the next set-up must start after it.
 		usleep(60000);
 		return;
 	}
 	bool is_jmh = !strcmp(format, "jmh");
 	if (is_jmh)
 		printf("Iteration %3d: ", number);
+	await_reader();
 	set_up(SET_UP_MS);
 	double ns = timed(benchmark);
 	set_up(SET_UP_MS / 5.0);
@@ -85,6 +95,7 @@ static void iterate(const char *format, const char *name, void (*benchmark)(doub
 	else
 		printf("WorkloadActual  %2d: %d op, %.2f ns, %.4f ns/op\n", number, OPERATIONS, ns,
 		       ns / OPERATIONS);
+	await_reader();
 }
 
 static void run_fork(const char *format, const char *name, void (*benchmark)(double))

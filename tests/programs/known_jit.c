@@ -1,5 +1,7 @@
 // known_jit SCENARIO: a JIT whose profile is known beforehand. Each function is a countdown loop
 // that runs for a set CPU time, in multiples of UNIT_MS. It writes into its working directory.
+#include "pace.h"
+
 #include <elf.h>
 #include <fcntl.h>
 #include <pthread.h>
@@ -40,10 +42,10 @@ struct record {
 static FILE *dump;
 static char *arena;
 
-static uint64_t now_ns(clockid_t clock)
+static uint64_t now_ns(void)
 {
 	struct timespec now;
-	clock_gettime(clock, &now);
+	clock_gettime(CLOCK_MONOTONIC, &now);
 	return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 
@@ -72,8 +74,8 @@ static char *place(size_t slot)
 
 static void begin_record(uint32_t id, size_t size)
 {
-	struct record record = {id, (uint32_t)(sizeof(record) + size), now_ns(CLOCK_MONOTONIC),
-	                        (uint32_t)getpid(), (uint32_t)getpid()};
+	struct record record = {id, (uint32_t)(sizeof(record) + size), now_ns(), (uint32_t)getpid(),
+	                        (uint32_t)getpid()};
 	fwrite(&record, sizeof(record), 1, dump);
 }
 
@@ -100,8 +102,7 @@ static char *move(const char *from, size_t slot, uint64_t index)
 
 static void run(char *code, uint64_t units)
 {
-	uint64_t end = now_ns(CLOCK_THREAD_CPUTIME_ID) + units * UNIT_MS * 1000000;
-	while (now_ns(CLOCK_THREAD_CPUTIME_ID) < end)
+	for (int64_t end = paced_cpu_ms() + (int64_t)units * UNIT_MS; paced_cpu_ms() < end;)
 		((void (*)(long))code)(1000000);
 }
 

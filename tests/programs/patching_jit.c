@@ -3,11 +3,12 @@
 //
 //   replaced  a loop that adds, overwritten by one that multiplies
 //   patched   a loop whose call goes first to `first`, then to `second`
+#include "pace.h"
+
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <time.h>
 #include <unistd.h>
 
 enum {
@@ -32,7 +33,7 @@ static void run_phase(uint8_t *code)
 {
 	void (*function)(int);
 	memcpy(&function, &code, sizeof(function));
-	for (clock_t end = clock() + PHASE_MS * (CLOCKS_PER_SEC / 1000); clock() < end;)
+	for (int64_t end = paced_cpu_ms() + PHASE_MS; paced_cpu_ms() < end;)
 		function(1000000);
 }
 

@@ -109,18 +109,36 @@ export class Session {
     return result;
   }
 
-  start(args, options = {}) {
-    return background([...this.prefix, 'record', ...args], this.#options(options));
+  start(args, { through = [], ...options } = {}) {
+    return background([...through, ...this.prefix, 'record', ...args], this.#options(options));
   }
 
   spools() {
     return fs.readdirSync(this.tmp).filter((name) => name.startsWith('jitscope'));
   }
 
+  #spooledBytes() {
+    const size = (name) => fs.statSync(path.join(this.tmp, name, 'jitscope.spool'), { throwIfNoEntry: false })?.size ?? 0;
+    return Math.max(0, ...this.spools().map(size));
+  }
+
   /** Waits until a recording in progress has written that many bytes. */
   hasSpooled(bytes) {
-    const size = (name) => fs.statSync(path.join(this.tmp, name, 'jitscope.spool'), { throwIfNoEntry: false })?.size;
-    return until(() => this.spools().some((name) => size(name) >= bytes), 'the recording');
+    return until(() => this.#spooledBytes() >= bytes, 'the recording');
+  }
+
+  /** Waits until the recorder of a busy program is sampling, and has written what happened before the call. */
+  async hasCaughtUp() {
+    await this.hasSpooled(1);
+    // The first write may be of records that were taken earlier.
+    for (let writes = 0; writes < 2; writes++) await this.hasSpooled(this.#spooledBytes() + 1);
+  }
+
+  /** Waits until the recorder has a dump from a runtime, with a match for `pattern` in it. */
+  hasDump(pattern = /^/) {
+    const dumpsIn = (spool) => fs.readdirSync(spool).filter((name) => name.includes('.dump')).map((name) => path.join(spool, name));
+    const dumps = () => this.spools().flatMap((name) => dumpsIn(path.join(this.tmp, name)));
+    return until(() => dumps().some((file) => pattern.test(fs.readFileSync(file, 'latin1'))), `a dump with ${pattern}`);
   }
 
   /** Leaves out the previous profile, which a second recording keeps. */

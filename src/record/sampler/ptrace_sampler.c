@@ -372,9 +372,11 @@ struct error *ptrace_sampler_create(const struct record_options *options, pid_t 
 	// The thread starts now, so that a failure comes before the command has run.
 	struct error *err = ptrace_start_thread(&self->thread, run, self);
 	self->has_thread = !err;
-	if (err)
+	if (err) {
 		destroy(&self->base);
-	else
-		*out = &self->base;
-	return err;
+		return err;
+	}
+	pthread_setname_np(self->thread, "jitscope-ptrace");
+	*out = &self->base;
+	return NULL;
 }

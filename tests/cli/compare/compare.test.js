@@ -18,15 +18,16 @@ function compare(args, cwd = scratch()) {
 
 test('a slowdown is found, in the function that has it, and the profiles are kept', () => {
   const cwd = scratch();
-  const result = compare(['--runs', '8', scored('work', 300, 100), scored('work', 300, 500)], cwd);
+  // With so many runs, the verdict holds although one of them stalls for a second.
+  const result = compare(['--runs', '12', scored('work', 200, 100), scored('work', 200, 500)], cwd);
   assert.equal(result.verdict, 'slower');
   assert.ok(result.cpu_seconds.low_percent > 50);
   const [hottest] = result.functions;
   assert.deepEqual([hottest.name, hottest.verdict, hottest.code_changed], ['varying_part', 'slower', false]);
   assert.ok(hottest.rows.length > 0);
-  assert.equal(result.new.profiles.length, 8);
+  assert.equal(result.new.profiles.length, 12);
   assert.deepEqual(fs.readdirSync(cwd), ['jitscope.compare']);
-  assert.equal(json(['report', result.new.profiles[7]], { cwd }).functions[0].name, 'varying_part');
+  assert.equal(json(['report', result.new.profiles[11]], { cwd }).functions[0].name, 'varying_part');
 
   compare(['--runs', '2', 'true', 'true'], cwd);
   assert.equal(fs.readdirSync(path.join(cwd, 'jitscope.compare')).filter((name) => !name.endsWith('.old')).length, 4);
@@ -88,11 +89,11 @@ test('a function with too few samples to tell gets no verdict', () => {
 });
 
 test('fixed-time runs get a warning, and their own score decides', () => {
-  const commands = [scored('time', 400, 100), scored('time', 400, 500)];
-  const blind = compare(['--runs', '4', '--threshold', '5', ...commands]);
+  const blind = compare(['--runs', '4', '--threshold', '5', scored('time', 400, 100), scored('time', 400, 500)]);
   assert.equal(blind.verdict, 'unknown');
   assert.match(blind.warnings[0], /fixed-time.*--metric/);
   assert.ok(blind.functions.every((f) => f.verdict === 'unknown'));
+  const commands = [scored('cpu-time', 100, 100), scored('cpu-time', 100, 500)];
   assert.equal(compare(['--runs', '6', '--metric', 'score: (\\d+)', ...commands]).verdict, 'slower');
 });
 

@@ -6,7 +6,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import test from 'node:test';
 
-import { assertConserved, assertNear, count, needsBreakpoints } from '../../support/counts.js';
+import { assertConserved, assertNear, count, countUntilDone, needsBreakpoints } from '../../support/counts.js';
 import { json, ok, program, refuses, scratch, workload } from '../../support/jitscope.js';
 import { needsBrowser, sharedBrowser } from '../../support/page.js';
 import { background, Session } from '../../support/recorder.js';
@@ -154,8 +154,8 @@ test('frames that leave by longjmp are noticed', needsBreakpoints, () => {
   assert.match(result.caveat, /flow is not conserved, by 50/);
 });
 
-test('code that is overwritten is noticed, and not counted from then on', needsBreakpoints, () => {
-  const result = countCase(new Session(), 'diamond', 'replaced 400');
+test('code that is overwritten is noticed, and not counted from then on', needsBreakpoints, async () => {
+  const result = await countUntilDone(new Session(), ['-f', 'diamond', '--', counted, 'replaced', '400']);
   assert.equal(result.window.end, 'replaced');
   assert.match(result.caveat, /the code was replaced/);
   assert.ok(result.entries <= 400);

@@ -78,7 +78,7 @@ test('ring overflow is counted', needsPerf, async () => {
   const session = new Session();
   const [, cpu] = /Cpus_allowed_list:\s*(\d+)/.exec(fs.readFileSync('/proc/self/status', 'utf8'));
   const script = 'echo ready; read go; for i in 1 2 3 4; do "$0" spin; done; echo finished; read go; true';
-  const job = session.start(['-g', '-F', '9999', '--', 'taskset', '-c', cpu, 'sh', '-c', script, behave]);
+  const job = session.start(['-g', '-F', '9999', '--', 'taskset', '-c', cpu, 'sh', '-c', script, behave], { env: { UNPACED: '1' } });
   await job.says(/ready/);
   job.child.kill('SIGSTOP');
   job.child.stdin.write('\n');
@@ -91,24 +91,24 @@ test('ring overflow is counted', needsPerf, async () => {
   assert.ok(lost > samples && samples + lost > 8000 && samples + lost < 18000, `${samples} + ${lost} for 1.2 s`);
 });
 
-test('a spool that cannot grow ends the recording, not the program', needsPerf, () => {
+/** Records under a command that limits the spool, with a program that works until the limit has ended the recording. */
+async function recordUntilFull(through, cause) {
   const session = new Session();
-  // The spool would pass a megabyte, and the profile stays far below the limit.
-  const through = ['prlimit', '--fsize=700000'];
-  const command = ['sh', '-c', 'for i in 1 2 3 4 5 6; do "$0" spin; done', behave];
-  const { stdout, stderr } = session.record(['-g', '-F', '9999', '--', ...command], { through });
-  assert.equal(stdout, 'done\n'.repeat(6));
-  assert.match(stderr, /stopped early.*File too large/);
-  assert.equal(session.hottest().name, 'spin_late');
-});
+  const job = session.start(['-g', '-F', '9999', '--', behave, 'until-told'], { through });
+  await job.says(/runs on unrecorded/).finally(() => job.child.stdin.end());
+  assert.equal(await job.ended, 0, job.stderr);
+  assert.equal(job.stdout, 'ready\ndone\n');
+  assert.match(job.stderr, new RegExp(`stopped early.*${cause}`));
+  assert.deepEqual(session.spools(), []);
+  assert.equal(session.hottest().name, 'spin_early');
+}
+
+// The profile stays far below this limit.
+test('a spool that cannot grow ends the recording, not the program', needsPerf, () => recordUntilFull(['prlimit', '--fsize=700000'], 'File too large'));
 
 test('a full disk under the recording ends it, and what fitted is saved', { skip: needsPerf.skip || needsNamespaces.skip }, () => {
-  const session = new Session();
-  const through = [...NEW_NAMESPACES, '--mount-proc', 'sh', '-c', 'mount -t tmpfs -o size=200k none "$TMPDIR" && "$@" && ls -A "$TMPDIR"', '-'];
-  const { stdout, stderr } = session.record(['-g', '-F', '9999', '--', behave, 'spin'], { through });
-  assert.equal(stdout, 'done\n');
-  assert.match(stderr, /stopped early.*No space left/);
-  assert.equal(session.hottest().name, 'spin_late');
+  const script = 'mount -t tmpfs -o size=200k none "$TMPDIR" && "$@" && ls -A "$TMPDIR"';
+  return recordUntilFull([...NEW_NAMESPACES, '--mount-proc', 'sh', '-c', script, '-'], 'No space left');
 });
 
 test('a full disk under the profile leaves the old one', needsNamespaces, () => {

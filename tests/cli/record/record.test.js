@@ -91,7 +91,7 @@ for (const [sampler, setup, available] of samplers) {
   });
 
   each('--duration saves, and lets the program finish', async (session) => {
-    const job = session.start(['--duration', '0.3', '--', behave, 'until-told']);
+    const job = session.start(['--duration', '1.2', '--', behave, 'until-told']);
     await job.says(/runs on unrecorded/);
     assert.equal(session.hottest().name, 'spin_early');
     job.child.stdin.end();

@@ -1,4 +1,8 @@
+import java.io.FileDescriptor;
+import java.io.FileInputStream;
+import java.io.IOException;
 import java.util.Locale;
+import java.util.concurrent.locks.LockSupport;
 
 /** Has the shape and the output of a JMH benchmark, with a long tear-down before its last score. */
 public class Copy {
@@ -39,11 +43,18 @@ public class Copy {
         return ns;
     }
 
-    static void measureMix() {
+    /** Returns once jitscope has read the text, which on a busy machine can take longer than an iteration. */
+    static void announce(String text) throws IOException {
+        System.out.print(text);
+        System.out.flush();
+        // Either end of a pipe tells how much is in it.
+        for (var pipe = new FileInputStream(FileDescriptor.out); pipe.available() > 0; ) LockSupport.parkNanos(200_000);
+    }
+
+    static void measureMix() throws IOException {
         System.out.println("# Benchmark: Copy.mix\n# Fork: 1 of 1");
         for (int i = 0; i < 10_000; i++) mix_avgt_jmhStub(2);
-        System.out.print("Iteration   1: ");
-        System.out.flush();
+        announce("Iteration   1: ");
         long ns = mix_avgt_jmhStub(OPERATIONS / 2);
         prepare();
         ns += mix_avgt_jmhStub(OPERATIONS / 2);
@@ -54,7 +65,7 @@ public class Copy {
         for (int i = 0; i < 100_000_000; i++) sink = sink * 31 + (sink >>> 7);
     }
 
-    public static void main(String[] arguments) {
+    public static void main(String[] arguments) throws IOException {
         if (arguments.length > 0) {
             measureMix();
             return;
@@ -63,8 +74,7 @@ public class Copy {
         System.out.println("# Benchmark mode: Single shot invocation time");
         System.out.println("# Benchmark: Copy.run\n# Parameters: (size = 1000)\n# Fork: 1 of 1");
         for (int i = 0; i < 20_000; i++) run_avgt_jmhStub(2);
-        System.out.print("Iteration   1: ");
-        System.out.flush();
+        announce("Iteration   1: ");
         long start = System.nanoTime();
         run_avgt_jmhStub(OPERATIONS);
         long ns = System.nanoTime() - start;
