@@ -10,6 +10,7 @@
 #include "record/inspect/replay.h"
 #include "runtime/hotspot/hotspot.h"
 #include "runtime/hotspot/vm/names.h"
+#include "runtime/hotspot/vm/nmethod.h"
 #include "support/testing.h"
 
 #include <inttypes.h>
@@ -131,6 +132,40 @@ static void arm64_code_gets_them_too(void **state)
 		assert_contains(facts, expected[i]);
 }
 
+// Each case has the widths of that JDK's relocInfo headers. The code has a long stretch without
+// relocations, which a filler bridges, and then one relocation in each format.
+static void relocations_are_read_in_each_coding(void **state)
+{
+	static const struct {
+		enum arch arch;
+		int version;
+		unsigned type_width, format_width, unit;
+	} cases[] = {
+		{ARCH_X86_64, 11, 4, 2, 1}, {ARCH_X86_64, 17, 4, 2, 1}, {ARCH_X86_64, 21, 5, 3, 1},
+		{ARCH_X86_64, 25, 5, 3, 1}, {ARCH_ARM64, 11, 4, 0, 1},  {ARCH_ARM64, 17, 4, 0, 1},
+		{ARCH_ARM64, 17, 4, 1, 4},  {ARCH_ARM64, 21, 5, 2, 4},  {ARCH_ARM64, 25, 5, 2, 4},
+	};
+	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+		unsigned type_shift = 16 - cases[i].type_width, unit = cases[i].unit;
+		unsigned format_shift = type_shift - cases[i].format_width;
+		unsigned formats = 1u << cases[i].format_width, gap = (1u << format_shift) - 4;
+		uint16_t words[1 + 8] = {(uint16_t)gap};
+		for (unsigned format = 0; format < formats; format++)
+			words[1 + format] = (uint16_t)(RELOCATION_POLL << type_shift |
+			                               format << format_shift | 8 / unit);
+		struct cursor bytes = {.data = (uint8_t *)words, .size = 2 * (1 + (size_t)formats)};
+		CLEANUP(nmethod_deinit) struct nmethod nmethod = {0};
+		assert_true(nmethod_read_relocations(&nmethod, cases[i].arch, cases[i].version,
+		                                     bytes, 0, gap * unit + 8 * formats + 4));
+		assert_int_equal(nmethod.relocations.count, formats);
+		for (unsigned j = 0; j < formats; j++) {
+			assert_int_equal(nmethod.relocations.items[j].type, RELOCATION_POLL);
+			assert_int_equal(nmethod.relocations.items[j].offset,
+			                 gap * unit + 8 * (j + 1));
+		}
+	}
+}
+
 static void an_unknown_version_gives_only_the_level(void **state)
 {
 	AUTO_FREE char *edit = edit_of("jdk25", "Abstract_VM_Version::_vm_major_version", NULL, 26);
@@ -191,6 +226,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(saved_code_gets_the_names_in_its_source),
 		cmocka_unit_test(arm64_code_gets_them_too),
+		cmocka_unit_test(relocations_are_read_in_each_coding),
 		cmocka_unit_test(an_unknown_version_gives_only_the_level),
 		cmocka_unit_test(objects_get_no_names_during_a_collection),
 		cmocka_unit_test(damaged_memory_costs_only_names),

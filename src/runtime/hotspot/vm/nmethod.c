@@ -138,23 +138,26 @@ static bool decode_relocations(struct nmethod *nmethod, struct cursor bytes,
 	return !bytes.overrun;
 }
 
-// See cpu/x86/relocInfo_x86.hpp and cpu/aarch64/relocInfo_aarch64.hpp.
-static bool read_relocations(struct nmethod *nmethod, const struct vm *vm, struct cursor bytes,
-                             int64_t start, uint32_t size)
+// The widths are type_width in share/code/relocInfo.hpp, and format_width and offset_unit in
+// cpu/{x86,aarch64}/relocInfo_*.hpp, of JDK 11.0.33, 17.0.19, 21 and 25.
+bool nmethod_read_relocations(struct nmethod *nmethod, enum arch arch, int version,
+                              struct cursor bytes, int64_t start, uint32_t size)
 {
-	unsigned type_shift = vm->version >= 21 ? 11 : 12;
-	if (target_arch(vm->target) == ARCH_X86_64) {
-		unsigned format_bits = vm->version >= 21 ? 3 : 2;
-		struct relocation_coding coding = {type_shift, type_shift - format_bits, 1};
+	// JDK 21 has one more bit for the type, and one more for the format.
+	unsigned extra = version >= 21, type_shift = 12 - extra;
+	if (arch == ARCH_X86_64) {
+		struct relocation_coding coding = {type_shift, type_shift - 2 - extra, 1};
 		return decode_relocations(nmethod, bytes, coding, start, size);
 	}
-	// Older builds count bytes, newer ones instructions. The handlers at the end of every
-	// method have relocations, which the wrong one of these readings puts past the code.
-	struct relocation_coding coding = {type_shift, type_shift - 1, ARM64_INSN_SIZE};
-	if (decode_relocations(nmethod, bytes, coding, start, size))
-		return true;
-	coding.unit = 1;
-	return decode_relocations(nmethod, bytes, coding, start, size);
+	// Older arm64 builds count bytes and have no format. Newer ones count instructions. The
+	// handlers at the end of every method have relocations, which land past the code if bytes
+	// are taken for instructions.
+	struct relocation_coding in_instructions = {type_shift, type_shift - 1 - extra,
+	                                            ARM64_INSN_SIZE};
+	struct relocation_coding in_bytes = {type_shift, type_shift, 1};
+	return (version >= 17 &&
+	        decode_relocations(nmethod, bytes, in_instructions, start, size)) ||
+	       (version < 21 && decode_relocations(nmethod, bytes, in_bytes, start, size));
 }
 
 // See share/utilities/unsigned5.hpp. Since JDK 20 the coding leaves out zero bytes.
@@ -225,8 +228,9 @@ static bool read_sections(struct nmethod *nmethod, const struct vm *vm, uint64_t
 	while (cursor_left(&metadata) >= sizeof(uint64_t))
 		vec_push(&nmethod->metadata, cursor_u64(&metadata));
 	read_implicit_checks(nmethod, read_section(vm, at.implicit_checks, &arena));
-	return read_relocations(nmethod, vm, read_section(vm, at.relocations, &arena),
-	                        -(int64_t)(code - at.content), size) &&
+	return nmethod_read_relocations(nmethod, target_arch(vm->target), vm->version,
+	                                read_section(vm, at.relocations, &arena),
+	                                -(int64_t)(code - at.content), size) &&
 	       read_scopes(nmethod, vm, read_section(vm, at.pcs, &arena),
 	                   read_section(vm, at.scopes, &arena), size);
 }

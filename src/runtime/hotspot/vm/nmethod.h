@@ -56,6 +56,11 @@ void nmethod_deinit(struct nmethod *nmethod);
 // False if the JVM has freed it since, so that what was read may belong to other code.
 bool nmethod_is_still_there(const struct nmethod *nmethod, const struct vm *vm);
 
+// Fills in `relocations` from their section, as that JDK encodes it. Distances count from the
+// offset `start`. False if the section does not fit code of that size.
+bool nmethod_read_relocations(struct nmethod *nmethod, enum arch arch, int version,
+                              struct cursor bytes, int64_t start, uint32_t size);
+
 // An entry of the metadata table, by a relocation's index; or 0.
 uint64_t nmethod_metadata(const struct nmethod *nmethod, uint32_t index);
 // The first scope that ends at or after the offset, or NULL.
