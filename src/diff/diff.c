@@ -8,7 +8,9 @@
 #include "view/select.h"
 
 enum {
-	MAX_RIVALS = 16
+	MAX_RIVALS = 16,
+	// The square of three standard errors. No more samples than this cannot be told from none.
+	NOISE_SAMPLES = 9,
 };
 
 // The number of samples is taken to be Poisson distributed, and each sample to have the mean
@@ -25,31 +27,34 @@ static bool is_rival(const struct compilation *hottest, const struct compilation
 	if (hottest->samples < 0 || other->samples < 0)
 		return other == hottest;
 	double lead = (double)hottest->weight - (double)other->weight;
-	return lead * lead <= 9 * (weight_variance(hottest) + weight_variance(other));
+	return lead * lead <= NOISE_SAMPLES * (weight_variance(hottest) + weight_variance(other));
 }
 
-static uint32_t list_rivals(struct profile *profile, const struct diff_side *side, uint32_t *rivals)
+static uint32_t list_rivals(struct profile *profile, const struct diff_side *side, bool keeps_tier,
+                            uint32_t *rivals)
 {
+	const struct compilation *own = profile_compilation(profile, side->compilation_id);
 	uint32_t count = 0;
 	rivals[count++] = side->compilation_id;
 	if (profile_code(profile, side->compilation_id)->counts)
 		return count;
 	for (uint32_t i = side->function->compilation_count; i-- && count < MAX_RIVALS;) {
 		uint32_t id = side->function->first_compilation + i;
-		if (id != side->compilation_id &&
-		    is_rival(profile_compilation(profile, side->compilation_id),
-		             profile_compilation(profile, id)))
+		const struct compilation *other = profile_compilation(profile, id);
+		if (id != side->compilation_id && is_rival(own, other) &&
+		    (!keeps_tier || same_text(own->tier, other->tier)))
 			rivals[count++] = id;
 	}
 	return count;
 }
 
 // If chance decided which of a side's compilations is hottest, picks the pair that is most alike.
-static void prefer_like_compilations(struct diff *diff, struct diff_side *sides)
+static void prefer_like_compilations(struct diff *diff, struct diff_side *sides, bool keeps_tier)
 {
 	uint32_t rivals[SIDE_COUNT][MAX_RIVALS], counts[SIDE_COUNT];
 	for (int side = 0; side < SIDE_COUNT; side++)
-		counts[side] = list_rivals(diff->profiles[side], &sides[side], rivals[side]);
+		counts[side] =
+			list_rivals(diff->profiles[side], &sides[side], keeps_tier, rivals[side]);
 	int best = 0;
 	for (uint32_t i = 0; i < counts[SIDE_BASE] * counts[SIDE_NEW]; i++) {
 		uint32_t base = rivals[SIDE_BASE][i / counts[SIDE_NEW]];
@@ -96,6 +101,18 @@ static uint32_t final_compilation(struct profile *profile, const struct function
 	return best;
 }
 
+// Whether the chosen pair is alike, in a function that hardly ran. Which code the last compiler
+// made for such a function is a matter of timing, and so is whether it got a sample.
+static bool is_alike_and_cold(struct diff *diff, const struct diff_side *sides)
+{
+	const struct compilation *a = chosen(diff, sides, SIDE_BASE),
+				 *b = chosen(diff, sides, SIDE_NEW);
+	int64_t samples =
+		MIN_OF(sides[SIDE_BASE].function->samples, sides[SIDE_NEW].function->samples);
+	return same_text(a->tier, b->tier) && a->size == b->size && samples > 0 &&
+	       samples <= NOISE_SAMPLES;
+}
+
 // In a short run, warm-up code can be the hottest. The user wants to compare the final code
 // instead.
 static void prefer_final_tier(struct diff *diff, struct diff_side *sides)
@@ -107,6 +124,8 @@ static void prefer_final_tier(struct diff *diff, struct diff_side *sides)
 		is_warming_up |= kind == TIER_INSTRUMENTED || kind == TIER_BASELINE ||
 		                 kind == TIER_INTERPRETER;
 	}
+	if (!is_instrumented && is_alike_and_cold(diff, sides))
+		return;
 	uint32_t finals[SIDE_COUNT];
 	for (int side = 0; side < SIDE_COUNT; side++) {
 		struct profile *profile = diff->profiles[side];
@@ -123,6 +142,7 @@ static void prefer_final_tier(struct diff *diff, struct diff_side *sides)
 	}
 	for (int side = 0; side < SIDE_COUNT; side++)
 		sides[side].compilation_id = finals[side];
+	prefer_like_compilations(diff, sides, true);
 }
 
 // In a whole program, many functions lack the tier, and that is no error.
@@ -177,7 +197,7 @@ static struct error *add_function(struct diff *diff, const struct diff_choice *c
 		function->why_not_compared = "a side has no compilation in that tier";
 	if (!function->why_not_compared && !diff->options.tier && !choice->index[SIDE_BASE] &&
 	    !choice->index[SIDE_NEW]) {
-		prefer_like_compilations(diff, sides);
+		prefer_like_compilations(diff, sides, false);
 		prefer_final_tier(diff, sides);
 	}
 	for (int side = 0; side < SIDE_COUNT; side++) {

@@ -5,13 +5,13 @@ import test from 'node:test';
 import { json, refuses } from '../support/jitscope.js';
 import { Jitdump, PerfData, saveRecording } from '../support/recordings.js';
 
-/** A recording of one .NET method, from the number of samples in each of its tiers. */
-function recording(samplesByTier) {
+/** A recording of one .NET method, from the number of samples in each of its tiers, given as an object or as [tier, samples, additions]. */
+function recording(tiers) {
   const dump = new Jitdump();
   const perf = new PerfData().announce();
-  Object.entries(samplesByTier).forEach(([tier, count], index) => {
+  (Array.isArray(tiers) ? tiers : Object.entries(tiers)).forEach(([tier, count, additions = 1], index) => {
     const address = 0x1000 * (index + 1);
-    dump.load({ address, name: `void [bench] Bench::Copy()[${tier}]`, code: [0x48, 0x83, 0xc0, 0x01, 0xc3] });
+    dump.load({ address, name: `void [bench] Bench::Copy()[${tier}]`, code: [...Array(additions).fill([0x48, 0x83, 0xc0, 0x01]).flat(), 0xc3] });
     if (count) perf.sample({ ip: address, count });
   });
   return saveRecording({ dump, perf });
@@ -36,4 +36,13 @@ test('diff compares the final tier where both sides have it', () => {
     refuses(['diff', base, changed, ...choice, '--tier', 'OSR'], /in the tier 'OSR'/);
   }
   assert.deepEqual(comparedTiers(base, recording({ InstrumentedTier: 800 })), ['InstrumentedTier', 'InstrumentedTier']);
+});
+
+test('where samples leave the choice to chance, diff compares like with like', () => {
+  const isChanged = (...sides) => json(['diff', ...sides.map(recording)]).functions[0].code_changed;
+  const warm = ['QuickJitted', 900];
+  assert.equal(isChanged([warm, ['OptimizedTier1', 3, 2], ['OptimizedTier1', 2, 3]], [warm, ['OptimizedTier1', 3, 3]]), false);
+  const finalDiffers = (samples) => [2, 3].map((additions) => [['QuickJitted', samples], ['OptimizedTier1', 1, additions]]);
+  assert.equal(isChanged(...finalDiffers(8)), false);
+  assert.equal(isChanged(...finalDiffers(9)), true);
 });

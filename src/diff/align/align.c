@@ -10,6 +10,7 @@ enum order {
 	ADDRESS_ORDER,
 	FLOW_ORDER,
 	NO_ORDER, // Each strand is aligned with its mate, separately from all others.
+	SAME_PLACES, // The sides have as many instructions, and these are paired one by one.
 };
 
 struct attempt {
@@ -70,6 +71,17 @@ static struct sequence sequence_of(const struct match *match, enum side side, bo
 	return (struct sequence){items, count};
 }
 
+// Samples decide whether some calls are taken to return, so the same code can have two flow graphs.
+// That misleads the other orders where many blocks are alike.
+static void pair_by_place(struct match *match)
+{
+	const struct align_side *base = &match->sides[SIDE_BASE], *other = &match->sides[SIDE_NEW];
+	for (uint32_t i = 0; i < base->code->count; i++)
+		if (!side_is_layout(base, i) && !side_is_layout(other, i) &&
+		    base->prints[i].shape == other->prints[i].shape)
+			match_pair(match, i, i);
+}
+
 static struct match make_match(struct align_side *sides, struct attempt attempt,
                                struct arena *arena)
 {
@@ -81,7 +93,9 @@ static struct match make_match(struct align_side *sides, struct attempt attempt,
 		match.judged[side] = arena_new(arena, struct judgement, sides[side].code->count);
 		sequences[side] = sequence_of(&match, side, attempt.order == FLOW_ORDER);
 	}
-	if (attempt.order != NO_ORDER)
+	if (attempt.order == SAME_PLACES)
+		pair_by_place(&match);
+	else if (attempt.order != NO_ORDER)
 		align_sequences(&match, sequences);
 	if (attempt.out_of_order_too)
 		align_pair_out_of_order(&match);
@@ -249,6 +263,7 @@ void alignment_init(struct alignment *alignment, const struct align_input inputs
 		{.trusts_spelling = true},
 		{NO_ORDER, .out_of_order_too = true},
 		{NO_ORDER, .out_of_order_too = true, .trusts_spelling = true},
+		{SAME_PLACES},
 	};
 	*alignment = (struct alignment){0};
 	CLEANUP(arena_deinit) struct arena scratch = {0};
@@ -260,6 +275,9 @@ void alignment_init(struct alignment *alignment, const struct align_input inputs
 	struct match best = make_match(sides, attempts[0], &scratch);
 	struct cost lowest = cost_of(&best);
 	for (size_t i = 1; i < COUNT_OF(attempts) && !is_final(lowest); i++) {
+		if (attempts[i].order == SAME_PLACES &&
+		    sides[SIDE_BASE].code->count != sides[SIDE_NEW].code->count)
+			continue;
 		struct match match = make_match(sides, attempts[i], &scratch);
 		struct cost cost = cost_of(&match);
 		if (cost.edits < lowest.edits ||

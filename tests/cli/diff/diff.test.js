@@ -87,6 +87,16 @@ test('a narrow terminal wraps an instruction rather than cut off what differs', 
   assert.match(ok(['diff', side(3), side(0), '--width', '40']).stdout, /^- +x10, lsl #3\]$/m);
 });
 
+test('a switch is the same, although a sample hides that a call in it does not return', () => {
+  const side = (samples) => {
+    const cases = Array.from({ length: 40 }, (_, i) =>
+      [[0x11 + 10 * i, i ? 1 : samples, 'mov %r12,%rdi'], [0x14 + 10 * i, 0, 'pop %r12'], [0x16 + 10 * i, 0, 'jmp ', `visit${i}`]]);
+    const head = [[0, 1, 'cmp $0x27,%eax'], [3, 1, 'ja ', 0xc], [5, 1, 'jmp *0x4000(,%rax,8)'], [0xc, 0, 'call ', 'abort']];
+    return listing(stdio({ symbol: x86.symbol, rows: [...head, ...cases.flat()] }));
+  };
+  assert.equal(only(side(0), side(1)).code_changed, false);
+});
+
 test('findings group edits, and a call that only throws is no new call', () => {
   const side = (rows) => listing(stdio({ symbol: x86.symbol, rows }));
   const load = [[0x10, 9, 'mov 0x10(%rdi,%rsi,4),%eax'], [0x14, 1, 'ret']];
