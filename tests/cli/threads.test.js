@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import path from 'node:path';
 import test from 'node:test';
 
-import { attach } from '../support/attach.js';
+import { attachForWork } from '../support/attach.js';
 import { calls, jdks } from '../support/java.js';
 import { binary, json, ok, program, scratch } from '../support/jitscope.js';
 import { background, samplers, Session } from '../support/recorder.js';
@@ -62,7 +62,7 @@ test('record -p asks a runtime for its code while sampling goes on', hasJava, as
   try {
     await jvm.says(/warm/);
     const session = new Session();
-    attach(session, jvm.child.pid);
+    await attachForWork(session, jvm.child.pid);
     assert.ok(session.samplesOf('Calls.keptStatic') > 0);
   } finally {
     jvm.child.stdin.end();

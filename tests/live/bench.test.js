@@ -5,7 +5,7 @@ import path from 'node:path';
 import test from 'node:test';
 
 import { json, ok, scratch, sourceDir, sum } from '../support/jitscope.js';
-import { javaClasses, needs, needsProgram } from '../support/runtimes.js';
+import { FOREGROUND_JIT, javaClasses, needs, needsProgram } from '../support/runtimes.js';
 import { assertShareAtMost } from '../support/statistics.js';
 
 function bench(command) {
@@ -16,7 +16,7 @@ function bench(command) {
 
 for (const harness of ['mitata', 'tinybench'])
   test(`the example for ${harness} prices each benchmark`, needs(fs.existsSync(path.join(sourceDir, 'node_modules', harness)), harness), () => {
-    const profile = bench([process.execPath, path.join(sourceDir, `examples/bench/with-${harness}.js`)]);
+    const profile = bench([process.execPath, FOREGROUND_JIT, path.join(sourceDir, `examples/bench/with-${harness}.js`)]);
     assert.deepEqual(json(['report', profile]).benchmarks.map((row) => row.name), ['checksum', 'countPeaks']);
     for (const name of ['checksum', 'countPeaks']) {
       const { loops, compilation } = json(['annotate', profile, '--benchmark', name]);

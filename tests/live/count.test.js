@@ -7,7 +7,7 @@ import test from 'node:test';
 import { assertNear, count, countUntilDone, needsBreakpoints } from '../support/counts.js';
 import { json, workload } from '../support/jitscope.js';
 import { Session } from '../support/recorder.js';
-import { dotnetCommand, dotnetEnvironment, javaClasses, needsDotnet, needsProgram } from '../support/runtimes.js';
+import { dotnetCommand, dotnetEnvironment, FOREGROUND_JIT, javaClasses, needsDotnet, needsProgram } from '../support/runtimes.js';
 
 // A JIT may peel one iteration off, which the 2% must allow for.
 const [ROWS, COLUMNS] = [10, 64];
@@ -15,10 +15,10 @@ const [ROWS, COLUMNS] = [10, 64];
 const BUDGET = '120000';
 
 // The flags keep each nest a function of its own, and its loops as they were written.
-const JAVA_FLAGS = ['-XX:+UseSerialGC', '-XX:LoopMaxUnroll=1', '-XX:-Inline', '-XX:-PartialPeelLoop'];
+const JAVA_FLAGS = ['-Xbatch', '-XX:+UseSerialGC', '-XX:LoopMaxUnroll=1', '-XX:-Inline', '-XX:-PartialPeelLoop'];
 const RUNTIMES = [
   ['.NET', () => dotnetCommand('nest-cs', 10), 'Nests::', needsDotnet(10)],
-  ['Node', () => [process.execPath, '--no-turbo-inlining', workload('js/nests.js')], '', {}],
+  ['Node', () => [process.execPath, FOREGROUND_JIT, '--no-turbo-inlining', workload('js/nests.js')], '', {}],
   ['Java', () => ['java', ...JAVA_FLAGS, '-cp', javaClasses('nest-java'), 'Nests'], 'Nests.', needsProgram('javac')],
 ];
 

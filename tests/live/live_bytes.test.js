@@ -6,7 +6,7 @@ import { test } from 'node:test';
 
 import { json, ok, program, scratch, sum, workload } from '../support/jitscope.js';
 import { assertLoopIsHot } from '../support/recorder.js';
-import { dotnetCommand, dotnetEnvironment, needsAll, needsDotnet, needsProgram, needsX86 } from '../support/runtimes.js';
+import { dotnetCommand, dotnetEnvironment, FOREGROUND_JIT, needsAll, needsDotnet, needsProgram, needsX86 } from '../support/runtimes.js';
 import { assertShare, assertShareAtLeast } from '../support/statistics.js';
 
 function record(command, sampler = 'auto') {
@@ -68,7 +68,7 @@ test('a LuaJIT loop is found and annotated', needsAll(needsX86, needsProgram('lu
 
 test("Node's calls have names and its instructions source lines", () => {
   const script = workload('js/recompile.js');
-  const shown = annotate(record([process.execPath, script, '0.1']).profile, 'hot');
+  const shown = annotate(record([process.execPath, FOREGROUND_JIT, script, '0.1']).profile, 'hot');
   const lines = fs.readFileSync(script, 'utf8').split('\n');
   const hottest = shown.instructions.reduce((a, b) => (b.samples > a.samples ? b : a));
   assert.equal(hottest.source[0].file, script);

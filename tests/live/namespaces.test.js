@@ -6,12 +6,12 @@ import test from 'node:test';
 import { calls, jdks } from '../support/java.js';
 import { buildDir, json, workload } from '../support/jitscope.js';
 import { needsNamespaces, NEW_NAMESPACES, samplers, Session, until } from '../support/recorder.js';
-import { dotnetCommand, dotnetEnvironment, needsDotnet, toolsDir } from '../support/runtimes.js';
+import { dotnetCommand, dotnetEnvironment, FOREGROUND_JIT, needsDotnet, toolsDir } from '../support/runtimes.js';
 
 const hidden = [buildDir, toolsDir].some((directory) => directory.startsWith('/tmp/')) && 'skipped: a new /tmp would hide the build';
 
 const runtimes = [
-  ['Node', {}, () => [process.execPath, workload('js/recompile.js'), '0.2'], 'hot', /^TurboFan/],
+  ['Node', {}, () => [process.execPath, FOREGROUND_JIT, workload('js/recompile.js'), '0.2'], 'hot', /^TurboFan/],
   ...jdks.map(([major, java, available]) => [`JDK ${major}`, available, () => [java, '-Xbatch', ...calls('wait')], 'Calls.keptStatic', /^C[12]/]),
   ...[8, 10].map((major) => [`.NET ${major}`, needsDotnet(major), () => [...dotnetCommand('cs', major), 'array2', '40000'], 'Bench::Array2', /OSR$/]),
 ];

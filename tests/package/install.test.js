@@ -7,7 +7,7 @@ import path from 'node:path';
 import test from 'node:test';
 
 import { scratch, sourceDir, workload } from '../support/jitscope.js';
-import { javaClasses } from '../support/runtimes.js';
+import { FOREGROUND_JIT, javaClasses } from '../support/runtimes.js';
 
 const NOBODY = 65534;
 const root = scratch();
@@ -45,7 +45,7 @@ for (const [way, installed] of [['cmake --install', prefix], ['the package', pat
 
   test(`from ${way}, an ordinary user records and annotates Node and Java`, () => {
     const jitscope = userOf(installed);
-    for (const [command, name, tier] of [[['node', 'recompile.js', '0.2'], 'hot', /^TurboFan/], [['java', 'Tiers'], 'Tiers.osr', /^C2/]]) {
+    for (const [command, name, tier] of [[['node', FOREGROUND_JIT, 'recompile.js', '0.2'], 'hot', /^TurboFan/], [['java', '-Xbatch', 'Tiers'], 'Tiers.osr', /^C2/]]) {
       jitscope('record', '--', ...command);
       const annotation = JSON.parse(jitscope('annotate', '-f', name, '--format', 'json'));
       assert.match(annotation.compilation.tier, tier);

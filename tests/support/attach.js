@@ -3,28 +3,33 @@ import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 
-import { hasWorked, isRoot, until } from './recorder.js';
+import { hasWorked, isRoot } from './recorder.js';
 import { needs } from './runtimes.js';
 
 export const canUnshare = needs(isRoot && spawnSync('unshare', ['-pfm', '--mount-proc', 'true']).status === 0, 'unshare');
-export const attach = (session, pid, seconds = 0.4) => session.record(['-p', String(pid), '--duration', String(seconds)]);
+
+/** Records briefly by the clock, which on a busy machine may give no samples. */
+export const attach = (session, pid) => session.record(['-p', String(pid), '--duration', '0.2']);
 
 /**
- * Records until the runtime has given its dump, the promise `warm` (if any) is kept, and the process has worked a while
- * more. Unlike `attach`, it takes as many samples on a loaded machine.
+ * Records until `isReady` has resolved, and the process has worked a while more. That takes as many samples on a busy
+ * machine. Returns the recorder's job.
  */
-export async function attachForWork(session, pid, warm, options = []) {
+export async function sampleWork(session, pid, options = [], isReady = () => session.hasCaughtUp()) {
   const job = session.start([...options, '-p', String(pid)]);
   try {
-    await until(() => session.spools().some((spool) => /\.dump/.test(fs.readdirSync(`${session.tmp}/${spool}`))), 'the attach');
-    await warm;
+    await isReady();
     await hasWorked(pid, 0.3);
   } finally {
     job.child.kill('SIGINT');
   }
   assert.equal(await job.ended, 0, job.stderr);
   assert.deepEqual(session.spools(), []);
+  return job;
 }
+
+/** The same, once the runtime has given its dump and the promise `warm` (if any) is kept. */
+export const attachForWork = (session, pid, warm, options) => sampleWork(session, pid, options, () => session.hasDump().then(() => warm));
 
 export const childOf = (pid) => parseInt(fs.readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8'));
 

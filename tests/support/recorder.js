@@ -33,12 +33,13 @@ export async function until(condition, what) {
   }
 }
 
+const TICKS_PER_SECOND = 100;
+export const userSeconds = (pid) => fs.readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ')[1].split(' ')[11] / TICKS_PER_SECOND;
+
 /** Waits until a process has used that much more CPU time, which load on the machine does not change. */
 export function hasWorked(pid, seconds) {
-  const TICKS_PER_SECOND = 100;
-  const userTicks = () => Number(fs.readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ')[1].split(' ')[11]);
-  const goal = userTicks() + seconds * TICKS_PER_SECOND;
-  return until(() => userTicks() >= goal, `process ${pid} to work`);
+  const goal = userSeconds(pid) + seconds;
+  return until(() => userSeconds(pid) >= goal, `process ${pid} to work`);
 }
 
 /** A background process whose output so far is in `stdout` and `stderr`. */
@@ -134,11 +135,13 @@ export class Session {
     for (let writes = 0; writes < 2; writes++) await this.hasSpooled(this.#spooledBytes() + 1);
   }
 
-  /** Waits until the recorder has a dump from a runtime, with a match for `pattern` in it. */
-  hasDump(pattern = /^/) {
+  /** Waits until the recorder has a dump from a runtime, with a match for `pattern` in it. Returns the runtime's pid. */
+  async hasDump(pattern = /^/) {
     const dumpsIn = (spool) => fs.readdirSync(spool).filter((name) => name.includes('.dump')).map((name) => path.join(spool, name));
     const dumps = () => this.spools().flatMap((name) => dumpsIn(path.join(this.tmp, name)));
-    return until(() => dumps().some((file) => pattern.test(fs.readFileSync(file, 'latin1'))), `a dump with ${pattern}`);
+    let found;
+    await until(() => (found = dumps().find((file) => pattern.test(fs.readFileSync(file, 'latin1')))), `a dump with ${pattern}`);
+    return Number(/(\d+)\.dump/.exec(found)[1]);
   }
 
   /** Leaves out the previous profile, which a second recording keeps. */

@@ -27,6 +27,9 @@ export const needsAll = (...requirements) => ({ skip: requirements.find(({ skip 
 export const onPath = (name) => spawnSync('sh', ['-c', 'command -v "$0"', name]).status === 0;
 export const needsProgram = (name) => needs(onPath(name), name);
 
+/** With this flag, V8 reaches each tier at the same point of a program, however long compiling takes. */
+export const FOREGROUND_JIT = '--no-concurrent-recompilation';
+
 export const dotnet = (major) => path.join(toolsDir, `dotnet${major}/lib/dotnet/dotnet`);
 export const needsDotnet = (major) => needs(fs.existsSync(dotnet(major)), `.NET ${major}`);
 export const dotnetEnvironment = {

@@ -6,6 +6,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
 
+import { sampleWork } from '../../support/attach.js';
 import { json, scratch } from '../../support/jitscope.js';
 import { read } from '../../support/reading.js';
 import { background, samplers, Session } from '../../support/recorder.js';
@@ -65,7 +66,7 @@ for (const [sampler, setup, available] of samplers) {
     const target = background(['./host', ...steps], { cwd: session.cwd, ...session.user });
     try {
       await target.says(/ready/);
-      session.record(['--duration', '1', '-p', `${target.child.pid}`]);
+      await sampleWork(session, target.child.pid);
     } finally {
       target.child.kill('SIGKILL');
     }

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import test from 'node:test';
 
-import { assertListedAsOld, assertNoFiles, attach, attachForWork, canUnshare, childOf, openFile, openFiles } from '../../support/attach.js';
+import { assertListedAsOld, assertNoFiles, attachForWork, canUnshare, childOf, openFile, openFiles, sampleWork } from '../../support/attach.js';
 import { json, scratch, sum } from '../../support/jitscope.js';
 import { assertJitCodeIsNamed, background, hasWorked, samplers, Session, until } from '../../support/recorder.js';
 import { dotnetCommand, dotnetEnvironment, needsDotnet } from '../../support/runtimes.js';
@@ -82,9 +82,9 @@ for (const major of [8, 10]) {
 
   test(`.NET ${major}: its own perf map stays on`, needsDotnet(major), () => {
     const directory = scratch();
-    return withDotnet(major, { env: { DOTNET_PerfMapEnabled: '1', DOTNET_PerfMapJitDumpPath: directory, DOTNET_PerfMapStubGranularity: '2' } }, (pid) => {
+    return withDotnet(major, { env: { DOTNET_PerfMapEnabled: '1', DOTNET_PerfMapJitDumpPath: directory, DOTNET_PerfMapStubGranularity: '2' } }, async (pid) => {
       const session = new Session();
-      attach(session, pid);
+      await attachForWork(session, pid);
       assertDotnetIsNamed(session);
       assert.ok(openFiles(pid).includes(`${directory}/perf-${pid}.map\n`));
     });
@@ -94,15 +94,15 @@ for (const major of [8, 10]) {
 test('.NET in a pid namespace', { skip: needsDotnet(10).skip || canUnshare.skip }, () => {
   const directory = scratch();
   const options = { prefix: ['unshare', '-pf', '--mount-proc', '--kill-child'], env: { TMPDIR: directory, DOTNET_PerfMapJitDumpPath: directory } };
-  return withDotnet(10, options, (pid) => {
+  return withDotnet(10, options, async (pid) => {
     const session = new Session();
-    attach(session, pid);
+    await attachForWork(session, pid);
     assertDotnetIsNamed(session);
     assert.deepEqual(fs.readdirSync(directory).filter((name) => /^(jit|perf)/.test(name)), []);
   });
 });
 
 test('.NET without diagnostics is told what to restart with', needsDotnet(8), () =>
-  withDotnet(8, { env: { DOTNET_EnableDiagnostics: '0' } }, (pid) => {
-    assert.match(attach(new Session(), pid).stderr, /no diagnostics socket[^]*DOTNET_PerfMapEnabled=1/);
+  withDotnet(8, { env: { DOTNET_EnableDiagnostics: '0' } }, async (pid) => {
+    assert.match((await sampleWork(new Session(), pid)).stderr, /no diagnostics socket[^]*DOTNET_PerfMapEnabled=1/);
   }));

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import test from 'node:test';
 
 import { assertNear, countUntilDone, needsBreakpoints } from '../../support/counts.js';
-import { assertFirst, record } from '../../support/inlining.js';
+import { assertFirst, record, recordOnceCompiled } from '../../support/inlining.js';
 import { json, ok } from '../../support/jitscope.js';
 import { Session } from '../../support/recorder.js';
 import { dotnetCommand, dotnetEnvironment, needsDotnet } from '../../support/runtimes.js';
@@ -13,8 +13,8 @@ const env = { ...dotnetEnvironment, DOTNET_TC_CallCountingDelayMs: '0' };
 const DOTNET_FIRST = ['Calls::Step', 'OptimizedTier1', 'Calls::Guarded', 'has exception handling'];
 
 for (const major of [8, 10]) {
-  test(`.NET ${major}: the hot call is first`, needsDotnet(major), () => {
-    const result = record(dotnetCommand('inlining-cs', major), { env });
+  test(`.NET ${major}: the hot call is first`, needsDotnet(major), async () => {
+    const result = await recordOnceCompiled([...dotnetCommand('inlining-cs', major), 'wait'], /Calls::Step\([^)]*\)\[OptimizedTier1\]/, env);
     assertFirst(result, DOTNET_FIRST, 'Calls::Rare');
     // The line is known only if the program lived until its last tier was inspected.
     assert.match(result.failures[0].place, /^(Program\.cs:35|statement at IL_[0-9a-f]{4})$/);

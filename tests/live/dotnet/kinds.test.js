@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import test from 'node:test';
 
-import { assertNoFiles, attach, openFiles } from '../../support/attach.js';
+import { assertNoFiles, attachForWork, openFiles } from '../../support/attach.js';
 import { isInspected } from '../../support/inspection.js';
 import { json, scratch, sum } from '../../support/jitscope.js';
 import { background, hasWorked, Session, until } from '../../support/recorder.js';
@@ -65,7 +65,7 @@ for (const major of [8, 10]) {
     try {
       await hasWorked(job.child.pid, 0.4);
       const session = new Session();
-      attach(session, job.child.pid, 1);
+      await attachForWork(session, job.child.pid);
       assert.ok(session.samplesOf('stub GenerateResolveStub<GenerateResolveStub>') > 0);
     } finally {
       job.child.kill();

@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import test from 'node:test';
 
-import { assertListedAsOld, assertNoFiles, attach, attachForWork, canUnshare, childOf, openFiles } from '../../support/attach.js';
+import { assertListedAsOld, assertNoFiles, attach, attachForWork, canUnshare, childOf, openFiles, sampleWork } from '../../support/attach.js';
 import { calls, hotCallee, jdks } from '../../support/java.js';
 import { json, scratch } from '../../support/jitscope.js';
 import { assertJitCodeIsNamed, background, samplers, Session, until } from '../../support/recorder.js';
@@ -62,15 +62,15 @@ for (const [major, java, available] of jdks) {
   test(`JDK ${major}: two recorders at once`, available, () =>
     withJvm(jvm('-Xbatch'), async (pid) => {
       const sessions = [new Session(), new Session()];
-      const jobs = sessions.map((session) => session.start(['-p', String(pid), '--duration', '0.5']));
-      assert.deepEqual(await Promise.all(jobs.map((job) => job.ended)), [0, 0]);
+      const bothHaveDumps = () => Promise.all(sessions.map((session) => session.hasDump()));
+      await Promise.all(sessions.map((session) => sampleWork(session, pid, [], bothHaveDumps)));
       sessions.forEach(assertJavaIsNamed);
     }));
 
   test(`JDK ${major}: a JVM that refuses agents still gives names`, available, () =>
-    withJvm(jvm('-XX:-EnableDynamicAgentLoading'), (pid) => {
+    withJvm(jvm('-XX:-EnableDynamicAgentLoading'), async (pid) => {
       const session = new Session();
-      assert.match(attach(session, pid).stderr, /did not take our agent, so its methods have no tiers or lines/);
+      assert.match((await sampleWork(session, pid)).stderr, /did not take our agent, so its methods have no tiers or lines/);
       const { compilation, instructions } = json(['annotate', session.profile, '-f', hotCallee(session).name]);
       assert.equal(compilation.tier, null);
       assert.ok(instructions.some((row) => row.samples && row.text.startsWith('sh')));
@@ -79,9 +79,9 @@ for (const [major, java, available] of jdks) {
 
   for (const flags of [['-Xrs'], ['-XX:-UsePerfData']]) {
     test(`JDK ${major}: attaches despite ${flags}`, available, () =>
-      withJvm(jvm('-Xbatch', ...flags), (pid) => {
+      withJvm(jvm('-Xbatch', ...flags), async (pid) => {
         const session = new Session();
-        attach(session, pid);
+        await attachForWork(session, pid);
         assertJavaIsNamed(session);
       }));
   }
@@ -95,7 +95,7 @@ for (const [major, java, available] of jdks) {
       [['-XX:-UsePerfData', `@${hidden}`], /may not allow attaching/],
     ]) {
       await withJvm(jvm(...flags), (pid) => {
-        assert.match(attach(new Session(), pid, 0.2).stderr, says);
+        assert.match(attach(new Session(), pid).stderr, says);
         assertNoFiles(pid);
       });
     }
@@ -107,9 +107,9 @@ const [[, java, hasJava]] = jdks;
 test("another user's JVM, with its own pids and /tmp", { skip: hasJava.skip || canUnshare.skip }, () => {
   const script = 'cd "$0" && mount -t tmpfs none /tmp && cp *.class /tmp && cd /tmp && exec setpriv --reuid 65534 --regid 65534 --clear-groups "$@"';
   const command = ['unshare', '-pfm', '--mount-proc', '--kill-child', 'sh', '-c', script, javaClasses('java'), java, '-Xbatch', ...calls('wait', '/tmp')];
-  return withJvm(command, (parent) => {
+  return withJvm(command, async (parent) => {
     const session = new Session();
-    attach(session, childOf(parent));
+    await attachForWork(session, childOf(parent));
     assertJavaIsNamed(session);
     assertNoFiles(childOf(parent), 1);
   });

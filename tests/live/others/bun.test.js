@@ -7,9 +7,11 @@ import { needsAll, needsProgram } from '../../support/runtimes.js';
 
 const bun = tool('bun');
 const env = { DO_NOT_TRACK: '1' };
+// The loop is short, and must not end before a compiler thread has optimised it.
+const foreground = { ...env, BUN_JSC_useConcurrentJIT: '0' };
 
 test('a function in Bun is one function with its tiers', needsTool(bun), () => {
-  const profile = recordUnharmed([bun, workload('js/loop.cjs')], env);
+  const profile = recordUnharmed([bun, workload('js/loop.cjs')], foreground);
   const { compilations } = assertLoop(profile, 'hot', { tier: /^(DFG|FTL)$/, callee: /^JSC-/ }).function;
   assert.ok(compilations.some(({ tier }) => tier === 'Baseline'));
 });
@@ -17,7 +19,7 @@ test('a function in Bun is one function with its tiers', needsTool(bun), () => {
 test('code keeps its name if Bun exits while its dump is being written', needsAll(needsTool(bun), needsProgram('strace')), () => {
   // Each thread's second write takes a second, which is longer than the loop runs.
   const stalled = ['strace', '-f', '-o', '/dev/null', '-e', 'trace=write', '-e', 'inject=write:delay_enter=1000000:when=2'];
-  const { profile } = recordLoop([...stalled, bun, workload('js/loop.cjs')], { env });
+  const { profile } = recordLoop([...stalled, bun, workload('js/loop.cjs')], { env: foreground });
   assertLoop(profile, 'hot', { tier: /^(DFG|FTL)$/, callee: /^JSC-/ });
 });
 

@@ -3,12 +3,13 @@ import { test } from 'node:test';
 
 import { scratch, workload } from '../../support/jitscope.js';
 import { assertLoop, needsTool, recordLoop, recordUnharmed, tool } from '../../support/other_runtimes.js';
+import { FOREGROUND_JIT } from '../../support/runtimes.js';
 
 const deno = tool('deno');
 const env = { DENO_NO_UPDATE_CHECK: '1', DENO_DIR: scratch() };
 
 test("Deno's functions have V8's names and tiers", needsTool(deno), () => {
-  const profile = recordUnharmed([deno, 'run', workload('js/loop.cjs')], env);
+  const profile = recordUnharmed([deno, 'run', `--v8-flags=${FOREGROUND_JIT}`, workload('js/loop.cjs')], env);
   assertLoop(profile, 'hot', { tier: /^(Maglev|TurboFan)/, callee: /^Builtin:/ });
 });
 

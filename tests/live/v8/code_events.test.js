@@ -7,7 +7,7 @@ import test from 'node:test';
 
 import { json } from '../../support/jitscope.js';
 import { assertJitCodeIsNamed, Session } from '../../support/recorder.js';
-import { needs, toolsDir } from '../../support/runtimes.js';
+import { FOREGROUND_JIT, needs, toolsDir } from '../../support/runtimes.js';
 
 const SCRIPTS = {
   'stép 😀.js': '\n\n\n\n\n\n\n\nexports.step = (s, i) =>\n  (s * 31 + i) | 0;',
@@ -83,7 +83,7 @@ for (const [name, node, permission] of [
 
   test(`${name}: with addons and files forbidden, an inlined line has its own file`, available, () => {
     const session = sessionWithScripts();
-    session.record(['--', node, '--no-addons', permission, `--allow-fs-read=${session.root}`, '../caller.js']);
+    session.record(['--', node, FOREGROUND_JIT, '--no-addons', permission, `--allow-fs-read=${session.root}`, '../caller.js']);
     const { instructions } = json(['annotate', session.profile, '-f', 'hot']);
     const places = new Set(instructions.flatMap(({ source }) => source?.slice(0, 1) ?? []).map(({ file, line }) => `${path.basename(file)}:${line}`));
     assert.ok(places.has('stép 😀.js:10') && places.has('caller.js:4'), [...places].join());
@@ -121,7 +121,7 @@ for (const [name, node, permission] of [
 
   test(`${name}: two bodies of one name each keep their own bytecode and compilations`, available, () => {
     const session = sessionWithScripts();
-    session.record(['--', node, '../namesakes.js']);
+    session.record(['--', node, FOREGROUND_JIT, '../namesakes.js']);
     const bodies = session.report().functions.filter(({ compilations }) => / :1:20$/.test(compilations[0].symbol));
     assert.equal(bodies.length, 2);
     for (const { compilations } of bodies) {

@@ -6,7 +6,7 @@ import test from 'node:test';
 
 import { json } from '../../support/jitscope.js';
 import { assertJitCodeIsNamed, assertLoopIsHot, samplers, Session } from '../../support/recorder.js';
-import { needs, toolsDir } from '../../support/runtimes.js';
+import { FOREGROUND_JIT, needs, toolsDir } from '../../support/runtimes.js';
 
 const node = path.join(toolsDir, 'node26/bin/node');
 const available = needs(fs.existsSync(node), 'Node 26');
@@ -28,7 +28,7 @@ for (const [index, [tier, flags]] of [['TurboFan', []], ['Maglev', ['--no-turbof
     const session = new Session(setup);
     const script = path.join(session.root, 'hot.js');
     fs.writeFileSync(script, SCRIPT);
-    assert.equal(session.record(['-g', '--', node, ...flags, script]).stdout, 'done\n');
+    assert.equal(session.record(['-g', '--', node, FOREGROUND_JIT, ...flags, script]).stdout, 'done\n');
     assert.deepEqual(session.files(), ['jitscope.profile']);
     assertJitCodeIsNamed(session.report());
     for (const [name, file] of [['hot', script], ['evaluated', null]]) {

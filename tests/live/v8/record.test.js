@@ -5,9 +5,10 @@ import fs from 'node:fs';
 import path from 'node:path';
 import test from 'node:test';
 
+import { sampleWork } from '../../support/attach.js';
 import { json, workload } from '../../support/jitscope.js';
 import { assertJitCodeIsNamed, assertLoopIsHot, background, samplers, Session, until } from '../../support/recorder.js';
-import { needsProgram } from '../../support/runtimes.js';
+import { FOREGROUND_JIT, needsProgram } from '../../support/runtimes.js';
 import { assertShareAtLeast } from '../../support/statistics.js';
 
 const HOT_LOOP = `
@@ -38,7 +39,7 @@ function assertCleanRecording(session, extraFiles = []) {
 for (const [sampler, setup, available] of samplers) {
   test(`${sampler}: hot opens on its hottest compilation, neither its first nor its last`, available, () => {
     const session = nodeSession(setup);
-    const { stdout } = session.record(['--', 'node', session.reachable(workload('js/recompile.js')), '0.3']);
+    const { stdout } = session.record(['--', 'node', FOREGROUND_JIT, session.reachable(workload('js/recompile.js')), '0.3']);
     assert.match(stdout, /^[-\d ]+\n$/);
     assertCleanRecording(session);
     const { name, compilations } = session.hottest();
@@ -156,8 +157,7 @@ for (const flags of [['--perf-prof'], []]) {
     const session = nodeSession();
     const target = background(['node', ...flags, '../server.js'], { cwd: session.cwd, ...session.user });
     await target.says(/ready/);
-    const { stderr } = session.record(['-p', String(target.child.pid), '--duration', '1']);
-    target.child.kill();
+    const { stderr } = await sampleWork(session, target.child.pid).finally(() => target.child.kill());
     await target.ended;
     if (flags.length) assert.equal(session.hottest().name, 'hot');
     assert.equal(/restart it with `node .*--perf-prof/.test(stderr), !flags.length);
