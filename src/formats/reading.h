@@ -1,4 +1,6 @@
-// What the readers of recordings share.
+// This folder reads the files that other tools write: perf.data (perf/), jitdumps, perf maps and
+// logs (jit/), disassembly (listing/), stacks as text (stacks/) and source maps. Every input is
+// untrusted. This header has what the readers of recordings share.
 #pragma once
 
 #include "base/file/input_file.h"

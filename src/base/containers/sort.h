@@ -1,3 +1,4 @@
+// This folder has the generic containers: arrays (vec.h), hash maps, text buffers and arenas.
 // Sorting by a number, and searching what is sorted.
 #pragma once
 

@@ -1,4 +1,5 @@
-// A whole input as bytes: mapped if it is a regular file, otherwise read into memory.
+// This folder reads inputs within their limits, and writes outputs. An input is held whole, as
+// bytes: mapped if it is a regular file, otherwise read into memory.
 #pragma once
 
 #include "base/error.h"

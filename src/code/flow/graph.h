@@ -1,5 +1,6 @@
-// Basic blocks, loops and guards of a disassembly. Calls do not end blocks unless they cannot
-// return.
+// This folder analyses how control and values flow through a compilation. It all starts from the
+// graph here: the basic blocks, loops and guards of a disassembly. Calls do not end blocks unless
+// they cannot return.
 #pragma once
 
 #include "code/disassembly.h"

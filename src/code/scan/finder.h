@@ -1,4 +1,5 @@
-// Tells the instructions in a compilation's bytes from the data among them.
+// This folder reads a compilation's bytes before any flow graph exists: it finds instructions, call
+// sites, jump tables and constants. This header tells the instructions from the data among them.
 #pragma once
 
 #include "code/disassembly.h"

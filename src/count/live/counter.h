@@ -1,5 +1,6 @@
-// Counts one compilation in a process that is being recorded. Sampling is off meanwhile, since a
-// hit costs a thousand times what the code does.
+// This folder puts hardware breakpoints on one compilation in a process that is being recorded, and
+// logs their hits. Sampling is off meanwhile, since a hit costs a thousand times what the code
+// does.
 #pragma once
 
 #include "count/live/counted_code.h"

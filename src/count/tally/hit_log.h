@@ -1,4 +1,6 @@
-// What breakpoints saw, and the counts that follow from it.
+// This folder turns the hits that breakpoints logged into counts: exact ones if all the breakpoints
+// were armed at once (exact.h), and estimates if they took turns (estimated.h). This header has the
+// log.
 #pragma once
 
 #include "count/plan/sites.h"

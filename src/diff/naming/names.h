@@ -1,4 +1,5 @@
-// Do two instructions, in two profiles, refer to the same things? Only their runtimes can say.
+// This folder decides, by the names that their runtimes gave, whether two instructions in two
+// profiles refer to the same things and call the same functions.
 #pragma once
 
 #include "code/disassembly.h"

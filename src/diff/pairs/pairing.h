@@ -1,5 +1,6 @@
-// Which function of one profile is which of another? Pairs survive shifted line numbers, other
-// paths, and the counters in generated names.
+// This folder decides what to compare: which function of one profile is which of the other, and
+// which of their compilations to take. Pairs survive shifted line numbers, other paths, and the
+// counters in generated names.
 #pragma once
 
 #include "diff/pairs/equal_keys.h"

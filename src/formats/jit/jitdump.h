@@ -1,4 +1,5 @@
-// The file in which a runtime describes its generated code to perf.
+// This folder reads what a runtime writes about its own code: jitdumps, perf maps and logs. A
+// jitdump is the file in which it describes each compilation to perf.
 //
 // Reading takes two steps, because which clock the times are on can only be judged once all of
 // them are known: index the file, then emit its records with a pid and a clock.

@@ -1,5 +1,5 @@
-// Machine code as text, as people paste it: from `perf annotate` or JMH's perfasm with samples, or
-// from a runtime or a disassembler without (dialect.h).
+// This folder reads machine code as text, as people paste it: from `perf annotate` or JMH's perfasm
+// with samples, or from a runtime or a disassembler without (dialect.h).
 #pragma once
 
 #include "model/profile.h"

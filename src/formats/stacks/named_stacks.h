@@ -1,5 +1,5 @@
-// Builds a profile from stacks whose frames another tool has already named. Such a profile has no
-// code.
+// This folder reads stacks whose frames another tool has already named: `perf script` text and
+// folded stacks. This header builds a profile from them, which has no code.
 #pragma once
 
 #include "formats/text/log_lines.h"

@@ -1,4 +1,5 @@
-// Text as people save and paste it, made to read like the original.
+// This folder is what all readers of text share. This header undoes what saving and pasting do to a
+// text, so that it reads like the original.
 #pragma once
 
 #include "base/containers/buffer.h"

@@ -1,5 +1,5 @@
-// Which code was at an address at a given time? docs/reference/attribution.md gives the order of
-// evidence.
+// This folder finds which code was at an address at a given time. docs/reference/attribution.md
+// gives the order of evidence.
 #pragma once
 
 #include "ingest/state.h"

@@ -1,4 +1,5 @@
-// A compilation's bytes, source positions and call targets, worked out when first asked for.
+// This folder works out a compilation's bytes, source positions and call targets, when they are
+// first asked for.
 #pragma once
 
 #include "ingest/state.h"

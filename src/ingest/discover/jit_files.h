@@ -1,5 +1,6 @@
-// Finds the jitdumps and perf maps that belong to a recording, binds each to its process and its
-// clock, and feeds them to the recording's sink. What cannot be used is a warning, not an error.
+// This folder finds the jitdumps and perf maps that belong to a recording, binds each to its
+// process and its clock, and feeds them to the recording's sink. What cannot be used is a warning,
+// not an error.
 #pragma once
 
 #include "formats/perf/data.h"

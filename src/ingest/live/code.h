@@ -1,5 +1,6 @@
-// Checks a location against the bytes that were read from the running process. Code that was
-// replaced in place becomes a body of its own, and so does each routine that no record describes.
+// This folder uses the bytes that `record` read from the running process. This header checks a
+// location against them. Code that was replaced in place becomes a body of its own, and so does
+// each routine that no record describes.
 #pragma once
 
 #include "ingest/address/locate.h"

@@ -1,4 +1,5 @@
-// Turns each sample's addresses into a path in the profile's tree of frames.
+// This folder gives samples their stacks. It unwinds those that perf recorded with registers
+// (imported.h), and turns each sample's addresses into a path in the profile's tree of frames.
 #pragma once
 
 #include "ingest/state.h"

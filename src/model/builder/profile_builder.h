@@ -1,5 +1,6 @@
-// Assembles a profile from functions, compilations and samples given in any order. The numbers
-// that it hands out for functions and compilations hold until profile_builder_finish, which sorts.
+// This folder is how readers make a profile. The builder assembles one from functions, compilations
+// and samples given in any order. The numbers that it hands out for functions and compilations hold
+// until profile_builder_finish, which sorts.
 #pragma once
 
 #include "model/builder/sample_tree.h"

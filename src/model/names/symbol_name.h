@@ -1,4 +1,5 @@
-// Splits a symbol, as a runtime wrote it, into the function that the programmer wrote and its tier.
+// This folder says what names mean: those of functions, tiers, events and mapped files. This header
+// splits a symbol, as a runtime wrote it, into the function that the programmer wrote and its tier.
 #pragma once
 
 #include "base/containers/arena.h"

@@ -1,4 +1,4 @@
-// New profiles made from existing ones.
+// This folder makes new profiles from existing ones, by narrowing one or by merging several.
 #pragma once
 
 #include "model/profile.h"

@@ -1,6 +1,7 @@
-// For a runtime's constructor in the preloaded library: recognises the program, and gives it a
-// switch before it starts. Doing this from inside means that no other program sees the switch, and
-// that a version which would refuse it does not get it.
+// This folder is the shared part of libjitscope-preload.so, which is loaded into the recorded
+// programs. With this header, a runtime's constructor recognises the program, and gives it a switch
+// before it starts. Doing this from inside means that no other program sees the switch, and that a
+// version which would refuse it does not get it.
 #pragma once
 
 #include <stdbool.h>

@@ -1,4 +1,5 @@
-// The recorded processes that are alive, as the records so far tell.
+// This folder starts the command (launch.h), passes signals on to it, and reads what /proc says of
+// it. This header lists the recorded processes that are alive, as the records so far tell.
 #pragma once
 
 #include "base/containers/map.h"

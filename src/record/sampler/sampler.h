@@ -1,4 +1,5 @@
-// A source of perf records about one process and its descendants.
+// This folder takes the samples, with perf events or else with ptrace. Either kind of sampler is a
+// source of perf records about one process and its descendants.
 #pragma once
 
 #include "base/error.h"

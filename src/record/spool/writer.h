@@ -1,5 +1,7 @@
-// Writes a spool (formats/perf/spool.h) in a private temporary directory. A writer fails once and
-// stays failed, leaving the whole records that came before.
+// This folder saves all that a profile will need while the program still runs: the samples, the
+// runtimes' files and the sampled code. Together they are a spool (formats/perf/spool.h), which
+// this header writes in a private temporary directory. A writer fails once and stays failed,
+// leaving the whole records that came before.
 #pragma once
 
 #include "base/containers/buffer.h"

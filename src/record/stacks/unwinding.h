@@ -1,5 +1,5 @@
-// Unwinds samples while the program runs, and writes them to the spool without their registers and
-// stack memory.
+// This folder unwinds samples while the program runs, and writes them to the spool without their
+// registers and stack memory.
 //
 // A sample waits until the code that it passes through is known. Usually that is at once, since a
 // runtime announces code before running it. A sample that meets code which nothing describes waits

@@ -1,4 +1,5 @@
-// Results as one self-contained page. A failure to fetch from a profile is left for profile_check.
+// This folder writes a result as one self-contained page, which holds the data as JSON and the
+// scripts of web/ that draw it. A failure to fetch from a profile is left for profile_check.
 #pragma once
 
 #include "isa/insn.h"

@@ -1,4 +1,5 @@
-// What the JSON forms of all results share.
+// This folder writes results as JSON, with one file for each kind. docs/reference/json.md lists the
+// keys. This header has what all of them share.
 #pragma once
 
 #include "base/json.h"

@@ -1,4 +1,5 @@
-// The pieces that every result's Markdown is made of, in GitHub's dialect.
+// This folder writes results as Markdown, in GitHub's dialect. This header has the pieces that they
+// are all made of.
 #pragma once
 
 #include "render/words/annotation_summary.h"

@@ -1,4 +1,5 @@
-// Breaks text into lines at its spaces, for results, the terminal UI and the help.
+// This folder writes results as text for a terminal, with one file for each kind. This header
+// breaks text into lines at its spaces, for results, the terminal UI and the help.
 #pragma once
 
 #include "render/style.h"

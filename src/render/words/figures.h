@@ -1,4 +1,5 @@
-// How every result writes numbers, and says which recording they are from.
+// This folder has the wording that the output formats share, so that they all say the same thing.
+// This header is how every result writes numbers, and says which recording they are from.
 #pragma once
 
 #include "base/containers/buffer.h"

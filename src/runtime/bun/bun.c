@@ -28,8 +28,8 @@ static bool parse(const char *symbol, struct symbol_name *out, struct arena *are
 		out->tier = tier->name;
 		out->function.name =
 			hash == name ? "(anonymous)" : arena_copy_range(arena, name, hash);
-		// It tells namesakes apart, but like a position it changes when the program is
-		// edited.
+		// The hash tells functions of one name apart. It is kept as their position, since
+		// it too changes when the program is edited.
 		out->function.position = hash;
 	}
 	return true;

@@ -1,6 +1,9 @@
 // .NET 8 and later switch their jitdump and perf map on and off by a diagnostics command, and then
 // describe the code that they have already. Both are asked for: .NET 10's dump ends at the next
-// block of stubs, unless the process was started with a setting that avoids those.
+// block of stubs, unless the process was started with DOTNET_PerfMapStubGranularity=2.
+//
+// The socket's name and the messages are those of documentation/design-docs/ipc-protocol.md in
+// dotnet/diagnostics at 3c9f99e8.
 #include "record/adapter/attach.h"
 
 #include "base/cursor.h"

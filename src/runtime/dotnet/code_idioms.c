@@ -1,5 +1,5 @@
-// The habits of .NET's JIT in machine code. The helpers are those of coreclr/inc/jithelpers.h, .NET
-// 8 and 10.
+// The patterns in .NET's machine code that flow analysis must know. The helpers are those of
+// coreclr/inc/jithelpers.h, .NET 8 and 10.
 #include "code/idioms.h"
 #include "runtime/dotnet/dotnet.h"
 

@@ -1,4 +1,10 @@
-// .NET (CoreCLR): C#, F# and the other languages that it runs.
+// This folder holds all that is particular to .NET (CoreCLR). inspect/ reads the running process to
+// name what code refers to, and lines/ adds source lines from PDBs. listing/ reads pasted
+// disassembly, and the nettrace files and trace/ read EventPipe traces.
+//
+// Paths such as coreclr/vm/field.h are under src/ in dotnet/runtime. ".NET 8 and 10" beside one
+// says that the fact was checked by running 8.0.15 and 10.0.12 on x86-64. No test runs .NET on
+// arm64.
 #pragma once
 
 #include "model/runtime.h"

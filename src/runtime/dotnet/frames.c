@@ -1,7 +1,6 @@
 // .NET's frames. Most methods keep a frame pointer, but a small one may do without even if it makes
-// calls, so each one's prologue is read. See clr-abi.md and
-// OsrDetailsAndDebugging.md among the design notes of dotnet/runtime. The versions tested are .NET
-// 8 and 10.
+// calls, so each one's prologue is read. See coreclr/botr/clr-abi.md and
+// features/OsrDetailsAndDebugging.md under docs/design in dotnet/runtime, .NET 8 and 10.
 #include "base/text.h"
 #include "runtime/dotnet/dotnet.h"
 #include "unwind/code_rule.h"

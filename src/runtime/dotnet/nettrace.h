@@ -1,5 +1,6 @@
-// The event file that .NET's EventPipe writes, of which the JIT's events are read. The format
-// is as observed on .NET 8.0.15 and 10.0.12.
+// The event file that .NET's EventPipe writes, of which the JIT's events are read. The format is
+// that of src/TraceEvent/EventPipe/NetTraceFormat_v5.md in PerfView 3.2.5, and was checked on .NET
+// 8 and 10.
 #pragma once
 
 #include "formats/jit/log.h"

@@ -1,6 +1,6 @@
 // Undoes the names that the C# compiler generates. They hold the method's own name in angle
 // brackets, and then a letter for their kind (Symbols/Synthesized/GeneratedNameKind.cs in
-// dotnet/roslyn):
+// dotnet/roslyn at 09791512):
 //
 //   P+<Price>d__3::MoveNext          the body of an async method or an iterator
 //   P+<>c::<Price>b__3_0             a lambda

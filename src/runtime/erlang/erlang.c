@@ -1,5 +1,5 @@
-// Erlang's JIT, BeamAsm. It writes its symbols in erts/emulator/beam/jit/beam_jit_metadata.cpp, and
-// they were checked on OTP 25.
+// Erlang's JIT, BeamAsm. Its symbols are made by register_metadata in beam_jit_common.cpp, and
+// written by beam_jit_metadata.cpp. Both are in erts/emulator/beam/jit, OTP 25.2.
 #include "base/text.h"
 #include "code/idioms.h"
 #include "model/known_settings.h"
@@ -53,8 +53,8 @@ static enum function_role role_of(const struct function_name *id)
 
 static const struct symbol_rules symbols = {.parse = parse, .role = role_of};
 
-// The prologue ends in a jump over a call for breakpoints, which takes 8 bytes on x86-64. A
-// function loops by jumping there.
+// The prologue ends in a jump over a call for breakpoints, which takes 8 bytes on x86-64
+// (BEAM_ASM_FUNC_PROLOGUE_SIZE in beam_asm.h). A function loops by jumping there.
 static const struct code_idioms code = {.entry_distance = 8};
 
 static const struct runtime_adapter adapter = {

@@ -1,4 +1,4 @@
-// The habits of LuaJIT in machine code.
+// Recognises the side exits of LuaJIT's traces, which are its guards.
 #include "code/idioms.h"
 #include "isa/isa.h"
 #include "runtime/generic/generic.h"

@@ -13,7 +13,7 @@
 
 // A request is the protocol's version, a command and three arguments. An answer is a status line,
 // then what the command printed, which goes into `output`. See read_request and complete in
-// os/posix/attachListener_posix.cpp, openjdk/jdk at commit b24cc5c.
+// os/linux/attachListener_linux.cpp (JDK 17) or os/posix/attachListener_posix.cpp (JDK 25).
 static struct error *run_command(const struct attachment *attachment, const char *const words[4],
                                  struct buffer *output)
 {

@@ -53,7 +53,8 @@ static bool catches_quit(pid_t pid)
 	return caught && strtoull(caught + strlen("\nSigCgt:"), NULL, 16) >> (SIGQUIT - 1) & 1;
 }
 
-// The counter's value follows its name and any padding. Its first digit stands for attaching.
+// The counter's value follows its name and any padding. Its first digit says whether attaching is
+// allowed (jvmCapabilities in share/services/runtimeService.cpp).
 static enum attachability read_capabilities(const struct buffer *counters)
 {
 	const char name[] = "sun.rt.jvmCapabilities";

@@ -1,4 +1,5 @@
-// The habits of HotSpot's compilers in machine code.
+// The patterns in HotSpot's machine code that flow analysis must know: calls that never return, and
+// the stubs and filler around a method.
 #include "code/idioms.h"
 #include "code/scan/throws.h"
 #include "isa/isa.h"
@@ -70,7 +71,7 @@ static bool is_uncommon_trap(const struct stop_search *search, uint32_t call, ui
 
 // A method ends with a stub for each static call, which is patched while the callee is interpreted:
 // a move of the callee's Method to rbx, and a jump that leads to itself until then
-// (emit_to_interp_stub in cpu/x86/compiledIC_x86.cpp, openjdk/jdk at 046262a0).
+// (emit_to_interp_stub in cpu/x86/compiledIC_x86.cpp, JDK 17 and 25).
 static bool is_call_stub(const struct disassembly *code, const struct block *block)
 {
 	if (code->arch != ARCH_X86_64 || block->count > 2 || block->first + 1 == code->count)
@@ -113,8 +114,8 @@ static bool is_trampoline(const struct code_gap *gap)
 	       !memcmp(gap->bytes, load_and_jump, sizeof(load_and_jump));
 }
 
-// A method is retired by writing a five-byte jump over its first instruction. That was a stack
-// probe or a subtraction of seven bytes, so the top half of its 32-bit constant is left over.
+// HotSpot retires a method by writing a five-byte jump over its first instruction. That instruction
+// was a seven-byte stack probe or subtraction, so the last two bytes of its constant remain.
 static bool is_rest_of_overwritten_entry(const struct code_gap *gap)
 {
 	if (!gap->before || gap->before->size != X86_JMP_SIZE || gap->offset > MAX_ENTRY_OFFSET ||

@@ -1,4 +1,9 @@
-// HotSpot, the JVM of OpenJDK.
+// This folder holds all that is particular to HotSpot, the JVM of OpenJDK. agent/ and preload/ run
+// inside the JVM and describe its code. vm/ reads the JVM's structures from outside, for inspect/,
+// which names what code refers to, and for frames/, which walks stacks. log/ reads inlining logs.
+//
+// Paths such as share/code/nmethod.hpp and cpu/x86/frame_x86.hpp are under src/hotspot in OpenJDK.
+// Where a comment gives one without a version, it is that of both JDK 17.0.19 and JDK 25.0.5.
 #pragma once
 
 #include "model/runtime.h"

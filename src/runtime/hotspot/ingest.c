@@ -21,7 +21,7 @@ static struct code_traits traits(const char *symbol, const struct symbol_name *n
 }
 
 // A method is made not entrant by a jump over its first instruction: see
-// NativeJump::patch_verified_entry.
+// NativeJump::patch_verified_entry in cpu/x86/nativeInst_x86.cpp.
 static void undo_retirement(struct code_span code, uint8_t *later)
 {
 	for (size_t at = 0;
@@ -35,8 +35,8 @@ static void undo_retirement(struct code_span code, uint8_t *later)
 	}
 }
 
-// While an inline cache changes state, its call goes through a slot of the inline cache buffer:
-// mov rax, class; jmp. See src/hotspot/cpu/x86/icBuffer_x86.cpp (openjdk/jdk at 02ad1dba70eb).
+// While an inline cache changes state, its call goes through a slot of the inline cache buffer: mov
+// rax, class; jmp. See cpu/x86/icBuffer_x86.cpp, JDK 17 and 21. JDK 25 has no such buffer.
 static size_t stub_opening(struct code_span code, bool *is_lazy)
 {
 	return code.arch == ARCH_X86_64 && code_has_at(code, 0, "\x48\xb8") &&
@@ -46,7 +46,7 @@ static size_t stub_opening(struct code_span code, bool *is_lazy)
 }
 
 // On arm64 a slot is `ldr x9, class` and a jump, which is `adrp; add; br` in a large code cache.
-// See src/hotspot/cpu/aarch64/icBuffer_aarch64.cpp (JDK 17).
+// See cpu/aarch64/icBuffer_aarch64.cpp, JDK 17.
 static bool is_inline_cache_slot(struct code_span code)
 {
 	if (code.arch == ARCH_X86_64)

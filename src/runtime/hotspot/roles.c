@@ -1,4 +1,7 @@
-// The patterns are those that C1 and C2 were seen to generate on JDK 17 and 25.
+// The patterns are those that C1 and C2 were seen to generate on JDK 17 and 25. For barriers, see
+// cpu/x86/gc/g1/g1BarrierSetAssembler_x86.cpp and share/gc/shared/c2/cardTableBarrierSetC2.cpp. For
+// allocation, see obj_allocate in share/gc/shared/c2/barrierSetC2.cpp, and for polls,
+// safepoint_poll in cpu/x86/macroAssembler_x86.cpp.
 #include "runtime/hotspot/roles.h"
 
 #include "base/text.h"

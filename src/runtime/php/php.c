@@ -1,5 +1,5 @@
-// PHP's JIT. Traces are named by zend_jit_trace_name in ext/opcache/jit/zend_jit_trace.c. All
-// symbols were checked on PHP 8.2.
+// PHP's JIT. Traces are named by zend_jit_trace_name in ext/opcache/jit/zend_jit_trace.c, and
+// functions by zend_jit_func_name in zend_jit.c beside it, PHP 8.2.
 #include "base/text.h"
 #include "model/names/symbol_name.h"
 

@@ -1,4 +1,5 @@
-// The habits of V8's compilers in machine code. The files named here are those of V8 11.6.
+// The patterns in V8's machine code that flow analysis must know: deoptimisation exits, constant
+// pools and small integers. The files named here are those of V8 11.6.
 #include "base/text.h"
 #include "code/idioms.h"
 #include "code/scan/constants.h"
@@ -11,7 +12,7 @@ enum {
 	MAX_PROLOGUE = 40, // Instructions.
 	ARM64_INSN_SIZE = 4,
 	MAX_STEPS_TO_USE = 16,
-	// The upper half of a double. Within the limit it would be smaller than 1e-150.
+	// The upper half of a double that lies within this limit stands for less than 1e-150.
 	SMI_LIMIT = 1 << 29,
 	MINUS_INFINITY = -(1 << 20),
 	MINUS_NAN = -(1 << 19),

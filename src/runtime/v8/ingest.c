@@ -4,7 +4,8 @@
 #include "runtime/v8/namesakes.h"
 #include "runtime/v8/v8.h"
 
-// Deoptimised code is overwritten with traps, all but its pointers and exits.
+// Node 26 overwrites deoptimised code with traps, all but its pointers and exits
+// (Deoptimizer::ZapCode, which V8 12.4 does not have yet).
 static struct code_traits traits(const char *symbol, const struct symbol_name *name)
 {
 	return (struct code_traits){.is_wiped_when_dead = starts_with(symbol, "JS:")};

@@ -1,4 +1,5 @@
-// The names and tiers of V8's code. The shapes of symbols were observed on Node 20 and 26.
+// The names and tiers of V8's code. CodeEventLogger in src/logging/log.cc makes the symbols, whose
+// shapes were observed on Node 20 and 26.
 #include "runtime/v8/v8.h"
 
 #include "base/text.h"
@@ -7,7 +8,8 @@
 #include <ctype.h>
 
 // Reads a tier's mark such as "*", "o+" or "*'" and returns what follows it. The marks come from
-// CodeKindToMarker in V8's src/objects/code-kind.cc. Node 26 adds the "o", for OSR, and the "'".
+// CodeKindToMarker in V8's src/objects/code-kind.cc. Node 26 adds "o" for OSR code, and "'" for
+// code that is specialised for one closure's context.
 static const char *read_tier_mark(const char *text, const char **tier)
 {
 	static const char marks[] = "~^+*";

@@ -1,4 +1,10 @@
-// V8, the JavaScript and WebAssembly engine, as Node runs it.
+// This folder holds all that is particular to V8, the JavaScript and WebAssembly engine of Node and
+// Deno. preload/ runs inside the process and writes the jitdump, inspect/ reads the heap from
+// outside, and log/ reads the traces of inlining.
+//
+// Paths such as src/objects/code.h are V8's own, which Node keeps under deps/v8. Where a comment
+// gives one without a version, it is that of V8 12.4 (Node 22). Node 20 has V8 11.3, Node 24 has
+// 13.6 and Node 26 has 14.6.
 #pragma once
 
 #include "model/runtime.h"

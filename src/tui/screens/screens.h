@@ -1,4 +1,5 @@
-// The kinds of screen. Each of these pushes one, or else leaves a message saying why not.
+// This folder has one file for each kind of screen in the terminal UI. Each function here opens a
+// screen on top of the current one, or else leaves a message that says why not.
 #pragma once
 
 #include "diff/diff.h"

@@ -1,5 +1,6 @@
-// One compilation, ready to draw: its instructions with all that is known about each, and the rows
-// that show them, with cold stretches folded and jump arrows in lanes.
+// This folder makes an annotation, which is one compilation, ready to draw: its instructions with
+// all that is known about each, and the rows that show them, with cold stretches folded and jump
+// arrows in lanes.
 //
 // An "instruction" is an index into disassembly.instructions and into `lines`.
 #pragma once

@@ -1,6 +1,7 @@
-// A printout is a listing that a runtime or a disassembler printed. Unlike a profiler's, it has no
-// samples. Each printer has a dialect, which says what its lines are. All else is shared: see
-// printout.c for the reading, and printed_code.c for what becomes of each function.
+// This folder reads printouts. A printout is a listing that a runtime or a disassembler printed.
+// Unlike a profiler's, it has no samples. Each printer has a dialect, which says what its lines
+// are. All else is shared: see printout.c for the reading, and printed_code.c for what becomes of
+// each function.
 #pragma once
 
 #include "formats/listing/block.h"

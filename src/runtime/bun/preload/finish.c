@@ -1,6 +1,7 @@
-// JavaScriptCore hands each jitdump record to a thread of its own (WebKit's
-// Source/JavaScriptCore/assembler/PerfLog.cpp), and Bun 1.3 exits without waiting for that thread.
-// A slow disk or a busy machine would then cost the names of the latest code, often the hottest.
+// JavaScriptCore hands each jitdump record to a thread of its own
+// (Source/JavaScriptCore/assembler/PerfLog.cpp, WebKit at 06dcb620), and Bun 1.3 exits without
+// waiting for that thread. A slow disk or a busy machine would then cost the names of the latest
+// code, often the hottest.
 #include "runtime/bun/preload/finish.h"
 
 #include <dirent.h>

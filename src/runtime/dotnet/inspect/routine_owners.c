@@ -88,8 +88,8 @@ static uint64_t destination(const uint8_t *distance, uint64_t address)
 	return address + sizeof(value) + (uint64_t)value;
 }
 
-// Decoding megabytes would take too long, so this tries every byte. Other bytes next to never give
-// the exact start of a function.
+// Decoding megabytes would take too long, so this tries every byte. Bytes that are no such
+// instruction hardly ever give the exact start of a function.
 static bool find_callees(struct call_graph *graph)
 {
 	struct dac_range code = graph->routines->code;

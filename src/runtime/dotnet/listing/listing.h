@@ -1,5 +1,6 @@
-// The listings of .NET's code. The JIT, Disasmo, BenchmarkDotNet and SharpLab print rows without
-// addresses, under labels. People mix their headings and rows, so one dialect reads them all.
+// This folder reads listings of .NET's code. The JIT, Disasmo, BenchmarkDotNet and SharpLab print
+// rows without addresses, under labels. People mix their headings and rows, so one dialect reads
+// them all.
 #pragma once
 
 #include "formats/listing/printouts/dialect.h"

@@ -1,5 +1,5 @@
-// Version 6 of the nettrace container, which `dotnet-trace collect-linux` writes. Unlike earlier
-// ones it can hold many processes. The layout is from PerfView's
+// This folder reads version 6 of the nettrace container, which `dotnet-trace collect-linux` writes.
+// Unlike earlier ones it can hold many processes. The layout is from PerfView's
 // src/TraceEvent/EventPipe/NetTraceFormat.md, for version 6.0.
 #pragma once
 

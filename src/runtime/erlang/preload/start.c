@@ -2,8 +2,7 @@
 //
 // The mode "dump" leaves the code as it is. In OTP 25, "map" and "true" add a frame pointer to
 // every function, because beamasm_init in erts/emulator/beam/jit/beam_jit_main.cpp chooses the
-// frame's layout by BEAMASM_PERF_MAP (erlang/otp at 01ae2835). Later versions have BEAMASM_PERF_FP
-// for that.
+// frame's layout by BEAMASM_PERF_MAP (OTP 25.2). Later versions have BEAMASM_PERF_FP for that.
 #include "record/preload/program.h"
 #include "record/preload/spool.h"
 

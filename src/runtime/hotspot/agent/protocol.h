@@ -1,4 +1,5 @@
-// What the Java adapter and its agent (src/runtime/hotspot/agent/agent.c) agree on.
+// This folder is the JVMTI agent, which runs inside the JVM and writes its code to a jitdump. This
+// header is what the agent and the recorder (../launcher.c) agree on.
 //
 // The agent's option is a directory, in which it writes jit-PID.dump. If someone holds an flock on
 // that directory, the agent stops when the lock goes, so it also stops if we are killed. After an

@@ -228,8 +228,8 @@ bool returns_to_deopt_handler(const struct frame_site *site)
 	       before.size + HANDLERS_SIZE >= site->code.size && !code_ends_in_call(before);
 }
 
-// See MacroAssembler::verified_entry and build_frame. The checks that precede the prologue leave
-// the stack alone.
+// See verified_entry and build_frame in the macro assemblers under cpu/x86 and cpu/aarch64. The
+// checks that precede the prologue leave the stack alone.
 int64_t compiled_frame_size(struct code_span code)
 {
 	if (!code.bytes || !code_can_decode(code.arch))

@@ -11,7 +11,8 @@ static bool is_method_symbol(const struct frame_site *site)
 	       !starts_with(site->symbol, "StubRoutines");
 }
 
-// These methods only pick a method handle's target and jump to it: see gen_special_dispatch.
+// These methods only pick a method handle's target and jump to it: see gen_special_dispatch in
+// cpu/x86/sharedRuntime_x86_64.cpp.
 static bool is_method_handle_linker(const char *symbol)
 {
 	return symbol && (strstr(symbol, "invoke.MethodHandle.linkTo") ||

@@ -1,6 +1,7 @@
 // The template interpreter keeps a frame pointer. It extends its caller's frame by the method's
 // local variables, so the caller's own stack pointer, the "sender sp", is saved just below the
-// frame record. See frame_x86.hpp, and generate_fixed_frame and remove_activation.
+// frame record. See frame_x86.hpp, generate_fixed_frame in templateInterpreterGenerator_x86.cpp,
+// and remove_activation in interp_masm_x86.cpp, all under cpu/x86.
 //
 // Each of the interpreter's routines, which HotSpot calls codelets, has a symbol of its own, except
 // in an import whose JVM ran without our agent.
@@ -86,7 +87,7 @@ static bool has_bytes_near(const struct frame_site *site, size_t before, size_t 
 	       memmem(site->code.bytes + start, end - start, pattern, strlen(pattern));
 }
 
-// Without the codelets' bounds, all that lies near an entry or a return is unknown.
+// Without the codelets' bounds, the frame's state cannot be told near an entry or a return.
 static bool is_surely_running(const struct frame_site *site)
 {
 	// push rbp; mov rbp, rsp; push r13. Then leave, and a pop of the return address.

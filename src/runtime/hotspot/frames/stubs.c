@@ -123,7 +123,8 @@ struct frame_rule stub_frame_rule(const struct jvm_frames *jvm, const struct fra
 	if (is_dispatch_stub(name))
 		return site->is_interrupted ? frameless_rule(arch) : unknown;
 	// A virtual thread's older frames stay in the heap, behind a return to the stub that
-	// follows this one. See generate_cont_returnBarrier, JDK 21 and later.
+	// follows this one. See generate_cont_returnBarrier in cpu/x86/stubGenerator_x86_64.cpp,
+	// JDK 25.
 	if (!site->is_interrupted && changes_frames(name) &&
 	    site->pc == site->code.address + site->code.size)
 		return (struct frame_rule){FRAME_DIVERTED, .return_address.base = BASE_UNKNOWN};

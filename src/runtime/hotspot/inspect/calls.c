@@ -73,8 +73,9 @@ static void name_callee(const struct inspection *inspection, uint32_t index, uin
 	const struct pc_scope *scope =
 		nmethod_scope_until(inspection->nmethod, instruction_end(call));
 	struct bytecode bytecode = {BYTECODE_OTHER};
-	// The JIT attaches a method to a call where the bytecode names another, such as
-	// linkToStatic.
+	// Where the bytecode names only a linker, such as MethodHandle.linkToStatic, C2 puts the
+	// real callee in the call's relocation (_override_symbolic_info in
+	// share/opto/callnode.hpp).
 	if (!attached && scope && scope->end == instruction_end(call))
 		bytecode = vm_bytecode_at(vm, scope->method, scope->bytecode_index);
 	const char *declared = bytecode.kind == BYTECODE_INVOKE
@@ -119,7 +120,8 @@ static void explain_uncommon_trap(const struct inspection *inspection, uint32_t 
 		               hotspot_trap_role(inspection->graph, index, reason), reason);
 }
 
-// Most such instructions do the program's work too. One that only touches memory does not.
+// An implicit check is an instruction whose fault becomes a Java exception. Most also do the
+// program's work. One whose result is unused is there only to check for null.
 static void explain_implicit_check(const struct inspection *inspection, uint32_t index)
 {
 	const struct instruction *instruction = instruction_at(inspection, index);
@@ -146,7 +148,7 @@ static void inspect_call(const struct inspection *inspection, const struct reloc
 	if (relocation->index != NO_ID)
 		name_callee(inspection, index,
 		            nmethod_metadata(inspection->nmethod, relocation->index));
-	// What a cache holds depends on the receivers so far.
+	// An inline cache holds whichever class the call last met, so its value gets no name.
 	name_number(inspection,
 	            embedded_number(inspection,
 	                            instruction_starting(inspection, relocation->inline_cache)),

@@ -1,8 +1,9 @@
 // This folder is HotSpot's inspector: it names what one compiled method refers to.
 //
-// HotSpot keeps a relocation for every class, method and object that code embeds, so those are
-// never guessed from a number. The rest follows from them: the field that is read through such a
-// pointer, and the numbers that are left over and so are plain constants.
+// HotSpot keeps a relocation (share/code/relocInfo.hpp) for every class, method and object that
+// code embeds, so those are never guessed from a number. The relocations also lead to the fields
+// that are read through those pointers. A large number without a relocation is a constant of the
+// program, or one of a few fixed addresses in the JVM.
 #pragma once
 
 #include "code/flow/values.h"

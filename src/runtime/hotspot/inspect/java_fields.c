@@ -69,9 +69,9 @@ static bool name_field(const struct inspection *inspection, const struct access 
 	return true;
 }
 
-// A debug scope covers the instructions since the previous scope. C2 mixes in instructions that
-// come from no bytecode, so in its code a scope is trusted only for its last instruction. The scope
-// must also have only one such access, which must agree with the bytecode.
+// A debug scope (share/code/pcDesc.hpp) covers the instructions since the previous scope. C2 mixes
+// in instructions that come from no bytecode, so in its code a scope is trusted only for its last
+// instruction. The scope must also have only one such access, which must agree with the bytecode.
 static uint64_t class_in_bytecode(const struct inspection *inspection, const struct access *access)
 {
 	const struct nmethod *nmethod = inspection->nmethod;

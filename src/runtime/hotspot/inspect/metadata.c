@@ -1,4 +1,5 @@
-// Names the classes, methods and profiles that code embeds. None of these ever moves.
+// Names the classes, methods and profiles that code embeds. None of these ever moves. A profile is
+// a MethodData (share/oops/methodData.hpp).
 #include "runtime/hotspot/inspect/inspection.h"
 #include "runtime/hotspot/vm/classes.h"
 #include "runtime/hotspot/vm/names.h"

@@ -15,7 +15,8 @@ enum {
 // Above this, a constant of the program is not going to equal a given address by chance.
 #define UNMISTAKABLE (1ULL << 40)
 
-// C1's level 2 counts a method's calls there.
+// The method whose MethodCounters are at the address, or NULL. C1's code at level 2 counts calls in
+// them (increment_event_counter_impl in share/c1/c1_LIRGenerator.cpp).
 static const char *counted_method(const struct inspection *inspection, uint64_t address)
 {
 	const struct vm *vm = inspection->vm;
@@ -68,7 +69,8 @@ static bool is_beside_header_access(const struct inspection *inspection,
 	return false;
 }
 
-// C2 folds the header of a new object into one number, of which the class is the top.
+// With compact headers, C2 writes a new object's header as one constant, with the class in its top
+// bits (share/oops/markWord.hpp, JDK 25). Returns that class, or 0.
 static uint64_t class_in_header(const struct heap *heap, uint64_t number)
 {
 	unsigned shift = heap->header_class_shift;
@@ -145,7 +147,8 @@ static void explain_relocated(const struct inspection *inspection,
 	}
 	for (uint32_t i = index; i < index + MAX_OF(number.count, 1); i++)
 		inspection->sites[i].is_explained = true;
-	// ZGC's relocations may lie just after the instruction whose colour bits they patch.
+	// ZGC's relocations may lie just after the instruction whose colour bits they patch
+	// (cpu/x86/gc/z/zBarrierSetAssembler_x86.hpp, JDK 25).
 	if (relocation->type == RELOCATION_BARRIER && index)
 		inspection->sites[index - 1].is_explained = true;
 }

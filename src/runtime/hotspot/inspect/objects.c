@@ -24,7 +24,8 @@ struct embedded_object {
 typedef VEC(struct embedded_object) embedded_objects;
 
 // The number that the method's entry barrier compares with the thread's. x86 has it in that
-// instruction, and arm64 in a word of its own.
+// instruction, and arm64 in a word of its own (gc/shared/barrierSetNMethod_*.cpp under cpu/x86 and
+// cpu/aarch64).
 static uint32_t entry_guard(const struct inspection *inspection, const uint8_t *bytes)
 {
 	if (inspection->disassembly->arch == ARCH_X86_64) {
@@ -42,7 +43,8 @@ static uint32_t entry_guard(const struct inspection *inspection, const uint8_t *
 	return guard;
 }
 
-// The collector rewrites the code too, so it is read again. Returns each object's address.
+// Returns each object's address. The collector updates the pointers in the code when it moves
+// objects, so they are read from the live code and not from our copy.
 static uint64_t *read_addresses(const struct inspection *inspection,
                                 const embedded_objects *objects)
 {

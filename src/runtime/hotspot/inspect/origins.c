@@ -106,7 +106,8 @@ static void search_class(struct origin_search *search, uint64_t klass)
 
 static const char *pool_string(const struct inspection *inspection, uint64_t pool, uint32_t index)
 {
-	// Until JDK 17 the lowest bit marked a string that stands for another object.
+	// In JDK 11 the lowest bit marks a pseudo-string, which stands for some other object
+	// (CPSlot in share/oops/constantPool.hpp).
 	uint64_t symbol = vm_pool_entry(inspection->vm, pool, index, TAG_STRING);
 	return symbol & 1 ? NULL : vm_symbol_text(inspection->vm, symbol, inspection->arena);
 }
@@ -254,7 +255,8 @@ struct origin find_origin(struct origin_search *search, uint64_t object, uint64_
 	if (!search->classes.count)
 		list_classes(search);
 	origin = search_slots(search, object, is_bytes);
-	// A static that holds a secret is known by now, unless its slot could not be read.
+	// Comparing the string's text is safe only once it is known not to be a static's value,
+	// which may be a secret. That is known by now, unless a slot could not be read.
 	if (!is_found(origin) && !search->saw_stale && (is_string || is_bytes))
 		origin.literal = concatenated_piece(search, is_string ? characters_of(heap, object)
 		                                                      : object);

@@ -1,5 +1,6 @@
 // Finds where the program keeps an object that the JIT has folded into code: among the string
-// literals of a constant pool, or in a static final field.
+// literals of a constant pool, or in a static final field. See resolved_references in
+// share/oops/constantPool.hpp.
 //
 // A string's text is only ever taken from a constant pool, never from the heap, where it might be a
 // secret.

@@ -19,8 +19,8 @@ static void learn_parts(struct inspected_jvm *jvm, const char *field, const char
 			                   part->name + strlen(type)));
 }
 
-// The tables leave out the collector's part of a thread. See share/gc/g1/g1ThreadLocalData.hpp and
-// the barriers that each version was seen to generate.
+// The JVM's tables leave out the collector's part of a thread. Its fields are those of
+// share/gc/g1/g1ThreadLocalData.hpp, and the offsets were observed in each version's barriers.
 static void learn_g1_queues(struct inspected_jvm *jvm)
 {
 	static const char *const names[] = {
@@ -66,7 +66,8 @@ static void learn_from_code(const struct inspection *inspection, uint32_t instru
 		learn(inspection->jvm, (uint64_t)field->value, name);
 }
 
-// The tables leave out these too, but relocations show which instructions use them.
+// The tables also leave out the fields that safepoint polls read (ThreadData in
+// share/runtime/safepointMechanism.hpp), but relocations show which instructions are polls.
 static void learn_polls(const struct inspection *inspection)
 {
 	vec_each(relocation, &inspection->nmethod->relocations) {

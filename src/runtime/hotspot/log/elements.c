@@ -182,7 +182,7 @@ static void on_broken_dependency(struct hotspot_elements *elements, const char *
 	                                      : jit_log_text(log, type);
 }
 
-// Only newer JDKs give a reason.
+// JDK 25 gives a reason (InvalidationReason in share/code/nmethod.hpp), and JDK 17 does not.
 static void on_end_of_code(struct hotspot_elements *elements, const char **attributes)
 {
 	uint32_t index = known_compilation(elements, attributes);
@@ -265,7 +265,8 @@ static void on_method(struct hotspot_elements *elements, const char **attributes
 		define(elements, attributes, hotspot_method_name(elements->log, holder, name));
 }
 
-// A body that is inlined late is parsed after the root's, with its sites given just before.
+// C2 parses a method that it inlines late after the compiled method has ended. The <jvms> elements
+// just before it say where it was called.
 static void on_parse(struct hotspot_elements *elements, const char **attributes)
 {
 	size_t outer_count = elements->sites.count;
@@ -355,7 +356,8 @@ static void on_not_inlined(struct hotspot_elements *elements, const char **attri
 	add_verdict(elements, attributes, false);
 }
 
-// C2 may start again with other settings, and then decides everything anew.
+// C2 may start again with other settings, and then decides everything anew (the "retry" reasons in
+// share/opto/c2compiler.cpp).
 static void on_failure(struct hotspot_elements *elements, const char **attributes)
 {
 	const char *reason = text_of(attributes, "reason");

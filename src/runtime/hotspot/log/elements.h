@@ -2,6 +2,11 @@
 //
 // The main file's <tty> tells when code is installed and invalidated. The inlining decisions are in
 // each compiler thread's <task>s, which come later or in other files. Both give the compile id.
+//
+// In JDK 17 and 25, a task is written by share/compiler/{compileTask,compileLog}.cpp. Its methods
+// and calls come from share/c1/c1_GraphBuilder.cpp or share/opto/{parse1,doCall,compile}.cpp. The
+// elements in <tty> come from share/code/{nmethod,dependencies}.cpp and
+// share/runtime/deoptimization.cpp.
 #pragma once
 
 #include "formats/jit/log.h"

@@ -45,7 +45,7 @@ static const char *name_in(struct jit_log *log, const struct printed_line *parts
 	return hotspot_method_name(log, holder, method);
 }
 
-// Newer JDKs say why: "made not entrant: uncommon trap".
+// JDK 25 says why: "made not entrant: uncommon trap".
 static void end_compilation(struct jit_log *log, struct logged_compilation *compilation,
                             const char *message)
 {
@@ -135,7 +135,8 @@ static void add_heading(struct hotspot_text *text, const struct printed_line *pa
 	expect_calls(text, parts, flags + strcspn(flags, "01234") < parts->method);
 }
 
-// Older JDKs do not mark a refusal with "failed to inline", so only the wording tells.
+// JDK 21 and earlier do not mark a refusal with "failed to inline", so only the wording tells. The
+// phrases are from share/opto/{bytecodeInfo,callGenerator}.cpp and share/c1/c1_GraphBuilder.cpp.
 static const char *const successes[] = {"inline ",
                                         "accessor",
                                         "intrinsic",
@@ -174,7 +175,8 @@ static const char *path_of(struct hotspot_text *text, const char *root)
 	return jit_log_text(text->log, text->path.data);
 }
 
-// The method that the call is in, or NULL. Leaves the calls that it is inlined through.
+// The method that the call is in, or NULL. Afterwards `calls` holds only the calls through which
+// that method was inlined.
 static const char *find_caller(struct hotspot_text *text, const char *root,
                                struct printed_call *call)
 {
@@ -257,7 +259,7 @@ static bool lacks_lines(const struct hotspot_text *text)
 	       id_span * 3 > (uint64_t)text->id_count * 4;
 }
 
-// Where some lines are missing, those that happen to fit prove nothing either.
+// If lines are missing, a call's indentation may fit the wrong caller, so all callers are dropped.
 static void drop_callers(struct hotspot_text *text, const char *name)
 {
 	vec_each(logged, &text->log->decisions) {

@@ -1,4 +1,7 @@
-// What HotSpot writes with -XX:+LogCompilation: the main XML file, or a compiler thread's own. See
+// This folder reads HotSpot's logs of compilation and inlining: the XML here, and the text of
+// -XX:+PrintInlining in text.h.
+//
+// The XML is what -XX:+LogCompilation writes: the main file, or a compiler thread's own. See
 // share/compiler/compileLog.cpp, in JDK 17 and 25.
 #pragma once
 

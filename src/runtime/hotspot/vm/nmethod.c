@@ -47,7 +47,7 @@ static struct sections inline_sections(const struct vm *vm, uint64_t blob)
 	};
 }
 
-// In JDK 25 only the oops do. The others are in two blocks of the C heap.
+// In JDK 25 only the oops lie in the blob. The other sections are in two blocks of the C heap.
 static struct sections separate_sections(const struct vm *vm, uint64_t blob)
 {
 	uint64_t changing = vm_pointer(vm, blob, "CodeBlob::_mutable_data");
@@ -160,7 +160,8 @@ bool nmethod_read_relocations(struct nmethod *nmethod, enum arch arch, int versi
 	       (version < 21 && decode_relocations(nmethod, bytes, in_bytes, start, size));
 }
 
-// See share/utilities/unsigned5.hpp. Since JDK 20 the coding leaves out zero bytes.
+// See share/code/compressedStream.hpp in JDK 17, and share/utilities/unsigned5.hpp in JDK 25. Since
+// JDK 20 the coding leaves out zero bytes.
 uint32_t vm_unsigned5(const struct vm *vm, struct cursor *bytes)
 {
 	uint32_t sum = 0, excluded = vm->version >= 20;

@@ -1,4 +1,6 @@
-// Makes Julia write a jitdump, which LLVM puts in a folder below $JITDUMPDIR.
+// Makes Julia write a jitdump, which LLVM puts in a folder below $JITDUMPDIR. The variables are
+// read by src/init.c (JuliaLang/julia at 2757f670) and by PerfJITEventListener.cpp (llvm-project at
+// 163bec31), and were checked on Julia 1.12.
 #include "record/preload/program.h"
 #include "record/preload/spool.h"
 

@@ -1,5 +1,5 @@
 // Makes PyPy log the address and the bytecodes of each trace. ../launcher.c turns that log into a
-// perf map.
+// perf map, and says where its lines come from. PYPYLOG's sections were checked on PyPy 7.3.
 #include "record/preload/program.h"
 #include "record/preload/spool.h"
 #include "runtime/pypy/preload/protocol.h"

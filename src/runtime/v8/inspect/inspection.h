@@ -1,4 +1,6 @@
-// The inspection of one compilation, and the steps that it is made of.
+// This folder is V8's inspector: it names what one compilation refers to, by reading the heap of
+// the running process. layout.h says which versions it knows. This header has the state of one
+// inspection, and the steps that it is made of.
 #pragma once
 
 #include "runtime/v8/inspect/code_object.h"

@@ -7,7 +7,8 @@
 
 #define MODES(first, last) ((2U << (last)) - (1U << (first)))
 
-// bench/v8-references.js checks a row against that version's --print-opt-code.
+// layout.h names the source file of each field. bench/v8-references.js checks a row against that
+// version's --print-opt-code, and the rows for Node 24 and 26 rest on that check.
 static const struct v8_version versions[] = {
 	{
 		// Node 20

@@ -1,5 +1,6 @@
 // Follows constants and shape checks through the registers and the frame. That proves which field
-// an access touches, and which function an indirect call reaches.
+// an access touches, and which function an indirect call reaches. The patterns were observed in the
+// code of Node 20 to 26.
 #include "base/text.h"
 #include "code/flow/graph.h"
 #include "runtime/v8/inspect/inspection.h"

@@ -1,4 +1,4 @@
-// What V8 prints with --trace-opt, --trace-deopt, --trace-turbo-inlining and
+// This folder reads what V8 prints with --trace-opt, --trace-deopt, --trace-turbo-inlining and
 // --trace-maglev-inlining, and the rows that --log-code and --log-deopt add to its log file. One
 // file may hold both. The trace has the decisions, and the rows have addresses and source lines.
 //

@@ -5,7 +5,7 @@
 #include <stddef.h>
 
 struct command_line {
-	char words[8192]; // Parted by NULs, with one after the last.
+	char words[8192]; // Separated by NULs, with one after the last.
 	size_t size;
 };
 

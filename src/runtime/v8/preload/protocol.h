@@ -1,4 +1,5 @@
-// What the Node adapter (src/runtime/v8/launcher.c) and the library that it preloads agree on.
+// This folder is V8's part of the preloaded library: it runs inside Node or Deno, and gets a
+// jitdump written (see start.c). This header is what it and the recorder (../launcher.c) agree on.
 #pragma once
 
 // Our mount namespace as /proc/self/ns/mnt names it, then the directory for dumps.

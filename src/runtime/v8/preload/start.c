@@ -1,6 +1,7 @@
 // The Node half of the preloaded library. It has V8 report all code to a handler of ours, which
-// writes a jitdump. V8's own --perf-prof would change the hash of its flags, so that it rejected
-// code caches and snapshots, and Node may be told to refuse addons.
+// writes a jitdump. V8's own --perf-prof would change the hash of its flags (FlagList::Hash in
+// src/flags/flags.cc), so that it rejected code caches and snapshots, and Node may be told to
+// refuse addons.
 //
 // The handler must be set for each isolate, on its thread. V8 is usually linked into the program,
 // so only calls to libc can be intercepted. Node's Environment, of which the main thread and each

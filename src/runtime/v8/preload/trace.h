@@ -8,5 +8,5 @@
 // address in V8's code. False if that cannot be done, and nothing has changed.
 bool node_trace_divert(const char *directory, const void *v8_code);
 // Whether the command line has V8 or Node print through C's stdout, which must then be left alone.
-// `words` are parted by NULs.
+// `words` are separated by NULs.
 bool node_trace_would_hide_output(const char *words, size_t size);

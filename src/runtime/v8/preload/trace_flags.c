@@ -1,5 +1,6 @@
-// For --inlining: sets the V8 flags that trace inlining and deoptimisation, which NODE_OPTIONS
-// does not allow. No other recording changes V8's flags.
+// For --inlining: sets the V8 flags that trace inlining and deoptimisation, which NODE_OPTIONS does
+// not allow. They are declared in src/flags/flag-definitions.h. No other recording changes V8's
+// flags.
 #include "record/preload/spool.h"
 #include "runtime/v8/preload/api.h"
 #include "runtime/v8/preload/options.h"
@@ -42,7 +43,8 @@ __attribute__((constructor)) static void trace_inlining(void)
 	if (node_trace_would_hide_output(line.words, line.size) ||
 	    !node_trace_divert(directory, v8_set_flags))
 		return;
-	// An inlining line names no compilation, so these must not overlap.
+	// An inlining line does not say which compilation it belongs to, so compilations must not
+	// overlap.
 	const char *traces[] = {"--trace-opt", "--trace-deopt", "--trace-turbo-inlining",
 	                        "--trace-maglev-inlining", "--no-concurrent-recompilation"};
 	for (size_t i = 0; i < sizeof(traces) / sizeof(*traces); i++)

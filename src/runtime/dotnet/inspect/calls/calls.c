@@ -18,7 +18,8 @@ static const struct instruction *instruction_at(const struct inspection *inspect
 	return &inspection->code->disassembly->instructions[index];
 }
 
-// Code that rarely runs makes its literals when it does, from a place in a module's heap of them.
+// Code that rarely runs calls a helper to create a string literal, and passes it an offset in the
+// module's heap of literals.
 static void name_lazy_literal(struct inspection *inspection, uint32_t call)
 {
 	struct constant place, scope;
@@ -116,8 +117,8 @@ static enum dispatch dispatch_of(const struct inspection *inspection, uint32_t c
 		receiver.offset == DELEGATE_TARGET;
 	if (passes_target && receiver.base == cell->base && cell->base != NO_ID)
 		return DISPATCH_DELEGATE;
-	// The object leads to its class, that to a chunk of slots, and that to the code. The class
-	// may have been loaded much earlier.
+	// A virtual call loads the object's class, then a chunk of its slots, and then the code's
+	// address. The class may have been loaded much earlier.
 	if (trace_load(trace, cell->base, &chunk) && chunk.offset >= CLASS_VIRTUAL_CHUNKS &&
 	    cell->offset >= 0 && cell->offset < (int64_t)SLOTS_PER_CHUNK * WORD &&
 	    (!trace_load(trace, chunk.base, &class) || !class.offset)) {

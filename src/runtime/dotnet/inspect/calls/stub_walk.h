@@ -1,5 +1,6 @@
-// Runs one of the runtime's stubs on paper, to see where it leads and which numbers it loads.
-// It knows no stub's layout, so one walk serves every version and both architectures.
+// Emulates one of the runtime's stubs, an instruction at a time, to see where it leads and which
+// numbers it loads. It knows no stub's layout, so one walk serves every version and both
+// architectures.
 #pragma once
 
 #include "isa/insn.h"

@@ -254,7 +254,8 @@ void virtual_calls_name(struct clr *clr, const struct debug_info *info,
 		vec_each(candidate, &search.candidates)
 			if (fits(candidate, call))
 				agree(&all, candidate);
-		// Where inlinees are unknown, the IL at hand must account for every such call.
+		// If it is unknown what was inlined, a name is given only if the method's own IL
+		// accounts for every such call.
 		if (!is_complete && all.count != count_alike(call, calls, count))
 			continue;
 		call->declared = name_of(clr, all);

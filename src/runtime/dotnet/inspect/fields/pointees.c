@@ -22,8 +22,8 @@ static const struct insn *insn_at(const struct trace *trace, uint32_t instructio
 	return &trace->code->instructions[instruction].insn;
 }
 
-// The values take a call to write only its first result. But a struct comes back in two registers,
-// and a write barrier moves its pointers on.
+// code/flow/values.h assumes that a call writes only the first result register. But a struct comes
+// back in two registers, and a write barrier advances its pointers.
 static void find_clobbered(struct pointees *pointees, struct arena *arena)
 {
 	const struct trace *trace = trace_of(pointees);
@@ -268,8 +268,9 @@ static bool follow_result(const struct pointees *pointees, uint32_t id, struct p
 	return out->class || base == NO_ID || !pointees->is_open[base];
 }
 
-// A stack slot may get an object of another subclass behind the values' back: through its address,
-// in a handler, or as part of a struct. An argument's home keeps its declared type even so.
+// A stack slot may get an object of another subclass without a store that we can see: through its
+// address, in a handler, or as part of a struct. An argument's home keeps its declared type even
+// so.
 static bool *find_untraced_slots(const struct pointees *pointees, struct arena *arena)
 {
 	const struct trace *trace = trace_of(pointees);
@@ -309,8 +310,8 @@ static bool *find_untraced_slots(const struct pointees *pointees, struct arena *
 	return is_untraced;
 }
 
-// Every value starts open, and can only go on to one type, and from there to unknown. So loops that
-// keep a type are understood.
+// Every value starts as open, meaning that it could be of any type. It can then become one type,
+// and after that only unknown. So a pointer keeps its type around a loop that does not change it.
 static bool settle(struct pointees *pointees, const bool *is_untraced)
 {
 	const struct values *values = &trace_of(pointees)->values;

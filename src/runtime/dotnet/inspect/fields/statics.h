@@ -1,3 +1,6 @@
+// This folder names the fields that .NET's code reads and writes. Instance fields follow from what
+// each register points to (pointees.h and layouts.h), and statics from their address or their base.
+//
 // Which static field lies at an address? The runtime cannot say, so this indexes the statics of
 // every loaded class, and catches up when it is asked about an address that it does not know.
 #pragma once

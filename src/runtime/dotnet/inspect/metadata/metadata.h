@@ -1,5 +1,7 @@
-// Reads the tables and heaps of an assembly's metadata (ECMA-335, 6th edition, II.22 and II.24).
-// The bytes are untrusted: whatever is out of range reads as 0 or as empty.
+// This folder reads what an assembly says about itself: signature.h spells its types and methods,
+// il.h steps through a method's IL, and this header reads the tables and heaps of its metadata
+// (ECMA-335, 6th edition, II.22 and II.24). The bytes are untrusted: whatever is out of range reads
+// as 0 or as empty.
 #pragma once
 
 #include "base/cursor.h"
