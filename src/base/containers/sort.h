@@ -1,5 +1,5 @@
-// This folder has the generic containers: arrays (vec.h), hash maps, text buffers and arenas.
-// Sorting by a number, and searching what is sorted.
+// This folder has the generic containers: arrays (vec.h), hash maps, text buffers and arenas. This
+// header sorts by a number, and searches what is sorted.
 #pragma once
 
 #include "base/attributes.h"
