@@ -62,6 +62,13 @@ test('HotSpot: nested and late inlining, and why each compilation ended', () => 
   assert.deepEqual(result.warnings, []);
 });
 
+test('HotSpot: code that JDK 25 ends for newer code was not deoptimised', () => {
+  for (const reason of ['not used', 'OSR invalidation of lower level', 'JVMCI replaced with new code']) {
+    const log = logs.hotspotLog.replace('<make_not_entrant thread=\'8\'', `$& reason='${reason}'`);
+    assert.deepEqual(ends(read(log))[0], ['C1', 'replaced by C2', null]);
+  }
+});
+
 test('HotSpot: a killed JVM\'s thread files are found, and count once if named too', () => {
   const [main, thread] = saved({ 'main.xml': `${logs.hotspotHead}<nmethod compile_id='3' comp`, 'hs_c8_pid7.log': logs.hotspotTasks });
   for (const inputs of [[main], [main, thread], [thread, main], [thread]]) {

@@ -202,7 +202,8 @@ static void on_end_of_code(struct hotspot_elements *elements, const char **attri
 		compilation->end_reason = jit_log_printf(log, END_DEOPTIMIZED ": %s", trap->reason);
 		compilation->end_place = trap->place;
 	} else if (reason && (!strcmp(reason, "not used") || strcasestr(reason, "lower level") ||
-	                      strstr(reason, "OSR invalidation") || strstr(reason, "cold"))) {
+	                      strstr(reason, "replaced") || strstr(reason, "OSR invalidation") ||
+	                      strstr(reason, "cold"))) {
 		compilation->end_order = OUTGROWN;
 	} else if (elements->broken_dependency && thread == elements->dependency_thread) {
 		compilation->end_reason = jit_log_printf(
