@@ -1,6 +1,7 @@
 // This folder reads listings of .NET's code. The JIT, Disasmo, BenchmarkDotNet and SharpLab print
 // rows without addresses, under labels. People mix their headings and rows, so one dialect reads
-// them all.
+// them all. respell.c names the JIT's source. BenchmarkDotNet's layout is from
+// DisassemblyPrettifier.cs and GithubMarkdownDisassemblyExporter.cs, at commit 5995bf68f.
 #pragma once
 
 #include "formats/listing/printouts/dialect.h"

@@ -1,4 +1,5 @@
-// The comma-separated rows of V8's log file. Commas within a field are escaped.
+// The comma-separated rows of V8's log file (V8FileLogger in src/logging/log.cc). Commas within a
+// field are escaped, as src/logging/log-file.cc does it.
 #include "base/text.h"
 #include "runtime/v8/log/lines.h"
 

@@ -1,6 +1,6 @@
-// V8 prints its traces through C's stdout and has no flag that moves them all. JavaScript's output
-// goes straight to the descriptor, but a native addon may print through stdout too. So stdout
-// becomes a stream of ours, which looks at who is calling.
+// V8 prints its traces through C's stdout (StdoutStream in src/utils/ostreams.h) and has no flag
+// that moves them all. JavaScript's output goes straight to the descriptor, but a native addon may
+// print through stdout too. So stdout becomes a stream of ours, which looks at who is calling.
 #include "runtime/v8/preload/trace.h"
 
 #include <dlfcn.h>
