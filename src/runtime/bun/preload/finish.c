@@ -5,6 +5,7 @@
 #include "runtime/bun/preload/finish.h"
 
 #include <dirent.h>
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdbool.h>
@@ -47,6 +48,10 @@ static void wait_for_writer(void)
 
 void finish_dump_at_exit(void)
 {
-	// Bun leaves through quick_exit.
-	at_quick_exit(wait_for_writer);
+	// Bun leaves through quick_exit. A call of at_quick_exit would link in this name of
+	// glibc's, and a musl program that was handed the library could then not start.
+	int (*add_handler)(void (*handler)(void), void *library) =
+		dlsym(RTLD_DEFAULT, "__cxa_at_quick_exit");
+	if (add_handler)
+		add_handler(wait_for_writer, NULL);
 }
