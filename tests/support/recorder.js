@@ -81,10 +81,12 @@ export class Session {
   }
 
   /** A copy of the file or directory that the session's user can reach. */
-  reachable(source) {
-    const copy = path.join(this.root, path.basename(source));
+  reachable(source, name = path.basename(source)) {
+    const copy = path.join(this.root, name);
+    fs.mkdirSync(path.dirname(copy), { recursive: true });
     // Hard links, where the file system allows.
-    if (spawnSync('cp', ['-alL', source, copy]).status) execFileSync('cp', ['-afLT', source, copy]);
+    const isNear = fs.statSync(source).dev === fs.statSync(this.root).dev;
+    if (!isNear || spawnSync('cp', ['-alL', source, copy]).status) execFileSync('cp', ['-afLT', source, copy]);
     return copy;
   }
 

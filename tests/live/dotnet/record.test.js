@@ -11,6 +11,8 @@ import { assertSampleCount } from '../../support/statistics.js';
 
 const env = dotnetEnvironment;
 const ARRAY2 = ['array2', '10000'];
+// All that a program needs of an installation, which is far smaller without its SDK.
+const RUNTIME_PARTS = ['dotnet', 'host', 'shared/Microsoft.NETCore.App'];
 
 function assertCleanRecording(session) {
   assert.equal(session.hottest().name, 'Bench::Array2');
@@ -22,7 +24,8 @@ for (const major of [8, 10]) {
   for (const [sampler, setup, available] of samplers) {
     test(`.NET ${major}, ${sampler}: Array2 and its innermost loop`, { skip: needsDotnet(major).skip || available.skip }, () => {
       const session = new Session({ ...setup, ordinary: true });
-      const [host, assembly] = dotnetCommand('cs', major).map((file) => path.join(session.reachable(path.dirname(file)), path.basename(file)));
+      const [host] = RUNTIME_PARTS.map((part) => session.reachable(path.join(dotnet(major), '..', part), `dotnet/${part}`));
+      const assembly = path.join(session.reachable(path.dirname(dotnetCommand('cs', major)[1])), 'bench.dll');
       assert.equal(session.record(['--', host, assembly, ...ARRAY2], { env }).stdout, '6\n');
       assertCleanRecording(session);
       const { compilation, loops } = json(['annotate', session.profile]);
