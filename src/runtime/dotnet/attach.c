@@ -184,7 +184,8 @@ static struct error *begin(struct attachment *attachment)
 		AUTO_FREE char *path = file_path(attachment, dotnet_files[i].format);
 		attach_expect_file(attachment, dotnet_files[i].describes_code, "%s", path);
 	}
-	// If the answer is only late, it must still be switched off.
+	// Set this before asking: if the reply times out, the runtime may still start logging, and
+	// must be told to stop.
 	attachment->is_on = true;
 	TRY(attach_start_guard(attachment, end));
 	uint32_t wanted = DUMP_AND_MAP;

@@ -161,7 +161,8 @@ static void mapping(struct runtime_context *runtime, const struct process *proce
 	}
 }
 
-// A file system mounted noexec allows no marker, and the ptrace sampler can miss a brief one.
+// Looks for a dump that the recorder has not noticed. The agent announces its dump by mapping it,
+// which a noexec mount forbids, and the ptrace sampler can miss a mapping that is brief.
 static void poll(struct runtime_context *runtime, const struct process *process)
 {
 	struct java *java = runtime->state;

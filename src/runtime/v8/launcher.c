@@ -32,7 +32,8 @@ static bool is_node(const char *path)
 
 static void prepare(struct runtime_context *runtime, struct launch *launch)
 {
-	// Version managers start Node from static programs, and it cannot be attached to later.
+	// Version managers are often static programs, which would not get the library. They must
+	// pass it on to Node, which cannot be attached to later.
 	runtime_set_variable(runtime, launch, PRELOAD_PROGRAMS_VARIABLE,
 	                     "node nodejs npm npx pnpm yarn");
 }

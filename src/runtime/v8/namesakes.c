@@ -21,7 +21,7 @@ struct sorter {
 	VEC(struct js_function) functions;
 	size_t first_of_process;
 	bool has_ignition_records;
-	// Functions that only the interpreter has run, as a count and those that they may be.
+	// How many functions have only been interpreted so far, and the candidates for them.
 	size_t uncompiled_count;
 	VEC(uint32_t) uncompiled;
 };
@@ -135,7 +135,8 @@ static uint32_t add_function(struct sorter *sorter)
 	return (uint32_t)sorter->functions.count - 1;
 }
 
-// For a function's first compilation. Its Ignition record is known only if there is no other.
+// Finds the function for a first compilation. It can be matched to an interpreted function only if
+// there is a single candidate.
 static uint32_t take_uncompiled(struct sorter *sorter)
 {
 	uint32_t id =

@@ -72,7 +72,7 @@ struct clr {
 	// Names take many reads, so these keep them by address, until a module goes.
 	struct id_map class_names, method_names;
 	VEC(struct call_target) names;
-	// So do these, with the DAC's answers.
+	// The DAC's answers, kept in the same way.
 	struct id_map class_ids, method_ids, field_list_ids;
 	VEC(struct dac_class) classes;
 	VEC(struct dac_method) methods;

@@ -6,7 +6,8 @@
 #include "runtime/dotnet/lines/positions.h"
 
 enum {
-	// Finding the owners takes as long as dozens of compilations, and the hottest come first.
+	// The search in routine_owners.h takes as long as dozens of inspections, so it waits until
+	// the hottest compilations have had theirs.
 	INSPECTIONS_BEFORE_OWNERS = 4
 };
 

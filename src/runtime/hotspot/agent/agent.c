@@ -45,7 +45,7 @@ static void listen_for_code(jvmtiEnv *jvmti, jvmtiEventMode mode)
 	(*jvmti)->SetEventNotificationMode(jvmti, mode, JVMTI_EVENT_COMPILED_METHOD_LOAD, NULL);
 }
 
-// NULL once it is over.
+// NULL once the session has ended.
 static struct session *session_of(jvmtiEnv *jvmti)
 {
 	struct session *session = NULL;
@@ -134,7 +134,8 @@ static void write_codelet(void *context, struct java_code codelet)
 	struct session *session = context;
 	char name[160];
 	snprintf(name, sizeof(name), "Interpreter: %s", codelet.name);
-	// Every interpreted caller in a stack is at one of these.
+	// Every interpreted caller in a stack is at a return entry point, so that gets the plain
+	// name.
 	codelet.name = !strcmp(codelet.name, "return entry points") ? "Interpreter" : name;
 	java_dump_load(&session->dump, codelet, (struct java_positions){0}, monotonic_ns());
 }

@@ -19,7 +19,7 @@ bool java_dump_open(struct java_dump *dump, const char *directory, bool announce
 		return true;
 	if (announce && errno == EEXIST)
 		return false;
-	// This also serves a directory that is mounted noexec.
+	// Open it without mapping it, which also works in a directory that is mounted noexec.
 	options.flags |= JITSCOPE_JITDUMP_UNANNOUNCED;
 	return !jitscope_jitdump_open(&options, &dump->writer);
 }

@@ -185,7 +185,8 @@ struct frame_rule compiled_frame_rule(const struct frame_site *site, int64_t fra
 	ahead.at_call = ahead.machine;
 	size_t at = site->pc - code.address;
 	struct insn insn;
-	// An intrinsic makes no call, and C1 has none that push.
+	// One of C2's intrinsics may pop much later, so look further ahead there. C1's intrinsics
+	// push nothing, and code that makes a call is not inside one.
 	int patience = strstr(site->symbol, "[C1") ? QUIET_STEPS : QUIET_STEPS_IN_INTRINSIC;
 	for (int steps = 0, quiet = 0; quiet < (ahead.has_called ? QUIET_STEPS : patience);
 	     steps++) {

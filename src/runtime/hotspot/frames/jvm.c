@@ -14,7 +14,8 @@ struct jvm_frames *jvm_frames_of(const struct frame_process *process, const stru
 	if (!process->target)
 		return NULL;
 	struct jvm_frames *jvm = *process->state;
-	// A process that has another JIT may load a JVM later, so its first Java code asks again.
+	// A process that had no JVM at first may load one later, so look again at its first Java
+	// frame.
 	if (jvm && !jvm->vm.fields.count && site->owner == &hotspot_runtime) {
 		jvm_frames_destroy(jvm);
 		jvm = NULL;
@@ -77,7 +78,8 @@ static bool read_blob(struct jvm_frames *jvm, const struct frame_site *site, str
 bool jvm_frames_blob(struct jvm_frames *jvm, const struct frame_site *site, struct code_blob *out)
 {
 	uint32_t index = id_map_get(&jvm->blob_by_code, site->code.address);
-	// Each announcement of code has its own copy of the symbol, so this tells reuse apart.
+	// Each announcement of code has its own copy of the symbol. So if the pointers are equal,
+	// the address has not been reused since the blob was read.
 	bool is_announced = site->owner == &hotspot_runtime;
 	if (is_announced && index != NO_ID && jvm->blobs.items[index].symbol == site->symbol) {
 		*out = jvm->blobs.items[index];

@@ -9,7 +9,8 @@ enum {
 	MAX_WIDTH = 200,
 	MAX_JOINED_BYTES = 4096,
 	FIELD_GAP = 3, // The blanks between fields, which a wrap may drop.
-	// The longest line of any log may be followed by the program's output, but not this often.
+	// How many apparent wraps prove that the log was wrapped. One or two can be chance: the
+	// longest line may just be followed by the program's output.
 	CONVINCING_BREAKS = 3,
 };
 

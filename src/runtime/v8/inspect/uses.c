@@ -48,7 +48,8 @@ static void set_value(struct registers *state, uint32_t reg, struct value value)
 	state->maybe_known |= (uint32_t)(value.kind != VALUE_UNKNOWN) << reg;
 }
 
-// For what has been learned of the register's present value.
+// Notes a new fact about the value that the register already has, and so about the slot that holds
+// a copy of it.
 static void learn_value(struct registers *state, uint32_t reg, struct value value)
 {
 	set_value(state, reg, value);
@@ -129,7 +130,8 @@ static bool is_move(const struct insn *insn)
 	return false;
 }
 
-// The name of a call's destination, as far as it is known before a register's function.
+// The name of the builtin or routine that a call goes to. It does not look at which JavaScript
+// function a register holds.
 static const char *callee_of(const struct inspection *inspection, const struct registers *state,
                              uint32_t index)
 {

@@ -45,7 +45,7 @@ static int constant(const char *name, int otherwise)
 	char symbol[128];
 	snprintf(symbol, sizeof(symbol), "v8dbg_%s", name);
 	const int *value = dlsym(RTLD_DEFAULT, symbol);
-	// The program must not find our error.
+	// Clear any error of ours, so that the program's own call of dlerror does not get it.
 	dlerror();
 	return value ? *value : otherwise;
 }

@@ -143,8 +143,8 @@ static bool write_lines(const struct code_event *event, struct record_buffer *re
 		}
 		if (offset > event->size)
 			return false;
-		// A table that starts late would be taken for V8's own, whose addresses are too
-		// high.
+		// Start every table at offset 0. Otherwise the reader would take it for one of V8's
+		// own, whose addresses are 0x40 too high, and shift it.
 		if (offset && !records->size)
 			write_line(&writer, 0, 0);
 		write_line(&writer, offset, position.bits);

@@ -205,7 +205,7 @@ struct decoder {
 	struct spelling spelling;
 };
 
-// Takes what was spelled so far.
+// Returns the text that was spelled so far, or NULL if it is incomplete, and empties the buffer.
 static const char *take_text(struct decoder *d, bool is_whole)
 {
 	const char *text = is_whole && !d->in.overrun

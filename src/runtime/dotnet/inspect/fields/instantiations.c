@@ -88,7 +88,8 @@ void instantiations_take_new(struct instantiations *list, uint64_t *place, struc
 	list->buckets = table.buckets;
 	list->count = table.count;
 	size_t count, steps_left = 2 * (size_t)table.count;
-	// The buckets must be no older than the count, and the entries no older than the buckets.
+	// Cached reads would be stale here: the buckets must be read after the count, and the
+	// entries after the buckets.
 	target_forget_reads(clr->target);
 	AUTO_FREE uint64_t *buckets = read_buckets(clr, table.buckets, &count);
 	target_forget_reads(clr->target);

@@ -64,7 +64,8 @@ bool static_bases_find(struct clr *clr, uint64_t class, bool is_instantiation,
 	// The statics of a class that can be unloaded may move.
 	if (class % WORD || flags & CLASS_HAS_ELEMENTS || clr_is_collectible(clr, class))
 		return false;
-	// Nor has a class that only stands for those that share its code.
+	// A canonical class, such as List<__Canon>, stands for the instantiations that share its
+	// code, and has no statics of its own.
 	if ((flags & CLASS_GENERICS) >= CLASS_IS_SHARED_GENERIC)
 		return false;
 	if (clr->version > 8)

@@ -143,7 +143,8 @@ static void index_instantiations(struct statics *statics, struct clr *clr,
 	waiting->count = kept;
 }
 
-// Takes the next step, of which each is slower and less often needed. False once all are taken.
+// Takes the next step of bringing the index up to date. Each step is slower than the last, and less
+// often needed. False once all are taken.
 static bool catch_up(struct statics *statics, struct clr *clr)
 {
 	enum statics_step step = statics->next_step;

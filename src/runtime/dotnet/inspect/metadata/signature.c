@@ -109,7 +109,8 @@ static uint32_t method_header(struct cursor *c)
 	return cursor_compressed(c);
 }
 
-// The switch holds for one type. The arguments of an instantiation are in the outer module again.
+// A ReadyToRun signature can switch to another module for one type. The arguments of an
+// instantiation belong to the outer module again.
 static void type_in_other_module(const struct spelling *spelling, struct cursor *c, unsigned depth)
 {
 	struct spelling inner = *spelling;
