@@ -3,22 +3,12 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import test from 'node:test';
 
+import { hasOpen } from '../support/open_files.js';
 import { Session, until } from '../support/recorder.js';
 import { dotnetCommand, dotnetEnvironment, javaClasses, needsDotnet, needsProgram } from '../support/runtimes.js';
 
 const LOG = /\.nettrace|hotspot-pid|hs_c\d+_pid|v8\.log/;
 const DUMP = /jit-\d+\.dump/;
-
-function hasOpen(pid, pattern) {
-  const target = (fd) => {
-    try {
-      return fs.readlinkSync(`/proc/${pid}/fd/${fd}`);
-    } catch {
-      return '';
-    }
-  };
-  return fs.readdirSync(`/proc/${pid}/fd`).map(target).some((path) => pattern.test(path));
-}
 
 const KEEPS_COMPILING = 'let n = 0; setInterval(() => eval(`(() => ${n++})()`), 20); process.stdin.on("end", process.exit).resume()';
 

@@ -36,7 +36,6 @@ void runtimes_init(struct runtimes *runtimes, struct runtime_context shared)
 	add_adapter(runtimes, shared, &log_keeping_adapter);
 	add_adapter(runtimes, shared, &attach_adapter);
 	add_adapter(runtimes, shared, &advice_adapter);
-	add_adapter(runtimes, shared, &leftovers_adapter);
 	add_adapter(runtimes, shared, &preload_adapter);
 }
 

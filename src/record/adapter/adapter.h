@@ -65,7 +65,7 @@ struct runtime_adapter {
 
 // These follow a recording in the same way, on behalf of all runtimes.
 extern const struct runtime_adapter log_keeping_adapter, attach_adapter, advice_adapter,
-	leftovers_adapter, preload_adapter;
+	preload_adapter;
 
 // The adapters of one recording.
 struct runtimes {

@@ -62,4 +62,16 @@ static void announce_end(struct runtime_context *runtime, bool final)
 		close(fd);
 }
 
-const struct runtime_adapter preload_adapter = {.collect = announce_end};
+// A map that the library has diverted from /tmp: see spool_divert_stream.
+static void look_for_map(struct runtime_context *runtime, const struct process *process)
+{
+	if (!process->samples || !runtime->options->argv)
+		return;
+	int pid = process->identity.inner_pid;
+	AUTO_FREE char *note = xasprintf("%s/" SWITCH_NOTE, runtime->directory, pid);
+	AUTO_FREE char *map = xasprintf("%s/perf-%d.map", runtime->directory, pid);
+	if (!access(note, F_OK))
+		jit_copies_follow(runtime->files, process, map, false);
+}
+
+const struct runtime_adapter preload_adapter = {.poll = look_for_map, .collect = announce_end};

@@ -14,6 +14,8 @@
 #define PRELOAD_PROGRAMS_VARIABLE "JITSCOPE_PRELOAD_PROGRAMS"
 // An empty file in the runtimes' directory, which tells the library to stop their writing.
 #define RECORDING_ENDED_NOTE "ended"
+// Another, named after a pid, which says that the library gave that process its switch.
+#define SWITCH_NOTE "switched-%d"
 
 // Whether one of `programs`, which may be NULL, is a word of the arguments or ends a path there.
 bool preload_is_asked_for(const char *programs, char *const *arguments);

@@ -58,14 +58,14 @@ static size_t list_length(char *const *list)
 	return length;
 }
 
-bool program_has_arguments(void)
+bool program_uses_glibc(void)
 {
 	return dlsym(RTLD_DEFAULT, "gnu_get_libc_version");
 }
 
 bool program_lacks_argument(char **argv, const char *text)
 {
-	if (!program_has_arguments())
+	if (!program_uses_glibc())
 		return false;
 	while (*++argv)
 		if (strstr(*argv, text))

@@ -11,8 +11,8 @@ bool program_is_named(const char *name);
 // Whether its constants hold the text. A version manager's shim has the name but not the text.
 bool program_has_text(const char *text);
 
-// Whether constructors are passed argc and argv, which only glibc does.
-bool program_has_arguments(void);
+// Only glibc passes argc and argv to constructors.
+bool program_uses_glibc(void);
 // For these two, `argv` is the constructor's second parameter.
 // Whether it is certain that none of the program's arguments contains the text.
 bool program_lacks_argument(char **argv, const char *text);

@@ -13,19 +13,8 @@ bool spool_recording_has_ended(void);
 // The directory for runtimes to write in. NULL if the recording has ended, or if this process could
 // not create a file there and map it as code, which some runtimes take for a fatal error.
 const char *spool_usable_directory(void);
-// Has the recorder delete /tmp/PREFIX-PID.SUFFIX when it ends. Returns false if it will not, and
-// the runtime should then not be made to write that file.
-bool spool_leave_in_tmp(const char *prefix, const char *suffix);
-// Takes that back, once it turns out that the user asked for the file too.
-void spool_keep_in_tmp(const char *prefix, const char *suffix);
-
-// A process may outlive its recording, and must then stop writing. Call the first of these once,
-// early. `fd` is a file that the recorder deletes when it leaves, which is all that a process in
-// another pid namespace can go by; or -1.
-void spool_watch_recorder(void);
-bool spool_recorder_has_left(int fd);
-// Points the descriptors of the runtime's logs at /dev/null, which also gives their space back.
-void spool_abandon_logs(void);
-// Does all three from a thread, for a runtime that never calls this library. It also stops the logs
-// outside the spool whose paths match the fnmatch pattern, which may be empty.
-void spool_stop_logs_later(const char *pattern);
+// A runtime that is started again with a switch cannot tell it from one that the user gave, so the
+// first of these leaves a note for the second, and for the recorder. If it returns false, the
+// switch must not be given.
+bool spool_note_switch(void);
+bool spool_switch_is_ours(void);

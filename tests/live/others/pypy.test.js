@@ -42,3 +42,16 @@ subprocess.run(['sh', '-c', 'echo [$PYPYLOG]'], env=os.environ)
 exit(3)`;
   assert.equal(recordLoop(['pypy3', '-c', parent]).stdout, '[]\n[]\n');
 });
+
+test('a forked PyPy that is killed keeps the names of its latest traces', needsPypy, () => {
+  const program = `import os
+def last(n):
+    x = 1
+    for i in range(n): x = (x * 31 + i) % 1009 % 997
+if os.fork():
+    os.wait()
+    exit(3)
+last(20_000_000)
+os.kill(os.getpid(), 9)`;
+  assert.ok(json(['report', recordLoop(['pypy3', '-c', program]).profile]).functions.some(({ name }) => name === 'last'));
+});

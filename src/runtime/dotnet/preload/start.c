@@ -1,5 +1,6 @@
 // Looks after the files that environment variables make .NET write: see ../launcher.c.
 #include "formats/perf/spool.h"
+#include "record/preload/ending.h"
 #include "record/preload/program.h"
 #include "record/preload/spool.h"
 

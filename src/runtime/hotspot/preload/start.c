@@ -6,6 +6,7 @@
 // the JVM is running (FindBootStrapClass in libjli/java_md_common.c, JDK 8 to 25). Class loaders
 // call it too, which covers a JVM that another program embeds. So that function is wrapped.
 #include "formats/perf/spool.h"
+#include "record/preload/ending.h"
 #include "record/preload/spool.h"
 #include "runtime/hotspot/agent/protocol.h"
 
@@ -44,13 +45,12 @@ static find_class_function *find_original(const char *name)
 // (CompileBroker::init_compiler_thread_log, JDK 17).
 static void stop_our_logs_later(void)
 {
-	char main_log[PATH_MAX], thread_logs[64];
+	char main_log[PATH_MAX];
 	const char *link = getenv(SPOOL_LINK_VARIABLE);
 	snprintf(main_log, sizeof(main_log), "%s/../" SPOOL_LOGS_NAME "/hotspot-pid%d.xml",
 	         link ? link : "", getpid());
-	snprintf(thread_logs, sizeof(thread_logs), "/tmp/hs_c*_pid%d.log*", getpid());
 	if (link && !access(main_log, F_OK))
-		spool_stop_logs_later(thread_logs);
+		spool_stop_logs_later("/tmp/hs_c*_pidPID.log*");
 }
 
 void *JVM_FindClassFromBootLoader(void *jni, const char *name)

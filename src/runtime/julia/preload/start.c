@@ -1,6 +1,7 @@
 // Makes Julia write a jitdump, which LLVM puts in a folder below $JITDUMPDIR. The variables are
 // read by src/init.c (JuliaLang/julia at 2757f670) and by PerfJITEventListener.cpp (llvm-project at
 // 163bec31), and were checked on Julia 1.12.
+#include "record/preload/ending.h"
 #include "record/preload/program.h"
 #include "record/preload/spool.h"
 
@@ -16,4 +17,5 @@ __attribute__((constructor)) static void configure_julia(void)
 	program_add_to_variable("ENABLE_JITPROFILING", "1");
 	if (!program_variable("JITDUMPDIR"))
 		program_add_to_variable("JITDUMPDIR", directory);
+	spool_stop_logs_later(OWN_JITDUMP);
 }

@@ -1,5 +1,6 @@
-// Makes PHP's JIT write /tmp/perf-PID.map, if the user has turned the JIT on. The bit is
+// Makes PHP's JIT write a perf map, if the user has turned the JIT on. The bit is
 // ZEND_JIT_DEBUG_PERF in ext/opcache/jit/zend_jit.h, PHP 8.2. A PHP without a JIT ignores it.
+#include "record/preload/ending.h"
 #include "record/preload/program.h"
 #include "record/preload/spool.h"
 
@@ -41,26 +42,28 @@ static void restart_with_setting(const char *assignment)
 		execv(program, arguments);
 }
 
-static void follow_users_setting(const char *value)
+// Returns whether the user asked for the map too.
+static bool follow_users_setting(const char *value)
 {
 	// See record/preload/number.h for why this is not linked.
 	typeof(strtol) *parse = dlsym(RTLD_DEFAULT, "strtol");
 	char *end, assignment[64];
 	long bits = parse(value, &end, 0);
-	// What we cannot read, such as 0b1 or 1K, is left to PHP, and the map is then the user's.
-	if (*end || bits & BITS_THAT_WRITE_MAP)
-		spool_keep_in_tmp("perf", "map");
 	snprintf(assignment, sizeof(assignment), SETTING "=%ld", bits | OUR_BIT);
 	if (arguments && (*end || bits != parse(value, NULL, 10)))
 		restart_with_setting(*end ? SETTING "=${" SETTING "}" : assignment);
+	// What we cannot read, such as 0b1 or 1K, is left to PHP, and the map is then the user's.
+	return *end || bits & BITS_THAT_WRITE_MAP;
 }
 
 static int after_startup(void)
 {
 	int (*get_setting)(const char *, char **) = dlsym(RTLD_DEFAULT, "cfg_get_string");
 	char *value = NULL;
-	if (get_setting && get_setting(SAVED_SETTING, &value) == ZEND_SUCCESS)
-		follow_users_setting(value);
+	// The JIT opens its map after this (zend_jit_perf_map_register in zend_jit_perf_dump.c).
+	if (get_setting && get_setting(SAVED_SETTING, &value) == ZEND_SUCCESS &&
+	    !follow_users_setting(value))
+		spool_divert_stream(OWN_PERF_MAP);
 	return earlier_callback ? earlier_callback() : ZEND_SUCCESS;
 }
 
@@ -68,11 +71,11 @@ __attribute__((constructor)) static void configure_php(int argc, char **argv)
 {
 	startup_callback **callback =
 		program_is_named("php") ? dlsym(RTLD_DEFAULT, "zend_post_startup_cb") : NULL;
-	if (!callback || !program_has_arguments())
+	if (!callback || !program_uses_glibc())
 		return;
 	static const char *const added[] = {"-d", SAVED_SETTING "=\"${" SETTING "}\"", "-d",
 	                                    WITH_OUR_BIT, NULL};
-	if (program_lacks_argument(argv, SETTING) && spool_leave_in_tmp("perf", "map"))
+	if (program_lacks_argument(argv, SETTING) && spool_note_switch())
 		program_restart_with(argv, added);
 	if (argc > OUR_ARGUMENT && !strcmp(argv[OUR_ARGUMENT], WITH_OUR_BIT) &&
 	    (arguments = calloc((size_t)argc + 1, sizeof(*argv))))

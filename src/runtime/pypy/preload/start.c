@@ -1,5 +1,7 @@
 // Makes PyPy log the address and the bytecodes of each trace. ../launcher.c turns that log into a
 // perf map, and says where its lines come from. PYPYLOG's sections were checked on PyPy 7.3.
+#include "formats/perf/spool.h"
+#include "record/preload/ending.h"
 #include "record/preload/program.h"
 #include "record/preload/spool.h"
 #include "runtime/pypy/preload/protocol.h"
@@ -24,4 +26,6 @@ __attribute__((constructor)) static void configure_pypy(void)
 	snprintf(setting, sizeof(setting), "jit-backend-addr,jit-tracing:%s/%s", directory,
 	         PYPY_LOG_NAME);
 	program_add_to_variable("PYPYLOG", setting);
+	// A forked child opens a log of its own, under its pid.
+	spool_divert_stream("*/" SPOOL_RUNTIMES_NAME "/pypy-*.log*");
 }

@@ -1,6 +1,7 @@
 // The records are those of tools/perf/Documentation/jitdump-specification.txt in Linux 6.1.
 #include "runtime/v8/preload/dump.h"
 
+#include "record/preload/ending.h"
 #include "record/preload/spool.h"
 #include "runtime/v8/preload/protocol.h"
 
