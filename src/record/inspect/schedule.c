@@ -98,6 +98,8 @@ static void take_answers(struct schedule *schedule, const struct code_map *map, 
 		                             (uint32_t)schedule->pid, (uint32_t)facts.size};
 		if (answer.kind == ANSWER_FACTS)
 			spool_add_facts(schedule->spool, header, facts.data);
+		if (*answer.warning)
+			spool_add_warning(schedule->spool, "%s", answer.warning);
 		memmove(asked, asked + 1, --schedule->asked.count * sizeof(*asked));
 		schedule->spent_ns += schedule->has_spare_processor ? 0 : answer.cpu_ns;
 		schedule->last_progress_ns = now_ns;

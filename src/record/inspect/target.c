@@ -32,6 +32,14 @@ void target_begin_inspection(struct target *target)
 	target->may_keep_reads = false;
 }
 
+void target_warn(struct target *target, const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	vsnprintf(target->warning, sizeof(target->warning), format, arguments);
+	va_end(arguments);
+}
+
 void target_keep_reads(struct target *target)
 {
 	target->may_keep_reads = true;

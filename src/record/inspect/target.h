@@ -7,7 +7,14 @@
 
 struct target;
 
+enum {
+	TARGET_WARNING_SIZE = 256
+};
+
 enum arch target_arch(const struct target *target);
+// Adds a warning to the profile. Only the last one of an inspection is kept.
+__attribute__((format(printf, 2, 3))) void target_warn(struct target *target, const char *format,
+                                                       ...);
 
 // Until the inspector returns, reads may give bytes from an earlier moment of this inspection,
 // which saves most system calls. It is not for an inspector that reads twice to see whether a word

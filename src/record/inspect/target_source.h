@@ -40,6 +40,7 @@ struct target {
 	struct buffer past_bytes;
 	struct buffer rechecked; // Scratch.
 	bool may_keep_reads; // During this inspection.
+	char warning[TARGET_WARNING_SIZE]; // Until it is sent to the recorder.
 	FILE *saved; // Gets every answer, in the form that replay.h describes; or NULL.
 };
 

@@ -78,8 +78,10 @@ struct answer worker_poll(struct worker *worker, struct buffer *facts)
 			buffer_truncate(facts, 0);
 			buffer_append(facts, received->data + sizeof(reply), reply.size);
 			drop_front(received, sizeof(reply) + reply.size);
-			return (struct answer){reply.size ? ANSWER_FACTS : ANSWER_NONE,
-			                       reply.cpu_ns};
+			struct answer answer = {reply.size ? ANSWER_FACTS : ANSWER_NONE,
+			                        reply.cpu_ns};
+			memcpy(answer.warning, reply.warning, sizeof(answer.warning) - 1);
+			return answer;
 		}
 		size_t had = received->size;
 		ssize_t got = recv(worker->socket, buffer_extend(received, RECEIVE_STEP),

@@ -28,6 +28,7 @@ enum answer_kind {
 struct answer {
 	enum answer_kind kind;
 	uint64_t cpu_ns; // What the worker spent on it.
+	char warning[TARGET_WARNING_SIZE]; // Usually empty.
 };
 
 // False if the process cannot be read, or no child can be made.

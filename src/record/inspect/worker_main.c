@@ -148,6 +148,8 @@ static void answer(struct session *session, uint32_t id)
 	setitimer(ITIMER_PROF, &(struct itimerval){0}, NULL);
 	struct worker_reply reply = {clock_ns(CLOCK_PROCESS_CPUTIME_ID) - start_ns,
 	                             out.size - sizeof(reply)};
+	memcpy(reply.warning, session->target->warning, sizeof(reply.warning));
+	*session->target->warning = 0;
 	memcpy(out.data, &reply, sizeof(reply));
 	if (send(session->socket, out.data, out.size, 0) != (ssize_t)out.size)
 		_exit(0);

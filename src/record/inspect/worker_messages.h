@@ -15,6 +15,7 @@ struct worker_request {
 // The encoded facts follow.
 struct worker_reply {
 	uint64_t cpu_ns, size;
+	char warning[TARGET_WARNING_SIZE];
 };
 
 // Runs in the child, straight after the fork, and takes over its copy of the map.

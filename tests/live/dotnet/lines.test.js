@@ -117,6 +117,20 @@ for (const major of [8, 10]) {
   });
 }
 
+test('a PDB past the limit on size is named in a warning', needsDotnet(8), async () => {
+  const [host, assembly] = dotnetCommand('lines-cs', 8);
+  const copy = scratch();
+  fs.cpSync(path.dirname(assembly), copy, { recursive: true });
+  // The assembly also says where the compiler wrote its PDB, so that copy must not match.
+  const [pdb, code] = ['bench.pdb', 'bench.dll'].map((name) => path.join(copy, name));
+  const bytes = fs.readFileSync(code);
+  bytes[bytes.indexOf('RSDS') + 4] ^= 1;
+  fs.writeFileSync(code, bytes);
+  fs.truncateSync(pdb, 513 << 20);
+  const { profile } = await recordLines([host, code], OPTIMISED);
+  assert.match(ok(['report', profile]).stderr, /bench\.pdb is over the limit of 512 MiB/);
+});
+
 test('a PDB from another build is not used', needsDotnet(8), async () => {
   const [host, assembly] = dotnetCommand('lines-cs', 8);
   const copy = scratch();

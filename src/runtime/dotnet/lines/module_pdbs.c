@@ -33,6 +33,7 @@ struct pdb_reference {
 	char path[PATH_MAX]; // On the machine that built it.
 	uint64_t embedded; // An address, or 0.
 	uint32_t embedded_size;
+	bool is_too_large; // Some candidate for it was.
 };
 
 static size_t read_entries(struct clr *clr, const struct module *module,
@@ -60,8 +61,9 @@ static bool read_reference(struct clr *clr, const struct module *module, struct 
 	bool has_id = false;
 	for (const struct debug_entry *entry = entries; entry < entries + count; entry++) {
 		uint64_t data = dac_address_of_rva(clr->dac, module->data.address, entry->rva);
-		if (entry->type == ENTRY_EMBEDDED_PDB && entry->size <= MAX_PDB_SIZE) {
-			out->embedded = data;
+		if (entry->type == ENTRY_EMBEDDED_PDB) {
+			out->is_too_large = entry->size > MAX_PDB_SIZE;
+			out->embedded = out->is_too_large ? 0 : data;
 			out->embedded_size = entry->size;
 		}
 		if (entry->type != ENTRY_CODEVIEW || entry->minor_version != PORTABLE_MINOR_VERSION)
@@ -74,17 +76,17 @@ static bool read_reference(struct clr *clr, const struct module *module, struct 
 	return has_id;
 }
 
-static bool try_bytes(struct pdb *pdb, const struct pdb_reference *reference, const uint8_t *data,
+static bool try_bytes(struct pdb *pdb, struct pdb_reference *reference, const uint8_t *data,
                       size_t size)
 {
+	reference->is_too_large |= pdb_unpacked_size(data, size) > MAX_PDB_SIZE;
 	if (pdb_init(pdb, data, size) && pdb_has_id(pdb, reference->id))
 		return true;
 	pdb_deinit(pdb);
 	return false;
 }
 
-static bool try_embedded(struct pdb *pdb, const struct pdb_reference *reference,
-                         struct target *target)
+static bool try_embedded(struct pdb *pdb, struct pdb_reference *reference, struct target *target)
 {
 	size_t size = reference->embedded_size;
 	AUTO_FREE uint8_t *data = reference->embedded && size ? xmalloc(size) : NULL;
@@ -92,7 +94,7 @@ static bool try_embedded(struct pdb *pdb, const struct pdb_reference *reference,
 	       try_bytes(pdb, reference, data, size);
 }
 
-static bool try_file(struct pdb *pdb, const struct pdb_reference *reference, const char *path)
+static bool try_file(struct pdb *pdb, struct pdb_reference *reference, const char *path)
 {
 	CLEANUP(input_file_deinit) struct input_file file = {0};
 	struct error *err = input_file_init_regular(&file, path);
@@ -102,7 +104,7 @@ static bool try_file(struct pdb *pdb, const struct pdb_reference *reference, con
 }
 
 // `mapped` is the assembly's file, or that of the single-file app which holds it.
-static bool try_beside(struct pdb *pdb, const struct pdb_reference *reference,
+static bool try_beside(struct pdb *pdb, struct pdb_reference *reference,
                        const struct target_module *mapped)
 {
 	if (!mapped || !mapped->local_path)
@@ -123,6 +125,11 @@ static struct pdb find_pdb(struct clr *clr, const struct module *module)
 	    !try_beside(&pdb, &reference, target_module_at(clr->target, module->data.image)) &&
 	    *reference.path == '/')
 		try_file(&pdb, &reference, reference.path);
+	if (!pdb.bytes && reference.is_too_large)
+		target_warn(clr->target,
+		            "%.100s is over the limit of %d MiB for a PDB, so its assembly has no "
+		            "source lines",
+		            path_base_name(reference.path), MAX_PDB_MIB);
 	return pdb;
 }
 

@@ -32,6 +32,12 @@ static uint8_t *inflated(struct cursor in, size_t size)
 	return NULL;
 }
 
+size_t pdb_unpacked_size(const uint8_t *data, size_t size)
+{
+	struct cursor in = {.data = data, .size = size};
+	return cursor_u32(&in) == EMBEDDED_SIGNATURE ? cursor_u32(&in) : size;
+}
+
 bool pdb_init(struct pdb *pdb, const uint8_t *data, size_t size)
 {
 	*pdb = (struct pdb){0};

@@ -27,6 +27,8 @@ struct sequence_point {
 
 typedef VEC(struct sequence_point) sequence_points;
 
+// What pdb_init would have to hold for these bytes. It refuses more than MAX_PDB_SIZE.
+size_t pdb_unpacked_size(const uint8_t *data, size_t size);
 // Takes the contents of a .pdb file, or the compressed form that an assembly embeds, and copies
 // them. False if they are malformed.
 bool pdb_init(struct pdb *pdb, const uint8_t *data, size_t size);
