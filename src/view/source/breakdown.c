@@ -117,9 +117,10 @@ static void add_totals(struct tally *tally, const uint32_t *sites, const uint32_
 	AUTO_FREE uint32_t *groups = xcalloc(tree.nodes.count, sizeof(*groups));
 	for (size_t id = 0; id < tree.nodes.count; id++)
 		groups[id] = tree.nodes.items[id].key;
-	AUTO_FREE struct amount *totals = stack_tree_totals(&tree, groups, breakdown->rows.count);
+	AUTO_FREE struct group_total *totals =
+		stack_tree_totals(&tree, groups, breakdown->rows.count);
 	for (size_t id = 0; id < breakdown->rows.count; id++)
-		breakdown->rows.items[id].total = totals[id];
+		breakdown->rows.items[id].total = totals[id].amount;
 }
 
 // `sites` is by frame of the profile, and `rows` by written frame.

@@ -15,11 +15,10 @@ static void add_functions(struct call_table *table, const struct stack_tree *tre
 		function->self = amount_add(function->self, node->self);
 		function->cost = cost_add(function->cost, node->cost);
 	}
-	AUTO_FREE struct amount *totals = stack_tree_totals(tree, keys, table->function_count);
-	AUTO_FREE struct cost *costs = stack_tree_total_costs(tree, keys, table->function_count);
+	AUTO_FREE struct group_total *totals = stack_tree_totals(tree, keys, table->function_count);
 	for (uint32_t id = 0; id < table->function_count; id++) {
-		table->functions[id].total = totals[id];
-		table->functions[id].total_cost = costs[id];
+		table->functions[id].total = totals[id].amount;
+		table->functions[id].total_cost = totals[id].cost;
 	}
 }
 
@@ -41,22 +40,11 @@ static void add_calls(struct call_table *table, const struct stack_tree *tree)
 		call_of[id] = *slot;
 	}
 	size_t count = table->calls.count;
-	AUTO_FREE struct amount *totals = stack_tree_totals(tree, call_of, count);
-	AUTO_FREE struct cost *costs = stack_tree_total_costs(tree, call_of, count);
-	// These two count a recursive call at every depth, which leaves their ratio meaningful.
-	AUTO_FREE double *inlined = xcalloc(count, sizeof(*inlined));
-	AUTO_FREE double *all = xcalloc(count, sizeof(*all));
-	for (size_t id = 0; id < tree->nodes.count; id++) {
-		if (call_of[id] == NO_ID)
-			continue;
-		inlined[call_of[id]] += (double)nodes[id].inlined_weight;
-		all[call_of[id]] += (double)nodes[id].total.weight;
-	}
+	AUTO_FREE struct group_total *totals = stack_tree_totals(tree, call_of, count);
 	for (size_t id = 0; id < count; id++) {
-		table->calls.items[id].amount = totals[id];
-		table->calls.items[id].cost = costs[id];
-		table->calls.items[id].inlined_percent =
-			all[id] > 0 ? 100 * inlined[id] / all[id] : 0;
+		table->calls.items[id].amount = totals[id].amount;
+		table->calls.items[id].cost = totals[id].cost;
+		table->calls.items[id].inlined_percent = totals[id].inlined_percent;
 	}
 }
 

@@ -36,28 +36,19 @@ static int hottest_first(const void *left, const void *right)
 // `others` is by node: the function at the other end of the call that leads to it, or NO_ID.
 static void list_calls(struct function_calls *calls, const uint32_t *others, call_edges *list)
 {
-	const struct stack_tree *tree = &calls->graph->tree;
 	const struct written *written = &calls->graph->written;
 	uint32_t count = written_count(written);
-	AUTO_FREE struct amount *totals = stack_tree_totals(tree, others, count);
-	AUTO_FREE struct cost *costs = stack_tree_total_costs(tree, others, count);
-	// These two count a recursive call at every depth, which leaves their ratio meaningful.
-	AUTO_FREE double *inlined = xcalloc(count, sizeof(*inlined));
-	AUTO_FREE double *all = xcalloc(count, sizeof(*all));
-	for (size_t id = 0; id < tree->nodes.count; id++) {
-		if (others[id] == NO_ID)
-			continue;
-		inlined[others[id]] += (double)tree->nodes.items[id].inlined_weight;
-		all[others[id]] += (double)tree->nodes.items[id].total.weight;
+	AUTO_FREE struct group_total *totals =
+		stack_tree_totals(&calls->graph->tree, others, count);
+	for (uint32_t id = 0; id < count; id++) {
+		struct amount amount = totals[id].amount;
+		if (amount.samples > 0)
+			vec_push(list, (struct call_edge){
+					       id, written_name(written, id), amount,
+					       percent_of(amount.weight, written->profile->weight),
+					       percent_of(amount.weight, calls->total.weight),
+					       totals[id].inlined_percent, totals[id].cost});
 	}
-	for (uint32_t id = 0; id < count; id++)
-		if (totals[id].samples > 0)
-			vec_push(list,
-			         (struct call_edge){
-					 id, written_name(written, id), totals[id],
-					 percent_of(totals[id].weight, written->profile->weight),
-					 percent_of(totals[id].weight, calls->total.weight),
-					 100 * inlined[id] / all[id], costs[id]});
 	vec_sort(list, hottest_first);
 }
 
@@ -83,12 +74,11 @@ void function_calls_init(struct function_calls *calls, const struct call_graph *
 			calls->cost = cost_add(calls->cost, nodes[id].cost);
 		}
 	}
-	AUTO_FREE struct amount *total = stack_tree_totals(&graph->tree, own, 1);
-	calls->total = *total;
-	AUTO_FREE struct cost *total_cost = stack_tree_total_costs(&graph->tree, own, 1);
-	calls->total_cost = *total_cost;
+	AUTO_FREE struct group_total *total = stack_tree_totals(&graph->tree, own, 1);
+	calls->total = total->amount;
+	calls->total_cost = total->cost;
 	calls->percent = percent_of(calls->self.weight, graph->written.profile->weight);
-	calls->total_percent = percent_of(total->weight, graph->written.profile->weight);
+	calls->total_percent = percent_of(calls->total.weight, graph->written.profile->weight);
 	list_calls(calls, callers, &calls->callers);
 	list_calls(calls, callees, &calls->callees);
 }

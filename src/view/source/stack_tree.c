@@ -90,28 +90,9 @@ bool *stack_tree_outermost(const struct stack_tree *tree, const uint32_t *groups
 	return is_outermost;
 }
 
-struct amount *stack_tree_totals(const struct stack_tree *tree, const uint32_t *groups,
-                                 size_t group_count)
+static void add_costs(struct group_total *totals, const struct stack_tree *tree,
+                      const uint32_t *groups, const bool *is_outermost)
 {
-	AUTO_FREE bool *is_outermost = stack_tree_outermost(tree, groups, group_count);
-	struct amount *totals = xcalloc(group_count, sizeof(*totals));
-	for (size_t id = 0; id < tree->nodes.count; id++)
-		if (is_outermost[id])
-			totals[groups[id]] =
-				amount_add(totals[groups[id]], tree->nodes.items[id].total);
-	return totals;
-}
-
-struct cost *stack_tree_total_costs(const struct stack_tree *tree, const uint32_t *groups,
-                                    size_t group_count)
-{
-	struct cost *totals = xcalloc(group_count, sizeof(*totals));
-	if (!tree->has_costs) {
-		for (size_t group = 0; group < group_count; group++)
-			totals[group] = UNKNOWN_COST;
-		return totals;
-	}
-	AUTO_FREE bool *is_outermost = stack_tree_outermost(tree, groups, group_count);
 	AUTO_FREE struct cost *beneath = xcalloc(tree->nodes.count, sizeof(*beneath));
 	for (size_t id = tree->nodes.count; id--;) {
 		const struct stack_node *node = &tree->nodes.items[id];
@@ -119,7 +100,35 @@ struct cost *stack_tree_total_costs(const struct stack_tree *tree, const uint32_
 		if (node->parent != NO_ID)
 			beneath[node->parent] = cost_add(beneath[node->parent], total);
 		if (is_outermost[id])
-			totals[groups[id]] = cost_add(totals[groups[id]], total);
+			totals[groups[id]].cost = cost_add(totals[groups[id]].cost, total);
 	}
+}
+
+struct group_total *stack_tree_totals(const struct stack_tree *tree, const uint32_t *groups,
+                                      size_t group_count)
+{
+	AUTO_FREE bool *is_outermost = stack_tree_outermost(tree, groups, group_count);
+	struct group_total *totals = xcalloc(group_count, sizeof(*totals));
+	// These two count a recursive call at every depth, which leaves their ratio meaningful.
+	AUTO_FREE double *inlined = xcalloc(group_count, sizeof(*inlined));
+	AUTO_FREE double *all = xcalloc(group_count, sizeof(*all));
+	for (size_t id = 0; id < tree->nodes.count; id++) {
+		const struct stack_node *node = &tree->nodes.items[id];
+		uint32_t group = groups[id];
+		if (group == NO_ID)
+			continue;
+		if (is_outermost[id])
+			totals[group].amount = amount_add(totals[group].amount, node->total);
+		inlined[group] += (double)node->inlined_weight;
+		all[group] += (double)node->total.weight;
+	}
+	for (size_t group = 0; group < group_count; group++) {
+		totals[group].inlined_percent =
+			all[group] > 0 ? 100 * inlined[group] / all[group] : 0;
+		if (!tree->has_costs)
+			totals[group].cost = UNKNOWN_COST;
+	}
+	if (tree->has_costs)
+		add_costs(totals, tree, groups, is_outermost);
 	return totals;
 }

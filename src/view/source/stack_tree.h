@@ -27,14 +27,17 @@ void stack_tree_deinit(struct stack_tree *tree);
 // The node for that key beneath `parent`, which may be NO_ID. It is added if it is new.
 uint32_t stack_tree_child(struct stack_tree *tree, uint32_t parent, uint32_t key);
 
+struct group_total {
+	struct amount amount;
+	struct cost cost; // Unknown unless the profile has costs.
+	double inlined_percent; // How much of the nodes' time they were inlined into their parents.
+};
+
 // Sums the samples in and beneath the nodes of each group. A sample counts once for a group,
 // however often recursion brings it there. `groups` is by node, with NO_ID for none. The caller
 // frees the result, which is by group.
-struct amount *stack_tree_totals(const struct stack_tree *tree, const uint32_t *groups,
-                                 size_t group_count);
-// The same for their costs per operation, which are unknown unless the profile has costs.
-struct cost *stack_tree_total_costs(const struct stack_tree *tree, const uint32_t *groups,
-                                    size_t group_count);
+struct group_total *stack_tree_totals(const struct stack_tree *tree, const uint32_t *groups,
+                                      size_t group_count);
 
 // By frame: its samples and those of all that it calls. The caller frees it.
 struct amount *frame_totals(const struct frame_table *frames);
