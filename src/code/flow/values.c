@@ -476,3 +476,23 @@ uint32_t values_copied(const struct values *values, uint32_t value)
 	const struct input *source = values_input(values, result->instruction, role);
 	return source ? source->value : NO_ID;
 }
+
+uint32_t values_original(const struct values *values, uint32_t value)
+{
+	const int max_copies = 64; // So that the time stays linear in the size of the code.
+	for (int i = 0; value != NO_ID && i < max_copies; i++) {
+		uint32_t source = values_copied(values, value);
+		if (source == NO_ID)
+			break;
+		value = source;
+	}
+	return value;
+}
+
+uint32_t values_maker(const struct values *values, uint32_t instruction, uint8_t role)
+{
+	const struct input *input =
+		instruction == NO_ID ? NULL : values_input(values, instruction, role);
+	return input ? values->items.items[values_original(values, input->value)].instruction
+	             : NO_ID;
+}

@@ -64,6 +64,10 @@ const struct input *values_input(const struct values *values, uint32_t instructi
 uint32_t values_result(const struct values *values, uint32_t instruction, uint8_t role);
 // The value that a result is a plain copy, spill or reload of; or NO_ID.
 uint32_t values_copied(const struct values *values, uint32_t value);
+// The value at the start of a chain of such copies, which may be itself. NO_ID gives NO_ID.
+uint32_t values_original(const struct values *values, uint32_t value);
+// The instruction that computed an input, before any copies; or NO_ID. NO_ID gives NO_ID.
+uint32_t values_maker(const struct values *values, uint32_t instruction, uint8_t role);
 
 #define each_input(input, values, instruction) \
 	for (const struct input * \

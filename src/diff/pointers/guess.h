@@ -85,6 +85,8 @@ static inline bool is_named(const struct insn *insn, const char *mnemonic)
 	return !strcmp(insn->mnemonic, mnemonic);
 }
 
+// How many arm64 instructions build the number that begins at `first`: a move, and each movk.
+uint32_t count_pieces(const struct guess *guess, uint32_t first);
 // Whether it is a mask, a round number, or two small integers side by side.
 bool looks_made_up(uint64_t number);
 // Whether the instruction reads or writes the word that names an object's class.

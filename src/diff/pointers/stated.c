@@ -28,15 +28,21 @@ static bool operand_points(const struct instruction *instruction, uint8_t number
 	       (reference_for(instruction, number) && is_large(operand->value));
 }
 
+uint32_t count_pieces(const struct guess *guess, uint32_t first)
+{
+	uint32_t end = first + 1;
+	while (end < guess->code->count && is_named(insn_at(guess, end), "movk") &&
+	       insn_at(guess, end)->operands[0].reg == insn_at(guess, first)->operands[0].reg)
+		end++;
+	return end - first;
+}
+
 // arm64 builds a number with a move and the movk instructions after it. An inspector says the same
 // about all of them.
 static void mark_pieces(const struct guess *guess, uint32_t first)
 {
 	const struct instruction *instructions = guess->code->instructions;
-	uint32_t end = first + 1;
-	while (end < guess->code->count && is_named(insn_at(guess, end), "movk") &&
-	       insn_at(guess, end)->operands[0].reg == insn_at(guess, first)->operands[0].reg)
-		end++;
+	uint32_t end = first + count_pieces(guess, first);
 	if (end == first + 1 || instructions[end - 1].has_plain_number)
 		return;
 	for (uint32_t i = first; i < end; i++)

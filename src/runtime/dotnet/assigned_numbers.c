@@ -5,25 +5,12 @@
 #include "runtime/dotnet/inspect/trace.h"
 
 enum {
-	MAX_COPIES = 8,
 	MAX_CALL_SETUP = 8,
 };
 
 static const struct instruction *instruction_in(const struct values *values, uint32_t at)
 {
 	return &values->strands->graph->disassembly->instructions[at];
-}
-
-// The instruction that computed an input, past any copies; or NO_ID.
-static uint32_t maker_of(const struct values *values, uint32_t instruction, uint8_t role)
-{
-	const struct input *input =
-		instruction == NO_ID ? NULL : values_input(values, instruction, role);
-	uint32_t value = input ? input->value : NO_ID;
-	for (int i = 0; value != NO_ID && i < MAX_COPIES && values_copied(values, value) != NO_ID;
-	     i++)
-		value = values_copied(values, value);
-	return value == NO_ID ? NO_ID : values->items.items[value].instruction;
 }
 
 // The operand through which it reads memory other than the frame, or NO_ID. Accepts NO_ID.
@@ -68,17 +55,18 @@ static void read_test(const struct values *values, const struct flow_edge *edge,
 	if (insn->flow != FLOW_BRANCH)
 		return;
 	// arm64's cbz needs no comparison.
-	uint32_t test =
-		insn->reads & REG_BIT(REG_FLAGS) ? maker_of(values, branch, ROLE_FLAGS) : branch;
+	uint32_t test = insn->reads & REG_BIT(REG_FLAGS) ? values_maker(values, branch, ROLE_FLAGS)
+	                                                 : branch;
 	enum condition to_call = insn->condition ^ (edge->kind != EDGE_TAKEN);
 	const struct insn *check = test == NO_ID ? NULL : &instruction_in(values, test)->insn;
 	if (to_call == COND_LESS_OR_EQUAL && check && check->operands[1].kind == OPERAND_IMMEDIATE)
 		slot->size_check = test;
 	if (to_call != COND_EQUAL || test == NO_ID || slot->read_count)
 		return;
-	uint32_t read = read_operand(values, test) != NO_ID
-	                        ? test
-	                        : maker_of(values, test, values->frame[test].use ? ROLE_SLOT : 0);
+	uint32_t read =
+		read_operand(values, test) != NO_ID
+			? test
+			: values_maker(values, test, values->frame[test].use ? ROLE_SLOT : 0);
 	if (read_operand(values, read) == NO_ID)
 		return;
 	slot->reads[slot->read_count++] = (struct operand_place){read, read_operand(values, read)};
@@ -131,11 +119,11 @@ static uint8_t uses_of_thread_data(const struct values *values, const char *cons
 {
 	const struct insn *insn = &instruction_in(values, at)->insn;
 	bool indexes = !strcmp(insn->mnemonic, "mov") && read_operand(values, at) == 1;
-	uint32_t array = indexes ? maker_of(values, at, 2) : NO_ID, source = NO_ID;
+	uint32_t array = indexes ? values_maker(values, at, 2) : NO_ID, source = NO_ID;
 	if (read_operand(values, array) == 1)
-		source = maker_of(values, array, 2);
+		source = values_maker(values, array, 2);
 	else if (!strcmp(insn->mnemonic, "cmp") || !strcmp(insn->mnemonic, "add"))
-		source = maker_of(values, at, 0);
+		source = values_maker(values, at, 0);
 	if (source == NO_ID || !same_text(callees[source], TLS_HELPER))
 		return 0;
 	return indexes ? 1 << 1 : immediates_of(insn);
@@ -156,4 +144,20 @@ void find_statics_numbers(const struct values *values, const char *const *callee
 	}
 	for (uint32_t i = 0; has_thread_data && i < count; i++)
 		operands[i] |= uses_of_thread_data(values, callees, i);
+}
+
+uint32_t call_after_mismatch(const struct disassembly *code, uint32_t comparison,
+                             uint32_t max_setup)
+{
+	if (comparison + 1 >= code->count)
+		return NO_ID;
+	const struct instruction *branch = &code->instructions[comparison + 1];
+	uint32_t first = branch->insn.flow != FLOW_BRANCH           ? NO_ID
+	                 : branch->insn.condition == COND_EQUAL     ? comparison + 2
+	                 : branch->insn.condition == COND_NOT_EQUAL ? branch->jump
+	                                                            : NO_ID;
+	for (uint32_t i = first; i < code->count && i - first <= max_setup; i++)
+		if (code->instructions[i].insn.flow != FLOW_NEXT)
+			return code->instructions[i].insn.flow == FLOW_CALL ? i : NO_ID;
+	return NO_ID;
 }

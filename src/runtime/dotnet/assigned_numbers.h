@@ -23,3 +23,8 @@ struct dictionary_slot find_dictionary_slot(const struct values *values, uint32_
 // `callees`, in which any may be NULL, are by instruction.
 void find_statics_numbers(const struct values *values, const char *const *callees,
                           uint8_t *operands);
+
+// The call to which a comparison leads straight away if it finds a mismatch, as that of a stack
+// cookie does; or NO_ID. `max_setup` instructions may come before the call.
+uint32_t call_after_mismatch(const struct disassembly *code, uint32_t comparison,
+                             uint32_t max_setup);

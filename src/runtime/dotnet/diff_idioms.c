@@ -60,23 +60,11 @@ static void set_aside(const struct constant *constant, struct pointer_use *uses)
 static bool calls_if_unequal(const struct guess *guess, uint32_t comparison)
 {
 	const struct disassembly *code = guess->code;
-	if (comparison + 2 >= code->count)
-		return false;
-	const struct instruction *branch = &code->instructions[comparison + 1];
-	uint32_t first = branch->insn.flow != FLOW_BRANCH           ? NO_ID
-	                 : branch->insn.condition == COND_EQUAL     ? comparison + 2
-	                 : branch->insn.condition == COND_NOT_EQUAL ? branch->jump
-	                                                            : NO_ID;
 	// On arm64 the callee's address is built first.
-	uint32_t setup = code->arch == ARCH_ARM64 ? MAX_CALL_SETUP : 0;
-	for (uint32_t i = first; i < code->count && i - first <= setup; i++) {
-		const struct instruction *next = &code->instructions[i];
-		if (next->insn.flow != FLOW_NEXT)
-			return next->insn.flow == FLOW_CALL &&
-			       (!next->target || !strstr(next->target, "::") ||
-			        strstr(next->target, "FailFast"));
-	}
-	return false;
+	uint32_t call = call_after_mismatch(code, comparison,
+	                                    code->arch == ARCH_ARM64 ? MAX_CALL_SETUP : 0);
+	const char *callee = call == NO_ID ? NULL : code->instructions[call].target;
+	return call != NO_ID && (!callee || !strstr(callee, "::") || strstr(callee, "FailFast"));
 }
 
 // The key of a constant in a slot, where this instruction stores it or checks that it is intact.

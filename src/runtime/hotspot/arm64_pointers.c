@@ -18,16 +18,6 @@ static int64_t shift_of(const struct insn *movk)
 	return movk->operand_count > 2 ? movk->operands[2].value : 0;
 }
 
-// How many instructions build the number that begins at `first`.
-static uint32_t count_pieces(const struct guess *guess, uint32_t first)
-{
-	uint32_t end = first + 1;
-	while (end < guess->code->count && is_named(insn_at(guess, end), "movk") &&
-	       insn_at(guess, end)->operands[0].reg == insn_at(guess, first)->operands[0].reg)
-		end++;
-	return end - first;
-}
-
 // The instruction that computed a register operand, or NO_ID.
 static uint32_t maker_of(const struct guess *guess, uint32_t instruction, uint8_t operand)
 {

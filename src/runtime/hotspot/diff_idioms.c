@@ -86,11 +86,7 @@ static uint32_t shifted_from(const struct guess *guess, uint32_t instruction, co
 	if (!insn || !is_named(insn, mnemonic) || insn->operands[1].kind != OPERAND_IMMEDIATE ||
 	    insn->operands[1].value != distance)
 		return NO_ID;
-	const struct input *input = values_input(guess->values, instruction, 0);
-	uint32_t value = input ? input->value : NO_ID;
-	while (value != NO_ID && values_copied(guess->values, value) != NO_ID)
-		value = values_copied(guess->values, value);
-	return value == NO_ID ? NO_ID : value_at(guess, value)->instruction;
+	return values_maker(guess->values, instruction, 0);
 }
 
 static bool loads_field(const struct guess *guess, uint32_t instruction, int64_t offset)

@@ -63,20 +63,6 @@ uint32_t hotspot_entry_barrier(const struct disassembly *code)
 	return NO_ID;
 }
 
-// A load from memory counts as made by that load, unless it reloads a spill.
-static uint32_t maker_of_value(const struct values *values, uint32_t value)
-{
-	for (int steps = 0; steps < MAX_STEPS && values_copied(values, value) != NO_ID; steps++)
-		value = values_copied(values, value);
-	return values->items.items[value].instruction;
-}
-
-uint32_t hotspot_maker(const struct values *values, uint32_t instruction, uint32_t operand)
-{
-	const struct input *input = values_input(values, instruction, (uint8_t)(2 * operand));
-	return input ? maker_of_value(values, input->value) : NO_ID;
-}
-
 // The argument is ~(reason << 3 | action): see make_trap_request in
 // share/runtime/deoptimization.hpp.
 int hotspot_trap_reason(const struct flow_graph *graph, uint32_t call)
@@ -357,7 +343,7 @@ static void mark_allocation(const struct patterns *p, uint32_t store)
 		uint32_t place = memory_operand(insn);
 		bool fills_header = insn->traits & INSN_STORE && place != NO_ID &&
 		                    insn->operands[place].value <= HEADER_CLASS_OFFSET &&
-		                    hotspot_maker(p->values, i, place) == load;
+		                    values_maker(p->values, i, 2 * place) == load;
 		if (i == store || fills_header || starts_with(insn->mnemonic, "prefetch") ||
 		    !strcmp(insn->mnemonic, "prfm"))
 			mark(p, i, ROLE_ALLOCATION);
@@ -372,7 +358,7 @@ static void mark_loop_poll(const struct patterns *p, uint32_t instruction, uint3
 	const struct insn *insn = insn_of(p->code, instruction);
 	bool only_reads = !strcmp(insn->mnemonic, "test") ||
 	                  (insn->traits & INSN_LOAD && insn->operands[0].reg == REG_ZERO);
-	uint32_t page = only_reads ? hotspot_maker(p->values, instruction, place) : NO_ID;
+	uint32_t page = only_reads ? values_maker(p->values, instruction, 2 * place) : NO_ID;
 	if (insn->operands[place].value || !reads_thread(p, page))
 		return;
 	mark(p, page, ROLE_SAFEPOINT);
@@ -387,7 +373,7 @@ static void mark_return_poll(const struct patterns *p, uint32_t compare)
 	    insn->operands[0].reg != isa_abi(p->code->arch)->stack_pointer ||
 	    compare + 1 == p->code->count)
 		return;
-	uint32_t load = reads_thread(p, compare) ? compare : hotspot_maker(p->values, compare, 1);
+	uint32_t load = reads_thread(p, compare) ? compare : values_maker(p->values, compare, 2);
 	if (!reads_thread(p, load))
 		return;
 	mark(p, load, ROLE_SAFEPOINT);

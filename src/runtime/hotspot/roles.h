@@ -11,9 +11,6 @@ void hotspot_find_roles(const struct role_search *search);
 const struct operand *hotspot_thread_field(const struct disassembly *code, uint32_t instruction);
 // The comparison by which x86 code asks at its entry whether the collector wants it; or NO_ID.
 uint32_t hotspot_entry_barrier(const struct disassembly *code);
-// The instruction that made the value in an operand's register, or its base register, looking
-// through copies; or NO_ID.
-uint32_t hotspot_maker(const struct values *values, uint32_t instruction, uint32_t operand);
 
 // If the call is an uncommon trap, the number of its Deoptimization::DeoptReason. 0 if it is
 // passed no such thing.

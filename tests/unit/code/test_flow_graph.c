@@ -1,3 +1,4 @@
+#include "code/flow/class_proofs.h"
 #include "code/flow/graph.h"
 #include "code/scan/throws.h"
 #include "runtime/dotnet/dotnet.h"
@@ -468,6 +469,48 @@ static void huge_and_deep_code_needs_no_deep_stack(void **state)
 	assert_int_equal(it.graph.loops[1].instructions, 2 * BRANCHES - 2);
 }
 
+// Takes `cmp [REGISTER], NUMBER` for a test of a class.
+static struct class_proof read_class_test(const void *values, uint32_t comparison, uint8_t operand)
+{
+	const struct disassembly *code =
+		((const struct values *)values)->strands->graph->disassembly;
+	const struct operand *operands = code->instructions[comparison].insn.operands;
+	if (operands[operand].kind != OPERAND_MEMORY)
+		return (struct class_proof){0};
+	return (struct class_proof){values_input(values, comparison, 2 * operand)->value,
+	                            (uint64_t)operands[!operand].value};
+}
+
+static void a_class_test_holds_where_every_path_has_passed_it(void **state)
+{
+	const char *hex = "833f07" // 0: cmp dword [rdi], 7
+			  "750d" // 3: jne 2f
+			  "85f6" // 5: test esi, esi
+			  "7403" // 7: je 1f
+			  "8b4708" // 9: mov eax, [rdi+8]
+			  "8b4710" // c: 1: mov eax, [rdi+16]
+			  "8b4e10" // f: mov ecx, [rsi+16]
+			  "8b4718" // 12: 2: mov eax, [rdi+24]
+			  "c3" // 15: ret
+		;
+	ANALYSE(.hex = hex);
+	CLEANUP(arena_deinit) struct arena arena = {0};
+	struct strands strands;
+	strands_init(&strands, &it.graph, &arena);
+	CLEANUP(values_deinit) struct values values;
+	values_init(&values, &strands, &arena);
+	struct class_proofs proofs;
+	class_proofs_init(&proofs, &values, &arena);
+	class_proofs_complete(&proofs, read_class_test, &values);
+	static const uint32_t class_at[][2] = {{0x9, 7}, {0xc, 7}, {0xf, 0}, {0x12, 0}};
+	for (size_t i = 0; i < COUNT_OF(class_at); i++) {
+		uint32_t load = disassembly_find(&it.code, class_at[i][0]);
+		const struct class_proof *proof = class_proofs_next(
+			&proofs, values_input(&values, load, 2)->value, load, NULL);
+		assert_int_equal(proof ? proof->class : 0, class_at[i][1]);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -492,6 +535,7 @@ int main(void)
 		cmocka_unit_test(code_behind_data_is_found_by_its_address),
 		cmocka_unit_test(a_lock_prefix_may_be_jumped_over),
 		cmocka_unit_test(a_retired_hotspot_method_keeps_its_body),
+		cmocka_unit_test(a_class_test_holds_where_every_path_has_passed_it),
 		cmocka_unit_test(huge_and_deep_code_needs_no_deep_stack),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

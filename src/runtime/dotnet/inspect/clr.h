@@ -16,7 +16,6 @@ enum {
 	WORD = 8,
 	MAP_FLAGS = 7, // In the low bits of an entry of a module's map of types or methods.
 	DOS_PE_HEADER = 0x3c,
-	CLASS_BASE_SIZE = 4,
 	CLASS_AUXILIARY_DATA = 0x20,
 	CLASS_DEFINITION = 0x28, // Its EEClass, or with a tag in the low bits its canonical class.
 	CLASS_VIRTUAL_CHUNKS = 0x40,

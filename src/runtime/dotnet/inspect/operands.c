@@ -2,6 +2,7 @@
 #include "runtime/dotnet/inspect/inspection.h"
 
 #include "base/text.h"
+#include "runtime/dotnet/assigned_numbers.h"
 
 enum {
 	MIN_ADDRESS = 0x10000, // Linux maps nothing lower by default.
@@ -51,28 +52,13 @@ static bool constant_in(const struct inspection *inspection, uint32_t at, struct
 	return false;
 }
 
-// The name of the call that comes first from an instruction on, or NULL.
-static const char *call_from(const struct inspection *inspection, uint32_t first)
-{
-	for (uint32_t i = first;
-	     i < inspection->code->disassembly->count && i - first <= MAX_CALL_SETUP; i++)
-		if (instruction_at(inspection, i)->insn.flow != FLOW_NEXT)
-			return inspection->callees[i];
-	return NULL;
-}
-
 // Whether a comparison that is not equal leads straight to a call of that helper.
 static bool guards_call(const struct inspection *inspection, uint32_t comparison,
                         const char *helper)
 {
-	if (comparison + 1 >= inspection->code->disassembly->count)
-		return false;
-	const struct instruction *branch = instruction_at(inspection, comparison + 1);
-	uint32_t first = branch->insn.flow != FLOW_BRANCH           ? NO_ID
-	                 : branch->insn.condition == COND_EQUAL     ? comparison + 2
-	                 : branch->insn.condition == COND_NOT_EQUAL ? branch->jump
-	                                                            : NO_ID;
-	return same_text(call_from(inspection, first), helper);
+	uint32_t call =
+		call_after_mismatch(inspection->code->disassembly, comparison, MAX_CALL_SETUP);
+	return call != NO_ID && same_text(inspection->callees[call], helper);
 }
 
 // A frame that has a buffer is guarded by a number that is drawn once per process
@@ -142,8 +128,7 @@ static void name_place(struct inspection *inspection, uint32_t at)
 		return;
 	bool is_relative = !place.address.piece_count;
 	if (is_relative && (guards_call(inspection, at, "CORINFO_HELP_POLL_GC") ||
-	                    guards_call(inspection, at, "CORINFO_HELP_STOP_FOR_GC") ||
-	                    guards_call(inspection, at, "System.Threading.Thread::PollGC"))) {
+	                    guards_call(inspection, at, "CORINFO_HELP_STOP_FOR_GC"))) {
 		report_meaning(inspection, at, place.operand,
 		               (struct meaning){REFERENCE_RUNTIME, "GC trap flag"});
 		return;

@@ -1,9 +1,5 @@
 #include "runtime/dotnet/inspect/trace.h"
 
-enum {
-	MAX_COPIES = 16
-};
-
 void trace_init(struct trace *trace, const struct disassembly *code)
 {
 	*trace = (struct trace){.code = code};
@@ -29,20 +25,9 @@ static bool is(const struct insn *insn, const char *mnemonic)
 	return !strcmp(insn->mnemonic, mnemonic);
 }
 
-uint32_t trace_original(const struct trace *trace, uint32_t value)
-{
-	for (int i = 0; value != NO_ID && i < MAX_COPIES; i++) {
-		uint32_t source = values_copied(&trace->values, value);
-		if (source == NO_ID)
-			break;
-		value = source;
-	}
-	return value;
-}
-
 uint32_t trace_maker(const struct trace *trace, uint32_t value)
 {
-	value = trace_original(trace, value);
+	value = values_original(&trace->values, value);
 	return value == NO_ID ? NO_ID : trace->values.items.items[value].instruction;
 }
 
@@ -145,7 +130,7 @@ bool trace_place(const struct trace *trace, uint32_t instruction, struct place *
 			out->address.number = insn->referenced;
 			return true;
 		}
-		out->base = trace_original(trace, trace_operand(trace, instruction, i));
+		out->base = values_original(&trace->values, trace_operand(trace, instruction, i));
 		out->is_fixed = trace_constant(trace, out->base, &out->address);
 		out->address.number += (uint64_t)operand->value;
 		return true;
@@ -162,7 +147,7 @@ bool trace_load(const struct trace *trace, uint32_t value, struct place *out)
 	if (!(is(insn, "mov") || is(insn, "ldr") || is(insn, "ldp")) ||
 	    !trace_place(trace, at, out))
 		return false;
-	if (is(insn, "ldp") && trace_original(trace, value) != trace_result(trace, at)) {
+	if (is(insn, "ldp") && values_original(&trace->values, value) != trace_result(trace, at)) {
 		out->offset += (int64_t)sizeof(uint64_t);
 		out->address.number += sizeof(uint64_t);
 	}

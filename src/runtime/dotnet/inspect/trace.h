@@ -49,9 +49,7 @@ uint32_t trace_nth_argument(const struct trace *trace, uint32_t call, unsigned i
 // REG_NONE if an integer argument at that place is passed on the stack.
 uint8_t argument_register(enum arch arch, unsigned index);
 
-// The value that it is a copy of, or itself.
-uint32_t trace_original(const struct trace *trace, uint32_t value);
-// The instruction that computed it.
+// The instruction that computed the value, before any copies.
 uint32_t trace_maker(const struct trace *trace, uint32_t value);
 bool trace_constant(const struct trace *trace, uint32_t value, struct constant *out);
 // False for an instruction that has no place, or one with an index register.

@@ -1,7 +1,7 @@
 // Names the Java field that an instruction reads or writes, where its object's class is proven: the
 // object is a constant or `this`, the instruction's bytecode accesses a field at that offset, or
-// earlier code has shown the class (proofs.h).
-#include "runtime/hotspot/inspect/proofs.h"
+// earlier code has shown the class (code/flow/class_proofs.h).
+#include "runtime/hotspot/inspect/accesses.h"
 #include "runtime/hotspot/vm/classes.h"
 #include "runtime/hotspot/vm/names.h"
 
@@ -118,7 +118,8 @@ void java_inspect_fields(const struct inspection *inspection)
 	struct site receiver = {.object_class = receiver_class(inspection)};
 	bool *is_reached = arena_new(inspection->arena, bool, graph->block_count);
 	flow_graph_mark_reached(graph, 0, is_reached);
-	CLEANUP(proofs_deinit) struct proofs proofs = {inspection};
+	struct class_proofs proofs;
+	class_proofs_init(&proofs, inspection->values, inspection->arena);
 	VEC(struct access) unnamed = {0};
 	for (uint32_t i = 0; i < inspection->disassembly->count; i++) {
 		struct access access = access_of(inspection, i);
@@ -133,15 +134,17 @@ void java_inspect_fields(const struct inspection *inspection)
 			continue;
 		uint64_t klass = class_in_bytecode(inspection, &access);
 		if (name_field(inspection, &access, klass, false))
-			proofs_add(&proofs, access.object, klass, i);
+			class_proofs_add(&proofs, (struct class_proof){access.object, klass, i});
 		else
 			vec_push(&unnamed, access);
 	}
-	proofs_complete(&proofs);
+	class_proofs_complete(&proofs, java_read_class_test, inspection);
 	vec_each(access, &unnamed) {
-		const struct proof *proof = proofs_next(&proofs, access, NULL);
-		while (proof && !name_field(inspection, access, proof->klass, false))
-			proof = proofs_next(&proofs, access, proof);
+		const struct class_proof *proof = NULL;
+		do
+			proof = class_proofs_next(&proofs, access->object, access->instruction,
+			                          proof);
+		while (proof && !name_field(inspection, access, proof->class, false));
 	}
 	vec_deinit(&unnamed);
 }

@@ -82,7 +82,8 @@ static void learn_polls(const struct inspection *inspection)
 		uint32_t memory =
 			operand_of_kind(&instruction_at(inspection, poll)->insn, OPERAND_MEMORY);
 		if (memory != NO_ID)
-			learn_from_code(inspection, hotspot_maker(inspection->values, poll, memory),
+			learn_from_code(inspection,
+			                values_maker(inspection->values, poll, 2 * memory),
 			                "_poll_data._polling_page");
 	}
 }

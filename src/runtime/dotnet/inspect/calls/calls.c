@@ -177,7 +177,7 @@ static void name_dictionary_call(struct inspection *inspection, uint32_t call)
 	struct place cell;
 	uint32_t value = trace_destination_cell(trace, call, &cell)
 	                         ? (cell.offset ? NO_ID : cell.base)
-	                         : trace_original(trace, trace_operand(trace, call, 0));
+	                         : values_original(&trace->values, trace_operand(trace, call, 0));
 	if (value == NO_ID || trace->values.items.items[value].source_count != 2)
 		return;
 	const uint32_t *sources =

@@ -7,7 +7,6 @@
 
 enum {
 	MAX_PASSES = 16,
-	MAX_BLOCKS_BACK = 16,
 	ARRAY_ELEMENTS = 16,
 	ARM64_VOLATILE_REGISTERS = 18,
 };
@@ -64,59 +63,23 @@ static uint32_t input_value(const struct pointees *pointees, uint32_t instructio
 	               : trace_operand(trace_of(pointees), instruction, operand);
 }
 
-// Reads `cmp CLASS_OF_OBJECT, CONSTANT` with the constant on that side.
-static struct class_check read_comparison(const struct pointees *pointees, uint32_t at,
-                                          uint32_t side)
+static struct class_proof read_class_test(const void *context, uint32_t at, uint8_t operand)
 {
+	const struct pointees *pointees = context;
 	const struct trace *trace = trace_of(pointees);
 	const struct operand *operands = insn_at(trace, at)->operands;
-	struct constant class = {(uint64_t)operands[side].value};
+	struct constant class = {(uint64_t)operands[!operand].value};
 	struct place word;
 	struct dac_class data;
-	bool is_check = (operands[side].kind == OPERAND_IMMEDIATE ||
-	                 (operands[side].kind == OPERAND_REGISTER &&
-	                  trace_constant(trace, input_value(pointees, at, side), &class))) &&
-	                (operands[!side].kind == OPERAND_MEMORY
-	                         ? input_value(pointees, at, !side) != NO_ID &&
-	                                   trace_place(trace, at, &word)
-	                         : trace_load(trace, input_value(pointees, at, !side), &word)) &&
-	                !word.offset && clr_class(pointees->inspection->clr, class.number, &data);
-	return is_check ? (struct class_check){word.base, class.number}
-	                : (struct class_check){NO_ID};
-}
-
-static struct class_check find_check(const struct pointees *pointees, const struct block *block)
-{
-	const struct trace *trace = trace_of(pointees);
-	struct class_check check = {NO_ID};
-	if (block->in_edge_count != 1 || block->is_entry)
-		return check;
-	const struct flow_edge *edge = &trace->graph.edges[block->in_edges[0]];
-	const struct block *from = &trace->graph.blocks[edge->from];
-	uint32_t branch = from->first + from->count - 1;
-	const struct input *flags = values_input(&trace->values, branch, ROLE_FLAGS);
-	uint32_t comparison = flags ? trace_maker(trace, flags->value) : NO_ID;
-	if (comparison == NO_ID || insn_at(trace, branch)->flow != FLOW_BRANCH ||
-	    insn_at(trace, branch)->condition !=
-	            (edge->kind == EDGE_TAKEN ? COND_EQUAL : COND_NOT_EQUAL) ||
-	    strcmp(insn_at(trace, comparison)->mnemonic, "cmp") != 0)
-		return check;
-	check = read_comparison(pointees, comparison, 1);
-	return check.class ? check : read_comparison(pointees, comparison, 0);
-}
-
-static struct pointee checked_class(const struct pointees *pointees, uint32_t instruction,
-                                    uint32_t value)
-{
-	const struct flow_graph *graph = &trace_of(pointees)->graph;
-	uint32_t object = trace_original(trace_of(pointees), value),
-		 at = graph->block_of[instruction];
-	for (int i = 0; i < MAX_BLOCKS_BACK && graph->blocks[at].in_edge_count == 1 &&
-	                !graph->blocks[at].is_entry;
-	     i++, at = graph->edges[graph->blocks[at].in_edges[0]].from)
-		if (pointees->checks[at].object == object)
-			return (struct pointee){pointees->checks[at].class};
-	return (struct pointee){0};
+	bool is_test = (operands[!operand].kind == OPERAND_IMMEDIATE ||
+	                (operands[!operand].kind == OPERAND_REGISTER &&
+	                 trace_constant(trace, input_value(pointees, at, !operand), &class))) &&
+	               (operands[operand].kind == OPERAND_MEMORY
+	                        ? input_value(pointees, at, operand) != NO_ID &&
+	                                  trace_place(trace, at, &word)
+	                        : trace_load(trace, input_value(pointees, at, operand), &word)) &&
+	               !word.offset && clr_class(pointees->inspection->clr, class.number, &data);
+	return is_test ? (struct class_proof){word.base, class.number} : (struct class_proof){0};
 }
 
 struct pointee pointee_of_base(const struct pointees *pointees, uint32_t instruction,
@@ -127,10 +90,12 @@ struct pointee pointee_of_base(const struct pointees *pointees, uint32_t instruc
 	    !pointees->is_in_body[trace_of(pointees)->graph.block_of[instruction]])
 		return (struct pointee){0};
 	struct pointee declared = pointees->by_value[value];
-	struct pointee checked = declared.array_depth || declared.is_struct
-	                                 ? (struct pointee){0}
-	                                 : checked_class(pointees, instruction, value);
-	return checked.class ? checked : declared;
+	const struct class_proof *proof = class_proofs_next(
+		&pointees->proofs, values_original(&trace_of(pointees)->values, value), instruction,
+		NULL);
+	return proof && !declared.array_depth && !declared.is_struct
+	               ? (struct pointee){proof->class}
+	               : declared;
 }
 
 // Whether a value of the type that comes next is sure to take one register, and no hidden argument.
@@ -340,14 +305,13 @@ void pointees_init(struct pointees *pointees, struct inspection *inspection)
 	struct trace *trace = &inspection->trace;
 	struct arena *arena = &trace->arena;
 	size_t count = trace->values.items.count;
-	*pointees = (struct pointees){
-		inspection, arena_new(arena, struct pointee, count), arena_new(arena, bool, count),
-		arena_new(arena, bool, trace->graph.block_count),
-		.checks = arena_new(arena, struct class_check, trace->graph.block_count)};
+	*pointees = (struct pointees){inspection, arena_new(arena, struct pointee, count),
+	                              arena_new(arena, bool, count),
+	                              arena_new(arena, bool, trace->graph.block_count)};
 	flow_graph_mark_reached(&trace->graph, 0, pointees->is_in_body);
 	find_clobbered(pointees, arena);
-	for (uint32_t block = 0; block < trace->graph.block_count; block++)
-		pointees->checks[block] = find_check(pointees, &trace->graph.blocks[block]);
+	class_proofs_init(&pointees->proofs, &trace->values, arena);
+	class_proofs_complete(&pointees->proofs, read_class_test, pointees);
 
 	struct pointee arguments[MAX_ARGUMENT_REGISTERS] = {0};
 	read_arguments(inspection, arguments);

@@ -2,6 +2,7 @@
 // method's signature, the types of fields, allocations, and comparisons of an object's class.
 #pragma once
 
+#include "code/flow/class_proofs.h"
 #include "runtime/dotnet/inspect/fields/layouts.h"
 #include "runtime/dotnet/inspect/inspection.h"
 
@@ -11,10 +12,7 @@ struct pointees {
 	bool *is_open; // By value: nothing is known against any type yet, as for null.
 	bool *is_in_body; // By block: reached from the method's start, and so in no handler.
 	register_set *clobbered; // By instruction: the registers that a call may have overwritten.
-	struct class_check {
-		uint32_t object; // A value, or NO_ID.
-		uint64_t class;
-	} * checks; // By block: what the only way into it has proved.
+	struct class_proofs proofs;
 };
 
 // It lasts as long as the inspection's trace.

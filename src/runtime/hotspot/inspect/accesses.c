@@ -1,4 +1,4 @@
-#include "runtime/hotspot/inspect/proofs.h"
+#include "runtime/hotspot/inspect/accesses.h"
 
 #include "isa/isa.h"
 #include "runtime/hotspot/roles.h"
@@ -8,8 +8,6 @@ enum {
 	// oopDesc::_metadata, in share/oops/oop.hpp, JDK 17. A compact header has no such field.
 	CLASS_OFFSET = 8,
 	MAX_STEPS = 6,
-	MAX_PROOFS = 1024,
-	WORD_BITS = 64,
 };
 
 struct value_roots roots_of(const struct values *values, uint32_t start)
@@ -42,11 +40,7 @@ struct value_roots roots_of(const struct values *values, uint32_t start)
 static uint32_t original(const struct values *values, uint32_t value)
 {
 	struct value_roots roots = roots_of(values, value);
-	if (roots.count == 1)
-		return roots.values[0];
-	while (values_copied(values, value) != NO_ID)
-		value = values_copied(values, value);
-	return value;
+	return roots.count == 1 ? roots.values[0] : values_original(values, value);
 }
 
 static bool is_compressed(const struct inspection *inspection, const struct operand *memory)
@@ -116,17 +110,6 @@ struct access access_of(const struct inspection *inspection, uint32_t instructio
 	return access;
 }
 
-void proofs_add(struct proofs *proofs, uint32_t object, uint64_t klass, uint32_t instruction)
-{
-	if (!klass || proofs->all.count == MAX_PROOFS)
-		return;
-	uint32_t *first = id_map_slot(&proofs->first_about, object);
-	vec_push(&proofs->all,
-	         (struct proof){object, klass, proofs->inspection->graph->block_of[instruction],
-	                        instruction, *first});
-	*first = (uint32_t)proofs->all.count - 1;
-}
-
 // The instruction that has, or that made, a comparison's operand; or NO_ID.
 static uint32_t source_of(const struct inspection *inspection, uint32_t compare, uint8_t place)
 {
@@ -146,104 +129,12 @@ static uint32_t object_tested(const struct inspection *inspection, uint32_t inst
 	return access.operand && access.offset == CLASS_OFFSET ? access.object : NO_ID;
 }
 
-// A block that is entered only when an object's class was found equal to a constant.
-static void add_class_test(struct proofs *proofs, const struct block *block)
+struct class_proof java_read_class_test(const void *context, uint32_t comparison, uint8_t operand)
 {
-	const struct inspection *inspection = proofs->inspection;
-	if (block->in_edge_count != 1 || block->is_entry)
-		return;
-	const struct flow_edge *edge = &inspection->graph->edges[block->in_edges[0]];
-	const struct block *from = &inspection->graph->blocks[edge->from];
-	uint32_t branch = from->first + from->count - 1;
-	const struct insn *insn = &instruction_at(inspection, branch)->insn;
-	const struct input *flags = values_input(inspection->values, branch, ROLE_FLAGS);
-	if (!flags || insn->flow != FLOW_BRANCH ||
-	    insn->condition != (edge->kind == EDGE_TAKEN ? COND_EQUAL : COND_NOT_EQUAL))
-		return;
-	uint32_t compare = inspection->values->items.items[flags->value].instruction;
-	if (compare == NO_ID ||
-	    strcmp(instruction_at(inspection, compare)->insn.mnemonic, "cmp") != 0)
-		return;
-	for (uint8_t side = 0; side < 2; side++) {
-		uint32_t object = object_tested(inspection, source_of(inspection, compare, side));
-		uint32_t constant = source_of(inspection, compare, !side);
-		if (object != NO_ID && constant != NO_ID) {
-			proofs_add(proofs, object, inspection->sites[constant].loaded_class,
-			           block->first);
-			return;
-		}
-	}
-}
-
-static size_t words_of(const struct proofs *proofs)
-{
-	return proofs->all.count / WORD_BITS + 1;
-}
-
-// Keeps, for each block that this one leads to, only what holds at this one's end.
-static bool pass_on(struct proofs *proofs, uint32_t from, const uint64_t *added)
-{
-	const struct flow_graph *graph = proofs->inspection->graph;
-	const struct block *block = &graph->blocks[from];
-	size_t words = words_of(proofs);
-	bool changed = false;
-	for (uint32_t i = 0; i < block->edge_count; i++) {
-		uint64_t *next = &proofs->on_entry[graph->edges[block->first_edge + i].to * words];
-		for (size_t k = 0; k < words; k++) {
-			uint64_t held =
-				proofs->on_entry[from * words + k] | added[from * words + k];
-			changed |= (next[k] & ~held) != 0;
-			next[k] &= held;
-		}
-	}
-	return changed;
-}
-
-void proofs_complete(struct proofs *proofs)
-{
-	const struct flow_graph *graph = proofs->inspection->graph;
-	struct arena *arena = proofs->inspection->arena;
-	for (uint32_t i = 0; i < graph->block_count; i++)
-		add_class_test(proofs, &graph->blocks[i]);
-	size_t words = words_of(proofs);
-	proofs->on_entry = arena_new(arena, uint64_t, graph->block_count * words);
-	// Where edges are missing, any block may be entered from anywhere.
-	if (graph->incomplete)
-		return;
-	uint64_t *added = arena_new(arena, uint64_t, graph->block_count * words);
-	for (size_t i = 0; i < proofs->all.count; i++)
-		added[proofs->all.items[i].block * words + i / WORD_BITS] |= 1ULL << i % WORD_BITS;
-	bool *is_reached = arena_new(arena, bool, graph->block_count);
-	for (uint32_t i = 0; i < graph->block_count; i++)
-		if (graph->blocks[i].is_entry && !graph->blocks[i].is_padding)
-			flow_graph_mark_reached(graph, i, is_reached);
-	for (uint32_t i = 0; i < graph->block_count; i++)
-		if (is_reached[i] && !graph->blocks[i].is_entry)
-			memset(&proofs->on_entry[i * words], 0xff, words * sizeof(uint64_t));
-	for (bool changed = true; changed;) {
-		changed = false;
-		for (uint32_t i = 0; i < graph->block_count; i++)
-			changed |= is_reached[i] && pass_on(proofs, i, added);
-	}
-}
-
-const struct proof *proofs_next(const struct proofs *proofs, const struct access *access,
-                                const struct proof *previous)
-{
-	uint32_t block = proofs->inspection->graph->block_of[access->instruction];
-	const uint64_t *held = &proofs->on_entry[block * words_of(proofs)];
-	uint32_t at = previous ? previous->next : id_map_get(&proofs->first_about, access->object);
-	for (; at != NO_ID; at = proofs->all.items[at].next) {
-		const struct proof *proof = &proofs->all.items[at];
-		if (held[at / WORD_BITS] >> at % WORD_BITS & 1 ||
-		    (proof->block == block && proof->instruction <= access->instruction))
-			return proof;
-	}
-	return NULL;
-}
-
-void proofs_deinit(struct proofs *proofs)
-{
-	vec_deinit(&proofs->all);
-	id_map_deinit(&proofs->first_about);
+	const struct inspection *inspection = context;
+	uint32_t object = object_tested(inspection, source_of(inspection, comparison, operand));
+	uint32_t constant = source_of(inspection, comparison, !operand);
+	return (struct class_proof){object, object == NO_ID || constant == NO_ID
+	                                            ? 0
+	                                            : inspection->sites[constant].loaded_class};
 }
