@@ -139,14 +139,23 @@ static void edit_and_remember(const char *name, size_t kept, const char *ending)
 	addition_count += addition->name && addition->edited;
 }
 
-void program_add_to_variable(const char *name, const char *addition)
+static void add_after(const char *name, size_t kept, const char *addition)
 {
 	char note[MAX_NAME], ending[2 * PATH_MAX];
-	size_t kept = strlen(program_variable(name) ?: "");
 	snprintf(note, sizeof(note), ADDED_PREFIX "%s", name);
 	snprintf(ending, sizeof(ending), "%s%s", kept ? "," : "", addition);
 	edit_and_remember(name, kept, ending);
 	edit_and_remember(note, 0, ending);
+}
+
+void program_add_to_variable(const char *name, const char *addition)
+{
+	add_after(name, strlen(program_variable(name) ?: ""), addition);
+}
+
+void program_replace_variable(const char *name, const char *value)
+{
+	add_after(name, 0, value);
 }
 
 char *program_original_assignment(char *assignment)

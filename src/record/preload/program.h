@@ -24,6 +24,7 @@ void program_restart_with(char **argv, const char *const *added);
 const char *program_variable(const char *name);
 // Sets the variable, or appends to it after a comma.
 void program_add_to_variable(const char *name, const char *addition);
+void program_replace_variable(const char *name, const char *value);
 // A child must not inherit an addition: it may be another program or version, lack this library, or
 // outlive the recording. exec.c therefore passes on what this returns in place of each
 // "NAME=VALUE": the same pointer, the assignment from before the addition, or NULL if there was

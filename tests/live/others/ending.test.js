@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import { test } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
 
 import { scratch } from '../../support/jitscope.js';
 import { hasOpen } from '../../support/open_files.js';
@@ -55,10 +56,13 @@ async function outlive(command) {
   const job = session.start(['--', 'sh', '-c', script, 'sh', ...command], { env: settings });
   await job.says(/^\d+\nready\n/);
   const pid = parseInt(job.stdout);
-  assert.ok(hasOpen(pid, OUR_FILE));
-  const isInTmp = hasOpen(pid, /^\/tmp\/(perf|jit)-\d+\./);
+  await until(() => hasOpen(pid, OUR_FILE), 'its file');
+  // The kernel shows a file from tmpfile, such as V8's log, as its inode number.
+  const isInTmp = hasOpen(pid, /^\/tmp\/((perf|jit)-\d+\.|#\d+)/);
   job.child.kill('SIGTERM');
   await until(() => fs.existsSync(session.profile), 'the profile');
+  // A stream looks for the recorder only once in each second of the clock.
+  await sleep(1050 - (Date.now() % 1000));
   job.child.stdin.write('\n');
   await job.says(/compiled/);
   const finish = async () => {
@@ -83,7 +87,7 @@ for (const [name, available, command] of runtimes) {
   test(`${name} stops writing when the recording ends`, available, async () => {
     const { pid, isInTmp, finish } = await outlive(command());
     await until(() => !hasOpen(pid, OUR_FILE), 'the end of the writing').finally(finish);
-    assert.ok(!isInTmp, 'other users could read its file');
+    assert.ok(!isInTmp, 'it has a file outside the spool');
   });
 }
 

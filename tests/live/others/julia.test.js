@@ -18,3 +18,9 @@ test('a child that is started without the library does not get the switch', need
   const parent = 'delete!(ENV, "LD_PRELOAD"); run(`sh -c \'echo [$ENABLE_JITPROFILING$JITDUMPDIR]\'`); exit(3)';
   assert.equal(recordLoop([julia, '--startup-file=no', '-e', parent], { env: { HOME: scratch() } }).stdout, '[]\n');
 });
+
+test("a dump that the user did not ask for stays out of their JITDUMPDIR, which Julia's children still get", needsTool(julia), () => {
+  const theirs = scratch();
+  const { stdout } = recordLoop([julia, '--startup-file=no', '-e', 'run(`printenv JITDUMPDIR`); exit(3)'], { env: { HOME: scratch(), JITDUMPDIR: theirs } });
+  assert.deepEqual([stdout, fs.readdirSync(theirs)], [`${theirs}\n`, []]);
+});

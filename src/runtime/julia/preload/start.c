@@ -15,7 +15,6 @@ __attribute__((constructor)) static void configure_julia(void)
 	if (!directory)
 		return;
 	program_add_to_variable("ENABLE_JITPROFILING", "1");
-	if (!program_variable("JITDUMPDIR"))
-		program_add_to_variable("JITDUMPDIR", directory);
+	program_replace_variable("JITDUMPDIR", directory);
 	spool_stop_logs_later(OWN_JITDUMP);
 }
