@@ -362,6 +362,9 @@ static uint32_t skip_zeros(const struct finder *finder, uint32_t offset)
 	while (end < finder->out->size && finder->roles[end] == BYTE_FREE &&
 	       !finder->code->bytes[end])
 		end++;
+	// An arm64 instruction's own first bytes may be zeros.
+	if (finder->out->arch == ARCH_ARM64)
+		return MAX_OF(offset, end - end % ARM64_INSN_SIZE);
 	return (finder->out->address + end) % 8 == 0 ? end : offset;
 }
 
