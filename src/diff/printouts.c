@@ -98,8 +98,10 @@ bool may_be_misprint(const struct runtime *runtime, const struct insn *a, const 
 	// A move of 32 bits is printed with a 64-bit register, and so reads as one of 64.
 	bool are_moves = (!strcmp(a->mnemonic, "vmovd") && !strcmp(b->mnemonic, "vmovq")) ||
 	                 (!strcmp(a->mnemonic, "vmovq") && !strcmp(b->mnemonic, "vmovd"));
-	return runtime_table(runtime, diff)->misprints_vectors && a->vector_bytes &&
-	       widest_operand(a) == widest_operand(b) &&
+	// So is the result of a conversion to an integer, which from memory has no vector operand.
+	bool is_same_width = ends_with(a->mnemonic, "2si") ||
+	                     (a->vector_bytes && widest_operand(a) == widest_operand(b));
+	return runtime_table(runtime, diff)->misprints_vectors && is_same_width &&
 	       (!strcmp(a->mnemonic, b->mnemonic) ||
 	        (are_moves && !((a->traits | b->traits) & (INSN_LOAD | INSN_STORE))));
 }

@@ -3,8 +3,9 @@
 // a memory operand, is found by trying.
 #include "isa/x86/statement.h"
 
+#include "base/text.h"
+
 #include <stdio.h>
-#include <string.h>
 
 enum {
 	FAR_POINTER_BYTES = 6
@@ -73,6 +74,8 @@ static bool try_memory_sizes(struct attempt *attempt)
 		return try_immediates(attempt);
 	if (operand->mem.size && try_broadcasts(attempt))
 		return true;
+	if (operand->mem.size && attempt->statement->keeps_memory_size)
+		return false;
 	for (size_t i = 0; i < COUNT_OF(sizes); i++) {
 		operand->mem.size = sizes[i];
 		if (try_broadcasts(attempt))
@@ -294,9 +297,17 @@ static bool parse_with_size(const char *text, struct insn *out)
 		return true;
 	}
 	struct x86_statement statement;
-	return x86_read_statement(text, &statement) &&
-	       (parse_as(statement, false, out) || parse_as(statement, true, out) ||
-	        parse_misprinted(&statement, out) || guess(&statement, out));
+	if (!x86_read_statement(text, &statement))
+		return false;
+	// The two sides of a conversion can differ in width, so "ymm0, ymmword ptr [rax]" could be
+	// mended on either. It is the register that JITs misprint.
+	struct x86_statement as_sized = statement;
+	as_sized.keeps_memory_size = true;
+	if (starts_with(statement.name, "vcvt") &&
+	    (parse_as(as_sized, false, out) || parse_misprinted(&as_sized, out)))
+		return true;
+	return parse_as(statement, false, out) || parse_as(statement, true, out) ||
+	       parse_misprinted(&statement, out) || guess(&statement, out);
 }
 
 bool x86_parse(const char *text, struct insn *out)

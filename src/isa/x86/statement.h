@@ -15,6 +15,7 @@ struct x86_statement {
 	bool is_branch; // Its operand, unless a register or memory, is a destination.
 	bool is_far;
 	bool names_symbol; // A name stands in for a destination or a rip-relative address.
+	bool keeps_memory_size; // No other size is tried if the one in the text does not assemble.
 	bool lacks_address; // It has "[?]".
 	unsigned count;
 	struct x86_argument arguments[MAX_OPERANDS]; // Destination first.
