@@ -205,6 +205,17 @@ static void set_tables_aside(struct disassembly *disassembly)
 	}
 }
 
+static void attach_listed_cases(struct disassembly *disassembly, const struct code *code)
+{
+	uint32_t *destinations = arena_new(&disassembly->arena, uint32_t, code->case_count);
+	for (size_t i = 0; i < code->case_count; i++) {
+		struct instruction *jump = &disassembly->instructions[code->cases[i].jump];
+		destinations[i] = code->cases[i].destination;
+		if (!jump->table_size++)
+			jump->table = &destinations[i];
+	}
+}
+
 static void read_listing(struct disassembly *disassembly, const struct code *code)
 {
 	disassembly->is_listing = true;
@@ -214,6 +225,7 @@ static void read_listing(struct disassembly *disassembly, const struct code *cod
 		arena_new(&disassembly->arena, struct instruction, code->row_count);
 	for (uint32_t i = 0; i < disassembly->count; i++)
 		read_row(disassembly, &code->rows[i], &disassembly->instructions[i]);
+	attach_listed_cases(disassembly, code);
 	if (code_idioms_of(disassembly)->tables_follow_code)
 		set_tables_aside(disassembly);
 }

@@ -1,6 +1,7 @@
 // The detail of one compilation: its bytes or listing, and what is known at each offset.
 // Offsets count from the compilation's first byte. Arrays are sorted by offset.
-// A listing's rows may have no offsets, so its references, roles and constants give a row's number.
+// A listing's rows may have no offsets, so its references, roles, constants and cases give a row's
+// number.
 #pragma once
 
 #include "base/containers/arena.h"

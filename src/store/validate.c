@@ -268,9 +268,10 @@ struct error *validate_code(const struct profile *profile, const struct compilat
 		                (!i || target->offset >= target[-1].offset),
 		        "a call target is out of range or out of order");
 	}
+	size_t places = code->row_count ?: compilation->size;
 	for (size_t i = 0; i < code->case_count; i++) {
 		const struct switch_case *entry = &code->cases[i];
-		REQUIRE(entry->jump < compilation->size && entry->destination < compilation->size &&
+		REQUIRE(entry->jump < places && entry->destination < places &&
 		                (!i || entry->jump >= entry[-1].jump),
 		        "a switch's case is out of range or out of order");
 	}

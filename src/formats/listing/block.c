@@ -21,6 +21,7 @@ void block_deinit(struct listing_block *block)
 	vec_deinit(&block->references);
 	vec_deinit(&block->roles);
 	vec_deinit(&block->constants);
+	vec_deinit(&block->cases);
 }
 
 struct block_row *block_add_row(struct listing_block *block, uint32_t line_number, const char *text,

@@ -66,6 +66,7 @@ struct listing_block {
 	VEC(struct reference) references;
 	VEC(struct stated_role) roles;
 	VEC(struct loaded_constant) constants;
+	VEC(struct switch_case) cases;
 };
 
 // Everything read from one text.

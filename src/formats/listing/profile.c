@@ -75,6 +75,10 @@ static void store_facts(const struct listing_block *block, struct profile *profi
 	vec_each(from, &block->constants)
 		code->constants[code->constant_count++] = (struct loaded_constant){
 			place_of(block, from->offset), arena_strdup(arena, from->hex)};
+	code->cases = arena_new(arena, struct switch_case, block->cases.count);
+	vec_each(from, &block->cases)
+		code->cases[code->case_count++] = (struct switch_case){
+			place_of(block, from->jump), place_of(block, from->destination)};
 }
 
 static void add_compilation(struct profile_builder *builder, const struct listing_block *block,

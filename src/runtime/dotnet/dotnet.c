@@ -10,9 +10,6 @@ static const struct benchmark_signs benchmarks = {
 	.clock_readers = (const char *const[]){"GetTimestamp", "hires_ticks", "GetTickCount", NULL},
 };
 
-static const struct listing_dialect *const dialects[] = {&dotnet_labelled_listing,
-                                                         &dotnet_debugger_listing, NULL};
-
 const struct runtime dotnet_runtime = {
 	.name = "dotnet",
 	.symbols = &dotnet_symbols,
@@ -21,7 +18,7 @@ const struct runtime dotnet_runtime = {
 	.inlining = &dotnet_inlining,
 	.listing = &(const struct listing_rules){.symbols_are_distinct = true,
                                                  .has_code_in_libraries = true,
-                                                 .dialects = dialects},
+                                                 .dialects = dotnet_dialects},
 	.jitdump = &dotnet_jitdump_repairs,
 	.frames = &dotnet_frames,
 	.ingest = &dotnet_ingest_rules,

@@ -6,39 +6,35 @@
 
 #include <ctype.h>
 
-static const char *tier_of(const char *compiler, size_t length, struct arena *arena)
+static const char *tier_of(const char *compiler, struct arena *arena)
 {
-	char *tier = arena_strndup(arena, compiler, length);
-	for (char *at = tier; *at && strcmp(tier, "Falcon") != 0; at++)
+	char *tier = arena_strdup(arena, compiler);
+	for (char *at = tier; at && *at && strcmp(tier, "Falcon") != 0; at++)
 		*at = (char)toupper((unsigned char)*at);
 	return tier;
 }
 
-// "c2, level 4, Class::method, version 2, compile id 961", "runtime stub, name (12 bytes)", or
-// "[0x10:0x20] in Class::method[Falcon]".
+// The compiler is in $word, and the symbol in $text.
+static const char *const titles[] = {
+	"[*] in $text={$name{[$word]|}}{ ($number bytes)|}", // Zing's.
+	"$text={$word, level *, $name{,*|}}{ ($number bytes)|}",
+	"$text={{*, |}$name{,*|}}{ ($number bytes)|}", // "runtime stub, name".
+};
+
 static const char *read_title(const char *title, struct arena *arena, struct symbol_name *out)
 {
-	const char *range_end = title[0] == '[' ? strstr(title, "] in ") : NULL;
-	title = range_end ? range_end + strlen("] in ") : title;
-	const char *size = ends_with(title, " bytes)") ? strrchr(title, '(') : NULL;
-	size_t length = size && size > title ? (size_t)(size - 1 - title) : strlen(title);
-	const char *symbol = arena_strndup(arena, title, length), *name = symbol;
-	const char *level = strstr(symbol, ", level "),
-		   *comma = strstr(level ? level + 1 : symbol, ", ");
-	const char *mark = range_end && ends_with(symbol, "]") ? strrchr(symbol, '[') : NULL;
-	name = comma && !range_end ? comma + 2 : name;
-	length = mark ? (size_t)(mark - name) : strcspn(name, ",");
-	if (!length)
+	struct fields fields = {0};
+	size_t kind = 0;
+	while (kind < COUNT_OF(titles) && !match_fields(title, titles[kind], arena, &fields))
+		kind++;
+	if (!fields.name)
 		return NULL;
+	const char *method =
+		kind < 2 ? rewrite_if(fields.name, "$name::$text", "$name.$text", arena) : NULL;
 	*out = (struct symbol_name){
-		.function = {.name = level || range_end ? hotspot_listed_name(name, length, arena)
-	                                                : arena_strndup(arena, name, length),
-	                     .runtime = &hotspot_runtime}};
-	if (level)
-		out->tier = tier_of(symbol, (size_t)(level - symbol), arena);
-	else if (mark)
-		out->tier = tier_of(mark + 1, strlen(mark) - 2, arena);
-	return symbol;
+		.function = {.name = method ?: fields.name, .runtime = &hotspot_runtime},
+		.tier = tier_of(fields.word, arena)};
+	return fields.text;
 }
 
 static const char no_instructions[] =
@@ -59,7 +55,6 @@ static const struct region_grammar perfasm = {
 };
 
 const struct listing_rules hotspot_listing = {
-	.dialects = (const struct listing_dialect *const[]){&hotspot_print_assembly,
-                                                            &hotspot_opto_assembly, NULL},
+	.dialects = hotspot_dialects,
 	.regions = &perfasm,
 };

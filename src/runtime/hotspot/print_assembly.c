@@ -6,8 +6,6 @@
 
 #include "base/text.h"
 
-#include <strings.h>
-
 enum {
 	GROUP_BYTES = 4, // Without hsdis, HotSpot takes this for the size of every instruction.
 };
@@ -24,121 +22,76 @@ enum layout {
 	WITHOUT_HANDLERS
 };
 
-static const char heading[] = "Compiled method (", method_mark[] = "# {method}";
+// A hidden class's address is left out.
+#define CLASS "'$name{+0x*|/0x*|}'"
+#define METHOD "'$word' '$detail' in " CLASS
 
-const char *hotspot_listed_name(const char *at, size_t length, struct arena *arena)
-{
-	const char *scope = memmem(at, length, "::", 2);
-	if (!scope)
-		return arena_strndup(arena, at, length);
-	return arena_printf(arena, "%.*s.%.*s", (int)(scope - at), at,
-	                    (int)(at + length - scope - 2), scope + 2);
-}
+static const struct rewrite tiers[] = {
+	{"{c1|C1}* @ *", "C1 OSR"},
+	{"{c1|C1}*", "C1"},
+	{"{c2|C2}* @ *", "C2 OSR"},
+	{"{c2|C2}*", "C2"},
+	{"{jvmci|JVMCI}* @ *", "JVMCI OSR"},
+	{"{jvmci|JVMCI}*", "JVMCI"},
+	{NULL},
+};
 
 const char *hotspot_listed_callee(const char *comments, struct arena *arena)
 {
-	const char *name = strstr(comments, "{runtime_call ");
-	if (name) {
-		name += strlen("{runtime_call ");
-		size_t length = strcspn(name, "}\n");
-		length -= length > 2 && !strncmp(name + length - 2, "()", 2) ? 2 : 0;
-		return length && name[0] != '}' ? arena_strndup(arena, name, length) : NULL;
-	}
-	if (starts_with(comments, "; 0x") && (name = strstr(comments, " = ")))
-		return arena_strndup(arena, name + 3, strcspn(name + 3, "\n"));
+	static const struct rewrite routines[] = {
+		{"*\\{runtime_call $name{()|}{\\}*|}", "$name"},
+		{"; 0x* = $name", "$name"}, // Zing's.
+		{NULL},
+	};
+	const char *name = rewrite(comments, routines, arena);
 	// The bytecode names the callee only if the instruction is that call, not a trap in its
 	// place.
-	name = strstr(comments, ";*invoke");
-	if (!name || (!strstr(comments, "virtual_call}") && !strstr(comments, "{static_call}")))
-		return NULL;
-	name += strcspn(name, " \n");
-	size_t length = *name == ' ' ? strcspn(++name, " {\n") : 0;
-	return length ? arena_strndup(arena, name, length) : NULL;
+	if (name || !matches(comments, "*{virtual|\\{static}_call}*"))
+		return name;
+	return rewrite_if(comments, "*;\\*invoke$word $name{ *|\\{*|}", "$name", arena);
 }
 
-static bool claims(const char *line)
+// Turns "java/lang/String" into "java.lang.String".
+static const char *dotted(const char *name, struct arena *arena)
 {
-	return strstr(line, heading) || starts_with(line, method_mark) ||
-	       !strcmp(line, "[MachCode]") || starts_with(line, "Decoding compiled method") ||
-	       (starts_with(line, "0x") && (strstr(line, " ;*") || strstr(line, " ;   {")));
-}
-
-// The class in "'java/lang/String'", at its first quote. A hidden class's address is left out.
-static const char *quoted_class(const char *quote, struct arena *arena)
-{
-	char *name = arena_strndup(arena, quote + 1, strcspn(quote + 1, "'\n"));
-	char *address = strstr(name, "+0x") ?: strstr(name, "/0x");
-	if (address)
-		*address = '\0';
-	for (char *at = name; (at = strchr(at, '/'));)
-		*at = '.';
-	return name;
-}
-
-// "{method} {0x...} 'name' '(J)J' in 'Class'". The name is NULL if the text is not that.
-static struct function_name quoted_method(const char *text, struct arena *arena)
-{
-	const char *name = strchr(text, '\''), *class = strstr(text, "' in '");
-	const char *signature = name ? strstr(name, "' '") : NULL;
-	if (!signature || !class || class < signature + 3)
-		return (struct function_name){0};
-	return (struct function_name){
-		.name = arena_printf(arena, "%s.%.*s", quoted_class(class + strlen("' in "), arena),
-	                             (int)MAX_OF(signature - name - 1, 0), name + 1),
-		.signature = arena_copy_range(arena, signature + 3, class)};
+	static const struct rewrite slashes[] = {{"/", "."}, {NULL}};
+	return rewrite_words(name, slashes, arena);
 }
 
 // "Compiled method (c2)  42  2 %  4  Ledger::book @ 5 (10 bytes)".
-static void read_heading(struct printout *printout, const char *text)
+static void begin_method(struct printout *printout, const struct fields *fields)
 {
-	struct symbol_name name = {0};
-	const char *scope = strstr(text, "::"), *start = scope;
-	while (start && start > text && start[-1] != ' ')
-		start--;
-	if (start)
-		name.function.name =
-			hotspot_listed_name(start, strcspn(start, " "), printout->arena);
-	const char *compiler = text + strlen(heading);
-	bool is_osr = strstr(text, " @ ");
-	if (!strncasecmp(compiler, "c1)", 3))
-		name.tier = is_osr ? "C1 OSR" : "C1";
-	else if (!strncasecmp(compiler, "c2)", 3))
-		name.tier = is_osr ? "C2 OSR" : "C2";
-	else if (!strncasecmp(compiler, "jvmci)", 6))
-		name.tier = is_osr ? "JVMCI OSR" : "JVMCI";
+	struct arena *arena = printout->arena;
+	const char *symbol = rewrite_if(fields->text, "* $text={$word::*}", "$text", arena);
+	struct symbol_name name = {.function.name = rewrite_if(symbol ?: "", "$word::$name{ *|}",
+	                                                       "$word.$name", arena),
+	                           .tier = rewrite(fields->text, tiers, arena)};
 	printout->state = IN_CODE;
-	printout_begin(printout, start ? start : text, name);
+	printout_begin(printout, symbol ?: printout->line, name);
 }
 
-// " main code      [0x...480,0x...500] = 128", and the stub code after it.
-static void read_extent(struct printed_function *function, const char *line)
+static void read_extent(struct printout *printout, const struct fields *fields)
 {
-	uint64_t start, end;
-	const char *open = strchr(line, '['), *comma = open ? printed_hex(open + 1, &start) : NULL;
-	if (!comma || *comma != ',' || !printed_hex(comma + 1, &end))
+	struct printed_function *function = &printout->function;
+	if (!printout->is_open)
 		return;
-	function->start = function->has_start ? function->start : start;
+	function->start = function->has_start ? function->start : hex_value(fields->hex);
 	function->has_start = true;
-	function->size = end - function->start;
+	function->size = hex_value(fields->word) - function->start;
 	function->variant = WITHOUT_HANDLERS;
 }
 
-static void read_method_mark(struct printout *printout, const char *line)
+static void name_method(struct printout *printout, const struct fields *fields)
 {
-	struct function_name id = quoted_method(line, printout->arena);
-	if (!id.name)
-		return;
+	struct function_name id = {.name = arena_printf(printout->arena, "%s.%s",
+	                                                dotted(fields->name, printout->arena),
+	                                                fields->word),
+	                           .signature = fields->detail,
+	                           .runtime = &hotspot_runtime};
 	if (!printout->is_open || printout->function.name.function.signature)
 		printout_begin(printout, id.name, (struct symbol_name){0});
-	id.runtime = &hotspot_runtime;
 	printout->function.name.function = id;
 	printout->function.symbol = printout->function.symbol ?: id.name;
-}
-
-// "4881 ec18 | 0000 0048".
-static bool is_bytes(const char *text)
-{
-	return strspn(text, "0123456789abcdef") == 4 && !text[strspn(text, "0123456789abcdef |")];
 }
 
 // hlt, or on arm64 zeros, fill the space after the code. The stubs before the handlers are patched
@@ -158,86 +111,69 @@ static bool is_data(const struct printout *printout, const char *text)
 	       (!strcmp(text, "hlt") && !starts_with(last, "call"));
 }
 
-static bool read_row(struct printout *printout, char *line)
+static void add_row(struct printout *printout, const struct fields *fields)
 {
-	const char *comment = printed_comment_cut(line, ";", printout->arena);
-	struct printed_row row;
-	if (!printed_row_read(line, &row))
-		return false;
-	// A constant, or a word of the stack in a crash report.
-	if (starts_with(row.text, "0x") || strspn(row.text, "0123456789abcdef") == 16)
-		return true;
-	if (!*row.text) {
-		// Without hsdis, comments come before their bytes.
-		if (comment)
-			printout_add_early_comment(printout, comment);
-		return comment;
-	}
-	row.is_data = is_data(printout, row.text);
 	struct printed_function *function = &printout->function;
 	if (printout->state == IN_STUBS && function->variant == WITHOUT_HANDLERS)
-		function->size = MIN_OF(function->size, row.address - function->start);
-	if (is_bytes(row.text))
-		row = (struct printed_row){
-			.has_address = true, .address = row.address, .bytes = row.text};
-	printout_add_row(printout, row);
-	printout_add_comment(printout, comment);
-	return true;
+		function->size = MIN_OF(function->size, hex_value(fields->hex) - function->start);
+	bool holds_data = fields->text && is_data(printout, fields->text);
+	printout_add_row(printout, fields);
+	printout_last_row(printout)->is_data = holds_data;
 }
 
-static void read_comment(struct printout *printout, const char *line)
+// The constant pool has a line for each four bytes. It precedes the code.
+static void add_constant(struct printout *printout, const struct fields *fields)
 {
-	if (starts_with(line, ";;"))
-		printout_add_source(printout, line);
-	else if (printout->next.comments)
-		printout_add_early_comment(printout, line);
+	if (printout->is_open)
+		printout_add_data(printout,
+		                  (struct printed_data){.address = hex_value(fields->hex)},
+		                  hex_value(fields->word), sizeof(uint32_t));
+}
+
+// Without hsdis, comments come before their bytes.
+static void add_comment(struct printout *printout, const struct fields *fields)
+{
+	if (fields->hex || printout->next.comments)
+		notes_append(&printout->next.comments, fields->comment, printout->arena);
 	else
-		printout_add_comment(printout, line);
+		printout_add_comment(printout, fields);
 }
 
-static void read_section_title(struct printout *printout, const char *line)
+static void begin_section(struct printout *printout, const struct fields *fields)
 {
+	const char *title = printout->line;
 	struct printed_function *function = &printout->function;
 	// JDK 13 introduced these two.
-	if (!strcmp(line, "[Disassembly]") || !strcmp(line, "[MachCode]"))
+	if (matches(title, "[{Disassembly|MachCode}]"))
 		function->variant = WITH_HANDLERS;
-	bool is_handler = strstr(line, "Handler");
-	bool is_left_out = starts_with(line, "[Stub Code]") ||
+	bool is_handler = strstr(title, "Handler");
+	bool is_left_out = starts_with(title, "[Stub Code]") ||
 	                   (is_handler && function->variant == WITHOUT_HANDLERS);
 	printout->state = is_left_out ? IN_STUBS : IN_CODE;
-	if (is_handler || strstr(line, "Entry Point]"))
-		printout_add_source(printout, line);
+	if (is_handler || strstr(title, "Entry Point]"))
+		printout_add_source(printout, fields);
 }
 
-static bool read_line(struct printout *printout, char *line)
-{
-	static const char *const ends[] = {
-		"[/MachCode]", "[/Disassembly]", "ImmutableOopMap",
-		"OopMap",      "=====",          "Decoding compiled method",
-		NULL};
-	const char *title = strstr(line, heading);
-	bool has_rows = printout->function.rows.count;
-	if (title) {
-		read_heading(printout, title);
-	} else if (after_any_prefix(line, ends)) {
-		if (has_rows)
-			printout_end(printout);
-	} else if (starts_with(line, "main code") || starts_with(line, "stub code")) {
-		if (printout->is_open)
-			read_extent(&printout->function, line);
-	} else if (starts_with(line, method_mark)) {
-		read_method_mark(printout, line);
-	} else if (*line == '[' || *line == '#') {
-		read_section_title(printout, line);
-	} else if (*line == ';') {
-		read_comment(printout, line);
-	} else if (strstr(line, "0x") && !strstr(line, "(offset:") && read_row(printout, line)) {
-		return true;
-	} else {
-		return starts_with(line, "--") || strstr(line, "(offset:");
-	}
-	return true;
-}
+#define ENDING "{[/MachCode]|[/Disassembly]|{Immutable|}OopMap|=====|Decoding compiled method}*"
+#define ADDRESS "$art0x$hex: $art"
+
+static const struct line_rule lines[] = {
+	{"*Compiled method ($text", begin_method},
+	{ENDING, printout_end, printout_has_rows},
+	{ENDING, NULL},
+	{"{main|stub} code [$hex,$word]*", read_extent},
+	{"# \\{method}*" METHOD "*", name_method},
+	{"{[|#}*", begin_section},
+	{";;*", printout_add_source},
+	{"{" ADDRESS "|}$comment={;*}", add_comment},
+	{ADDRESS "0x$word={????????}{ *|}", add_constant},
+	// A crash report also shows the words of the stack, and bytes without text.
+	{"{--*|*(offset:*}", NULL},
+	{ADDRESS "{0x*|????????????????{ *|}|$spaced_bytes}", NULL},
+	{ADDRESS "$bytes={????{ ????{ \\|*|}|}|??|???? ??}", add_row},
+	{ADDRESS "{$spaced_bytes|}$text{ |}{$comment={;*}|}", add_row},
+	{NULL},
+};
 
 // A relocation belongs to the instruction that starts in the group of bytes, and a bytecode to the
 // call that ends in it.
@@ -250,75 +186,47 @@ static bool comment_applies(const char *comment, uint64_t group, uint64_t addres
 	return insn->flow == FLOW_CALL && end - 1 - group < GROUP_BYTES;
 }
 
-static struct reference read_metadata(const char *text, struct arena *arena)
-{
-	const char *close = *text == '\'' ? strchr(text + 1, '\'') : NULL;
-	if (close)
-		return (struct reference){
-			.kind = REFERENCE_CLASS,
-			.name = arena_printf(arena, "%s%.*s", quoted_class(text, arena),
-		                             (int)strspn(close + 1, "[]"), close + 1)};
-	if (starts_with(text, "{type array "))
-		return (struct reference){.kind = REFERENCE_CLASS,
-		                          .name = arena_printf(arena, "%.*s[]",
-		                                               (int)strcspn(text + 12, "}"),
-		                                               text + 12)};
-	bool is_profile = starts_with(text, "method data");
-	return (struct reference){.kind = is_profile ? REFERENCE_RUNTIME : REFERENCE_METHOD,
-	                          .noun = is_profile ? "profile of" : NULL,
-	                          .name = quoted_method(text, arena).name};
-}
-
-// "\"text\"{0x...}", "a 'Class'{0x...}" or "a 'java/lang/Class'{0x...} = 'Class'".
-static struct reference read_object(const char *text, struct arena *arena)
-{
-	const char *mirrored = strstr(text, " = '"), *end = strstr(text + (*text == '"'), "\"{0x");
-	if (*text == '"' && end)
-		return (struct reference){.kind = REFERENCE_STRING,
-		                          .name = arena_copy_range(arena, text + 1, end)};
-	if (mirrored)
-		return (struct reference){.kind = REFERENCE_CLASS,
-		                          .noun = "mirror of",
-		                          .name = quoted_class(mirrored + 3, arena)};
-	return (struct reference){.kind = REFERENCE_OBJECT,
-	                          .name = starts_with(text, "a '") ? quoted_class(text + 2, arena)
-	                                                           : "array"};
-}
+static const struct reference_rule references[] = {
+	{"*\\{metadata(" CLASS "$detail={[*]|})*", REFERENCE_CLASS, "$name$detail"},
+	{"*\\{metadata(\\{type array $name}*", REFERENCE_CLASS, "$name[]"},
+	{"*\\{metadata(method data*" METHOD "*", REFERENCE_RUNTIME, "$name.$word", "profile of"},
+	{"*\\{metadata(*" METHOD "*", REFERENCE_METHOD, "$name.$word"},
+	{"*\\{oop(\"{|$name}\"\\{0x*", REFERENCE_STRING, "$name"},
+	{"*\\{oop(* = " CLASS "*", REFERENCE_CLASS, "$name", "mirror of"},
+	{"*\\{oop(a " CLASS "*", REFERENCE_OBJECT, "$name"},
+	{"*\\{oop(*", REFERENCE_OBJECT, "array"},
+	{NULL},
+};
 
 static void read_names(const struct printed_row *row, const struct insn *insn, struct arena *arena,
                        struct printed_names *out)
 {
 	if (!row->comments)
 		return;
-	const char *metadata = strstr(row->comments, "{metadata("),
-		   *object = strstr(row->comments, "{oop(");
 	if (insn->flow != FLOW_NEXT)
 		out->target.name = hotspot_listed_callee(row->comments, arena);
-	else if (metadata)
-		out->reference = read_metadata(metadata + strlen("{metadata("), arena);
-	else if (object)
-		out->reference = read_object(object + strlen("{oop("), arena);
+	else
+		out->reference = printed_reference(row->comments, references, arena);
+	if (out->reference.name && out->reference.kind != REFERENCE_STRING)
+		out->reference.name = dotted(out->reference.name, arena);
 	if (strstr(row->comments, "{poll"))
 		out->role.role = ROLE_SAFEPOINT;
 }
 
-const struct listing_dialect hotspot_print_assembly = {
+static const struct listing_dialect assembly = {
 	.name = "HotSpot's PrintAssembly",
+	.signs = SIGNS("*Compiled method (*", "# \\{method}*", "[MachCode]",
+                       "Decoding compiled method*", "0x* ;{\\*|   \\{}*"),
 	.runtime = &hotspot_runtime,
-	.claims = claims,
-	.read_line = read_line,
+	.lines = lines,
 	.comment_applies = comment_applies,
 	.read_names = read_names,
 };
 
-// "01a  B2: #  out( B5 B3 ) <- in( B1 )  Freq: 0.8".
-static bool is_opto_block(const char *line)
-{
-	return strstr(line, ": #") && strstr(line, " <- ") && strstr(line, " Freq: ");
-}
-
-const struct listing_dialect hotspot_opto_assembly = {
+static const struct listing_dialect opto_assembly = {
 	.name = "HotSpot's PrintOptoAssembly",
-	.claims = is_opto_block,
+	.signs = SIGNS("*: #* <- * Freq: *"),
 	.advice = "print machine code with -XX:CompileCommand=print,Class::method",
 };
+
+const struct listing_dialect *const hotspot_dialects[] = {&assembly, &opto_assembly, NULL};

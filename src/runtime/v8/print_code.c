@@ -17,190 +17,123 @@ enum section {
 };
 
 // "0x7fa9f4005b88     8  0f853276e41f         jnz ...". The second number is the offset.
-static bool read_row(const char *line, struct printed_row *row, uint64_t *offset)
-{
-	*row = (struct printed_row){.has_address = true};
-	const char *at = printed_hex(line, &row->address);
-	if (!at || at - line < 10 || *at != ' ' || !(at = printed_hex(after_blanks(at), offset)) ||
-	    *at != ' ' || *offset > row->address)
-		return false;
-	row->bytes = after_blanks(at);
-	size_t digits = strspn(row->bytes, "0123456789abcdef");
-	row->text = after_blanks(row->bytes + digits);
-	row->is_data = starts_with(row->text, "jump table") || starts_with(row->text, "constant") ||
-	               starts_with(row->text, ".long") || starts_with(row->text, "dd ");
-	return digits >= 2 && row->bytes[digits] == ' ' && (row->is_data || digits % 2 == 0);
-}
+#define PLACE "$address $detail={$hex} "
+#define TEXT "$text{ |}{$comment={;;*}|}"
 
-static bool claims(const char *line)
-{
-	struct printed_row row;
-	uint64_t offset;
-	return starts_with(line, "Instructions (size = ") ||
-	       (read_row(line, &row, &offset) &&
-	        (starts_with(row.text, "REX.W ") || text_is_instruction(row.text)));
-}
+static const struct rewrite tiers[] = {
+	{"{TURBOFAN|OPTIMIZED|TurboFan}*", "TurboFan"},
+	{"MAGLEV*", "Maglev"},
+	{"BASELINE*", "Sparkplug"},
+	{"Liftoff*", "Liftoff"},
+	{NULL},
+};
 
-static const char *tier_of(const char *kind)
+static void read_heading(struct printout *printout, const struct fields *fields)
 {
-	static const char *const tiers[][2] = {{"TURBOFAN", "TurboFan"}, {"OPTIMIZED", "TurboFan"},
-	                                       {"MAGLEV", "Maglev"},     {"BASELINE", "Sparkplug"},
-	                                       {"TurboFan", "TurboFan"}, {"Liftoff", "Liftoff"}};
-	for (size_t i = 0; i < COUNT_OF(tiers); i++)
-		if (starts_with(kind, tiers[i][0]))
-			return tiers[i][1];
-	return NULL;
-}
-
-// "kind = TURBOFAN" for JavaScript, and "name: f" for WebAssembly. Returns the value, or NULL.
-static const char *value_of(const char *line, const char *key)
-{
-	if (!starts_with(line, key))
-		return NULL;
-	return after_any_prefix(line + strlen(key), (const char *const[]){" = ", ": ", NULL});
-}
-
-static void read_heading(struct printout *printout, const char *line)
-{
-	const char *name = value_of(line, "name");
-	const char *kind = value_of(line, "kind") ?: value_of(line, "compiler");
-	if (!name && !kind)
-		return;
 	if (printout->state != IN_HEADING)
 		printout_begin(printout, "(anonymous)",
 		               (struct symbol_name){.function.name = "(anonymous)"});
 	printout->state = IN_HEADING;
 	struct printed_function *function = &printout->function;
-	if (name)
-		function->symbol = function->name.function.name = name;
+	if (fields->name)
+		function->symbol = function->name.function.name = fields->name;
 	else
-		function->name.tier = tier_of(kind) ?: function->name.tier;
+		function->name.tier =
+			rewrite(fields->text, tiers, printout->arena) ?: function->name.tier;
 }
 
-// An entry of a jump table is printed as an address, and not in the order of memory.
-static const char *table_entry_bytes(const char *number, struct arena *arena)
+static void begin_code(struct printout *printout, const struct fields *fields)
 {
-	uint64_t address = 0;
-	printed_hex(number, &address);
-	return arena_printf(arena, "%016" PRIx64, __builtin_bswap64(address));
-}
-
-static void add_row(struct printout *printout, char *line, struct printed_row row, uint64_t offset)
-{
-	struct printed_function *function = &printout->function;
-	if (function->rows.count && row.address - offset != function->start)
-		printout_end(printout);
-	const char *comment = printed_comment_cut(line, ";;", printout->arena);
-	if (starts_with(row.text, "jump table entry"))
-		row.bytes = table_entry_bytes(row.bytes, printout->arena);
-	printout_add_row(printout, row);
-	printout_add_comment(printout, comment);
-	function->has_start = true;
-	function->start = row.address - offset;
+	if (printout->state != IN_HEADING)
+		printout_begin(printout, NULL, (struct symbol_name){0});
+	printout->function.size = strtoull(fields->text, NULL, 0);
 	printout->state = BETWEEN_CODE;
 }
 
-static bool read_line(struct printout *printout, char *line)
+static void end_code(struct printout *printout, const struct fields *fields)
 {
-	static const char *const tables[] = {"Source positions:",
-	                                     "Inlined functions (",
-	                                     "Deoptimization Input Data",
-	                                     "Safepoints (",
-	                                     "RelocInfo (",
-	                                     "Handler Table (",
-	                                     "---",
-	                                     NULL};
-	static const char size[] = "Instructions (size = ";
-	struct printed_row row;
-	uint64_t offset;
-	if (after_any_prefix(line, tables) && !(printout->state == IN_HEADING && *line != '-')) {
-		printout_end(printout);
-		printout->state = strstr(line, "source") ? IN_SOURCE : BETWEEN_CODE;
-	} else if (starts_with(line, size)) {
-		if (printout->state != IN_HEADING)
-			printout_begin(printout, NULL, (struct symbol_name){0});
-		printout->function.size = strtoull(line + strlen(size), NULL, 0);
-		printout->state = BETWEEN_CODE;
-	} else if (printout->state == IN_SOURCE) {
-		return true;
-	} else if (read_row(line, &row, &offset)) {
-		add_row(printout, line, row, offset);
-	} else if (starts_with(line, ";;")) {
-		printout_add_comment(printout, line);
-	} else if (printout->is_open && printout->state != IN_HEADING && strchr("-[]", *line)) {
-		printout_add_source(printout, line); // From --code-comments.
-	} else {
-		bool follows_rows = printout->function.rows.count;
-		read_heading(printout, line);
-		return !follows_rows || printout->state == IN_HEADING;
-	}
-	return true;
+	printout_end(printout, fields);
+	printout->state = strstr(printout->line, "source") ? IN_SOURCE : BETWEEN_CODE;
 }
 
-// What stands between `opening` and the last `closing` of its line, or NULL.
-static const char *enclosed(const char *text, const char *opening, char closing,
-                            struct arena *arena)
+static void add_row(struct printout *printout, const struct fields *fields)
 {
-	const char *start = text ? strstr(text, opening) : NULL;
-	if (!start)
-		return NULL;
-	start += strlen(opening);
-	const char *end = memrchr(start, closing, strcspn(start, "\n"));
-	return end ? arena_copy_range(arena, start, end) : NULL;
+	struct printed_function *function = &printout->function;
+	uint64_t start = hex_value(fields->hex) - hex_value(fields->detail);
+	if (function->rows.count && start != function->start)
+		printout_end(printout, fields);
+	printout_add_row(printout, fields);
+	struct printed_row *row = printout_last_row(printout);
+	row->is_data = matches(row->text, "{jump table|constant|.long|dd }*");
+	// An entry of a jump table is printed as an address, and not in the order of memory.
+	if (starts_with(row->text, "jump table entry"))
+		row->bytes = arena_printf(printout->arena, "%016" PRIx64,
+		                          __builtin_bswap64(hex_value(fields->bytes)));
+	function->has_start = true;
+	function->start = start;
+	printout->state = BETWEEN_CODE;
 }
 
-// "Map[32](HOLEY_ELEMENTS)", "JSFunction f (sfi = 0x...)" or "String[5]: #hello". Addresses and
-// lengths differ between runs, and are left out.
-static struct reference object_reference(const char *text, struct arena *arena)
+static bool is_after_heading(const struct printout *printout, const struct fields *fields)
 {
-	const char *literal = starts_with(text, "String[") ? strstr(text, "]: ") : NULL;
-	if (literal) {
-		literal += strlen("]: ");
-		size_t length = strlen(literal);
-		bool is_quoted = length > 1 && *literal == '"' && literal[length - 1] == '"';
-		return (struct reference){
-			.kind = REFERENCE_STRING,
-			.name = is_quoted ? arena_strndup(arena, literal + 1, length - 2)
-		                          : literal + (*literal == '#')};
-	}
-	if (starts_with(text, "JSFunction ")) {
-		const char *name = text + strlen("JSFunction ");
-		size_t length = strcspn(name, " (");
-		return (struct reference){.kind = REFERENCE_METHOD,
-		                          .noun = "function",
-		                          .name = length ? arena_strndup(arena, name, length)
-		                                         : "(anonymous)"};
-	}
-	const char *elements = starts_with(text, "Map") ? enclosed(text, "(", ')', arena) : NULL;
-	if (elements)
-		return (struct reference){
-			.kind = REFERENCE_CLASS, .noun = "shape", .name = elements};
-	return (struct reference){.kind = REFERENCE_OBJECT,
-	                          .name = arena_strndup(arena, text, strcspn(text, "[ "))};
+	return printout->is_open && printout->state != IN_HEADING;
 }
+
+static bool is_in_source(const struct printout *printout, const struct fields *fields)
+{
+	return printout->state == IN_SOURCE;
+}
+
+static bool has_no_rows(const struct printout *printout, const struct fields *fields)
+{
+	return !printout->function.rows.count;
+}
+
+// A heading has "kind = TURBOFAN" for JavaScript, and "compiler: TurboFan" for WebAssembly.
+static const struct line_rule lines[] = {
+	{"---*", end_code},
+	{"{Source positions:|Deoptimization Input Data}*", end_code, is_after_heading},
+	{"{Inlined functions|Safepoints|RelocInfo|Handler Table} (*", end_code, is_after_heading},
+	{"Instructions (size = $text", begin_code},
+	{"*", NULL, is_in_source},
+	{PLACE "$bytes " TEXT, add_row},
+	{PLACE "$bytes={?$bytes} $text={{jump table|constant|.long|dd }*}", add_row},
+	{"$comment={;;*}", printout_add_comment},
+	{"{-|[|]}*", printout_add_source, is_after_heading}, // From --code-comments.
+	{"name{ =|:} $name", read_heading},
+	{"{kind|compiler}{ =|:} $text", read_heading},
+	{"*", NULL, has_no_rows},
+	{NULL},
+};
+
+static const struct reference_rule operands[] = {
+	{"*(root ($name)){,*| *|}", REFERENCE_RUNTIME, "$name", "root"},
+	{"*(external {value|reference} ($name)){,*| *|}", REFERENCE_RUNTIME, "$name", "runtime"},
+	{NULL},
+};
+
+// Addresses and lengths differ between runs, and are left out.
+#define OBJECT "*object: $hex <"
+static const struct reference_rule objects[] = {
+	{OBJECT "String[*]: {\"$name\"|\"\"|#$name|#|$name}>", REFERENCE_STRING, "$name"},
+	{OBJECT "JSFunction (*", REFERENCE_METHOD, "(anonymous)", "function"},
+	{OBJECT "JSFunction $word{ *|(*|>}", REFERENCE_METHOD, "$word", "function"},
+	{OBJECT "Map*($name)>", REFERENCE_CLASS, "$name", "shape"},
+	{OBJECT "$word{[*| *|>}", REFERENCE_OBJECT, "$word"},
+	{NULL},
+};
 
 static void read_names(const struct printed_row *row, const struct insn *insn, struct arena *arena,
                        struct printed_names *out)
 {
-	const char *root = enclosed(row->text, "(root (", ')', arena);
-	const char *external = enclosed(row->text, "(external value (", ')', arena)
-	                               ?: enclosed(row->text, "(external reference (", ')', arena);
-	const char *object = row->comments ? strstr(row->comments, "object: ") : NULL;
-	const char *reason = enclosed(row->comments, "deopt reason '", '\'', arena);
-	const char *builtin = enclosed(row->text, "  (", ')', arena)
-	                              ?: enclosed(row->text, "(builtin (", ')', arena);
-	if (root || external) {
-		const char *name = root ? root : external;
-		out->reference = (struct reference){
-			.kind = REFERENCE_RUNTIME,
-			.noun = root ? "root" : "runtime",
-			.name = arena_strndup(arena, name, strlen(name) - ends_with(name, ")"))};
-	} else if ((object = enclosed(object, "<", '>', arena))) {
-		out->reference = object_reference(object, arena);
-	}
-	if (builtin && insn->flow != FLOW_NEXT)
+	out->reference = printed_reference(row->text, operands, arena);
+	if (!out->reference.name)
+		out->reference = printed_reference(row->comments, objects, arena);
+	if (insn->flow != FLOW_NEXT)
 		out->target.name =
-			arena_printf(arena, "Builtin:%.*s", (int)strcspn(builtin, ")"), builtin);
+			rewrite_if(row->text, "*{  (|(builtin (}$name)*", "Builtin:$name", arena);
+	const char *reason =
+		rewrite_if(row->comments ?: "", "*deopt reason '$name'", "$name", arena);
 	if (reason && strcmp(reason, "(unknown)") != 0) {
 		out->role =
 			(struct stated_role){.role = v8_role_of_reason(reason), .reason = reason};
@@ -208,22 +141,19 @@ static void read_names(const struct printed_row *row, const struct insn *insn, s
 	}
 }
 
-const struct listing_dialect v8_print_code = {
+static const struct listing_dialect code = {
 	.name = "V8's --print-opt-code",
+	.signs = SIGNS("Instructions (size = *", PLACE "$bytes {REX.W *|$instruction}"),
 	.runtime = &v8_runtime,
-	.claims = claims,
-	.read_line = read_line,
+	.lines = lines,
 	.decodes_bytes = true,
 	.read_names = read_names,
 };
 
-static bool is_bytecode(const char *line)
-{
-	return starts_with(line, "[generated bytecode for function");
-}
-
-const struct listing_dialect v8_print_bytecode = {
+static const struct listing_dialect bytecode = {
 	.name = "V8's --print-bytecode",
-	.claims = is_bytecode,
+	.signs = SIGNS("[generated bytecode for function*"),
 	.advice = "print machine code with --print-opt-code",
 };
+
+const struct listing_dialect *const v8_dialects[] = {&code, &bytecode, NULL};

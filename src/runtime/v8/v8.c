@@ -10,8 +10,6 @@ static const struct benchmark_signs benchmarks = {
                                                "hrtime", NULL},
 };
 
-static const struct listing_dialect *const dialects[] = {&v8_print_code, &v8_print_bytecode, NULL};
-
 const struct runtime v8_runtime = {
 	.name = "v8",
 	.symbols = &v8_symbols,
@@ -20,7 +18,7 @@ const struct runtime v8_runtime = {
 	.inlining = &v8_inlining,
 	.listing = &(const struct listing_rules){.symbols_are_distinct = true,
                                                  .code_ends_in_data = true,
-                                                 .dialects = dialects},
+                                                 .dialects = v8_dialects},
 	.jitdump = &v8_jitdump_repairs,
 	.frames = &v8_frames,
 	.ingest = &v8_ingest_rules,

@@ -95,6 +95,9 @@ test("the JIT's misprints of vector instructions are no change against the bytes
     ['c4e37d39c801', 'vextracti128 xmm0, ymm1'],
     ['c5f96ed0', 'vmovd    xmm2, rax'],
     ['62f37d083eca04', 'vpcmpfalseub k1, xmm0, xmm2'],
+    ['62f27e2830ca', 'vpmovwb  ymm1, ymm2'],
+    ['c5ffe61f', 'vcvtpd2dq ymm3, ymmword ptr [rdi]'],
+    ['c5fa2d0f', 'vcvtss2si rcx, dword ptr [rdi]'],
   ];
   const code = Buffer.from(`${rows.map(([bytes]) => bytes).join('')}c3`, 'hex');
   const dump = saved(new Jitdump().load({ address: 0x10000, name: 'int32 [shop] Till::Sum()[Optimized]', code }).bytes());
@@ -102,4 +105,30 @@ test("the JIT's misprints of vector instructions are no change against the bytes
   const listing = method(...rows.map(([, text]) => text));
   assert.deepEqual(changed(listing), []);
   assert.ok(changed(listing.replace('ymm1, ymm1', 'zmm1, zmm1')).includes('vpmovzxbw zmm1, zmm1'));
+});
+
+test("a switch's table is read in both of the JIT's forms, and another case is a change", () => {
+  const code = `; Assembly listing for method Till:Pick(int):int
+G_M000_IG02:
+       lea      rcx, [reloc @RWD04]
+       mov      ecx, dword ptr [rcx+4*rdi]
+       lea      rdx, G_M000_IG02
+       add      rcx, rdx
+       jmp      rcx
+G_M000_IG03:
+       mov      eax, 3
+       ret
+G_M000_IG04:
+       xor      eax, esi
+       ret
+RWD00  dd 3F800000h ; 1
+`;
+  for (const entry of [(group) => `G_M000_IG0${group} - G_M000_IG02`, (group) => `0000001${group}h ; case G_M000_IG0${group}`]) {
+    const listing = (...groups) => `${code}RWD04${groups.map((group) => `\tdd\t${entry(group)}\n`).join('')}RWD16 dd ${entry(3)}\n`;
+    const profile = path.join(folder, 'switch.profile');
+    ok(['import', saved(listing(3, 4, 4)), '-o', profile]);
+    assert.match(ok(['annotate', profile]).stdout, /jmp +rcx +table of 3/);
+    assert.deepEqual(changedRows(listing(3, 4, 4), listing(3, 4, 4)), []);
+    assert.deepEqual(changedRows(listing(3, 4, 4), listing(3, 3, 4)).map((row) => row.new.text), ['jmp rcx']);
+  }
 });

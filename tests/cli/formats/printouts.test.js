@@ -220,3 +220,28 @@ test("a text with both a JVM's inlining log and its listing is a log to inlining
   assert.match(ok(['inlining', saved(both)]).stdout, /shop\.Cart\.add/);
   assert.equal(annotate(both).instructions.length, 8);
 });
+
+test("HotSpot's constant pool gives constants and a switch's table, with hsdis and without", () => {
+  const pool = [0, 0x3ff40000, 0x1034, 0x7f00, 0x1035, 0x7f00, 0x1034, 0x7f00]
+    .map((word, i) => `  0x00007f00000010${(4 * i).toString(16).padStart(2, '0')}:   0x${word.toString(16).padStart(8, '0')}\n`);
+  const listing = (rows) => `Compiled method (c2) 42 2 4 shop.Till::pick (10 bytes)\n[Constant Pool]\n${pool.join('')}[Verified Entry Point]\n${rows}`;
+  const text = `  0x00007f0000001020:   mulsd  -0x28(%rip),%xmm0        # 0x00007f0000001000
+  0x00007f0000001028:   movabs $0x7f0000001008,%rdi
+  0x00007f0000001032:   jmp    *(%rdi)
+  0x00007f0000001034:   ret
+  0x00007f0000001035:   ret
+`;
+  const bytes = '  0x00007f0000001020: f20f 5905 | d8ff ffff | 48bf 0810 | 0000 007f | 0000 ff27 | c3c3\n';
+  for (const rows of [text, bytes]) assert.match(ok(['annotate', saved(listing(rows))]).stdout, /mulsd .*= 1\.25\n.*\n.*jmp .*table of 3/, rows);
+});
+
+test('an arm64 handler whose first byte is zero is found after the zeros that pad the code', () => {
+  const listing = `Compiled method (c1) 42 2 1 shop.Till::size (5 bytes)
+[MachCode]
+  0x0000005500001000: 1f20 03d5 | c003 5fd6 | 0000 0000 | 0000 0000
+[Exception Handler]
+  0x0000005500001010: 00b6 ed97 | c003 5fd6
+[/MachCode]
+`;
+  assert.deepEqual(column(annotate(listing), 'offset'), [0, 4, 16, 20]);
+});

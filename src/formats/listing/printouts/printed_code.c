@@ -1,8 +1,8 @@
 // Turns the rows of one printed function into a block: instructions, jumps and names.
 #include "formats/listing/printouts/printout.h"
 
-#include "base/containers/map.h"
 #include "base/text.h"
+#include "formats/listing/printouts/printed_data.h"
 #include "isa/isa.h"
 
 #include <ctype.h>
@@ -19,14 +19,15 @@ struct converter {
 	struct listing_block block;
 	struct buffer scratch;
 	struct buffer bytes; // From the function's start up to the first that is missing.
-	struct string_map row_of_label, data_of_label;
+	struct string_map row_of_label;
+	data_uses data_uses;
 	uint64_t end; // The address after the last row, or 0 if that is unknown.
 };
 
 // Printers show an arm64 instruction either as bytes, or as one number.
 static void append_bytes(struct buffer *out, const struct printed_row *row, enum arch arch)
 {
-	for (const char *at = row->bytes; at && at != row->text;) {
+	for (const char *at = row->bytes; at;) {
 		size_t digits = strspn(at, "0123456789abcdefABCDEF");
 		if (!digits || digits % 2)
 			break;
@@ -39,21 +40,12 @@ static void append_bytes(struct buffer *out, const struct printed_row *row, enum
 	}
 }
 
-static struct instruction_text text_of(struct printout *printout, const char *text, enum arch arch)
+static struct instruction_text text_of(struct converter *c, const char *text)
 {
-	AUTO_BUFFER struct buffer respelled = {0};
-	if (printout->dialect->respell) {
-		printout->dialect->respell(text, printout->function.variant, arch, &respelled);
-		text = buffer_text(&respelled);
-	}
+	if (c->dialect->respell)
+		text = c->dialect->respell(text, c->function->variant, c->arena);
 	return instruction_text_split(text, &(struct listing_block){.is_addressed = true},
-	                              printout->arena);
-}
-
-bool printout_knows(struct printout *printout, const char *text)
-{
-	return text_is_instruction(text_of(printout, text, ARCH_X86_64).text) ||
-	       text_is_instruction(text_of(printout, text, ARCH_ARM64).text);
+	                              c->arena);
 }
 
 // Whether the bytes hold an aligned nop or ret of arm64, one of which every function has.
@@ -76,20 +68,11 @@ static enum arch vote_on_arch(struct converter *c)
 			lead -= has_arm64_word(c, row);
 			continue;
 		}
-		lead += vote_for_arch(text_of(c->printout, row->text, ARCH_ARM64).text);
+		lead += vote_for_arch(text_of(c, row->text).text);
 		if (abs(lead) >= CLEAR_LEAD || ++voters == MAX_VOTERS)
 			break;
 	}
 	return lead < 0 ? ARCH_ARM64 : ARCH_X86_64;
-}
-
-// Only 32-bit code pushes a 32-bit register, or addresses the stack through esp.
-static bool is_32_bit(const char *text)
-{
-	const char *operand = after_blanks(text + strcspn(text, " \t"));
-	operand += *operand == '%';
-	return strstr(text, "[esp") || strstr(text, "(%esp") ||
-	       (starts_with(text, "push") && operand[0] == 'e' && strlen(operand) == 3);
 }
 
 // The operand that a reference stands for: the number, or else the place in memory.
@@ -121,18 +104,24 @@ static struct printed_names names_in_symbol(struct converter *c, const char *sym
 	return names;
 }
 
-// As many bytes of the labelled data as the instruction loads, or NULL.
-static const char *constant_at(struct converter *c, const char *label, const struct insn *insn)
+// A disassembler's text gives the address of data in a comment, or as an operand.
+static void note_data_use(struct converter *c, const char *text, const char *label,
+                          const struct insn *insn)
 {
-	uint32_t index = label ? string_map_get(&c->data_of_label, label, strlen(label)) : NO_ID;
-	uint32_t operand = 0;
-	while (operand < insn->operand_count && insn->operands[operand].kind != OPERAND_MEMORY)
-		operand++;
-	size_t digits = 2UL * insn->operands[operand < insn->operand_count ? operand : 0].size;
-	if (index == NO_ID || !(insn->traits & INSN_LOAD) || !digits)
-		return NULL;
-	const char *hex = c->function->data.items[index].hex;
-	return strlen(hex) >= digits ? arena_strndup(c->arena, hex, digits) : NULL;
+	struct data_use use = {(uint32_t)c->block.rows.count - 1, label, insn->referenced};
+	bool loads = insn->traits & INSN_LOAD;
+	use.loaded_bytes = loads ? insn->operands[0].size : 0;
+	for (const struct operand *at = insn->operands; at < insn->operands + insn->operand_count;
+	     at++) {
+		if (at->kind == OPERAND_MEMORY && loads)
+			use.loaded_bytes = at->size;
+		else if (at->kind == OPERAND_ADDRESS || (at->kind == OPERAND_IMMEDIATE && !loads))
+			use.address = use.address ?: (uint64_t)at->value;
+	}
+	const char *comment = strstr(text, "# 0x");
+	use.address = comment ? hex_value(comment + strlen("# ")) : use.address;
+	if (c->function->data.count && insn->flow == FLOW_NEXT && (use.label || use.address))
+		vec_push(&c->data_uses, use);
 }
 
 static void add_names(struct converter *c, const struct printed_row *printed, const char *symbol,
@@ -155,9 +144,7 @@ static void add_names(struct converter *c, const struct printed_row *printed, co
 		vec_push(&c->block.references, names.reference);
 	if (names.role.role || names.role.reason)
 		vec_push(&c->block.roles, names.role);
-	const char *constant = constant_at(c, names.data_label, insn);
-	if (constant)
-		vec_push(&c->block.constants, (struct loaded_constant){number, constant});
+	note_data_use(c, printed->text, names.data_label, insn);
 }
 
 static const char *source_of(struct converter *c, const struct printed_row *row)
@@ -171,12 +158,7 @@ static const char *source_of(struct converter *c, const struct printed_row *row)
 }
 
 // What a printer writes for bytes that it could not decode itself, or knows to be data.
-static bool is_no_instruction(const char *text)
-{
-	static const char *const marks[] = {"(bad)",  "<unknown>", ".inst ", ".word ",
-	                                    ".long ", ".short ",   ".byte ", NULL};
-	return after_any_prefix(text, marks);
-}
+static const char no_instruction[] = "{(bad)|<unknown>|.inst |.word |.long |.short |.byte }*";
 
 // `insn` is NULL if the row cannot be read.
 static void add_instruction(struct converter *c, const struct printed_row *printed,
@@ -196,7 +178,7 @@ static void add_instruction(struct converter *c, const struct printed_row *print
 	row->row.follows_gap = printed->follows_gap && number;
 	if (insn)
 		add_names(c, printed, parts.symbol, insn);
-	else if (is_no_instruction(parts.text))
+	else if (matches(parts.text, no_instruction))
 		row->readable = row->ends_function = true;
 	else
 		listing_count_unreadable(c->printout->listing, printed->line_number);
@@ -240,7 +222,7 @@ static void read_rows(struct converter *c)
 		c->end = row->has_address && size ? row->address + size : 0;
 		if (row->is_data)
 			continue;
-		struct instruction_text parts = text_of(c->printout, row->text ?: "", arch);
+		struct instruction_text parts = text_of(c, row->text ?: "");
 		struct insn insn;
 		bool is_read = c->dialect->decodes_bytes
 		                       ? decode_one(c, row, c->scratch.data, c->scratch.size, &insn,
@@ -378,6 +360,7 @@ static void convert(struct converter *c)
 	if (!block->rows.count)
 		return;
 	judge_extent(c);
+	printed_data_link(c->function, &c->data_uses, &c->row_of_label, block, c->arena);
 	if (has_all_bytes && !block->is_cut && block->size == c->bytes.size)
 		block->bytes = arena_copy(c->arena, c->bytes.data, c->bytes.size);
 }
@@ -385,9 +368,10 @@ static void convert(struct converter *c)
 void printed_code_add(struct printout *printout)
 {
 	struct printed_function *function = &printout->function;
+	// Only 32-bit code pushes a 32-bit register, or addresses the stack through esp.
 	vec_each(row, &function->rows)
-		if (row->text && is_32_bit(row->text))
-			printout_refuse_arch(printout, "32-bit x86");
+		if (row->text && matches(row->text, "{*[esp*|*(%esp*|push{l|} {%|}e{?x|si|di|bp}}"))
+			printout_refuse_arch(printout, &(struct fields){.name = "32-bit x86"});
 	struct converter c = {printout, function, printout->dialect, printout->arena};
 	c.block = block_new(function->line_number);
 	c.block.symbol = function->symbol;
@@ -395,9 +379,6 @@ void printed_code_add(struct printout *printout)
 	c.block.is_printout = true;
 	c.block.has_header = function->symbol != NULL;
 	c.block.arch = vote_on_arch(&c);
-	vec_each(data, &function->data)
-		*string_map_slot(&c.data_of_label, data->label, strlen(data->label)) =
-			(uint32_t)(data - function->data.items);
 	if (function->rows.count)
 		convert(&c);
 	if (block_count_readable(&c.block)) {
@@ -410,5 +391,5 @@ void printed_code_add(struct printout *printout)
 	buffer_deinit(&c.scratch);
 	buffer_deinit(&c.bytes);
 	string_map_deinit(&c.row_of_label);
-	string_map_deinit(&c.data_of_label);
+	vec_deinit(&c.data_uses);
 }

@@ -3,78 +3,42 @@
 
 #include "base/text.h"
 #include "formats/text/pasted_text.h"
-#include "isa/isa.h"
 
 #include <ctype.h>
 
-// What gdb's current line, objdump --visualize-jumps and a reader's own marks put around a row.
-static const char *after_art(const char *at)
+struct printed_row *printout_last_row(const struct printout *printout)
 {
-	while (*at && ((uint8_t)*at >= 0x80 || strchr(" \t|/\\-+>=*!',X", *at)))
-		at++;
-	return at;
+	return printout->function.rows.count ? vec_last(&printout->function.rows) : NULL;
 }
 
-bool printed_row_read(const char *line, struct printed_row *out)
+bool printout_has_rows(const struct printout *printout, const struct fields *fields)
 {
-	*out = (struct printed_row){.has_address = true};
-	const char *at = printed_hex(after_art(after_row_mark(line)), &out->address);
-	if (at && starts_with(at, " <"))
-		at = (at = strstr(at, ">:")) ? at + 1 : NULL;
-	if (!at || *at != ':' || (at[1] && !isblank((unsigned char)at[1])))
-		return false;
-	at = after_art(at + 1);
-	out->bytes = raw_bytes_length(at) ? at : NULL;
-	for (size_t length; (length = raw_bytes_length(at));)
-		at = after_blanks(at + length);
-	out->text = at;
-	return true;
+	return printout->function.rows.count;
 }
 
-const char *printed_comment_cut(char *line, const char *mark, struct arena *arena)
+void printout_add_source(struct printout *printout, const struct fields *fields)
 {
-	char *at = strstr(line, mark);
-	if (!at)
-		return NULL;
-	const char *comment = arena_strdup(arena, at);
-	while (at > line && isblank((unsigned char)at[-1]))
-		at--;
-	*at = '\0';
-	return comment;
+	notes_append(&printout->next.before, printout->line, printout->arena);
 }
 
-void printout_add_label(struct printout *printout, const char *label)
+void printout_add_comment(struct printout *printout, const struct fields *fields)
 {
-	notes_append(&printout->next.labels, label, printout->arena);
+	struct printed_row *last = printout_last_row(printout);
+	if (last)
+		notes_append(&last->comments, fields->comment, printout->arena);
 }
 
-void printout_add_source(struct printout *printout, const char *text)
-{
-	notes_append(&printout->next.before, text, printout->arena);
-}
-
-void printout_add_comment(struct printout *printout, const char *text)
-{
-	if (printout->function.rows.count)
-		notes_append(&vec_last(&printout->function.rows)->comments, text, printout->arena);
-}
-
-void printout_add_early_comment(struct printout *printout, const char *text)
-{
-	notes_append(&printout->next.comments, text, printout->arena);
-}
-
-void printout_refuse_arch(struct printout *printout, const char *arch)
+void printout_refuse_arch(struct printout *printout, const struct fields *fields)
 {
 	if (!printout->listing->refusal)
 		printout->listing->refusal =
 			arena_printf(printout->arena,
 		                     "line %u: this listing from %s is of %s code, and jitscope "
 		                     "reads only x86-64 and arm64",
-		                     printout->line_number, printout->dialect->name, arch);
+		                     printout->line_number, printout->dialect->name, fields->name);
 }
 
-void printout_end(struct printout *printout)
+void printout_end(struct printout *printout, const struct fields *fields)
 {
 	if (printout->is_open)
 		printed_code_add(printout);
@@ -96,7 +60,7 @@ void printout_set_mark(struct printout *printout)
 void printout_discard_since_mark(struct printout *printout)
 {
 	struct listing *listing = printout->listing;
-	printout_end(printout);
+	printout_end(printout, NULL);
 	while (listing->blocks.count > printout->mark.blocks)
 		block_deinit(&listing->blocks.items[--listing->blocks.count]);
 	listing->warnings.count = printout->mark.warnings;
@@ -116,32 +80,55 @@ static void open_function(struct printout *printout, const char *symbol, struct 
 
 void printout_begin(struct printout *printout, const char *symbol, struct symbol_name name)
 {
-	printout_end(printout);
+	printout_end(printout, NULL);
 	open_function(printout, symbol, name);
 }
 
-void printout_add_row(struct printout *printout, struct printed_row row)
+void printout_add_row(struct printout *printout, const struct fields *fields)
 {
 	if (!printout->is_open)
 		open_function(printout, NULL, (struct symbol_name){0});
-	const struct printed_row *known = &printout->next;
+	struct printed_row row = printout->next;
 	row.line_number = printout->line_number;
-	row.labels = known->labels;
-	row.before = known->before;
-	row.comments = known->comments;
-	row.follows_gap = known->follows_gap;
-	row.address = row.has_address ? row.address : known->address;
-	row.has_address |= known->has_address;
+	row.has_address |= fields->hex != NULL;
+	row.address = fields->hex ? hex_value(fields->hex) : row.address;
+	row.bytes = fields->bytes;
+	row.text = fields->text;
+	notes_append(&row.comments, fields->comment, printout->arena);
 	vec_push(&printout->function.rows, row);
 	printout->next = (struct printed_row){0};
+}
+
+void printout_add_data(struct printout *printout, struct printed_data data, uint64_t value,
+                       size_t size)
+{
+	for (; data.size < size; value >>= 8)
+		data.bytes[data.size++] = (uint8_t)value;
+	// After a gap, nothing shows what this continues.
+	if (data.label || data.address || !printout->next.follows_gap)
+		vec_push(&printout->function.data, data);
+}
+
+struct reference printed_reference(const char *text, const struct reference_rule *rules,
+                                   struct arena *arena)
+{
+	for (; text && rules->pattern; rules++) {
+		const char *name = rewrite_if(text, rules->pattern, rules->name ?: "", arena);
+		if (name)
+			return (struct reference){.kind = rules->kind,
+			                          .name = rules->name ? name : NULL,
+			                          .noun = rules->noun};
+	}
+	return (struct reference){0};
 }
 
 static const struct listing_dialect *claimant(const struct listing_dialect *const *dialects,
                                               const char *line)
 {
 	for (; dialects && *dialects; dialects++)
-		if ((*dialects)->claims(line))
-			return *dialects;
+		for (const char *const *sign = (*dialects)->signs; *sign; sign++)
+			if (matches(line, *sign))
+				return *dialects;
 	return NULL;
 }
 
@@ -219,20 +206,34 @@ struct printer_evidence printer_of(const char *text, size_t size)
 	                                 .other_line_number = found.line_number};
 }
 
-// Inside a function every line counts. Around functions there is prose, and the program's output.
-static void read_line(struct printout *printout, char *line)
+static bool read_by_rules(struct printout *printout)
 {
-	struct printed_row row;
+	for (const struct line_rule *rule = printout->dialect->lines; rule->pattern; rule++) {
+		struct fields fields;
+		if (!match_fields(printout->line, rule->pattern, printout->arena, &fields) ||
+		    (rule->applies && !rule->applies(printout, &fields)))
+			continue;
+		if (rule->read)
+			rule->read(printout, &fields);
+		return true;
+	}
+	return false;
+}
+
+// Inside a function every line counts. Around functions there is prose, and the program's output.
+static void read_line(struct printout *printout)
+{
+	const char *line = printout->line;
 	if (line_is_filler(line)) {
 		if (printout->function.rows.count)
-			printout_end(printout);
+			printout_end(printout, NULL);
 		printout->state = printout->is_open ? printout->state : 0;
 	} else if (text_is_gap(line)) {
 		printout->next.follows_gap = true;
 		printout->next.has_address = false;
-	} else if (!printout->dialect->read_line(printout, line) &&
+	} else if (!read_by_rules(printout) &&
 	           (printout->function.rows.count ||
-	            text_is_instruction(printed_row_read(line, &row) ? row.text : line))) {
+	            matches(line, "{" ROW_ADDRESS "{$spaced_bytes|}|}$instruction"))) {
 		listing_count_unreadable(printout->listing, printout->line_number);
 	}
 }
@@ -252,9 +253,10 @@ void printout_read(struct listing *listing, const struct listing_dialect *dialec
 		char *copy = arena_strndup(printout.arena, line.text, length);
 		printout.line_number = (uint32_t)line.number;
 		printout.is_indented = isblank((unsigned char)*copy);
-		read_line(&printout, copy + strspn(copy, " \t"));
+		printout.line = after_blanks(copy);
+		read_line(&printout);
 	}
-	printout_end(&printout);
+	printout_end(&printout, NULL);
 	size_t rows = 0, readable = 0;
 	for (size_t i = first_block; i < listing->blocks.count; i++) {
 		rows += listing->blocks.items[i].rows.count;
@@ -263,5 +265,5 @@ void printout_read(struct listing *listing, const struct listing_dialect *dialec
 	// The few rows that did parse are look-alikes, such as 32-bit Arm's branches.
 	printout.line_number = (uint32_t)listing->unreadable.first;
 	if (readable * 2 < rows)
-		printout_refuse_arch(&printout, "another processor's");
+		printout_refuse_arch(&printout, &(struct fields){.name = "another processor's"});
 }

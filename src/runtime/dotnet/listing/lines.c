@@ -1,4 +1,4 @@
-// Tells the lines of a labelled listing apart: headings, labels, rows, data and the last line.
+// The lines of .NET's listings: headings, labels, rows, data and the last line.
 //
 // The bytes of DOTNET_JitDisasmWithCodeBytes give only sizes: they are printed before forward jumps
 // are patched.
@@ -7,116 +7,73 @@
 
 #include "base/text.h"
 
-#include <ctype.h>
-
-static const char jit_heading[] = "; Assembly listing for method ",
-		  total[] = "; Total bytes of code";
-static const char digits[] = "0123456789", upper_hex[] = "0123456789ABCDEF";
+#define HEADING "; Assembly listing for method "
+#define TOTAL "; Total bytes of code"
+#define TEXT "$text{ |}{$comment={;*|//*}|}"
+#define DATA "{$name={RWD$number} |}"
 
 // As a recording spells them.
-static const struct respelling tiers[] = {
-	{"Tier0-FullOpts", "Optimized"},
-	{"Tier0-MinOpts", "MinOptJitted"},
-	{"Tier0", "QuickJitted"},
-	{"Instrumented Tier0", "InstrumentedTier"},
-	{"Instrumented Tier1", "InstrumentedTierOptimized"},
-	{"Tier1-OSR", "OptimizedTier1OSR"},
-	{"Tier1", "OptimizedTier1"},
-	{"FullOpts", "Optimized"},
-	{"MinOpts", "MinOptJitted"},
+static const struct rewrite tiers[] = {
+	{"* ({Tier0-|}FullOpts)*", "Optimized"},
+	{"* ({Tier0-|}MinOpts)*", "MinOptJitted"},
+	{"* (Tier0)*", "QuickJitted"},
+	{"* (Instrumented Tier0)*", "InstrumentedTier"},
+	{"* (Instrumented Tier1)*", "InstrumentedTierOptimized"},
+	{"* (Tier1-OSR)*", "OptimizedTier1OSR"},
+	{"* (Tier1)*", "OptimizedTier1"},
 	{NULL},
 };
 
-// The JIT's "G_M000_IG02", BenchmarkDotNet's "M00_L01" or SharpLab's "L001a".
-size_t dotnet_label_length(const char *text)
-{
-	if (*text == 'L')
-		return strspn(text + 1, "0123456789abcdef") == 4 ? 5 : 0;
-	const char *at = after_any_prefix(text, (const char *const[]){"G_M", "M", NULL});
-	if (!at || !isdigit((unsigned char)*at))
-		return 0;
-	at = after_any_prefix(at + strspn(at, digits), (const char *const[]){"_IG", "_L", NULL});
-	return at ? (size_t)(at - text) + strspn(at, digits) : 0;
-}
-
-// Its length, if the line starts with a label and its colon.
-static size_t defined_label(const char *line)
-{
-	size_t length = dotnet_label_length(line);
-	return line[length] == ':' ? length : 0;
-}
-
-// "## .NET 8.0.8 (8.0.824.36612), X64 RyuJIT AVX2".
-static bool is_job_title(const char *line)
-{
-	return starts_with(line, "## .NET") && strstr(line, "JIT");
-}
-
-// "4883EC28  sub rsp, 40". Without a letter, the first word could be a count of samples.
-static bool has_code_bytes(const char *line)
-{
-	size_t length = strspn(line, upper_hex);
-	return length % 2 == 0 && length > strspn(line, digits) && line[length] == ' ' &&
-	       !starts_with(line, "0000") && text_is_instruction(line + length);
-}
-
-static bool claims(const char *line)
-{
-	size_t label = defined_label(line);
-	if (label)
-		return *line != 'L' || text_is_instruction(line + label + 1);
-	return starts_with(line, jit_heading) || starts_with(line, total) || has_code_bytes(line) ||
-	       (starts_with(line, "; Method ") && strchr(line, '(')) ||
-	       (is_job_title(line) && !strstr(line, "bit "));
-}
-
-static void begin_method(struct printout *printout, const char *symbol, struct function_name id)
-{
-	struct symbol_name name = {.function = id};
-	for (const char *at = symbol; (at = strstr(at, " (")); at += 2)
-		name.tier = respelling_of(tiers, at + 2, strcspn(at + 2, ")")) ?: name.tier;
-	printout_begin(printout, symbol, name);
-	printout->function.counts_from_start = true;
-}
+static const struct rewrite other_processors[] = {
+	{"*{ X86 | x86 |32bit}*", "32-bit x86"},
+	{"* {ARM|Arm} *", "32-bit Arm"},
+	{"*{LOONGARCH|LoongArch}*", "LoongArch"},
+	{"*{RISCV|RiscV}*", "RISC-V"},
+	{NULL},
+};
 
 // Disasmo may leave the class out.
-static struct function_name jit_name(const char *symbol, struct arena *arena)
+static struct function_name method_named(const char *symbol, struct arena *arena)
 {
 	struct function_name id = dotnet_listed_method(symbol, arena);
 	id.name = id.name ?: arena_strndup(arena, symbol, strcspn(symbol, "( "));
+	id.runtime = &dotnet_runtime;
 	return id;
 }
 
+static void begin_method(struct printout *printout, const struct fields *fields)
+{
+	struct symbol_name name = {.function = method_named(fields->name, printout->arena),
+	                           .tier = rewrite(fields->name, tiers, printout->arena)};
+	printout_begin(printout, fields->name, name);
+	printout->function.counts_from_start = true;
+	if (fields->comment && !strchr(fields->name, ':'))
+		printout->function.variant = SPELLING_MASM;
+}
+
 // The state counts the JIT's methods that have begun and not ended.
-static void read_jit_heading(struct printout *printout, const char *symbol)
+static void begin_jit_method(struct printout *printout, const struct fields *fields)
 {
 	if (!printout->state++) {
-		printout_end(printout);
+		printout_end(printout, fields);
 		printout_set_mark(printout);
 	}
-	begin_method(printout, symbol, jit_name(symbol, printout->arena));
+	begin_method(printout, fields);
 }
 
-// BenchmarkDotNet's "; Type.Method(Int32)", and SharpLab's, which is no comment. Lines of source
-// can have this shape too, but they are indented.
-static bool read_plain_heading(struct printout *printout, const char *line)
+// BenchmarkDotNet's "; Type.Method(Int32)", and SharpLab's, which is no comment. A line of source
+// can have this shape too, but it comes inside a method.
+static bool is_plain_heading(const struct printout *printout, const struct fields *fields)
 {
-	bool is_comment = starts_with(line, "; ");
-	const char *symbol = line + (is_comment ? 2 : 0);
-	if (printout->state || !ends_with(line, ")") || isblank((unsigned char)*symbol) ||
-	    (is_comment && printout->is_open && !printout->function.rows.count))
-		return false;
-	struct function_name id = dotnet_listed_method(symbol, printout->arena);
-	if (!id.name || memchr(symbol, ' ', strcspn(symbol, "[(")) ||
-	    (is_comment && printout->function.rows.count && printout->function.symbol))
-		return false;
-	begin_method(printout, symbol, id);
-	printout->function.variant =
-		is_comment && !strchr(symbol, ':') ? SPELLING_MASM : SPELLING_JIT;
-	return true;
+	const struct printed_function *open = &printout->function;
+	bool is_inside = printout->is_open && (open->symbol || !open->rows.count);
+	return !printout->state && !(fields->comment && is_inside) &&
+	       !matches(printout->line, ";  *") &&
+	       !memchr(fields->name, ' ', strcspn(fields->name, "[(")) &&
+	       dotnet_listed_method(fields->name, printout->arena).name;
 }
 
-static void read_total(struct printout *printout, const char *line)
+static void end_method(struct printout *printout, const struct fields *fields)
 {
 	struct printed_function *function = &printout->function;
 	// The end of a method that is not the open one shows that two threads printed at once.
@@ -130,188 +87,187 @@ static void read_total(struct printout *printout, const char *line)
 		return;
 	}
 	// A checked JIT names the method again, which is all that the hunks of a diff may show.
-	const char *symbol = strstr(line, " for method ");
-	if (symbol && !function->symbol) {
-		function->name.function =
-			jit_name(symbol + strlen(" for method "), printout->arena);
-		function->name.function.runtime = &dotnet_runtime;
-	}
-	function->size = strtoull(line + strcspn(line, digits), NULL, 10);
-	printout_end(printout);
+	if (fields->name && !function->symbol)
+		function->name.function = method_named(fields->name, printout->arena);
+	function->size = fields->number ? strtoull(fields->number, NULL, 10) : 0;
+	printout_end(printout, fields);
 }
 
-static void read_target_processor(struct printout *printout, const char *line)
+static void read_processor(struct printout *printout, const struct fields *fields)
 {
-	static const struct respelling others[] = {{" X86 ", "32-bit x86"},
-	                                           {"32bit", "32-bit x86"},
-	                                           {" ARM ", "32-bit Arm"},
-	                                           {"LOONGARCH", "LoongArch"},
-	                                           {"RISCV", "RISC-V"}};
-	for (size_t i = 0; i < COUNT_OF(others); i++)
-		if (strcasestr(line, others[i].printed))
-			printout_refuse_arch(printout, others[i].usual);
+	const char *other = rewrite(printout->line, other_processors, printout->arena);
+	if (other)
+		printout_refuse_arch(printout, &(struct fields){.name = other});
+	if (*printout->line == '#')
+		printout_end(printout, fields);
 }
 
-// "RWD00 dq 3FE0000000000000h, ..." and the lines that go on from it.
-static bool read_data(struct printout *printout, char *line)
+// "dd 00000031h ; case G_M000_IG04", or "dd G_M000_IG04 - G_M000_IG02" in a diffable listing.
+static void add_case(struct printout *printout, const struct fields *fields)
 {
-	enum {
-		MAX_DIGITS = 128 // Those of the widest vector.
-	};
-	size_t label = starts_with(line, "RWD") ? 3 + strspn(line + 3, digits) : 0;
-	const char *at = after_blanks(line + label);
-	if (*at != 'd' || !at[1] || !strchr("bwdq", at[1]) || !isblank((unsigned char)at[2]))
-		return false;
-	struct printed_function *function = &printout->function;
-	if (label)
-		vec_push(&function->data,
-		         (struct printed_data){arena_strndup(printout->arena, line, label), ""});
-	if (!function->data.count || (!label && printout->next.follows_gap))
-		return true;
-	int size = 1 << strcspn("bwdq", (char[]){at[1], '\0'});
-	const char **hex = &vec_last(&function->data)->hex;
+	printout_add_data(printout,
+	                  (struct printed_data){fields->name, .destination = fields->detail}, 0, 0);
+}
+
+// "dq 3FE0000000000000h, ...".
+static void add_constants(struct printout *printout, const struct fields *fields)
+{
+	struct printed_data data = {fields->name};
 	uint64_t number;
-	for (at += 2; strlen(*hex) < MAX_DIGITS && (at = printed_hex(after_blanks(at), &number));
-	     at += strspn(at, "h,"))
-		for (int i = 0; i < size; i++)
-			*hex = arena_printf(printout->arena, "%s%02x", *hex,
-			                    (uint8_t)(number >> 8 * i));
-	return true;
+	for (const char *at = fields->text; (at = printed_hex(at, &number)); data.label = NULL) {
+		printout_add_data(printout, data, number, 1U << strcspn("bwdq", fields->word));
+		at += strspn(at, "h, \t");
+	}
 }
 
 // A loop in a prolog has no label: "jne SHORT -5 instr" counts from the next row, and arm64's
 // "bge pc-16 (-4 instructions)" from its own.
 static const char *label_prolog_loop(struct printout *printout, const char *text)
 {
-	const char *unit = strstr(text, " instr"), *minus = strrchr(text, '-');
-	if (!unit || !minus)
+	struct fields loop;
+	if (!match_fields(text, "$text{$detail={pc-* (}|}-$number instr*", printout->arena, &loop))
 		return text;
-	const char *operand = strstr(text, "pc-");
-	size_t back = strtoul(minus + 1, NULL, 10) - !operand,
-	       count = printout->function.rows.count;
+	size_t back = strtoul(loop.number, NULL, 10) - !loop.detail;
+	size_t count = printout->function.rows.count;
 	if (!back || back > count)
 		return text;
 	const char *label = arena_printf(printout->arena, "prolog_loop_%zu", count - back);
 	notes_append(&printout->function.rows.items[count - back].labels, label, printout->arena);
-	return arena_printf(printout->arena, "%.*s%s", (int)((operand ?: minus) - text), text,
-	                    label);
+	return arena_printf(printout->arena, "%s%s", loop.text, label);
 }
 
-// Takes off what may stand before the text: a checked JIT's "IN0001:", an offset or an address, and
-// the bytes.
-static struct printed_row read_columns(struct printout *printout, const char *at)
+// Outside a method, only a known instruction starts one. Inside, a row is whatever is no sentence.
+static bool is_row(const struct printout *printout, const struct fields *fields)
 {
-	struct printed_row row = {0};
-	bool is_numbered =
-		starts_with(at, "IN") && strspn(at + 2, "0123456789abcdef") == 4 && at[6] == ':';
-	at = is_numbered ? after_blanks(at + 7) : at;
-	size_t length = strspn(at, "0123456789ABCDEFabcdef");
-	const char *next = after_blanks(at + length);
-	bool is_address = is_numbered || strspn(next, upper_hex) ||
-	                  printout->function.variant == SPELLING_MASM ||
-	                  (length == 16 && starts_with(at, "0000"));
-	if (length >= 6 && next > at + length && isdigit((unsigned char)*at) && is_address) {
-		row.has_address = printed_hex(at, &row.address) != NULL;
-		at = next;
-	}
-	length = strspn(at, upper_hex);
-	if (length && isblank((unsigned char)at[length])) {
-		row.bytes = arena_strndup(printout->arena, at, length);
-		at = after_blanks(at + length);
-	}
-	row.text = at;
-	return row;
-}
-
-static bool may_be_row(struct printout *printout, const struct printed_row *row)
-{
-	const char *text = row->text;
-	size_t first = strspn(text, "abcdefghijklmnopqrstuvwxyz0123456789._");
+	const char *text = fields->text;
 	if (!printout->is_open && !printout->next.labels)
-		return printout_knows(printout, text);
+		return text_is_instruction(dotnet_respell(
+			text, dotnet_spelling_of(text, SPELLING_JIT), printout->arena));
+	size_t first = strspn(text, "abcdefghijklmnopqrstuvwxyz0123456789._");
 	return !strcmp(text, "(bad)") ||
-	       (islower((unsigned char)*text) &&
-	        (!text[first] || isblank((unsigned char)text[first])) &&
-	        (printout->is_indented || row->bytes || !ends_with(text, ".")));
+	       (*text >= 'a' && *text <= 'z' && strchr(" \t", text[first]) &&
+	        (printout->is_indented || fields->bytes || !ends_with(text, ".")));
 }
 
-static bool read_row(struct printout *printout, char *line)
+// Without bytes after it, only BenchmarkDotNet's long number is an address, and not the bytes.
+static bool is_masm_row(const struct printout *printout, const struct fields *fields)
+{
+	return printout->function.variant == SPELLING_MASM && is_row(printout, fields);
+}
+
+static void add_row(struct printout *printout, const struct fields *fields)
 {
 	struct printed_function *function = &printout->function;
-	char *mark = line + strcspn(line, ";");
-	const char *comment = printed_comment_cut(
-		line, memmem(line, (size_t)(mark - line), "//", 2) ? "//" : ";", printout->arena);
-	struct printed_row row = read_columns(printout, line);
-	if (starts_with(row.text, "align") && (!row.text[5] || strstr(row.text, "[0 bytes")))
-		return true;
-	// Only MASM's syntax has no blank after the comma that follows the first operand.
-	const char *comma = row.text + strcspn(row.text, ",({");
-	if (*comma == ',' && !dotnet_listed_callee(row.text))
-		function->variant = comma[1] == ' ' ? SPELLING_JIT : SPELLING_MASM;
-	if (!may_be_row(printout, &row))
-		return false;
-	function->counts_from_start &= !row.has_address || row.address <= UINT32_MAX;
+	function->variant = dotnet_spelling_of(fields->text, function->variant);
+	function->counts_from_start &= !fields->hex || hex_value(fields->hex) <= UINT32_MAX;
+	struct fields row = *fields;
 	row.text = label_prolog_loop(printout, row.text);
-	struct printed_row *last = function->rows.count ? vec_last(&function->rows) : NULL;
-	if (last && !strcmp(last->text, "lock")) {
-		last->text = arena_printf(printout->arena, "lock %s", row.text);
-		if (last->bytes && row.bytes)
-			last->bytes =
-				arena_printf(printout->arena, "%s %s", last->bytes, row.bytes);
-	} else {
-		printout_add_row(printout, row);
+	struct printed_row *last = printout_last_row(printout);
+	if (!last || strcmp(last->text, "lock") != 0) {
+		printout_add_row(printout, &row);
+		return;
 	}
-	printout_add_comment(printout, comment);
-	return true;
+	last->text = arena_printf(printout->arena, "lock %s", row.text);
+	if (last->bytes && row.bytes)
+		last->bytes = arena_printf(printout->arena, "%s %s", last->bytes, row.bytes);
+	notes_append(&last->comments, row.comment, printout->arena);
 }
 
 // SharpLab's labels are offsets, and each has its row on the same line.
-static bool read_label(struct printout *printout, char *line, size_t length)
+static void add_label(struct printout *printout, const struct fields *fields)
 {
-	const char *offset = strstr(line, "offset=");
-	offset = *line == 'L' ? line + 1 : offset ? offset + strlen("offset=") : NULL;
-	if (offset && printed_hex(offset, &printout->next.address))
+	if (fields->hex) {
+		printout->next.address = hex_value(fields->hex);
 		printout->next.has_address = printout->function.counts_from_start = true;
-	line[length] = '\0';
-	printout_add_label(printout, line);
-	char *rest = line + length + 1;
-	return *line != 'L' || read_row(printout, rest + strspn(rest, " \t"));
-}
-
-static bool read_line(struct printout *printout, char *line)
-{
-	// Another thread may break into the middle of a line.
-	const char *heading = strstr(line, jit_heading), *end = strstr(line, total);
-	if (heading) {
-		read_jit_heading(printout, heading + strlen(jit_heading));
-	} else if (end) {
-		read_total(printout, end);
-	} else if (starts_with(line, "; Method ") && claims(line)) {
-		line += strlen("; Method ");
-		begin_method(printout, line, jit_name(line, printout->arena));
-	} else if (defined_label(line)) {
-		return read_label(printout, line, defined_label(line));
-	} else if (starts_with(line, "; Emitting ")) {
-		read_target_processor(printout, line);
-	} else if (starts_with(line, "## ") || starts_with(line, "Unwind Info:")) {
-		printout_end(printout);
-		read_target_processor(printout, is_job_title(line) ? line : "");
-	} else if (read_plain_heading(printout, line)) {
-		return true;
-	} else if (*line != ';') {
-		return read_data(printout, line) || read_row(printout, line);
-	} else if (printout->function.symbol && !strchr(printout->function.symbol, ':') &&
-	           line[1] != ';') {
-		printout_add_source(printout, after_blanks(line + 1)); // BenchmarkDotNet's C#.
 	}
-	return true;
+	notes_append(&printout->next.labels, fields->name, printout->arena);
+	if (fields->text)
+		add_row(printout, fields);
 }
 
-const struct listing_dialect dotnet_labelled_listing = {
+// Only BenchmarkDotNet, whose names have no colon, puts the C# in comments.
+static void add_source(struct printout *printout, const struct fields *fields)
+{
+	if (printout->function.symbol && !strchr(printout->function.symbol, ':'))
+		notes_append(&printout->next.before, fields->text, printout->arena);
+}
+
+// Another thread may break into the middle of a line with a heading or a total.
+static const struct line_rule labelled_lines[] = {
+	{"*" HEADING "$name", begin_jit_method},
+	{"*" TOTAL "{:|}{ $number|}{* for method $name|*}", end_method},
+	{"; Method $name={*(*}", begin_method},
+	{"$name={" DOTNET_LABEL "}:{*offset=$hex*|*}", add_label},
+	{"$name={L$hex={????}}:{ |}" TEXT, add_label},
+	{"{; Emitting |## .NET*JIT}*", read_processor},
+	{"{## |Unwind Info:}*", printout_end},
+	{"{$comment={; }|}$name={*)}", begin_method, is_plain_heading},
+	{";{;*|}", NULL},
+	{";{ |}$text", add_source},
+	{DATA "d{d|q} {$hexh ; case |}$detail={" DOTNET_LABEL "}*", add_case},
+	{DATA "d$word={b|w|d|q} $text", add_constants},
+	{"{IN????: |}{$hex |}{$BYTES |}align{| [0 bytes*| ;*}", NULL},
+	{"IN????: {$hex={??????} |}{$BYTES |}" TEXT, add_row, is_row}, // From a checked JIT.
+	{"$hex $BYTES " TEXT, add_row, is_row},
+	{"$hex={0000????????????} " TEXT, add_row, is_row},
+	{"$address " TEXT, add_row, is_masm_row},
+	{"{$BYTES |}" TEXT, add_row, is_row},
+	{NULL},
+};
+
+static const struct listing_dialect labelled = {
 	.name = "BenchmarkDotNet or .NET's JitDisasm",
+	// Code bytes without a letter among them could be a count of samples.
+	.signs = SIGNS(HEADING "*", TOTAL "*", "; Method *(*", DOTNET_LABEL ":*",
+                       "L????:$instruction", "## .NET*, {X64|X86|Arm64|Arm} *JIT*",
+                       "{$number|}{A|B|C|D|E|F}{$BYTES|?$BYTES|?|} $instruction"),
 	.runtime = &dotnet_runtime,
-	.claims = claims,
-	.read_line = read_line,
+	.lines = labelled_lines,
 	.respell = dotnet_respell,
 	.read_names = dotnet_read_listed_names,
 };
+
+// The layout of the Windows debuggers, which BenchmarkDotNet used before version 0.12.1. An address
+// is "00007ffd`6a3c1450", or "04a10450" in a 32-bit process.
+
+static void add_debugger_row(struct printout *printout, const struct fields *fields)
+{
+	struct fields row = *fields;
+	row.hex = arena_printf(printout->arena, "%s%s", fields->word, fields->hex);
+	printout_add_row(printout, &row);
+}
+
+static bool names_method(const struct printout *printout, const struct fields *fields)
+{
+	return dotnet_listed_method(fields->name, printout->arena).name;
+}
+
+static void begin_debugger_method(struct printout *printout, const struct fields *fields)
+{
+	begin_method(printout, fields);
+	printout->function.counts_from_start = false;
+}
+
+static void refuse_32_bit(struct printout *printout, const struct fields *fields)
+{
+	printout_refuse_arch(printout, &(struct fields){.name = "32-bit x86"});
+}
+
+static const struct line_rule debugger_lines[] = {
+	{"$word={????????}`$hex $bytes $text", add_debugger_row},
+	{"????????`$hex $name", begin_debugger_method, names_method},
+	{"???????? $bytes $text", refuse_32_bit},
+	{"{;|## |IL_}*", NULL},
+	{NULL},
+};
+
+static const struct listing_dialect debugger = {
+	.name = "an older BenchmarkDotNet or a Windows debugger",
+	// A perf map's lines have this shape too, but no instruction for a name.
+	.signs = SIGNS("????????{`$hex|} $bytes $instruction"),
+	.runtime = &dotnet_runtime,
+	.lines = debugger_lines,
+	.decodes_bytes = true,
+};
+
+const struct listing_dialect *const dotnet_dialects[] = {&labelled, &debugger, NULL};

@@ -3,37 +3,33 @@
 
 #include "base/text.h"
 
-static const struct respelling type_arguments[] = {
-	{"bool", "System.Boolean"},  {"char", "System.Char"},
-	{"sbyte", "System.SByte"},   {"ubyte", "System.Byte"},
-	{"byte", "System.Byte"},     {"short", "System.Int16"},
-	{"ushort", "System.UInt16"}, {"int", "System.Int32"},
-	{"uint", "System.UInt32"},   {"long", "System.Int64"},
-	{"ulong", "System.UInt64"},  {"nint", "System.IntPtr"},
-	{"nuint", "System.UIntPtr"}, {"float", "System.Single"},
-	{"double", "System.Double"}, {NULL},
+// The JIT's words for types, which a recording spells out among type arguments.
+static const struct rewrite jit_spellings[] = {
+	{"bool", "System.Boolean"},
+	{"char", "System.Char"},
+	{"sbyte", "System.SByte"},
+	{"{u|}byte", "System.Byte"},
+	{"short", "System.Int16"},
+	{"ushort", "System.UInt16"},
+	{"int", "System.Int32"},
+	{"uint", "System.UInt32"},
+	{"long", "System.Int64"},
+	{"ulong", "System.UInt64"},
+	{"nint", "System.IntPtr"},
+	{"nuint", "System.UIntPtr"},
+	{"float", "System.Single"},
+	{"double", "System.Double"},
+	{":", "::"},
+	{NULL},
 };
 
 // "Type`1[int]:Method(long):long:this" becomes "Type`1[System.Int32]::Method" and "(long)".
 static struct function_name jit_method(const char *text, struct arena *arena)
 {
-	AUTO_BUFFER struct buffer name = {0};
-	const char *at = text;
-	while (*at && *at != '(') {
-		size_t length = MAX_OF(strcspn(at, "[],:("), 1);
-		const char *usual = at > text && strchr("[,", at[-1])
-		                            ? respelling_of(type_arguments, at, length)
-		                            : NULL;
-		if (usual || *at == ':')
-			buffer_puts(&name, usual ? usual : "::");
-		else
-			buffer_append(&name, at, length);
-		at += length;
-	}
-	const char *close = strchr(at, ')');
-	return (struct function_name){.name = arena_strdup(arena, buffer_text(&name)),
-	                              .signature = close ? arena_copy_range(arena, at, close + 1)
-	                                                 : NULL};
+	const char *name = arena_strndup(arena, text, strcspn(text, "("));
+	return (struct function_name){
+		.name = rewrite_words(name, jit_spellings, arena),
+		.signature = rewrite_if(text + strlen(name), "$text={*)}*", "$text", arena)};
 }
 
 // A recording writes "[[Type, Assembly]]" as "[Type]". `dot` becomes "::", and may be NULL.
@@ -106,58 +102,46 @@ const char *dotnet_listed_callee(const char *text)
 	return is_callee(at) ? at : NULL;
 }
 
-static struct function_name callee_named(const char *name, struct arena *arena)
-{
-	if (starts_with(name, "CORINFO_"))
-		return (struct function_name){
-			.name = arena_strndup(arena, name, strcspn(name, "] "))};
-	return dotnet_listed_method(name, arena);
-}
+// BenchmarkDotNet names a handle in the operand.
+static const struct reference_rule handles[] = {
+	{"*[MT_$name]", REFERENCE_CLASS, "$name"},
+	{"*{ |,}MT_$name", REFERENCE_CLASS, "$name"},
+	{"*offset {MD_|}$name", REFERENCE_METHOD, "$name"},
+	{NULL},
+};
 
-// The JIT's comment on a number is "'text'" or a class. People's own comments have blanks.
-static struct reference reference_in(const char *comment, struct arena *arena)
-{
-	if (*comment == '\'' && comment[1] && ends_with(comment, "'"))
-		return (struct reference){
-			.kind = REFERENCE_STRING,
-			.name = arena_strndup(arena, comment + 1, strlen(comment) - 2)};
-	if (starts_with(comment, "data for "))
-		return (struct reference){
-			.kind = REFERENCE_STATIC,
-			.name = jit_method(comment + strlen("data for "), arena).name};
-	bool is_class = !strpbrk(comment, " :(") && strchr(comment, '.');
-	return (struct reference){.kind = REFERENCE_CLASS,
-	                          .name = is_class ? jit_method(comment, arena).name : NULL};
-}
+// The JIT names a number in a comment. People's own comments have blanks.
+static const struct reference_rule numbers[] = {
+	{"'$name={*}'", REFERENCE_STRING, "$name"},
+	{"data for $name", REFERENCE_STATIC, "$name"},
+	{"*{ |:|(}*", REFERENCE_CLASS, NULL},
+	{"$name={*.*}", REFERENCE_CLASS, "$name"},
+	{NULL},
+};
 
 void dotnet_read_listed_names(const struct printed_row *row, const struct insn *insn,
                               struct arena *arena, struct printed_names *out)
 {
 	static const char *const marks[] = {"// code for ", "// ", "; ", NULL};
 	const char *comment = row->comments ? after_any_prefix(row->comments, marks) : NULL;
-	const char *data = strstr(row->text, "@RWD"), *handle = strstr(row->text, "offset ");
+	struct reference *found = &out->reference;
+	out->data_label = rewrite_if(row->text, "*@$name={RWD$number}]*", "$name", arena);
 	if (insn->flow != FLOW_NEXT) {
-		const char *name = dotnet_listed_callee(row->text);
-		if (name || (comment && is_callee(comment)))
-			out->target = callee_named(name ?: comment, arena);
-	} else if (data) {
-		out->data_label = arena_strndup(arena, data + 1, strcspn(data + 1, "]"));
-	} else if (strstr(row->text, "MT_") && !strchr(row->text, '(')) {
-		const char *name = strstr(row->text, "MT_") + strlen("MT_");
-		size_t length = strlen(name) -
-		                (name - 4 >= row->text && name[-4] == '[' && ends_with(name, "]"));
-		out->reference = (struct reference){
-			.kind = REFERENCE_CLASS,
-			.name = without_assemblies(name, name + length, NULL, arena)};
-	} else if (handle) {
-		handle += strlen("offset ");
-		out->reference = (struct reference){
-			.kind = REFERENCE_METHOD,
-			.name = benchmark_method(handle + (starts_with(handle, "MD_") ? 3 : 0),
-		                                 arena)
-		                        .name};
-	} else if (comment && insn->operand_count == 2 &&
-	           insn->operands[1].kind == OPERAND_IMMEDIATE && strstr(row->text, "0x")) {
-		out->reference = reference_in(comment, arena);
+		const char *callee = dotnet_listed_callee(row->text);
+		callee = callee ?: comment && is_callee(comment) ? comment : NULL;
+		if (callee && starts_with(callee, "CORINFO_"))
+			out->target.name = arena_strndup(arena, callee, strcspn(callee, "] "));
+		else if (callee)
+			out->target = dotnet_listed_method(callee, arena);
+	} else if ((*found = printed_reference(row->text, handles, arena)).name) {
+		found->name = found->kind == REFERENCE_METHOD
+		                      ? benchmark_method(found->name, arena).name
+		                      : without_assemblies(found->name, strchr(found->name, '\0'),
+		                                           NULL, arena);
+	} else if (insn->operand_count == 2 && insn->operands[1].kind == OPERAND_IMMEDIATE &&
+	           strstr(row->text, "0x")) {
+		*found = printed_reference(comment, numbers, arena);
+		if (found->name && found->kind != REFERENCE_STRING)
+			found->name = jit_method(found->name, arena).name;
 	}
 }
