@@ -1,4 +1,6 @@
-// Makes Bun's engine, JavaScriptCore, write a jitdump.
+// Makes Bun's engine, JavaScriptCore, write a jitdump. Bun 1.3.11 passes each BUN_JSC_ variable on
+// as an option of the engine. The dump is written by Source/JavaScriptCore/assembler/PerfLog.cpp
+// (WebKit at 06dcb620).
 #include "formats/perf/spool.h"
 #include "record/preload/ending.h"
 #include "record/preload/imports.h"

@@ -31,7 +31,8 @@ __attribute__((constructor)) static void configure_deno(int argc, char **argv)
 	    !user_lacks_flag(argv, "--prof") || !user_lacks_flag(argv, "--log-") ||
 	    !user_lacks_flag(argv, "--logfile"))
 		return;
-	// Deno parts flags at commas, and stops at one that its V8 does not know.
+	// Deno splits the flags at commas, and exits at one that its V8 does not know
+	// (cli/util/v8.rs, Deno 2.8).
 	const char *directory = spool_usable_directory();
 	if (!directory || strchr(directory, ',') || !program_has_text("perf_prof_path"))
 		return;
