@@ -14,10 +14,15 @@ import { dotnet, inSource, jitscope, NODE_FLAGS, samply, workload } from './tool
 
 const RATE = ['-g', '-F', '9999'];
 const PERF_RECORD = ['perf', 'record', '-k', 'mono', ...RATE];
-// Writes a profiler's own peak memory after its program has exited to the file `peak`, in KiB.
+// Writes the peak memory of a profiler and its children, after its program has exited, to the file `peak`, in KiB.
 const NOTING_PEAK = ['bash', '-c', `"$@" & profiler=$!; exec 3<> <(:); peak=0
-  while status=$(<"/proc/$profiler/status") && [[ $status =~ VmRSS:[[:space:]]*([0-9]+) ]]; do
-    if [[ -e exited ]] && ((BASH_REMATCH[1] > peak)); then peak=\${BASH_REMATCH[1]}; fi
+  until [[ -e exited || ! -e /proc/$profiler/exe ]]; do read -rt 0.01 -u 3; done
+  while [[ -e /proc/$profiler/exe ]]; do
+    total=0
+    for pid in $profiler $(cat /proc/"$profiler"/task/*/children); do
+      [[ $(<"/proc/$pid/status") =~ VmRSS:[[:space:]]*([0-9]+) ]] && ((total += BASH_REMATCH[1]))
+    done
+    ((peak = total > peak ? total : peak))
     read -rt 0.01 -u 3
   done 2>/dev/null
   echo "$peak" >peak; wait "$profiler"`, 'bash'];

@@ -21,6 +21,9 @@ foreach(source ${unit_tests})
   set_tests_properties(${test} PROPERTIES LABELS "unit;quick" TIMEOUT 600)
 endforeach()
 
+add_executable(replay_spool tools/replay_spool.c)
+target_link_libraries(replay_spool PRIVATE jitscope_core)
+
 add_subdirectory(library)
 include(ToyRuntime.cmake)
 

@@ -111,10 +111,15 @@ static struct error *save(struct recorder *recorder, const struct recording_step
                           const char *path)
 {
 	AUTO_PROFILE struct profile *profile = NULL;
-	TRY(recorder_finish(recorder, &(struct open_options){.reads_all_code = true}, &profile));
-	if (steps->refine)
-		TRY(steps->refine(&profile, steps->context));
-	TRY(store_save_recording(profile, path));
+	if (recorder_finish_saved(recorder)) {
+		TRY(profile_open(path, &(struct open_options){0}, &profile));
+	} else {
+		TRY(recorder_finish(recorder, &(struct open_options){.reads_all_code = true},
+		                    &profile));
+		if (steps->refine)
+			TRY(steps->refine(&profile, steps->context));
+		TRY(store_save_recording(profile, path));
+	}
 	profile->name = profile_intern(profile, path);
 	TRY(profile_rank_by_event(&profile, NULL, NULL));
 	TRY(cli_finish_profile(profile));

@@ -23,7 +23,14 @@ const struct ingest_rules *body_rules(struct ingest *ingest, uint32_t id);
 struct code_traits body_traits(struct ingest *ingest, uint32_t id);
 // The body as a runtime's rules see it. Valid until a body is added.
 struct code_record body_record(const struct ingest *ingest, uint32_t id);
+// As a compilation of that function, without any samples.
+struct compilation body_describe(struct ingest *ingest, uint32_t id, uint32_t function);
 // The id of its compilation, which is added if need be. Only before the profile is finished.
 uint32_t body_compilation(struct ingest *ingest, uint32_t id);
+// Corrects names by what inspectors found and by their namesakes, also for compilations that were
+// made before that was known.
+void bodies_settle_names(struct ingest *ingest);
+// Whether a load that was never sampled is wanted, by the samples so far.
+bool body_is_wanted(struct ingest *ingest, uint32_t id);
 // Adds the compilations that were never sampled but are wanted: see ingest.h.
 void bodies_keep_unsampled(struct ingest *ingest);

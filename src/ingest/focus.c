@@ -24,7 +24,7 @@ struct focus {
 	// A bit for each granule of addresses that may hold a function in focus, in any process.
 	// Addresses far apart share bits, which only lets a few more stacks through.
 	uint64_t granules[GRANULES / 64];
-	bool has_load[];
+	bool has_load[]; // By body. The recording is whole, so its loads are the first bodies.
 };
 
 static bool may_hold(const struct focus *focus, uint64_t address)
@@ -62,7 +62,7 @@ static bool estimate(struct ingest *ingest, const struct picked_sample *sample, 
 	if (body->kind == BODY_UNKNOWN)
 		return body->file == NO_ID || !ingest->files.items[body->file].problem;
 	// Code that a process mapped a second time lies where no record says.
-	if (found.is_ambiguous || (body->kind == BODY_JIT && found.body >= ingest->load_count))
+	if (found.is_ambiguous || (body->kind == BODY_JIT && found.body >= ingest->loads.count))
 		return false;
 	uint32_t compilation = body_compilation(ingest, found.body);
 	uint32_t function = ingest->builder.compilations.items[compilation].function;
@@ -126,7 +126,7 @@ static void add_loads_of(struct ingest *ingest, struct focus *focus, const struc
                          uint32_t function)
 {
 	AUTO_FREE char *word = search_word(body);
-	for (uint32_t id = 0; id < ingest->load_count; id++)
+	for (uint32_t id = 0; id < ingest->loads.count; id++)
 		if (strstr(body_at(ingest, id)->symbol, word) &&
 		    profile_builder_find_function(&ingest->builder,
 		                                  &body_name(ingest, id)->function) == function)
@@ -155,7 +155,7 @@ void focus_on_hottest(struct ingest *ingest, const struct subsample *subsample)
 	if (least <= 0 || candidates > MAX_CANDIDATES)
 		return;
 
-	struct focus *focus = ingest->focus = xcalloc(1, sizeof(*focus) + ingest->load_count);
+	struct focus *focus = ingest->focus = xcalloc(1, sizeof(*focus) + ingest->loads.count);
 	vec_each(compilation, &ingest->builder.compilations) {
 		const struct body *body = body_at(ingest, compilation->origin);
 		if (weights.items[compilation->function] < least)

@@ -10,6 +10,7 @@
 #include "ingest/detail/detail.h"
 #include "ingest/detail/source_maps.h"
 #include "ingest/focus.h"
+#include "ingest/live/code.h"
 #include "ingest/unwind/marks.h"
 #include "ingest/unwind/stacks.h"
 #include "symbols/native_file.h"
@@ -33,9 +34,18 @@ static void on_counter(struct event_sink *sink, const struct counter_event *coun
 {
 	struct profile *profile = ingest_of(sink, sink)->profile;
 	profile->has_stacks |= counter->has_stacks;
-	vec_push(&profile->events,
-	         (struct sampled_event){profile_intern(profile, counter->name), counter->precision,
-	                                counter->frequency_hz});
+	if (counter->number < profile->events.count)
+		profile->events.items[counter->number].precision = counter->precision;
+	else
+		vec_push(&profile->events,
+		         (struct sampled_event){profile_intern(profile, counter->name),
+		                                counter->precision, counter->frequency_hz});
+}
+
+// For an event that changes what lies at some address from that time on.
+static void check_punctual(struct ingest *ingest, uint64_t time_ns)
+{
+	ingest->is_outdated |= ingest->resolved_until_ns && time_ns <= ingest->resolved_until_ns;
 }
 
 static void on_task(struct event_sink *sink, const struct task_event *task)
@@ -43,6 +53,10 @@ static void on_task(struct event_sink *sink, const struct task_event *task)
 	struct ingest *ingest = ingest_of(sink, sink);
 	if (task->change == TASK_EXIT)
 		return;
+	if (task_starts_image(task)) {
+		check_punctual(ingest, task->time_ns);
+		ingest->is_outdated |= task->time_ns < ingest->last_image_ns;
+	}
 	struct task_event copy = *task;
 	copy.name = task->change == TASK_FORK ? NULL : arena_strdup(&ingest->arena, task->name);
 	vec_push(&ingest->tasks, copy);
@@ -52,6 +66,7 @@ static void on_mapping(struct event_sink *sink, const struct mapping_event *even
 {
 	struct ingest *ingest = ingest_of(sink, sink);
 	if (event->pid != KERNEL_PID) {
+		check_punctual(ingest, event->time_ns);
 		uint32_t file = native_file_id(ingest, event);
 		vec_push(&ingest->mappings,
 		         (struct mapping){event->time_ns, event->address, event->size,
@@ -89,11 +104,14 @@ static void on_code_load(struct event_sink *sink, const struct code_load_event *
 	body.pid = load.pid;
 	body.origin = load.origin;
 	body.arch = load.arch;
-	body_add(ingest, &body);
+	vec_push(&ingest->loads, body_add(ingest, &body));
+	if (load.origin == CODE_FROM_JITDUMP)
+		check_punctual(ingest, load.time_ns);
 }
 
 static void on_code_move(struct event_sink *sink, const struct code_move_event *move)
 {
+	check_punctual(ingest_of(sink, sink), move->time_ns);
 	vec_push(&ingest_of(sink, sink)->moves, *move);
 }
 
@@ -115,11 +133,30 @@ static void release_libraries(const struct ingest *ingest)
 			native_file_release(file->native);
 }
 
-static void on_sample(struct event_sink *sink, const struct sample_event *sample)
+void ingest_release_files(const struct ingest *ingest)
 {
-	struct ingest *ingest = ingest_of(sink, sink);
+	release_kept_files(ingest);
+	release_libraries(ingest);
+}
+
+bool ingest_place(struct ingest *ingest)
+{
+	if (ingest->is_outdated)
+		return false;
+	stacks_forget_addresses(ingest->stacks);
+	call_targets_destroy(ingest->target_cache);
+	ingest->target_cache = NULL;
+	placement_build(ingest);
+	live_update_lives(ingest);
+	if (!ingest->expects_more)
+		bodies_settle_names(ingest);
+	return true;
+}
+
+static bool add_sample(struct ingest *ingest, const struct sample_event *sample)
+{
 	if (!ingest->is_placed)
-		placement_build(ingest);
+		ingest_place(ingest);
 	// Lookups would otherwise end with most of every mapped file resident. Only the readings of
 	// live code need the dumps. Without them, memory peaks later if all code is to be read.
 	bool has_readings = ingest->history.pages.count;
@@ -130,9 +167,21 @@ static void on_sample(struct event_sink *sink, const struct sample_event *sample
 			release_kept_files(ingest);
 	}
 	if (sample->event < ingest->profile->events.count)
-		stacks_add_sample(ingest, sample);
-	else
-		ingest->profile->lost = count_add(ingest->profile->lost, 1);
+		return stacks_add_sample(ingest, sample);
+	ingest->profile->lost = count_add(ingest->profile->lost, 1);
+	return true;
+}
+
+static void on_sample(struct event_sink *sink, const struct sample_event *sample)
+{
+	add_sample(ingest_of(sink, sink), sample);
+}
+
+bool ingest_try_sample(struct ingest *ingest, const struct sample_event *sample)
+{
+	// Even a sample that is held back leaves its outer frames resolved.
+	ingest->resolved_until_ns = MAX_OF(ingest->resolved_until_ns, sample->time_ns);
+	return add_sample(ingest, sample);
 }
 
 static void on_loss(struct event_sink *sink, uint64_t samples)
@@ -175,21 +224,35 @@ static void limit_resident_bytes(struct ingest *ingest, const struct body *body)
 			native_file_release_bytes(file->native);
 }
 
+void ingest_fill_code(struct ingest *ingest, const struct compilation *compilation,
+                      struct code *code)
+{
+	limit_resident_bytes(ingest, body_at(ingest, compilation->origin));
+	if (body_at(ingest, compilation->origin)->kind == BODY_MARK)
+		marks_fill_code(ingest, compilation->origin, code);
+	else
+		code_detail_fill(ingest, compilation, code);
+}
+
 static struct error *load_code(struct profile *profile, uint32_t compilation, struct code *code)
 {
-	struct ingest *ingest = ingest_of(profile->source, source);
-	limit_resident_bytes(ingest, body_at(ingest, profile->compilations[compilation].origin));
-	uint32_t body = profile->compilations[compilation].origin;
-	if (body_at(ingest, body)->kind == BODY_MARK)
-		marks_fill_code(ingest, body, code);
-	else
-		code_detail_fill(ingest, &profile->compilations[compilation], code);
+	ingest_fill_code(ingest_of(profile->source, source), &profile->compilations[compilation],
+	                 code);
 	return NULL;
 }
 
 static void destroy_source(struct profile_source *source)
 {
 	ingest_destroy(ingest_of(source, source));
+}
+
+// The options that say which code to keep although it was never sampled.
+static void take_wishes(struct ingest *ingest, const struct open_options *options)
+{
+	ingest->options.function = arena_strdup(&ingest->arena, options->function);
+	ingest->options.kept_pid = options->kept_pid;
+	ingest->options.kept_address = options->kept_address;
+	ingest->options.kept_ns = options->kept_ns;
 }
 
 struct ingest *ingest_create(const char *name, const struct open_options *options)
@@ -204,13 +267,11 @@ struct ingest *ingest_create(const char *name, const struct open_options *option
 		.unmapped_body = NO_ID,
 		.anonymous_body = NO_ID,
 		.stacks = stacks_create(),
+		.users = 1,
 	};
 	if (options) {
-		ingest->options.kept_pid = options->kept_pid;
-		ingest->options.kept_address = options->kept_address;
-		ingest->options.kept_ns = options->kept_ns;
+		take_wishes(ingest, options);
 		ingest->options.symfs = arena_strdup(&ingest->arena, options->symfs);
-		ingest->options.function = arena_strdup(&ingest->arena, options->function);
 		ingest->options.is_own_recording = options->is_own_recording;
 		ingest->options.reads_all_code = options->reads_all_code;
 	}
@@ -226,12 +287,13 @@ struct event_sink *ingest_sink(struct ingest *ingest)
 
 void ingest_alias_file(struct ingest *ingest, const char *key, const char *alias)
 {
+	ingest->is_outdated |= ingest->resolved_until_ns != 0;
 	native_path_facts(ingest, key)->alias = arena_strdup(&ingest->arena, alias);
 }
 
 void ingest_take_facts(struct ingest *ingest, struct buffer *facts)
 {
-	inspected_init(&ingest->inspected, facts);
+	inspected_add(&ingest->inspected, facts);
 }
 
 void ingest_mark_local(struct ingest *ingest, const char *directory)
@@ -245,7 +307,7 @@ void ingest_mark_local(struct ingest *ingest, const char *directory)
 
 void ingest_focus(struct ingest *ingest, const struct subsample *subsample)
 {
-	placement_build(ingest);
+	ingest_place(ingest);
 	if (ingest->profile->events.count == 1)
 		focus_on_hottest(ingest, subsample);
 }
@@ -269,12 +331,22 @@ static void keep_native_function(struct ingest *ingest)
 	body_compilation(ingest, locate(ingest, spot).body);
 }
 
+struct profile *ingest_snapshot(struct ingest *ingest, const struct open_options *options)
+{
+	take_wishes(ingest, options ?: &(struct open_options){0});
+	struct sample_tree *tree = stacks_flush(ingest);
+	keep_native_function(ingest);
+	bodies_keep_unsampled(ingest);
+	set_ends(ingest);
+	ingest->users++;
+	return profile_builder_snapshot(&ingest->builder, tree, &ingest->source);
+}
+
 struct profile *ingest_finish(struct ingest *ingest)
 {
 	if (!ingest->is_placed)
-		placement_build(ingest);
-	release_kept_files(ingest);
-	release_libraries(ingest);
+		ingest_place(ingest);
+	ingest_release_files(ingest);
 	stacks_finish(ingest);
 	kernel_settle(&ingest->kernel);
 	keep_native_function(ingest);
@@ -296,7 +368,7 @@ struct profile *ingest_finish(struct ingest *ingest)
 
 void ingest_destroy(struct ingest *ingest)
 {
-	if (!ingest)
+	if (!ingest || --ingest->users)
 		return;
 	profile_builder_deinit(&ingest->builder);
 	stacks_destroy(ingest->stacks);
@@ -320,6 +392,8 @@ void ingest_destroy(struct ingest *ingest)
 	vec_deinit(&ingest->moves);
 	vec_deinit(&ingest->mappings);
 	vec_deinit(&ingest->bodies);
+	vec_deinit(&ingest->loads);
+	vec_deinit(&ingest->named_callees);
 	arena_deinit(&ingest->arena);
 	free(ingest);
 }

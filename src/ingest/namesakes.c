@@ -1,5 +1,6 @@
 #include "ingest/namesakes.h"
 
+#include "base/text.h"
 #include "ingest/bodies.h"
 
 struct load {
@@ -31,6 +32,8 @@ static void sign(struct ingest *ingest, const struct load *loads, size_t count)
 		return;
 	for (size_t i = 0; i < count; i++) {
 		struct symbol_name name = *records[i].name;
+		if (same_text(name.function.signature, signatures[i]))
+			continue;
 		name.function.signature = signatures[i];
 		body_set_name(ingest, body_at(ingest, loads[i].body), name);
 	}
@@ -39,7 +42,8 @@ static void sign(struct ingest *ingest, const struct load *loads, size_t count)
 static void separate_for(struct ingest *ingest, const struct ingest_rules *rules)
 {
 	AUTO_VEC VEC(struct load) loads = {0};
-	for (uint32_t id = 0; id < ingest->load_count; id++) {
+	vec_each(loaded, &ingest->loads) {
+		uint32_t id = *loaded;
 		const struct body *body = body_at(ingest, id);
 		if (!rules->may_have_namesakes(body->symbol) || body_rules(ingest, id) != rules)
 			continue;

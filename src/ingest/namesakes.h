@@ -3,6 +3,5 @@
 
 #include "ingest/state.h"
 
-// Gives each such function a signature of its own. Call it once all loads are known, and before any
-// becomes a compilation.
+// Gives each such function a signature of its own. It needs all loads.
 void namesakes_separate(struct ingest *ingest);

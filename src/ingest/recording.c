@@ -9,8 +9,7 @@
 #include "formats/reading.h"
 #include "ingest/discover/jit_files.h"
 #include "ingest/ingest.h"
-#include "ingest/logs/spool.h"
-#include "ingest/unwind/marks.h"
+#include "ingest/spool/reader.h"
 
 #include <libgen.h>
 #include <sys/stat.h>
@@ -23,7 +22,6 @@ struct recording {
 	struct perf_data data;
 	char *directory; // NULL for standard input.
 	VEC(struct input_file) parts;
-	struct input_file kept_view;
 	struct subsample subsample;
 };
 
@@ -79,68 +77,39 @@ static struct error *add_other_parts(struct recording *recording, const char *pa
 	return NULL;
 }
 
-static void read_spool_files(struct recording *recording)
-{
-	struct perf_data *data = &recording->data;
-	if (data->arch == ARCH_UNKNOWN)
-		data->arch = ARCH_HOST;
-	vec_each(alias, &data->spool_aliases)
-		ingest_alias_file(recording->ingest, alias->path, alias->alias);
-	ingest_take_facts(recording->ingest, &data->spool_facts);
-	vec_each(line, &data->spool_interpreted)
-		marks_add_line(recording->ingest, line->pid, line->symbol, line->file, line->line);
-	jit_files_read_spool(data, recording->directory);
-}
-
 static char *directory_of(const char *path)
 {
 	AUTO_FREE char *copy = xstrdup(path);
 	return strcmp(path, "-") ? xstrdup(dirname(copy)) : NULL;
 }
 
-// The reader goes on with a second view of the file, which the sink now owns.
-static void keep_for_sink(struct recording *recording, struct input_file *file)
-{
-	recording->kept_view = *file;
-	recording->data.parts.items->file = &recording->kept_view;
-	recording->data.sink->keep_file(recording->data.sink, file);
-}
-
 struct error *recording_open(struct input_file *file, const char *path,
                              const struct open_options *options, struct profile **out)
 {
-	CLEANUP(recording_deinit)
-	struct recording recording = {.ingest = ingest_create(file->name, options),
-	                              .directory = directory_of(path)};
+	CLEANUP(recording_deinit) struct recording recording = {.directory = directory_of(path)};
+	if (!strcmp(path_base_name(path), SPOOL_DATA_NAME)) {
+		AUTO_SPOOL_READER struct spool_reader *reader =
+			spool_reader_create(recording.directory, options);
+		return spool_reader_finish(reader, NULL, out);
+	}
+	recording.ingest = ingest_create(file->name, options);
 	struct perf_data *data = &recording.data;
 	struct event_sink *sink = ingest_sink(recording.ingest);
 	TRY(perf_data_init(data, file, sink));
 	TRY(add_other_parts(&recording, path));
-	bool is_spool = !strcmp(path_base_name(path), SPOOL_DATA_NAME);
-	data->is_file_kept = is_spool;
-	if (is_spool)
-		ingest_mark_local(recording.ingest, recording.directory);
-	else if (options && options->shows_only_hottest)
+	if (options && options->shows_only_hottest)
 		data->subsample = &recording.subsample;
 	TRY(perf_data_read_structure(data));
-	if (is_spool) {
-		read_spool_files(&recording);
-	} else {
-		jit_files_read(data, recording.directory, options);
-		sink->setting(sink, "input", path_base_name(file->name));
-		if (!data->sample_count)
-			sink_warn(sink, "%s: the recording holds no samples", data->name);
-	}
+	jit_files_read(data, recording.directory, options);
+	sink->setting(sink, "input", path_base_name(file->name));
+	if (!data->sample_count)
+		sink_warn(sink, "%s: the recording holds no samples", data->name);
 	sink->machine(sink, data->arch);
 	if (data->subsample)
 		ingest_focus(recording.ingest, data->subsample);
-	if (data->is_file_kept)
-		keep_for_sink(&recording, file);
 	perf_data_read_samples(data);
 	*out = ingest_finish(recording.ingest);
 	recording.ingest = NULL;
-	if (is_spool)
-		spool_logs_join(recording.directory, *out);
 	return NULL;
 }
 

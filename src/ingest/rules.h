@@ -22,7 +22,7 @@ struct code_traits {
 
 // A jitdump's record of some code.
 struct code_record {
-	uint32_t id, pid; // Ids count the records in the order in which they were written.
+	uint32_t pid;
 	const char *symbol;
 	struct code_span code; // Its bytes may be NULL.
 	const struct raw_line_table *lines;
@@ -30,11 +30,11 @@ struct code_record {
 };
 
 // Tables of pointers to code, at fixed offsets from the root register. Slot N of a table points at
-// the code of the record `first_id + N`.
+// the code of the record at `first + N` in the list that they were found from.
 struct root_tables {
 	struct root_table {
 		int64_t offset;
-		uint32_t first_id, count;
+		uint32_t first, count;
 	} tables[2];
 };
 
@@ -53,8 +53,8 @@ struct ingest_rules {
 	struct code_traits (*traits)(const char *symbol, const struct symbol_name *name);
 	// Any: whether different functions can have this symbol. It must be quick.
 	bool (*may_have_namesakes)(const char *symbol);
-	// Takes the records of one such function name, ordered by pid and then by id. If they are
-	// of several functions, it gives each record the signature of its function, and returns
+	// Takes the records of one such function name, ordered by pid and then as written. If they
+	// are of several functions, it gives each record the signature of its function, and returns
 	// true.
 	bool (*sign_namesakes)(const struct code_record *records, size_t count,
 	                       const char **signatures, struct arena *arena);
@@ -87,7 +87,7 @@ struct ingest_rules {
 	bool (*links_calls)(const char *name);
 	// For each architecture, the root register of call_sites_scan_rooted.
 	uint8_t root_register[ARCH_ARM64 + 1];
-	// Takes all the records of one process image.
+	// Takes all the records of one process image, in the order in which they were written.
 	struct root_tables (*find_root_tables)(const struct code_record *records, size_t count);
 };
 

@@ -37,18 +37,20 @@ struct body {
 	struct live_state *live; // NULL until it is compared with bytes read from the process.
 	struct raw_line_table lines;
 
+	uint64_t seen_at; // Where native code lay in `space`.
 	uint32_t pid;
 	uint32_t space; // For native code, the first that it was seen in.
 	uint32_t file; // Of native code, or of the mapping that unknown code lies in; or NO_ID.
-	uint64_t seen_at; // Where native code lay in `space`.
 	// Every newly seen address reads these, so they stay together.
 	uint64_t first_seen_ns; // In any stack, or 0.
 	uint32_t compilation; // The builder's, or NO_ID.
+	uint32_t function; // The builder's for its present name; NO_ID until that is looked up.
 	uint8_t kind; // enum body_kind.
 	uint8_t origin; // enum code_origin.
 	uint8_t arch; // enum arch.
 	struct code_traits traits; // Set together with `name`.
-	bool is_superseded; // Unless it is sampled itself, other bodies stand for it.
+	bool is_superseded : 1; // Unless it is sampled itself, other bodies stand for it.
+	bool has_made_up_symbol : 1;
 };
 
 enum file_kind {
@@ -116,14 +118,24 @@ struct ingest {
 	struct arena arena;
 	enum arch arch;
 	bool is_local;
-	bool is_placed; // Everything but samples has come, and the spaces are built.
+	bool is_placed; // The spaces are built.
+	unsigned users; // Its creator or the finished profile, and any snapshots.
+
+	// For a spool that is read in rounds: see spool/reader.h.
+	bool expects_more; // So nothing may be concluded that later records could change.
+	bool has_doubt; // Set by work that met such a thing.
+	bool is_outdated;
+	uint64_t resolved_until_ns; // The latest sample that was resolved while more was expected.
+	uint64_t last_image_ns; // Of the latest fork or exec that was placed.
+	size_t placed_tasks;
+	VEC(uint32_t) named_callees; // Bodies whose names such work used, and which may be renamed.
 
 	VEC(struct input_file) kept_files;
 	VEC(struct task_event) tasks;
 	VEC(struct code_move_event) moves;
 	VEC(struct mapping) mappings;
-	VEC(struct body) bodies; // Those of load events come first.
-	size_t load_count;
+	VEC(struct body) bodies;
+	VEC(uint32_t) loads; // The bodies that came from load events.
 	struct spaces spaces;
 
 	VEC(struct mapped_file) files;

@@ -1,6 +1,7 @@
 // The timed events that every reader of a recording emits and one ingest path consumes.
 //
-// All events but samples come first, in any order; then the samples, in any order. Times are
+// All events but samples come first, in any order; then the samples, in any order. A spool that is
+// still being written is read in several such rounds (ingest/spool/reader.h). Times are
 // nanoseconds on the samples' clock, 0 meaning "from the start". Pids are as the sampler saw them.
 // Pointers are borrowed for the call unless said otherwise.
 #pragma once
@@ -31,6 +32,13 @@ struct task_event {
 	uint32_t pid, tid, parent_pid, parent_tid;
 	const char *name; // With TASK_EXEC and TASK_NAME.
 };
+
+// Whether a process begins, or begins to run another program.
+static inline bool task_starts_image(const struct task_event *task)
+{
+	return task->change == TASK_EXEC ||
+	       (task->change == TASK_FORK && task->pid != task->parent_pid);
+}
 
 // An executable mapping.
 struct mapping_event {
@@ -97,12 +105,13 @@ struct memory_event {
 	bool is_in_kept_file; // So the bytes are more than borrowed: see keep_file.
 };
 
-// Describes a sampled event, such as cycles. Events are numbered from 0 in order of arrival.
+// Describes a sampled event, such as cycles.
 struct counter_event {
 	const char *name;
 	int precision; // perf's precise_ip, or -1.
 	int64_t frequency_hz; // -1 if it samples by period.
 	bool has_stacks;
+	uint32_t number; // From 0, in order of arrival. An earlier number corrects that event.
 };
 
 enum {

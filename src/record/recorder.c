@@ -3,9 +3,11 @@
 #include "base/clock.h"
 #include "base/progress.h"
 #include "base/text.h"
+#include "ingest/spool/reader.h"
 #include "record/process/inherited_files.h"
 #include "record/sampler/raw_sample.h"
 #include "record/sampler/sampler.h"
+#include "record/saver.h"
 #include "record/spool/run_facts.h"
 #include "record/tracker.h"
 
@@ -37,6 +39,8 @@ struct recorder {
 	struct inherited_files inherited;
 	struct tracker tracker;
 	struct sampler *sampler;
+	struct saver saver;
+	struct spool_reader *snapshots; // NULL until the first.
 	struct buffer records;
 	struct rlimit open_files;
 	char *fallback;
@@ -172,6 +176,8 @@ struct error *recorder_start(struct recorder *recorder)
 		return err;
 	}
 	inherited_files_close(&recorder->inherited);
+	if (options->saves_ahead)
+		saver_start(&recorder->saver, recorder->spool.directory, options->own_outputs[0]);
 	recorder->status.is_held = recorder->launch.is_held;
 	recorder->sampler->start(recorder->sampler);
 	return NULL;
@@ -317,6 +323,8 @@ static void make_room(struct recorder *recorder)
 	struct tracker *tracker = &recorder->tracker;
 	mapped_files_release(&tracker->mapped_files);
 	buffer_deinit(&recorder->records);
+	spool_reader_destroy(recorder->snapshots);
+	recorder->snapshots = NULL;
 	if (recorder->status.ended && !tracker->processes.live.count) {
 		recorder->sampler->destroy(recorder->sampler);
 		recorder->sampler = NULL;
@@ -326,32 +334,40 @@ static void make_room(struct recorder *recorder)
 	malloc_trim(0);
 }
 
-static struct error *read_spool(struct recorder *recorder, bool final,
-                                const struct open_options *options, struct profile **out)
+static struct open_options own_options(const struct open_options *options)
 {
-	struct spool_writer *spool = &recorder->spool;
-	tracker_collect(&recorder->tracker, final);
-	spool_flush(spool);
-	spool->is_complete = final;
-	if (final)
-		make_room(recorder);
-	const char *directory;
-	TRY(spool_files_gather(&spool->files, spool->directory, &directory));
 	struct open_options own = options ? *options : (struct open_options){0};
 	own.is_own_recording = true;
-	TRY(profile_open(directory, &own, out));
-	if (spool->failure)
-		profile_warn(*out,
-		             "the recording stopped early: %s: %s; set TMPDIR to a place with room",
-		             spool->directory, strerror(spool->failure));
-	return NULL;
+	return own;
 }
 
 struct error *recorder_snapshot(struct recorder *recorder, const struct open_options *options,
                                 struct profile **out)
 {
+	struct spool_writer *spool = &recorder->spool;
 	take_records(recorder);
-	return read_spool(recorder, false, options, out);
+	tracker_collect(&recorder->tracker, false);
+	spool_flush(spool);
+	struct open_options own = own_options(options);
+	if (recorder->snapshots) {
+		struct error *err = spool_reader_snapshot(recorder->snapshots, &own, out);
+		if (!err)
+			return NULL;
+		// The reader is outdated, or the program has deleted the spool.
+		error_destroy(err);
+		spool_reader_destroy(recorder->snapshots);
+		recorder->snapshots = NULL;
+	}
+	const char *directory;
+	TRY(spool_files_gather(&spool->files, spool->directory, &directory));
+	AUTO_SPOOL_READER struct spool_reader *reader = spool_reader_create(directory, &own);
+	TRY(spool_reader_snapshot(reader, &own, out));
+	// A copy of the spool does not grow.
+	if (directory == spool->directory) {
+		recorder->snapshots = reader;
+		reader = NULL;
+	}
+	return NULL;
 }
 
 // Polling misses brief threads and processes, and falls behind on a busy machine.
@@ -408,9 +424,10 @@ static void wait_for_runtimes(struct recorder *recorder)
 	}
 }
 
-struct error *recorder_finish(struct recorder *recorder, const struct open_options *options,
-                              struct profile **out)
+static void complete_spool(struct recorder *recorder)
 {
+	if (recorder->spool.is_complete)
+		return;
 	recorder->end_ns = 0;
 	update_sampling(recorder);
 	take_records(recorder);
@@ -419,7 +436,36 @@ struct error *recorder_finish(struct recorder *recorder, const struct open_optio
 	// Left pending, it ends a wait for the reader of a FIFO that the profile is saved to.
 	if (recorder->status.interrupt)
 		raise(recorder->status.interrupt);
-	return read_spool(recorder, true, options, out);
+	tracker_collect(&recorder->tracker, true);
+	spool_flush(&recorder->spool);
+	recorder->spool.is_complete = true;
+	make_room(recorder);
+}
+
+bool recorder_finish_saved(struct recorder *recorder)
+{
+	struct spool_writer *spool = &recorder->spool;
+	complete_spool(recorder);
+	return !spool->failure && !spool->has_aliases &&
+	       spool_files_are_in_place(&spool->files, spool->directory) &&
+	       saver_finish(&recorder->saver, recorder->options.own_outputs[0]);
+}
+
+struct error *recorder_finish(struct recorder *recorder, const struct open_options *options,
+                              struct profile **out)
+{
+	struct spool_writer *spool = &recorder->spool;
+	complete_spool(recorder);
+	saver_stop(&recorder->saver);
+	const char *directory;
+	TRY(spool_files_gather(&spool->files, spool->directory, &directory));
+	struct open_options own = own_options(options);
+	TRY(profile_open(directory, &own, out));
+	if (spool->failure)
+		profile_warn(*out,
+		             "the recording stopped early: %s: %s; set TMPDIR to a place with room",
+		             spool->directory, strerror(spool->failure));
+	return NULL;
 }
 
 static bool has_starting_survivor(const struct recorder *recorder)
@@ -456,6 +502,7 @@ void recorder_destroy(struct recorder *recorder)
 {
 	if (!recorder)
 		return;
+	spool_reader_destroy(recorder->snapshots);
 	if (recorder->sampler)
 		recorder->sampler->destroy(recorder->sampler);
 	if (recorder->exit_fd >= 0)
@@ -464,6 +511,7 @@ void recorder_destroy(struct recorder *recorder)
 	launch_deinit(&recorder->launch);
 	inherited_files_deinit(&recorder->inherited);
 	spool_writer_deinit(&recorder->spool);
+	saver_stop(&recorder->saver);
 	signal_relay_deinit(&recorder->signals);
 	setrlimit(RLIMIT_NOFILE, &recorder->open_files);
 	buffer_deinit(&recorder->records);

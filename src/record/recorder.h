@@ -53,10 +53,14 @@ const struct record_status *recorder_status(const struct recorder *recorder);
 struct pid_list;
 void recorder_processes(const struct recorder *recorder, struct pid_list *out);
 
-// A profile of what has been seen so far; recording goes on. `options` may be NULL.
+// A profile of what has been seen so far; recording goes on. Only what is new since the last
+// snapshot is read, and profile_each_sample may visit only that. `options` may be NULL.
 MUST_CHECK struct error *recorder_snapshot(struct recorder *recorder,
                                            const struct open_options *options,
                                            struct profile **out);
+// Ends the recording, and has it saved as `saves_ahead` asked. If that gives false, nothing was
+// written, and recorder_finish still works.
+bool recorder_finish_saved(struct recorder *recorder);
 // Ends the recording and gives its profile. Fetch from it before destroying the recorder.
 MUST_CHECK struct error *recorder_finish(struct recorder *recorder,
                                          const struct open_options *options, struct profile **out);

@@ -250,8 +250,18 @@ static struct span finish_tuples(struct code_encoder *encoder)
 	return kept;
 }
 
-struct code_row code_row_encode(struct code_encoder *encoder, const struct code *code,
-                                uint32_t code_size)
+struct code_row code_row_describe(const struct code *code, uint32_t code_size)
+{
+	return (struct code_row){
+		.byte_source = code->bytes && code_size ? code->source : BYTES_NONE,
+		.patched_bytes = code->patched_bytes,
+		.changed_while_sampled = code->changed_while_sampled,
+		.is_fragment = code->is_fragment,
+		.why_no_bytes = code->why_no_bytes,
+	};
+}
+
+void code_row_complete(struct code_encoder *encoder, const struct code *code, struct code_row *row)
 {
 	for (size_t i = 0; i < code->hit_count; i++) {
 		const struct hit *hit = &code->hits[i];
@@ -260,7 +270,7 @@ struct code_row code_row_encode(struct code_encoder *encoder, const struct code 
 		                         (uint64_t)MAX_OF(hit->weight, 0)},
 		            3);
 	}
-	struct span hits = finish_tuples(encoder);
+	row->hits = finish_tuples(encoder);
 	for (size_t i = 0; i < code->callee_count; i++) {
 		const struct callee_hit *hit = &code->callees[i];
 		write_tuple(&encoder->scratch,
@@ -268,16 +278,8 @@ struct code_row code_row_encode(struct code_encoder *encoder, const struct code 
 		                         (uint64_t)MAX_OF(hit->weight, 0)},
 		            4);
 	}
-	struct span callees = finish_tuples(encoder);
-	return (struct code_row){
-		.byte_source = code->bytes && code_size ? code->source : BYTES_NONE,
-		.patched_bytes = code->patched_bytes,
-		.changed_while_sampled = code->changed_while_sampled,
-		.is_fragment = code->is_fragment,
-		.why_no_bytes = arena_strdup(&encoder->texts, code->why_no_bytes),
-		.hits = hits,
-		.callees = callees,
-	};
+	row->callees = finish_tuples(encoder);
+	row->why_no_bytes = arena_strdup(&encoder->texts, row->why_no_bytes);
 }
 
 void code_encoder_deinit(struct code_encoder *encoder)
@@ -404,12 +406,16 @@ static void attach_facts(struct code *code, const struct section_items found[SEC
 }
 
 // Entries name their compilation, so that no crafted file can make many rows share a huge one.
-static struct error *find_detail(struct cursor block, uint32_t compilation, struct cursor *out)
+static struct error *find_detail(struct open_details details, uint32_t compilation,
+                                 struct cursor *out)
 {
+	struct cursor block = details.entries;
 	for (int i = 0; i < DETAILS_PER_BLOCK && cursor_left(&block); i++) {
 		uint32_t owner = cursor_u32(&block);
+		if (details.owners.size)
+			owner = cursor_u32(&details.owners);
 		*out = cursor_slice(&block, cursor_u32(&block));
-		if (block.overrun)
+		if (block.overrun || details.owners.overrun)
 			return error_new("malformed detail");
 		if (owner == compilation)
 			return NULL;
@@ -417,8 +423,9 @@ static struct error *find_detail(struct cursor block, uint32_t compilation, stru
 	return error_new("its detail is not in the block that it names");
 }
 
-struct error *code_row_decode(const struct code_row *row, unsigned format, struct cursor block,
-                              uint32_t compilation, uint32_t code_size, struct code *code)
+struct error *code_row_decode(const struct code_row *row, unsigned format,
+                              struct open_details block, uint32_t compilation, uint32_t code_size,
+                              struct code *code)
 {
 	struct cursor detail = {0};
 	struct section_items found[SECTION_LIMIT] = {0};

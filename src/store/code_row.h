@@ -12,16 +12,22 @@ struct code_encoder {
 	VEC(struct source_frame) frames;
 };
 
-// The row lasts as long as the encoder. Its detail_block is the caller's to set.
-struct code_row code_row_encode(struct code_encoder *encoder, const struct code *code,
-                                uint32_t code_size);
+// All of the row but its hits, callees and detail_block. It borrows from the code.
+struct code_row code_row_describe(const struct code *code, uint32_t code_size);
+// Sets the row's hits and callees, and makes it last as long as the encoder.
+void code_row_complete(struct code_encoder *encoder, const struct code *code, struct code_row *row);
 // Appends its entry to a block's content.
 void code_detail_encode(struct code_encoder *encoder, const struct code *code, uint32_t compilation,
                         uint32_t code_size, struct buffer *out);
 void code_encoder_deinit(struct code_encoder *encoder);
 
-// Checks the form only: see validate_code for the meaning. `block` is the content of the row's
-// block of details. `code` comes zeroed and borrows nothing.
+// A struct detail_block, unpacked.
+struct open_details {
+	struct cursor entries, owners;
+};
+
+// Checks the form only: see validate_code for the meaning. `block` is the one that the row names.
+// `code` comes zeroed and borrows nothing.
 MUST_CHECK struct error *code_row_decode(const struct code_row *row, unsigned format,
-                                         struct cursor block, uint32_t compilation,
+                                         struct open_details block, uint32_t compilation,
                                          uint32_t code_size, struct code *code);

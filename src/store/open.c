@@ -17,7 +17,7 @@ struct stored_source {
 	struct row_reader reader;
 	struct blob_codec codec;
 	// The block of details that the codec holds, and its id or NO_ID.
-	struct cursor details;
+	struct open_details details;
 	uint32_t detail_block;
 	uint32_t decision_count, frame_count, sample_block_count;
 	int64_t function_samples; // Of those fetched so far.
@@ -111,10 +111,11 @@ static struct error *open_detail_block(struct profile *profile, uint32_t id)
 	if (store->detail_block == id && id != NO_ID)
 		return NULL;
 	store->detail_block = NO_ID;
-	struct span blob = {0};
-	TRY(row_reader_borrow(&store->reader, TABLE_DETAIL_BLOCKS, id, &blob));
+	struct detail_block block = {0};
+	TRY(row_reader_borrow(&store->reader, TABLE_DETAIL_BLOCKS, id, &block));
+	store->details.owners = (struct cursor){block.owners.data, block.owners.size};
 	TRY(blame(profile, TABLE_DETAIL_BLOCKS, id,
-	          blob_open(&store->codec, blob, &store->details)));
+	          blob_open(&store->codec, block.data, &store->details.entries)));
 	store->detail_block = id;
 	return NULL;
 }

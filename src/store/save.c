@@ -1,3 +1,4 @@
+#include "store/detail_stash.h"
 #include "store/save_code.h"
 #include "store/store.h"
 
@@ -54,13 +55,13 @@ static struct error *save_summary(struct row_writer *writer, const struct profil
 }
 
 static struct error *save(struct profile *profile, const char *path, bool keeps_old,
-                          struct source_checksummer *checksummer)
+                          struct detail_stash *stash)
 {
 	CLEANUP(row_writer_deinit) struct row_writer writer = {0};
 	TRY(row_writer_init(&writer, path));
 	if (keeps_old)
 		TRY(output_file_keep_old(&writer.file));
-	TRY(save_code(&writer, profile, checksummer));
+	TRY(save_code(&writer, profile, stash));
 	TRY(save_samples(&writer, profile));
 	profile_load_decisions(profile);
 	TRY(row_writer_add(&writer, TABLE_DECISIONS, profile->decisions.items,
@@ -84,6 +85,14 @@ struct error *store_save_keeping_old(struct profile *profile, const char *path)
 
 struct error *store_save_recording(struct profile *profile, const char *path)
 {
-	CLEANUP(source_checksummer_deinit) struct source_checksummer checksummer = {0};
-	return save(profile, path, true, &checksummer);
+	struct detail_stash *stash = detail_stash_create();
+	struct error *err = store_save_stashed(profile, path, stash);
+	detail_stash_destroy(stash);
+	return err;
+}
+
+struct error *store_save_stashed(struct profile *profile, const char *path,
+                                 struct detail_stash *stash)
+{
+	return save(profile, path, true, stash);
 }

@@ -4,11 +4,13 @@
 #include "base/containers/sort.h"
 #include "base/progress.h"
 #include "store/code_row.h"
+#include "store/stash_contents.h"
 
 enum {
 	BATCH_CODE_BYTES = 1 << 18,
 	BATCH_COMPILATIONS = 512,
-	BATCHES_PER_SYNC = 32,
+	BATCH_STASHED = 1024,
+	BATCHES_PER_SYNC = 8,
 	PREFETCH_DISTANCE = 4,
 	MIXED_SLICES = 256,
 };
@@ -26,31 +28,42 @@ typedef VEC(struct fetched) batch;
 struct code_writer {
 	struct row_writer *rows;
 	const struct profile *profile;
+	struct detail_stash *unwritten_stash; // Or NULL.
 	batch batch;
 	struct code_encoder encoder;
 	struct blob_codec codec, frame_codec;
-	struct buffer *block;
-	uint32_t written, batches;
-	struct code_row *code_rows; // By compilation. SQLite is quickest given them in order.
+	struct buffer *block; // NULL between blocks.
+	uint32_t entries, batches;
+	uint32_t written; // How many compilations are done with once the batch is.
+	// By compilation, since SQLite is quickest given them in order. The first thread completes
+	// those that were stashed.
+	struct code_row *code_rows;
+	uint32_t complete_rows; // All rows before this one are complete once the batch is written.
 	struct error *failure;
 };
 
+static struct error *close_block(struct code_writer *writer)
+{
+	if (!writer->block)
+		return NULL;
+	writer->block = NULL;
+	return row_writer_add(writer->rows, TABLE_DETAIL_BLOCKS,
+	                      &(struct detail_block){blob_finish(&writer->codec)}, 1);
+}
+
 static struct error *write_code(struct code_writer *writer, const struct fetched *fetched)
 {
-	if (writer->written % DETAILS_PER_BLOCK == 0)
+	if (!writer->block)
 		writer->block = blob_begin(&writer->codec);
 	if (!fetched->was_held)
 		profile_fill_hits(writer->profile, fetched->compilation, fetched->code);
 	struct code_row *row = &writer->code_rows[fetched->compilation];
-	*row = code_row_encode(&writer->encoder, fetched->code, fetched->size);
-	row->detail_block = writer->written++ / DETAILS_PER_BLOCK;
+	*row = code_row_describe(fetched->code, fetched->size);
+	code_row_complete(&writer->encoder, fetched->code, row);
+	row->detail_block = writer->rows->row_counts[TABLE_DETAIL_BLOCKS];
 	code_detail_encode(&writer->encoder, fetched->code, fetched->compilation, fetched->size,
 	                   writer->block);
-	if (writer->written % DETAILS_PER_BLOCK &&
-	    writer->written < writer->profile->compilation_count)
-		return NULL;
-	struct span blob = blob_finish(&writer->codec);
-	return row_writer_add(writer->rows, TABLE_DETAIL_BLOCKS, &blob, 1);
+	return ++writer->entries % DETAILS_PER_BLOCK ? NULL : close_block(writer);
 }
 
 // Writes a table's rows in step with the code that has been saved, which keeps both threads busy.
@@ -82,8 +95,14 @@ static struct error *keep_frames_apace(struct code_writer *writer)
 static struct error *write_batch(struct code_writer *writer)
 {
 	const struct profile *profile = writer->profile;
+	if (writer->unwritten_stash)
+		TRY(detail_stash_write(writer->unwritten_stash, writer->rows));
+	writer->unwritten_stash = NULL;
 	vec_each(fetched, &writer->batch)
 		TRY(write_code(writer, fetched));
+	uint32_t first_row = writer->rows->row_counts[TABLE_CODE];
+	TRY(row_writer_add(writer->rows, TABLE_CODE, writer->code_rows + first_row,
+	                   writer->complete_rows - first_row));
 	if (++writer->batches % BATCHES_PER_SYNC == 0)
 		output_file_start_sync(&writer->rows->file);
 	TRY(keep_frames_apace(writer));
@@ -105,31 +124,49 @@ static bool is_native(const struct profile *profile, uint32_t compilation)
 }
 
 // Native code is slow to fetch and a JIT's is slow to write, so a mix keeps both threads busy.
-static void mix_native_code(const struct profile *profile, struct keyed *order)
+static void mix_native_code(const struct profile *profile, struct keyed *order, size_t count)
 {
 	uint64_t totals[2] = {0}, seen[2] = {0};
-	for (uint32_t i = 0; i < profile->compilation_count; i++) {
+	for (size_t i = 0; i < count; i++) {
 		order[i].key = is_native(profile, order[i].id);
 		totals[order[i].key]++;
 	}
-	for (uint32_t i = 0; i < profile->compilation_count; i++) {
+	for (size_t i = 0; i < count; i++) {
 		uint64_t kind = order[i].key;
 		order[i].key += seen[kind]++ * MIXED_SLICES / totals[kind] * 2;
 	}
-	sort_keyed(order, profile->compilation_count);
+	sort_keyed(order, count);
 }
 
+// The first thread's part: it fetches the code that was not stashed, and then counts the hits of
+// the code that was.
+struct code_reader {
+	struct profile *profile;
+	struct detail_stash *stash; // Or NULL.
+	VEC(struct keyed) to_fetch;
+	VEC(uint32_t) stashed;
+	size_t fetched_count, counted;
+	struct code_encoder encoder;
+	batch batch;
+};
+
 // Also loads every row, so that none changes under the second thread.
-static struct keyed *source_order(struct profile *profile)
+static void plan(struct code_reader *reader, struct code_row *rows)
 {
+	struct profile *profile = reader->profile;
 	for (uint32_t id = 0; id < profile->function_count; id++)
 		profile_function(profile, id);
-	struct keyed *order = xcalloc(profile->compilation_count, sizeof(*order));
-	for (uint32_t id = 0; id < profile->compilation_count; id++)
-		order[id] = (struct keyed){profile_compilation(profile, id)->origin, id};
-	sort_keyed(order, profile->compilation_count);
-	mix_native_code(profile, order);
-	return order;
+	for (uint32_t id = 0; id < profile->compilation_count; id++) {
+		uint32_t origin = profile_compilation(profile, id)->origin;
+		if (reader->stash && !profile_holds_code(profile, id) &&
+		    detail_stash_claim(reader->stash, origin, id, &rows[id]))
+			vec_push(&reader->stashed, id);
+		else
+			vec_push(&reader->to_fetch, (struct keyed){origin, id});
+	}
+	sort_keyed(reader->to_fetch.items, reader->to_fetch.count);
+	mix_native_code(profile, reader->to_fetch.items, reader->to_fetch.count);
+	profile_frames(profile);
 }
 
 static void fetch_batch(struct profile *profile, const struct keyed *order, size_t count,
@@ -158,35 +195,69 @@ static void forget_batch(struct profile *profile, batch *done)
 	done->count = 0;
 }
 
-static struct error *write_all_code(struct code_writer *writer, struct profile *profile,
-                                    struct source_checksummer *checksummer)
+static void prepare_batch(struct code_reader *reader, struct code_row *rows)
 {
-	AUTO_FREE struct keyed *order = source_order(profile);
-	profile_frames(profile);
-	AUTO_VEC batch next = {0};
+	if (reader->fetched_count < reader->to_fetch.count) {
+		fetch_batch(reader->profile, reader->to_fetch.items + reader->fetched_count,
+		            reader->to_fetch.count - reader->fetched_count, &reader->batch);
+		reader->fetched_count += reader->batch.count;
+		for (size_t i = 0; reader->stash && i < reader->batch.count; i++)
+			source_checksums_add(detail_stash_checksummer(reader->stash),
+			                     reader->batch.items[i].code);
+		return;
+	}
+	size_t end = MIN_OF(reader->counted + BATCH_STASHED, reader->stashed.count);
+	for (; reader->counted < end; reader->counted++) {
+		uint32_t id = reader->stashed.items[reader->counted];
+		struct code hits = {0};
+		profile_fill_hits(reader->profile, id, &hits);
+		code_row_complete(&reader->encoder, &hits, &rows[id]);
+		arena_deinit(&hits.arena);
+	}
+}
+
+static void hand_over(struct code_reader *reader, struct code_writer *writer)
+{
+	batch written = writer->batch;
+	writer->batch = reader->batch;
+	reader->batch = written;
+	writer->written = (uint32_t)(reader->fetched_count + reader->counted);
+	if (reader->fetched_count == reader->to_fetch.count)
+		writer->complete_rows = reader->counted < reader->stashed.count
+		                                ? reader->stashed.items[reader->counted]
+		                                : reader->profile->compilation_count;
+}
+
+static struct error *write_all_code(struct code_reader *reader, struct code_writer *writer)
+{
+	struct profile *profile = reader->profile;
 	struct background background = {0};
 	struct progress progress = {0};
 	struct error *err = profile_check(profile);
-	for (size_t done = 0, count = profile->compilation_count; !err && done < count;) {
+	for (size_t done = 0; !err && done < profile->compilation_count;
+	     done = reader->fetched_count + reader->counted) {
 		progress_update(&progress, "saving %s: %zu%%", writer->rows->file.name,
-		                100 * done / count);
-		fetch_batch(profile, order + done, count - done, &next);
-		for (size_t i = 0; checksummer && i < next.count; i++)
-			source_checksums_add(checksummer, next.items[i].code);
-		done += next.count;
+		                100 * done / profile->compilation_count);
+		prepare_batch(reader, writer->code_rows);
 		background_wait(&background);
-		batch written = writer->batch;
-		writer->batch = next;
-		next = written;
+		hand_over(reader, writer);
 		err = writer->failure ?: profile_check(profile);
 		if (!err)
 			background_start(&background, write_in_background, writer);
-		forget_batch(profile, &next);
+		forget_batch(profile, &reader->batch);
 	}
 	background_wait(&background);
 	forget_batch(profile, &writer->batch);
 	progress_clear(&progress);
 	return err ?: writer->failure;
+}
+
+static void code_reader_deinit(struct code_reader *reader)
+{
+	vec_deinit(&reader->to_fetch);
+	vec_deinit(&reader->stashed);
+	vec_deinit(&reader->batch);
+	code_encoder_deinit(&reader->encoder);
 }
 
 static void code_writer_deinit(struct code_writer *writer)
@@ -199,13 +270,16 @@ static void code_writer_deinit(struct code_writer *writer)
 }
 
 struct error *save_code(struct row_writer *rows, struct profile *profile,
-                        struct source_checksummer *checksummer)
+                        struct detail_stash *stash)
 {
+	CLEANUP(code_reader_deinit) struct code_reader reader = {profile, stash};
 	CLEANUP(code_writer_deinit)
 	struct code_writer writer = {
 		.rows = rows,
 		.profile = profile,
+		.unwritten_stash = stash,
 		.code_rows = xcalloc(profile->compilation_count, sizeof(*writer.code_rows))};
-	TRY(write_all_code(&writer, profile, checksummer));
-	return row_writer_add(rows, TABLE_CODE, writer.code_rows, profile->compilation_count);
+	plan(&reader, writer.code_rows);
+	TRY(write_all_code(&reader, &writer));
+	return close_block(&writer);
 }

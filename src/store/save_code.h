@@ -4,9 +4,9 @@
 // second thread encodes, compresses and inserts each batch while the next is fetched.
 #pragma once
 
-#include "model/source_file.h"
+#include "store/detail_stash.h"
 #include "store/row_writer.h"
 
-// With a checksummer, each compilation also gets the checksums of its source files.
+// Only a recording has a stash, and then each compilation gets the checksums of its source files.
 MUST_CHECK struct error *save_code(struct row_writer *writer, struct profile *profile,
-                                   struct source_checksummer *checksummer);
+                                   struct detail_stash *stash);

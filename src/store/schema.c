@@ -146,6 +146,11 @@ static const struct field worker_fields[] = {
 	FIELD(struct benchmark_worker, tid, FIELD_U32, FIELD_SINCE_2),
 };
 
+static const struct field detail_block_fields[] = {
+	FIELD(struct detail_block, data, FIELD_BLOB, FIELD_REQUIRED),
+	FIELD(struct detail_block, owners, FIELD_BLOB, FIELD_SINCE_2 | FIELD_OPTIONAL),
+};
+
 static const struct field block_fields[] = {{"data", 0, FIELD_BLOB, FIELD_REQUIRED}};
 
 static const struct layout tables[TABLE_COUNT] = {
@@ -158,7 +163,7 @@ static const struct layout tables[TABLE_COUNT] = {
 	[TABLE_COMPILATIONS] = LAYOUT("compilations", struct compilation, compilation_fields),
 	[TABLE_CODE] = LAYOUT("code", struct code_row, code_fields),
 	[TABLE_DECISIONS] = LAYOUT("decisions", struct inlining_decision, decision_fields),
-	[TABLE_DETAIL_BLOCKS] = LAYOUT("detail_blocks", struct span, block_fields),
+	[TABLE_DETAIL_BLOCKS] = LAYOUT("detail_blocks", struct detail_block, detail_block_fields),
 	[TABLE_FRAME_BLOCKS] = LAYOUT("frame_blocks", struct span, block_fields),
 	[TABLE_SAMPLE_BLOCKS] = LAYOUT("sample_blocks", struct span, block_fields),
 	[TABLE_BENCHMARKS] = LAYOUT("benchmarks", struct benchmark, benchmark_fields),

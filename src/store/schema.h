@@ -25,7 +25,7 @@ enum table {
 	TABLE_COMPILATIONS,
 	TABLE_CODE, // struct code_row
 	TABLE_DECISIONS,
-	TABLE_DETAIL_BLOCKS, // struct span
+	TABLE_DETAIL_BLOCKS, // struct detail_block
 	TABLE_FRAME_BLOCKS, // struct span
 	TABLE_SAMPLE_BLOCKS, // struct span
 	TABLE_BENCHMARKS,
@@ -51,6 +51,13 @@ struct code_row {
 	const char *why_no_bytes;
 	struct span hits, callees;
 	uint32_t detail_block;
+};
+
+struct detail_block {
+	struct span data;
+	// For entries that were written before compilations had their numbers: the 32-bit number of
+	// each, which then counts instead of the one in the entry. Otherwise empty.
+	struct span owners;
 };
 
 const struct layout *table_layout(enum table table);

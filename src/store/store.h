@@ -18,3 +18,7 @@ MUST_CHECK struct error *store_save_keeping_old(struct profile *profile, const c
 // The same again, for a profile that was just recorded. It also saves the checksums of the source
 // files.
 MUST_CHECK struct error *store_save_recording(struct profile *profile, const char *path);
+// The same, with the details that were prepared during the recording. It uses the stash up.
+struct detail_stash;
+MUST_CHECK struct error *store_save_stashed(struct profile *profile, const char *path,
+                                            struct detail_stash *stash);

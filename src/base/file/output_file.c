@@ -52,10 +52,10 @@ static struct error *cannot_write(const struct output_file *file)
 	return error_errno("%s: cannot write", file->name);
 }
 
-static bool is_stream(const char *path)
+bool output_file_is_stream(const char *path)
 {
 	struct stat status;
-	return !strcmp(path, "/dev/stdout") || !strcmp(path, "/dev/stderr") ||
+	return !strcmp(path, "-") || !strcmp(path, "/dev/stdout") || !strcmp(path, "/dev/stderr") ||
 	       (!stat(path, &status) && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode));
 }
 
@@ -104,7 +104,7 @@ struct error *output_file_init(struct output_file *file, const char *path)
 	}
 	if (is_stdout)
 		file->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-	else if (is_stream(path))
+	else if (output_file_is_stream(path))
 		file->fd = open_stream(path);
 	else
 		file->fd = open_temporary(file, path);
@@ -200,7 +200,7 @@ struct error *output_file_save(const char *path, const void *data, size_t size)
 struct error *output_file_check(const char *path)
 {
 	// Opening and closing a FIFO would end its reader's input.
-	if (path && is_stream(path))
+	if (path && output_file_is_stream(path))
 		return NULL;
 	CLEANUP(output_file_deinit) struct output_file file = {0};
 	return output_file_init(&file, path);

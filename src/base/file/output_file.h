@@ -31,5 +31,8 @@ MUST_CHECK struct error *output_file_save(const char *path, const void *data, si
 // Fails if output_file_init would, but creates nothing. Call it before long work.
 MUST_CHECK struct error *output_file_check(const char *path);
 
+// Whether it would be written directly, as standard output, a pipe or a device is.
+bool output_file_is_stream(const char *path);
+
 // Retries short and interrupted writes. False leaves errno set.
 MUST_CHECK bool write_all(int fd, const void *data, size_t size);

@@ -1,9 +1,11 @@
+#include "base/file/output_file.h"
 #include "cli/recording.h"
 
 static struct error *run(const struct arguments *arguments, int *exit_status)
 {
 	struct record_options options;
 	TRY(cli_read_record_options(arguments, &options));
+	options.saves_ahead = !output_file_is_stream(options.own_outputs[0]);
 	return cli_record(&options, &(struct recording_steps){0}, exit_status);
 }
 

@@ -11,7 +11,7 @@
 enum {
 	ENOUGH_SAMPLES = 40, // Fewer give the planner no useful weights.
 	CLEAR_LEAD_PERCENT = 15, // The share that makes a function clearly the hottest.
-	LOOKS_PER_DOUBLING = 8, // Each look reads the whole recording, so they grow rarer.
+	LOOKS_PER_DOUBLING = 8, // A look costs more as the program gains code, so they grow rarer.
 };
 
 #define LOOK_NS (200 * NS_PER_MS)

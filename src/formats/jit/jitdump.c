@@ -32,6 +32,12 @@ enum record_id {
 	RECORD_UNWINDING_INFO,
 };
 
+// A place between records at which reading can stop, and later go on with nothing remembered.
+struct resting_place {
+	size_t end, entry_count;
+	bool has_unbiased_lines;
+};
+
 struct indexer {
 	struct jitdump *dump;
 	const struct input_file *file;
@@ -41,6 +47,8 @@ struct indexer {
 	uint64_t latest_table_address;
 	VEC(struct cursor) line_tables;
 	struct id_map line_table_by_address;
+	size_t unclaimed_tables; // Among those that were put away.
+	struct resting_place rest;
 	bool has_unbiased_lines;
 	size_t skipped_bytes, first_damage, extra_headers;
 };
@@ -109,6 +117,7 @@ static void claim_line_table(struct indexer *indexer, struct jitdump_entry *load
 	uint32_t id = id_map_get(&indexer->line_table_by_address, load->address);
 	struct cursor *table =
 		id < indexer->line_tables.count ? &indexer->line_tables.items[id] : NULL;
+	indexer->unclaimed_tables -= table && table->data;
 	if (indexer->latest_table.data && indexer->latest_table_address == load->address) {
 		if (table)
 			*table = (struct cursor){0};
@@ -165,6 +174,7 @@ static bool index_line_table(struct indexer *indexer, struct cursor *record, uin
 		*id_map_slot(&indexer->line_table_by_address, indexer->latest_table_address) =
 			(uint32_t)indexer->line_tables.count;
 		vec_push(&indexer->line_tables, indexer->latest_table);
+		indexer->unclaimed_tables++;
 	}
 	indexer->latest_table = *record;
 	indexer->latest_table_address = address;
@@ -257,11 +267,21 @@ static bool has_too_many(const struct jitdump *dump)
 	return dump->entries.count > MAX_CODE_ENTRIES;
 }
 
+static void note_entry_end(struct indexer *indexer, size_t end)
+{
+	struct jitdump *dump = indexer->dump;
+	dump->entries_end = end;
+	if (!indexer->first_damage && !indexer->extra_headers && !indexer->unclaimed_tables &&
+	    !indexer->latest_table.data)
+		indexer->rest = (struct resting_place){end, dump->entries.count,
+		                                       indexer->has_unbiased_lines};
+}
+
 // Returns where the whole records end.
 static size_t index_records(struct indexer *indexer, size_t pos)
 {
 	const struct input_file *file = indexer->file;
-	for (struct file_pass pass = {0}; pos < file->size && !has_too_many(indexer->dump);) {
+	for (struct file_pass pass = {pos}; pos < file->size && !has_too_many(indexer->dump);) {
 		struct cursor in = cursor_at(indexer, pos);
 		uint32_t id = cursor_u32(&in), size = cursor_u32(&in);
 		if (id == RECORD_DEBUG_INFO)
@@ -282,7 +302,7 @@ static size_t index_records(struct indexer *indexer, size_t pos)
 				note_damage(indexer, pos);
 				indexer->skipped_bytes += size;
 			} else if (id == RECORD_LOAD || id == RECORD_MOVE) {
-				indexer->dump->entries_end = pos + size;
+				note_entry_end(indexer, pos + size);
 			}
 			pos += size;
 		}
@@ -330,11 +350,24 @@ static void add_warnings(const struct indexer *indexer, size_t end)
 
 struct error *jitdump_init(struct jitdump *dump, const struct input_file *file)
 {
+	return jitdump_init_piece(dump, file, 0, true);
+}
+
+struct error *jitdump_init_piece(struct jitdump *dump, const struct input_file *file, size_t start,
+                                 bool is_last)
+{
 	*dump = (struct jitdump){0};
 	struct indexer indexer = {.dump = dump, .file = file};
 	size_t first_record = 0;
 	TRY(read_header(&indexer, &first_record));
-	add_warnings(&indexer, index_records(&indexer, first_record));
+	size_t end = index_records(&indexer, MAX_OF(first_record, start));
+	if (is_last) {
+		add_warnings(&indexer, end);
+	} else {
+		dump->entries_end = indexer.rest.end;
+		dump->entries.count = indexer.rest.entry_count;
+		indexer.has_unbiased_lines = indexer.rest.has_unbiased_lines;
+	}
 	dump->line_bias = indexer.has_unbiased_lines ? 0 : LINE_BIAS;
 	vec_deinit(&indexer.line_tables);
 	id_map_deinit(&indexer.line_table_by_address);

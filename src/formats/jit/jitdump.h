@@ -72,6 +72,10 @@ struct jitdump_binding {
 bool jitdump_recognise(const uint8_t *data, size_t size);
 // Fails only for a bad header. Damage after that leaves the whole records and a warning.
 MUST_CHECK struct error *jitdump_init(struct jitdump *dump, const struct input_file *file);
+// The same for a dump that is read piece by piece, from the `entries_end` of the piece before, or
+// from 0. Unless it is the last piece, it ends where the next can begin, and has no warnings.
+MUST_CHECK struct error *jitdump_init_piece(struct jitdump *dump, const struct input_file *file,
+                                            size_t start, bool is_last);
 // Takes the loads before `end` for a list of code that existed already. They get no time, so they
 // hold from the start; where they overlap, the one with the later time still wins.
 void jitdump_mark_old_code(struct jitdump *dump, const uint8_t *end);

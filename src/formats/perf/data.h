@@ -49,6 +49,8 @@ struct perf_data {
 	bool has_other_parts; // It is the `data` of a `perf record --threads` directory.
 	struct perf_clock clock;
 	uint64_t sample_count;
+	struct structure_reader *structure_reader; // Between calls of perf_data_read_growth.
+	size_t structure_end; // How far those have read.
 	struct subsample *subsample; // For the first pass to fill, or NULL.
 	VEC(const char *) described_names; // One per event, if the file has them.
 	const char *next_event_name; // From a spool.
@@ -71,5 +73,8 @@ MUST_CHECK struct error *perf_data_init(struct perf_data *data, const struct inp
 // One of the `data.N` files, which have records and no header.
 void perf_data_add_part(struct perf_data *data, const struct input_file *file);
 MUST_CHECK struct error *perf_data_read_structure(struct perf_data *data);
+// The same for a file that is still being written, and has one part and no compression: reads what
+// it has gained. Losses and a cut at its end are reported only the last time.
+MUST_CHECK struct error *perf_data_read_growth(struct perf_data *data, bool is_last);
 void perf_data_read_samples(struct perf_data *data);
 void perf_data_deinit(struct perf_data *data);

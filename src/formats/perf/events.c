@@ -121,6 +121,7 @@ void perf_announce_events(struct perf_data *data)
 		bool has_rate = attr->by_frequency && attr->period && attr->period <= INT64_MAX;
 		data->sink->counter(data->sink,
 		                    &(struct counter_event){
+					    .number = attr->event,
 					    .name = attr->name,
 					    .precision = achieved_precision(attr),
 					    .frequency_hz = has_rate ? (int64_t)attr->period : -1,

@@ -298,6 +298,7 @@ void perf_data_add_part(struct perf_data *data, const struct input_file *file)
 
 void perf_data_deinit(struct perf_data *data)
 {
+	structure_reader_destroy(data->structure_reader);
 	vec_deinit(&data->parts);
 	perf_attrs_deinit(&data->attrs);
 	perf_deferred_deinit(&data->deferred);

@@ -7,6 +7,8 @@ void perf_read_feature(struct perf_data *data, uint64_t feature, struct cursor i
 void perf_read_build_id(struct perf_data *data, uint16_t misc, struct cursor body);
 // Ignores any other type of record. False if it is malformed.
 bool spool_read_record(struct perf_data *data, struct perf_record *record);
+// Accepts NULL.
+void structure_reader_destroy(struct structure_reader *reader);
 // Names and numbers the events, and tells the sink. Their samples must have been counted.
 void perf_announce_events(struct perf_data *data);
 

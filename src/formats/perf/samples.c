@@ -1,4 +1,5 @@
 // The second pass over a perf.data: its samples.
+#include "formats/perf/samples.h"
 #include "formats/perf/reader.h"
 #include "formats/perf/registers.h"
 #include "model/stack_marks.h"
@@ -13,11 +14,13 @@ enum {
 	BRANCH_HAS_COUNTERS = 1 << 19,
 };
 
-struct sample_reader {
+struct perf_samples {
 	struct perf_data *data;
+	struct perf_walk walk;
 	struct user_state user;
 	struct perf_readings readings;
-	uint64_t *callers; // Room for a chain, its deferred part and the mark of a cut.
+	struct perf_group_reading group; // Of the last sample.
+	uint64_t callers[1 + 2 * MAX_CALLERS]; // A chain, its deferred part and the mark of a cut.
 };
 
 static inline uint64_t optional_word(struct cursor *in, uint64_t present)
@@ -78,7 +81,7 @@ static bool take_mark(struct cursor *chain, uint64_t mark)
 }
 
 // A chain has a kernel part, then a user part. What follows any other mark is not an address here.
-static void read_call_chain(struct sample_reader *reader, const struct perf_attr *attr,
+static void read_call_chain(struct perf_samples *reader, const struct perf_attr *attr,
                             struct cursor *body, struct sample_event *sample)
 {
 	uint64_t count = cursor_u64(body);
@@ -123,7 +126,7 @@ static void skip_raw_and_branches(const struct perf_attr *attr, struct cursor *b
 	cursor_take(body, MIN_OF(count, body->size) * each);
 }
 
-static void read_user_state(struct sample_reader *reader, const struct perf_attr *attr,
+static void read_user_state(struct perf_samples *reader, const struct perf_attr *attr,
                             struct cursor *body, struct sample_event *sample)
 {
 	struct user_state *user = &reader->user;
@@ -147,7 +150,7 @@ static void read_user_state(struct sample_reader *reader, const struct perf_attr
 
 // As in perf, each member of a group gets the leader's sample, with what it has counted since the
 // last one as its period.
-static void emit_members(struct sample_reader *reader, struct perf_group_reading group,
+static void emit_members(struct perf_samples *reader, struct perf_group_reading group,
                          struct sample_event sample)
 {
 	struct perf_data *data = reader->data;
@@ -162,41 +165,82 @@ static void emit_members(struct sample_reader *reader, struct perf_group_reading
 	}
 }
 
-static void read_sample(struct sample_reader *reader, struct perf_record *record)
+static bool read_sample(struct perf_samples *reader, struct perf_record *record,
+                        struct sample_event *sample)
 {
-	struct perf_data *data = reader->data;
 	struct cursor *body = &record->body;
-	const struct perf_attr *attr = perf_attrs_of_sample(&data->attrs, *body);
-	struct sample_event sample = {.callers = reader->callers};
-	if (!attr || attr->event == NO_ID || !perf_read_sample_head(attr, body, &sample))
-		return;
+	const struct perf_attr *attr = perf_attrs_of_sample(&reader->data->attrs, *body);
+	*sample = (struct sample_event){.callers = reader->callers};
+	if (!attr || attr->event == NO_ID || !perf_read_sample_head(attr, body, sample))
+		return false;
 	unsigned mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
-	sample.event = attr->event;
-	sample.in_kernel = mode && mode != PERF_RECORD_MISC_USER;
+	sample->event = attr->event;
+	sample->in_kernel = mode && mode != PERF_RECORD_MISC_USER;
 	if (mode > PERF_RECORD_MISC_USER) // A hypervisor's or guest's address means nothing here.
-		sample.ip = 0;
-	struct perf_group_reading group = perf_take_group_reading(attr, body, sample.tid);
+		sample->ip = 0;
+	reader->group = perf_take_group_reading(attr, body, sample->tid);
 	if (attr->sample_type & PERF_SAMPLE_CALLCHAIN)
-		read_call_chain(reader, attr, body, &sample);
+		read_call_chain(reader, attr, body, sample);
 	if (attr->sample_type & PERF_SAMPLE_CALLCHAIN && attr->sample_type & PERF_SAMPLE_REGS_USER)
-		read_user_state(reader, attr, body, &sample);
-	data->sink->sample(data->sink, &sample);
-	if (cursor_left(&group.values))
-		emit_members(reader, group, sample);
+		read_user_state(reader, attr, body, sample);
+	return true;
+}
+
+static void start_part(struct perf_samples *samples, const struct perf_part *part)
+{
+	perf_walk_init(&samples->walk, part, "reading the samples of");
+}
+
+struct perf_samples *perf_samples_create(struct perf_data *data)
+{
+	struct perf_samples *samples = xmalloc(sizeof(*samples));
+	samples->data = data;
+	samples->readings = (struct perf_readings){0};
+	start_part(samples, data->parts.items);
+	return samples;
+}
+
+void perf_samples_destroy_at(struct perf_samples **samples)
+{
+	perf_walk_deinit(&(*samples)->walk);
+	perf_readings_deinit(&(*samples)->readings);
+	free(*samples);
+}
+
+void perf_samples_seek(struct perf_samples *samples, size_t start, size_t end)
+{
+	perf_walk_seek(&samples->walk, start, end);
+}
+
+bool perf_samples_next(struct perf_samples *samples, struct sample_event *out)
+{
+	for (struct perf_record record; perf_walk_next(&samples->walk, &record);)
+		if (record.type == PERF_RECORD_SAMPLE && read_sample(samples, &record, out))
+			return true;
+	return false;
+}
+
+size_t perf_samples_position(const struct perf_samples *samples)
+{
+	return samples->walk.outer.pos;
+}
+
+void perf_samples_emit(struct perf_samples *samples)
+{
+	struct event_sink *sink = samples->data->sink;
+	for (struct sample_event sample; perf_samples_next(samples, &sample);) {
+		sink->sample(sink, &sample);
+		if (cursor_left(&samples->group.values))
+			emit_members(samples, samples->group, sample);
+	}
 }
 
 void perf_data_read_samples(struct perf_data *data)
 {
-	struct sample_reader reader = {
-		.data = data, .callers = xcalloc(1 + 2 * MAX_CALLERS, sizeof(*reader.callers))};
+	AUTO_PERF_SAMPLES struct perf_samples *samples = perf_samples_create(data);
 	vec_each(part, &data->parts) {
-		struct perf_walk walk;
-		perf_walk_init(&walk, part, "reading the samples of");
-		for (struct perf_record record; perf_walk_next(&walk, &record);)
-			if (record.type == PERF_RECORD_SAMPLE)
-				read_sample(&reader, &record);
-		perf_walk_deinit(&walk);
+		perf_walk_deinit(&samples->walk);
+		start_part(samples, part);
+		perf_samples_emit(samples);
 	}
-	perf_readings_deinit(&reader.readings);
-	free(reader.callers);
 }

@@ -149,9 +149,7 @@ static bool read_mapping(struct perf_data *data, struct perf_record *record)
 static void emit_task(struct perf_data *data, const struct task_event *task)
 {
 	struct perf_process *process = process_of(data, task->pid);
-	bool starts = task->change == TASK_EXEC ||
-	              (task->change == TASK_FORK && task->pid != task->parent_pid);
-	if (starts && (!process->start_ns || task->time_ns < process->start_ns))
+	if (task_starts_image(task) && (!process->start_ns || task->time_ns < process->start_ns))
 		process->start_ns = task->time_ns;
 	data->sink->task(data->sink, task);
 }
@@ -313,7 +311,8 @@ static struct error *explain_end(struct perf_data *data, const struct perf_part 
 	return NULL;
 }
 
-static struct error *read_part(struct structure_reader *reader, const struct perf_part *part)
+static struct error *read_part(struct structure_reader *reader, const struct perf_part *part,
+                               bool is_whole)
 {
 	CLEANUP(perf_walk_deinit) struct perf_walk walk;
 	perf_walk_init(&walk, part, "indexing");
@@ -323,7 +322,8 @@ static struct error *read_part(struct structure_reader *reader, const struct per
 			reader->first_bad_at = walk.record_start;
 		}
 	}
-	return explain_end(reader->data, part, &walk);
+	reader->data->structure_end = walk.outer.pos;
+	return is_whole ? explain_end(reader->data, part, &walk) : NULL;
 }
 
 static void report_losses(const struct structure_reader *reader)
@@ -351,24 +351,54 @@ static void describe_clock(struct perf_data *data)
 	}
 }
 
-static void structure_reader_deinit(struct structure_reader *reader)
+static struct structure_reader *structure_reader_of(struct perf_data *data)
 {
-	perf_readings_deinit(&reader->readings);
-	perf_throttling_deinit(&reader->throttling);
+	if (!data->structure_reader) {
+		data->structure_reader = xcalloc(1, sizeof(*data->structure_reader));
+		data->structure_reader->data = data;
+	}
+	return data->structure_reader;
 }
 
-struct error *perf_data_read_structure(struct perf_data *data)
+void structure_reader_destroy(struct structure_reader *reader)
 {
-	CLEANUP(structure_reader_deinit) struct structure_reader reader = {.data = data};
-	vec_each(part, &data->parts)
-		TRY(read_part(&reader, part));
+	if (!reader)
+		return;
+	perf_readings_deinit(&reader->readings);
+	perf_throttling_deinit(&reader->throttling);
+	free(reader);
+}
+
+static struct error *sum_up(struct structure_reader *reader, bool is_last)
+{
+	struct perf_data *data = reader->data;
 	if (!data->attrs.list.count)
 		return error_new("%s: the perf.data describes no event; it is truncated or damaged",
 		                 data->name);
 	describe_clock(data);
 	perf_announce_events(data);
-	report_losses(&reader);
-	perf_throttling_report(&reader.throttling, data);
-	data->sample_count = reader.samples;
+	data->sample_count = reader->samples;
+	if (is_last) {
+		report_losses(reader);
+		perf_throttling_report(&reader->throttling, data);
+	}
 	return NULL;
+}
+
+struct error *perf_data_read_structure(struct perf_data *data)
+{
+	struct structure_reader *reader = structure_reader_of(data);
+	vec_each(part, &data->parts)
+		TRY(read_part(reader, part, true));
+	return sum_up(reader, true);
+}
+
+struct error *perf_data_read_growth(struct perf_data *data, bool is_last)
+{
+	struct structure_reader *reader = structure_reader_of(data);
+	struct perf_part *part = data->parts.items;
+	part->start = MAX_OF(part->start, data->structure_end);
+	part->end = part->file->size;
+	TRY(read_part(reader, part, is_last));
+	return sum_up(reader, is_last);
 }

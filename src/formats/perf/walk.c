@@ -17,8 +17,15 @@ void perf_walk_init(struct perf_walk *walk, const struct perf_part *part, const 
 	                                     .size = part->end,
 	                                     .pos = part->start,
 	                                     .big_endian = part->big_endian},
+	                           .pass = {part->start},
 	                           .inner = {.big_endian = part->big_endian},
 	                           .inflation_allowed = FREE_PERF_INFLATION};
+}
+
+void perf_walk_seek(struct perf_walk *walk, size_t start, size_t end)
+{
+	walk->outer.pos = walk->pass.prefetched = start;
+	walk->outer.size = end;
 }
 
 // PERF_WALK_WHOLE if there was a record; otherwise the cursor stays.
@@ -126,7 +133,7 @@ bool perf_walk_next(struct perf_walk *walk, struct perf_record *record)
 void perf_walk_deinit(struct perf_walk *walk)
 {
 	progress_clear(&walk->progress);
-	input_file_release(walk->file, 0, walk->file->size);
+	input_file_release(walk->file, walk->pass.released, walk->outer.pos);
 	ZSTD_freeDStream(walk->zstd);
 	free(walk->window);
 }

@@ -67,6 +67,8 @@ struct perf_walk {
 
 // `activity` is shown as progress, before the file's name.
 void perf_walk_init(struct perf_walk *walk, const struct perf_part *part, const char *activity);
+// Goes on with the records between two positions. There must be no compressed ones.
+void perf_walk_seek(struct perf_walk *walk, size_t start, size_t end);
 // False when there is no further whole record; walk->end then says why.
 bool perf_walk_next(struct perf_walk *walk, struct perf_record *record);
 void perf_walk_deinit(struct perf_walk *walk);

@@ -126,12 +126,14 @@ struct location locate(struct ingest *ingest, struct spot spot)
 	if (dump.current && !is_other_library(ingest, spot, mapping, dump.current) &&
 	    take_range(&found, dump.current, spot.address)) {
 		found.successor = dump.next;
+		found.is_settled = true;
 		return found;
 	}
 
 	bool is_file = mapping && ingest->files.items[mapping->file].kind != FILE_ANONYMOUS;
 	found.body = is_file ? native_body(ingest, mapping, spot.address, &found.offset) : NO_ID;
-	if (found.body != NO_ID)
+	found.is_settled = found.body != NO_ID;
+	if (found.is_settled)
 		return found;
 	// A runtime may run code before it has written the record.
 	if (dump.next && !is_other_library(ingest, spot, mapping, dump.next) &&
@@ -140,7 +142,7 @@ struct location locate(struct ingest *ingest, struct spot spot)
 	// A map still lists code that the dump knows to be gone.
 	if (!dump.current && take_untimed(ingest, spot, &found))
 		return found;
-	if (!is_file || !take_copy(ingest, spot, mapping, &found))
+	if (!is_file || ingest->expects_more || !take_copy(ingest, spot, mapping, &found))
 		found.body = unknown_body(ingest, mapping);
 	return found;
 }

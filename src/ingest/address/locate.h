@@ -16,6 +16,7 @@ struct location {
 	struct span valid; // The times at which the answer is the same.
 	const struct timed_range *successor; // The dump's next record there, or NULL.
 	bool is_ambiguous; // Other code was there too, and no times tell them apart.
+	bool is_settled; // No record with a later time, or with none, could change the answer.
 };
 
 // Never fails: an address that nothing names gives a BODY_UNKNOWN.

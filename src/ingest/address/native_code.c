@@ -212,6 +212,7 @@ static uint32_t find_body(struct ingest *ingest, const struct mapping *mapping, 
 	body.seen_at = address - *offset;
 	if (!body.symbol)
 		body.symbol = inspected_routine(&ingest->inspected, mapping->pid, body.seen_at);
+	body.has_made_up_symbol = !body.symbol;
 	if (!body.symbol)
 		body.symbol = arena_printf(&ingest->arena, "%s!sub_%" PRIx64,
 		                           path_base_name(file->path), symbol.address);
@@ -252,8 +253,13 @@ uint32_t native_unknown_body(struct ingest *ingest, uint32_t id)
 
 void native_note_builds(struct ingest *ingest)
 {
+	AUTO_FREE bool *is_sampled = xcalloc(ingest->files.count, sizeof(bool));
+	vec_each(body, &ingest->bodies)
+		if (body->file != NO_ID && body->compilation != NO_ID)
+			is_sampled[body->file] = true;
 	vec_each(file, &ingest->files) {
-		if (!file->native || !native_file_build_id(file->native)->size)
+		if (!is_sampled[file - ingest->files.items] || !file->native ||
+		    !native_file_build_id(file->native)->size)
 			continue;
 		AUTO_FREE char *key = xasprintf(SETTING_BUILD_ID "%s", path_base_name(file->path));
 		profile_add_setting(ingest->profile, key,

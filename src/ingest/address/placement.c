@@ -2,7 +2,6 @@
 
 #include "ingest/address/moved_text.h"
 #include "ingest/address/native_code.h"
-#include "ingest/namesakes.h"
 
 // A load or a move, or a task event, by its number among its kind.
 struct step {
@@ -19,21 +18,24 @@ static int compare_steps(const void *left, const void *right)
 	return a->is_move != b->is_move ? COMPARE(a->is_move, b->is_move) : COMPARE(a->id, b->id);
 }
 
-static void place_tasks(struct ingest *ingest)
+static void place_new_tasks(struct ingest *ingest)
 {
-	size_t count = ingest->tasks.count;
+	size_t first = ingest->placed_tasks, count = ingest->tasks.count - first;
 	AUTO_FREE struct step *steps = xcalloc(count, sizeof(*steps));
-	for (uint32_t id = 0; id < count; id++)
-		steps[id] = (struct step){ingest->tasks.items[id].time_ns, id};
-	sort_items(steps, count, sizeof(*steps), compare_steps);
-	struct task_event *sorted = xcalloc(count, sizeof(*sorted));
-	for (size_t i = 0; i < count; i++) {
-		sorted[i] = ingest->tasks.items[steps[i].id];
-		spaces_add_task(&ingest->spaces, &sorted[i]);
+	AUTO_FREE struct task_event *unsorted = xcalloc(count, sizeof(*unsorted));
+	for (uint32_t id = 0; id < count; id++) {
+		unsorted[id] = ingest->tasks.items[first + id];
+		steps[id] = (struct step){unsorted[id].time_ns, id};
 	}
-	free(ingest->tasks.items);
-	ingest->tasks.items = sorted;
-	ingest->tasks.capacity = count;
+	sort_items(steps, count, sizeof(*steps), compare_steps);
+	for (size_t i = 0; i < count; i++) {
+		const struct task_event *task = &unsorted[steps[i].id];
+		ingest->tasks.items[first + i] = *task;
+		spaces_add_task(&ingest->spaces, task);
+		if (task_starts_image(task))
+			ingest->last_image_ns = task->time_ns;
+	}
+	ingest->placed_tasks = ingest->tasks.count;
 }
 
 static void place_mappings(struct ingest *ingest)
@@ -52,13 +54,13 @@ static void place_mappings(struct ingest *ingest)
 
 static void assign_spaces(struct ingest *ingest)
 {
-	vec_each(body, &ingest->bodies) {
+	for (uint32_t number = 0; number < ingest->loads.count; number++) {
+		struct body *body = body_at(ingest, ingest->loads.items[number]);
 		body->space = body->load_ns ? spaces_at(&ingest->spaces, body->pid, body->load_ns)
 		                            : spaces_likely_jit(&ingest->spaces, body->pid);
 		struct space *space = &ingest->spaces.all.items[body->space];
-		uint32_t id = (uint32_t)(body - ingest->bodies.items);
-		space->first_load = space->end_load ? space->first_load : id;
-		space->end_load = id + 1;
+		space->first_load = space->end_load ? space->first_load : number;
+		space->end_load = number + 1;
 		if (body->origin != CODE_FROM_JITDUMP)
 			body->load_ns = 0;
 		if (body->arch == ARCH_UNKNOWN && body->origin == CODE_FROM_PERF_MAP)
@@ -77,9 +79,9 @@ static void place_load(struct ingest *ingest, uint32_t id)
 
 static void place_loads_from(struct ingest *ingest, enum code_origin origin)
 {
-	for (uint32_t id = 0; id < ingest->load_count; id++)
-		if (body_at(ingest, id)->origin == origin)
-			place_load(ingest, id);
+	vec_each(id, &ingest->loads)
+		if (body_at(ingest, *id)->origin == origin)
+			place_load(ingest, *id);
 }
 
 // `starts` tells which code begins at an address of a space, as of the step being replayed.
@@ -118,9 +120,9 @@ static void place_move(struct ingest *ingest, const struct code_move_event *move
 static void place_moves(struct ingest *ingest)
 {
 	AUTO_VEC VEC(struct step) steps = {0};
-	for (uint32_t id = 0; id < ingest->load_count; id++)
-		if (body_at(ingest, id)->origin != CODE_FROM_PERF_MAP)
-			vec_push(&steps, (struct step){body_at(ingest, id)->load_ns, id});
+	vec_each(id, &ingest->loads)
+		if (body_at(ingest, *id)->origin != CODE_FROM_PERF_MAP)
+			vec_push(&steps, (struct step){body_at(ingest, *id)->load_ns, *id});
 	for (uint32_t id = 0; id < ingest->moves.count; id++)
 		vec_push(&steps, (struct step){ingest->moves.items[id].time_ns, id, true});
 	vec_sort(&steps, compare_steps);
@@ -155,8 +157,8 @@ static void find_ends(struct ingest *ingest)
 void placement_build(struct ingest *ingest)
 {
 	ingest->is_placed = true;
-	ingest->load_count = ingest->bodies.count;
-	place_tasks(ingest);
+	spaces_clear_content(&ingest->spaces);
+	place_new_tasks(ingest);
 	native_apply_aliases(ingest);
 	place_mappings(ingest);
 	assign_spaces(ingest);
@@ -168,7 +170,6 @@ void placement_build(struct ingest *ingest)
 	spaces_build(&ingest->spaces);
 	moved_text_restore(ingest);
 	find_ends(ingest);
-	namesakes_separate(ingest);
 }
 
 void placement_name_threads(struct ingest *ingest)

@@ -3,7 +3,7 @@
 
 #include "ingest/state.h"
 
-// Call once, when everything but samples has come.
+// Call it before samples, and again whenever other events have come since.
 void placement_build(struct ingest *ingest);
 // Gives each sampled thread the last name that it had or inherited.
 void placement_name_threads(struct ingest *ingest);

@@ -14,7 +14,7 @@ static struct process *process_of(struct spaces *spaces, uint32_t pid)
 static struct space *add_space(struct spaces *spaces, uint32_t pid, uint64_t time_ns)
 {
 	struct process *process = process_of(spaces, pid);
-	struct space space = {.pid = pid, .life = ALL_TIME, .parent = NO_ID};
+	struct space space = {.pid = pid, .life = ALL_TIME, .forked_from = NO_ID, .parent = NO_ID};
 	if (process->spaces.count)
 		spaces->all.items[*vec_last(&process->spaces)].life.until = space.life.from =
 			time_ns;
@@ -40,8 +40,8 @@ void spaces_add_task(struct spaces *spaces, const struct task_event *task)
 	if (task->change == TASK_FORK && task->pid != task->parent_pid && task->time_ns) {
 		uint32_t parent = spaces_at(spaces, task->parent_pid, task->time_ns);
 		struct space *child = add_space(spaces, task->pid, task->time_ns);
-		child->parent = parent;
-		child->inherited_ns = task->time_ns;
+		child->parent = child->forked_from = parent;
+		child->inherited_ns = child->forked_ns = task->time_ns;
 		child->program = spaces->all.items[parent].program;
 	} else if (task->change == TASK_EXEC) {
 		spaces_at(spaces, task->pid, task->time_ns);
@@ -108,13 +108,23 @@ struct space_match spaces_find(const struct spaces *spaces, uint32_t id, enum la
 	return found;
 }
 
-void spaces_deinit(struct spaces *spaces)
+void spaces_clear_content(struct spaces *spaces)
 {
 	vec_each(space, &spaces->all) {
 		for (int layer = 0; space->layers && layer < LAYER_COUNT; layer++)
 			range_index_deinit(&space->layers[layer]);
 		free(space->layers);
+		space->layers = NULL;
+		space->parent = space->forked_from;
+		space->inherited_ns = space->forked_ns;
+		space->has_anonymous_code = false;
+		space->first_load = space->end_load = 0;
 	}
+}
+
+void spaces_deinit(struct spaces *spaces)
+{
+	spaces_clear_content(spaces);
 	vec_each(process, &spaces->processes)
 		vec_deinit(&process->spaces);
 	vec_deinit(&spaces->all);

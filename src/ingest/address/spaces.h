@@ -16,11 +16,13 @@ enum layer {
 struct space {
 	uint32_t pid;
 	struct span life;
-	uint32_t parent; // NO_ID if it inherits nothing.
+	uint32_t forked_from; // NO_ID unless it began with a fork.
+	uint64_t forked_ns;
+	uint32_t parent; // The nearest ancestor that has content, once built; or NO_ID.
 	uint64_t inherited_ns; // It sees its parent as at this time.
 	const char *program; // NULL if unknown.
 	bool has_anonymous_code;
-	uint32_t first_load, end_load; // Its own loads are among these.
+	uint32_t first_load, end_load; // Its own loads lie between these places in the list.
 	struct range_index *layers; // LAYER_COUNT of them, or NULL while it has no content.
 };
 
@@ -39,7 +41,9 @@ struct space_match {
 	uint32_t owner; // The space that holds `current`.
 };
 
-// Forks and execs must come in time order, before any content.
+// Empties every space, so that all content can be added and built anew.
+void spaces_clear_content(struct spaces *spaces);
+// Forks and execs must come in time order, and while there is no content.
 void spaces_add_task(struct spaces *spaces, const struct task_event *task);
 // Makes one for a pid that is new.
 uint32_t spaces_at(struct spaces *spaces, uint32_t pid, uint64_t time_ns);

@@ -26,14 +26,25 @@ struct alias_list {
 	uint32_t first, count;
 };
 
+// The root tables of one runtime in one address space, and the bodies that their numbers stand for.
+struct roots {
+	uint32_t space;
+	const struct ingest_rules *rules;
+	struct root_tables found;
+	VEC(uint32_t) bodies;
+	uint64_t basis;
+};
+
 struct target_cache {
 	struct known_target known[1 << CACHE_BITS];
-	VEC(struct root_tables) roots;
+	VEC(struct roots) roots;
+	uint32_t last_roots;
 	struct string_map roots_by_owner; // By address space and runtime.
 	struct id_map alias_list_by_body;
 	VEC(struct alias_list) alias_lists;
 	VEC(const struct function_name *) alias_names;
 	VEC(struct call_target) found, aliases;
+	bool has_read_cell; // For the present call.
 };
 
 struct naming {
@@ -54,9 +65,17 @@ static const struct function_name *native_name(struct ingest *ingest, const char
 	return arena_copy(arena, &name.function, sizeof(name.function));
 }
 
+static void note_callee(struct ingest *ingest, uint32_t id)
+{
+	const struct body *body = body_at(ingest, id);
+	if (ingest->expects_more && (body->kind == BODY_JIT || body->has_made_up_symbol))
+		vec_push(&ingest->named_callees, id);
+}
+
 static const struct function_name *name_of(struct ingest *ingest, uint32_t id)
 {
 	const struct body *body = body_at(ingest, id);
+	note_callee(ingest, id);
 	if (body->kind == BODY_NATIVE && ends_with(body->symbol, "@plt"))
 		return native_name(ingest, body->symbol, strlen(body->symbol) - strlen("@plt"));
 	return &body_name(ingest, id)->function;
@@ -73,34 +92,61 @@ static const struct function_name *slot_name(const struct naming *naming, uint64
 	return symbol ? native_name(naming->ingest, symbol, strlen(symbol)) : NULL;
 }
 
-static struct root_tables find_root_tables(const struct naming *naming)
+static struct target_cache *cache_of(struct ingest *ingest)
 {
-	const struct ingest *ingest = naming->ingest;
-	const struct space *space = &ingest->spaces.all.items[naming->start.space];
+	if (!ingest->target_cache)
+		ingest->target_cache = xcalloc(1, sizeof(*ingest->target_cache));
+	return ingest->target_cache;
+}
+
+static void find_roots(const struct ingest *ingest, struct roots *roots)
+{
+	const struct space *space = &ingest->spaces.all.items[roots->space];
 	AUTO_VEC VEC(struct code_record) records = {0};
-	for (uint32_t id = space->first_load; id < space->end_load; id++)
-		if (body_at(ingest, id)->space == naming->start.space &&
-		    body_at(ingest, id)->origin != CODE_FROM_PERF_MAP)
-			vec_push(&records, body_record(ingest, id));
-	return naming->rules->find_root_tables(records.items, records.count);
+	for (uint32_t i = space->first_load; i < space->end_load; i++) {
+		uint32_t id = ingest->loads.items[i];
+		if (body_at(ingest, id)->space != roots->space ||
+		    body_at(ingest, id)->origin == CODE_FROM_PERF_MAP)
+			continue;
+		vec_push(&records, body_record(ingest, id));
+		vec_push(&roots->bodies, id);
+	}
+	roots->found = roots->rules->find_root_tables(records.items, records.count);
+	for (size_t i = 0; i < COUNT_OF(roots->found.tables); i++) {
+		const struct root_table *table = &roots->found.tables[i];
+		roots->basis = hash_mix(hash_mix(roots->basis, (uint64_t)table->offset),
+		                        (uint64_t)table->first << 32 | table->count);
+	}
+}
+
+static const struct roots *roots_of(struct ingest *ingest, uint32_t space,
+                                    const struct ingest_rules *rules)
+{
+	struct target_cache *cache = cache_of(ingest);
+	const struct roots *last =
+		cache->roots.count ? &cache->roots.items[cache->last_roots] : NULL;
+	if (last && last->space == space && last->rules == rules)
+		return last;
+	uint64_t key[] = {space, (uintptr_t)rules};
+	uint32_t *index = string_map_slot(&cache->roots_by_owner, key, sizeof(key));
+	if (*index == NO_ID) {
+		*index = (uint32_t)cache->roots.count;
+		vec_push(&cache->roots, (struct roots){space, rules});
+		find_roots(ingest, vec_last(&cache->roots));
+	}
+	cache->last_roots = *index;
+	return &cache->roots.items[*index];
 }
 
 static const struct function_name *root_slot_name(const struct naming *naming, uint64_t offset)
 {
-	struct target_cache *cache = naming->ingest->target_cache;
-	uint64_t key[] = {naming->start.space, (uintptr_t)naming->rules};
-	uint32_t *index = string_map_slot(&cache->roots_by_owner, key, sizeof(key));
-	if (*index == NO_ID) {
-		*index = (uint32_t)cache->roots.count;
-		vec_push(&cache->roots, find_root_tables(naming));
-	}
-	const struct root_tables *root = &cache->roots.items[*index];
-	for (size_t i = 0; i < COUNT_OF(root->tables); i++) {
-		const struct root_table *table = &root->tables[i];
+	const struct roots *roots = roots_of(naming->ingest, naming->start.space, naming->rules);
+	for (size_t i = 0; i < COUNT_OF(roots->found.tables); i++) {
+		const struct root_table *table = &roots->found.tables[i];
 		uint64_t distance = offset - (uint64_t)table->offset,
 			 slot = distance / sizeof(uint64_t);
 		if (distance % sizeof(uint64_t) == 0 && slot < table->count)
-			return name_of(naming->ingest, table->first_id + (uint32_t)slot);
+			return name_of(naming->ingest, roots->bodies.items[table->first + slot]);
 	}
 	return NULL;
 }
@@ -110,6 +156,7 @@ static bool read_cell(const struct naming *naming, struct spot cell, uint64_t *v
 	uint64_t offset = cell.address - naming->code.address;
 	if (offset < naming->code.size && naming->code.size - offset >= sizeof(*value))
 		return memcpy(value, naming->code.bytes + offset, sizeof(*value));
+	naming->ingest->target_cache->has_read_cell = true;
 	const struct space *space = &naming->ingest->spaces.all.items[cell.space];
 	struct page_query query = {space->pid, space->life, cell.address, cell.time_ns};
 	return page_history_read(&naming->ingest->history, query, value, sizeof(*value), NULL) ==
@@ -135,6 +182,9 @@ static bool is_same_code(const struct naming *naming, struct spot spot,
 static const struct function_name *last_resort(const struct naming *naming, struct spot spot)
 {
 	struct ingest *ingest = naming->ingest;
+	ingest->has_doubt = true;
+	if (ingest->expects_more)
+		return NULL;
 	struct location found = live_locate(ingest, spot);
 	const struct body *body = body_at(ingest, found.body);
 	if (body->kind == BODY_UNKNOWN || body_traits(ingest, found.body).hides_callee ||
@@ -182,18 +232,21 @@ static const struct function_name *follow(const struct naming *naming, struct de
 			return NULL;
 		spot.time_ns = naming->start.time_ns;
 		const struct known_target *known = known_at(naming, spot);
-		if (known && !passed_lazy_stub)
+		if (known && !passed_lazy_stub) {
+			note_callee(ingest, known->body);
 			return known->name;
+		}
 
 		struct location found = locate(ingest, spot);
 		const struct body *body = body_at(ingest, found.body);
+		ingest->has_doubt |= !found.is_settled && found.body != ingest->unmapped_body;
 		bool is_inside = is_same_code(naming, spot, &found) && found.offset;
 		if (body->kind != BODY_UNKNOWN && !body_traits(ingest, found.body).is_stub &&
 		    !is_inside) {
 			if (passed_lazy_stub && body->kind == BODY_NATIVE)
 				return NULL;
 			const struct function_name *name = name_of(ingest, found.body);
-			if (!found.offset)
+			if (!found.offset && (found.is_settled || !ingest->expects_more))
 				*cache_slot(naming, spot.address) = (struct known_target){
 					spot.address, found.valid, spot.space, name, found.body};
 			return name;
@@ -306,17 +359,21 @@ static void name_site(void *context, const struct call_site *site)
 	struct destination destination = site->destination;
 	const struct function_name *name =
 		destination.kind == DESTINATION_CELL ? slot_name(naming, destination.value) : NULL;
+	struct ingest *ingest = naming->ingest;
+	ingest->target_cache->has_read_cell = false;
 	if (!name)
 		name = follow(naming, destination, naming->start.time_ns);
+	ingest->has_doubt |= (!name && ingest->target_cache->has_read_cell) ||
+	                     (site->is_call && is_unlinked(naming, name));
 	// If the pointer that it calls through was not filled in yet, its last value names the
 	// callee.
-	if (!name && naming->ingest->history.pages.count)
+	if (!name && ingest->history.pages.count)
 		name = follow(naming, destination, END_OF_TIME);
 	if (site->is_call && is_unlinked(naming, name))
 		name = linked_name(*naming, site->offset) ?: name;
 	if (!name)
 		return;
-	vec_push(&naming->ingest->target_cache->found,
+	vec_push(&ingest->target_cache->found,
 	         (struct call_target){site->offset, name->name, name->signature});
 	if (name->runtime == &native_runtime)
 		add_aliases(naming, site);
@@ -330,9 +387,7 @@ static int compare_targets(const void *left, const void *right)
 
 void call_targets_fill(struct ingest *ingest, uint32_t id, uint64_t time_ns, struct code *code)
 {
-	if (!ingest->target_cache)
-		ingest->target_cache = xcalloc(1, sizeof(*ingest->target_cache));
-	struct target_cache *cache = ingest->target_cache;
+	struct target_cache *cache = cache_of(ingest);
 	const struct body *body = body_at(ingest, id);
 	uint64_t address = body->kind == BODY_NATIVE ? body->seen_at : body->address;
 	struct naming naming = {ingest,
@@ -356,10 +411,19 @@ void call_targets_fill(struct ingest *ingest, uint32_t id, uint64_t time_ns, str
 		code->aliases[i] = cache->aliases.items[i];
 }
 
+uint64_t call_targets_basis(struct ingest *ingest, uint32_t id)
+{
+	const struct ingest_rules *rules = body_rules(ingest, id);
+	return rules->find_root_tables ? roots_of(ingest, body_at(ingest, id)->space, rules)->basis
+	                               : 0;
+}
+
 void call_targets_destroy(struct target_cache *cache)
 {
 	if (!cache)
 		return;
+	vec_each(roots, &cache->roots)
+		vec_deinit(&roots->bodies);
 	vec_deinit(&cache->roots);
 	string_map_deinit(&cache->roots_by_owner);
 	id_map_deinit(&cache->alias_list_by_body);

@@ -38,10 +38,13 @@ static bool read_pool(const struct pool *pool, struct constant_place place, uint
 	struct page_query query = pool->query;
 	struct span valid = query.life;
 	query.address = place.address;
-	return locate_mapping(pool->ingest,
-	                      (struct spot){pool->space, query.address, query.time_ns}, &valid) &&
-	       page_history_read(&pool->ingest->history, query, out, place.size, NULL) ==
-	               place.size;
+	if (!locate_mapping(pool->ingest, (struct spot){pool->space, query.address, query.time_ns},
+	                    &valid))
+		return false;
+	bool was_read = page_history_read(&pool->ingest->history, query, out, place.size, NULL) ==
+	                place.size;
+	pool->ingest->has_doubt |= !was_read;
+	return was_read;
 }
 
 static bool read_table(void *pool, uint64_t address, void *out, size_t size)

@@ -19,8 +19,11 @@ enum {
 // Reading a native function's flow may take a disassembly, and saving reads every function.
 static bool is_worth_flow(const struct profile *profile, const struct compilation *compilation)
 {
+	int64_t samples_so_far = 0;
+	vec_each(event, &profile->events)
+		samples_so_far += event->samples;
 	return compilation->samples >= SAMPLES_WORTH_FLOW &&
-	       (compilation->samples >= profile->samples / 100 ||
+	       (compilation->samples >= samples_so_far / 100 ||
 	        compilation->samples >= compilation->size / FLOW_BYTES_PER_SAMPLE);
 }
 
@@ -112,4 +115,17 @@ void code_detail_fill(struct ingest *ingest, const struct compilation *compilati
 	if (body.kind == BODY_NATIVE)
 		cold_parts_fill(ingest->files.items[body.file].native, compilation, code);
 	code_data_fill(ingest, compilation, time_ns, code);
+}
+
+uint64_t code_detail_basis(struct ingest *ingest, const struct compilation *compilation)
+{
+	const struct body *body = body_at(ingest, compilation->origin);
+	if (body->space == NO_ID)
+		return 1;
+	const struct inspection *inspection = inspected_last(&ingest->inspected, body);
+	uint64_t basis = live_basis(ingest, body, typical_time(ingest, compilation));
+	basis = hash_mix(basis, inspection ? inspection->time_ns : 0);
+	basis = hash_mix(basis,
+	                 body->kind == BODY_NATIVE && is_worth_flow(ingest->profile, compilation));
+	return hash_mix(basis, call_targets_basis(ingest, compilation->origin)) | 1;
 }

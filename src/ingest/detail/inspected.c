@@ -33,21 +33,31 @@ static void add_inspection(struct inspected *inspected, struct place place, uint
 	}
 }
 
-void inspected_init(struct inspected *inspected, struct buffer *data)
+void inspected_add(struct inspected *inspected, struct buffer *data)
 {
-	*inspected = (struct inspected){.data = *data};
+	if (!data->size)
+		return;
+	vec_push(&inspected->pieces, *data);
+	struct cursor in = {(const uint8_t *)data->data, data->size};
 	*data = (struct buffer){0};
-	struct cursor in = {(const uint8_t *)inspected->data.data, inspected->data.size};
 	while (cursor_left(&in)) {
+		size_t start = in.pos;
 		uint64_t time_ns = cursor_u64(&in), address = cursor_u64(&in);
 		struct place place = {cursor_u32(&in), address};
-		add_inspection(inspected, place, time_ns, cursor_slice(&in, cursor_u32(&in)));
+		struct cursor encoded = cursor_slice(&in, cursor_u32(&in));
+		if (in.overrun) {
+			buffer_append(data, in.data + start, in.size - start);
+			return;
+		}
+		add_inspection(inspected, place, time_ns, encoded);
 	}
 }
 
 void inspected_deinit(struct inspected *inspected)
 {
-	buffer_deinit(&inspected->data);
+	vec_each(piece, &inspected->pieces)
+		buffer_deinit(piece);
+	vec_deinit(&inspected->pieces);
 	vec_deinit(&inspected->inspections);
 	vec_deinit(&inspected->routine_names);
 	string_map_deinit(&inspected->last_by_place);

@@ -16,7 +16,7 @@ struct inspection {
 
 // A zeroed one is empty.
 struct inspected {
-	struct buffer data;
+	VEC(struct buffer) pieces;
 	VEC(struct inspection) inspections;
 	VEC(const char *) routine_names;
 	struct string_map last_by_place, routine_by_place;
@@ -24,8 +24,9 @@ struct inspected {
 
 struct body;
 
-// Takes over the spool's facts (formats/perf/spool_facts.h), and zeroes the caller's buffer.
-void inspected_init(struct inspected *inspected, struct buffer *data);
+// Takes over the spool's facts (formats/perf/spool_facts.h). Only an incomplete entry at their end
+// stays in the buffer.
+void inspected_add(struct inspected *inspected, struct buffer *data);
 void inspected_deinit(struct inspected *inspected);
 
 // The last inspection of that code, or NULL.

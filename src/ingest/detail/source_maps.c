@@ -63,8 +63,8 @@ static uint64_t first_load_time(const struct ingest *ingest, const struct script
                                 uint32_t pid)
 {
 	uint64_t first = END_OF_TIME;
-	for (uint32_t id = 0; id < ingest->load_count; id++) {
-		const struct body *body = body_at(ingest, id);
+	vec_each(id, &ingest->loads) {
+		const struct body *body = body_at(ingest, *id);
 		if (body->load_ns && body->load_ns < first &&
 		    (!script || (body->pid == pid && strstr(body->symbol, script->name))))
 			first = body->load_ns;

@@ -19,7 +19,6 @@ struct claim {
 	bool is_guess; // Nothing but the pid in its name ties it to the process.
 	bool is_done;
 	struct claim *next; // A later claim on a file with the same inode number, or NULL.
-	uint32_t old_code_size; // Not 0 for a runtime that `record` attached to.
 };
 
 struct binder {
@@ -70,12 +69,8 @@ static void bind_dump(struct binder *binder, const struct jitdump *dump, const s
 {
 	struct perf_data *data = binder->data;
 	const struct perf_process *process = process_of(data, claim->pid);
-	struct perf_clock clock = data->clock;
-	// A runtime may answer an attach long after the last sample.
-	if (claim->old_code_size)
-		clock.last_ns = MAX_OF(clock.last_ns, claim->time_ns);
 	struct clock_verdict verdict =
-		jit_clock_judge(dump, &clock, process ? process->start_ns : 0);
+		jit_clock_judge(dump, &data->clock, process ? process->start_ns : 0);
 	if (verdict.may_be_other_run && claim->is_guess && !claim->file.is_users_choice) {
 		sink_warn(data->sink,
 		          "%s: ignored, since its times are those of another process "
@@ -320,44 +315,4 @@ void jit_files_read(struct perf_data *data, const char *directory,
 	read_maps_of_containers(&binder);
 	read_maps_by_name(&binder);
 	hint_at_unbound_file(&binder);
-}
-
-// A spool's files may have any name.
-static void read_spool_file(struct binder *binder, const struct claim *claim)
-{
-	struct event_sink *sink = binder->data->sink;
-	struct input_file file;
-	if (!open_file(sink, claim->file.path, !ends_with(claim->file.path, ".map"), &file))
-		return;
-	if (!jitdump_recognise(file.data, file.size) && !ends_with(file.name, ".dump")) {
-		perf_map_emit(
-			&file,
-			&(struct perf_map_binding){.pid = claim->pid, .arch = binder->data->arch},
-			sink);
-		return;
-	}
-	CLEANUP(jitdump_deinit) struct jitdump dump;
-	struct error *err = jitdump_init(&dump, &file);
-	if (err) {
-		sink_warn_error(sink, err);
-	} else {
-		jitdump_mark_old_code(&dump, file.data + MIN_OF(claim->old_code_size, file.size));
-		bind_dump(binder, &dump, claim);
-	}
-	sink->keep_file(sink, &file);
-}
-
-void jit_files_read_spool(struct perf_data *data, const char *directory)
-{
-	CLEANUP(binder_deinit) struct binder binder = {.data = data};
-	vec_each(mention, &data->spool_files) {
-		if (strchr(mention->path, '/') ||
-		    !is_first_mention(&binder, mention->pid, mention->path))
-			continue;
-		AUTO_FREE char *path = xasprintf("%s/%s", directory, mention->path);
-		read_spool_file(&binder, &(struct claim){.file.path = path,
-		                                         .pid = mention->pid,
-		                                         .time_ns = mention->time_ns,
-		                                         .old_code_size = mention->old_code_size});
-	}
 }

@@ -6,9 +6,8 @@
 #include "formats/perf/data.h"
 #include "ingest/open.h"
 
-// Call these between the perf.data reader's two passes. If data->arch is unknown, they set it from
+// Call it between the perf.data reader's two passes. If data->arch is unknown, it sets it from
 // a dump.
 // `directory` holds the input; it is NULL for standard input.
 void jit_files_read(struct perf_data *data, const char *directory,
                     const struct open_options *options);
-void jit_files_read_spool(struct perf_data *data, const char *directory);

@@ -90,11 +90,18 @@ static bool confirm_first_reading(struct ingest *ingest, uint32_t id, struct cod
 	return false;
 }
 
+// True if the answer has to wait, because a record that is yet to come may explain the bytes.
+static bool waits_for_records(struct inquiry *inquiry)
+{
+	inquiry->found.is_settled = false;
+	return inquiry->ingest->expects_more;
+}
+
 // Finds the body whose code the reading shows. The record's own body stands for the first code seen
 // at its address, and code that later replaces it in place gets a copy of that body, a variant.
 // Runtimes free code without saying so, and only a sample shows that code is still alive. So a
 // reading of unknown code gives NO_ID unless it was current when the sample was taken.
-static uint32_t match_reading(const struct inquiry *inquiry, struct page_query query,
+static uint32_t match_reading(struct inquiry *inquiry, struct page_query query,
                               struct code_span reading)
 {
 	struct ingest *ingest = inquiry->ingest;
@@ -107,7 +114,7 @@ static uint32_t match_reading(const struct inquiry *inquiry, struct page_query q
 	                                        inquiry->spot.time_ns)
 			: READING_CURRENT;
 	uint32_t match = match_variant(ingest, id, reading);
-	if (match == NO_ID && standing != READING_CURRENT)
+	if (match == NO_ID && (waits_for_records(inquiry) || standing != READING_CURRENT))
 		return NO_ID;
 	if (match == NO_ID && confirm_first_reading(ingest, id, reading))
 		return id;
@@ -132,7 +139,7 @@ static bool has_result_for(const struct live_state *state, uint32_t pid, uint64_
 }
 
 // NO_ID if the reading may be of memory that no longer held the record's code.
-static uint32_t variant_at(const struct inquiry *inquiry, uint64_t reading_ns)
+static uint32_t variant_at(struct inquiry *inquiry, uint64_t reading_ns)
 {
 	struct ingest *ingest = inquiry->ingest;
 	uint32_t id = inquiry->found.body;
@@ -167,7 +174,7 @@ static uint32_t variant_at(const struct inquiry *inquiry, uint64_t reading_ns)
 	return match;
 }
 
-static uint32_t body_when_read(const struct inquiry *inquiry, uint64_t reading_ns)
+static uint32_t body_when_read(struct inquiry *inquiry, uint64_t reading_ns)
 {
 	if (!inquiry->wants_routine)
 		return variant_at(inquiry, reading_ns);
@@ -177,7 +184,7 @@ static uint32_t body_when_read(const struct inquiry *inquiry, uint64_t reading_n
 }
 
 // The page changed at some unknown moment between two readings, and the sample fell in between.
-static uint32_t body_between(const struct inquiry *inquiry, uint64_t old_ns, uint64_t new_ns)
+static uint32_t body_between(struct inquiry *inquiry, uint64_t old_ns, uint64_t new_ns)
 {
 	struct vicinity old = vicinity_at(inquiry, old_ns), new = vicinity_at(inquiry, new_ns);
 	if (is_empty(inquiry, &old))
@@ -191,7 +198,9 @@ static uint32_t body_between(const struct inquiry *inquiry, uint64_t old_ns, uin
 	if (after == NO_ID &&
 	    (inquiry->wants_routine || body_rules(inquiry->ingest, before)->announces_all_code))
 		return before;
-	return live_torn_body(inquiry->ingest, before, inquiry->spot.time_ns);
+	return waits_for_records(inquiry)
+	               ? NO_ID
+	               : live_torn_body(inquiry->ingest, before, inquiry->spot.time_ns);
 }
 
 // Whether that reading was already found to show the record's own code.
@@ -200,6 +209,12 @@ static bool was_confirmed(const struct inquiry *inquiry, uint64_t reading_ns)
 	const struct live_state *state = body_at(inquiry->ingest, inquiry->found.body)->live;
 	return !inquiry->wants_routine && state && state->last_body == inquiry->found.body &&
 	       has_result_for(state, inquiry->query.pid, reading_ns);
+}
+
+static bool may_be_replaced_unannounced(const struct inquiry *inquiry)
+{
+	return body_at(inquiry->ingest, inquiry->found.body)->kind == BODY_JIT &&
+	       !body_rules(inquiry->ingest, inquiry->found.body)->announces_all_code;
 }
 
 static uint32_t choose_body(struct inquiry *inquiry)
@@ -211,6 +226,15 @@ static uint32_t choose_body(struct inquiry *inquiry)
 	if (before && after && time_ns > before->last_ns) {
 		span_narrow(valid, before->last_ns + 1, after->first_ns);
 		return body_between(inquiry, before->last_ns, after->first_ns);
+	}
+	if (inquiry->ingest->expects_more && !after && may_be_replaced_unannounced(inquiry)) {
+		// Only the next reading can show that it was not.
+		if (!before || time_ns > before->last_ns) {
+			span_narrow(valid, before ? before->last_ns + 1 : 0, END_OF_TIME);
+			inquiry->found.is_settled = false;
+			return NO_ID;
+		}
+		span_narrow(valid, 0, before->last_ns + 1);
 	}
 	if (before) {
 		span_narrow(valid, before->first_ns, after ? before->last_ns + 1 : END_OF_TIME);
@@ -293,13 +317,15 @@ struct location live_locate(struct ingest *ingest, struct spot spot)
 {
 	struct inquiry inquiry = {ingest, spot, locate(ingest, spot)};
 	struct location *found = &inquiry.found;
-	if (!ingest->history.pages.count || !prepare(&inquiry))
+	if (!ingest->history.pages.count || (ingest->expects_more && !found->is_settled) ||
+	    !prepare(&inquiry) || (inquiry.wants_routine && waits_for_records(&inquiry)))
 		return *found;
 	if (is_announced_later(&inquiry)) {
 		const struct timed_range *next = found->successor;
 		*found = (struct location){next->value, (uint32_t)(spot.address - next->start),
-		                           .valid = {spot.time_ns, spot.time_ns + 1}};
-		if (!prepare(&inquiry))
+		                           .valid = {spot.time_ns, spot.time_ns + 1},
+		                           .is_settled = true};
+		if (!prepare(&inquiry) || (inquiry.wants_routine && waits_for_records(&inquiry)))
 			return *found;
 	}
 	uint32_t chosen = choose_body(&inquiry);
@@ -310,6 +336,45 @@ struct location live_locate(struct ingest *ingest, struct spot spot)
 	if (chosen != NO_ID && inquiry.wants_routine)
 		found->offset = (uint32_t)(spot.address - body_at(ingest, chosen)->address);
 	return *found;
+}
+
+static void end_life(struct ingest *ingest, const struct body *body, struct page_query *query)
+{
+	if (!query->time_ns)
+		return;
+	uint32_t space = spaces_at(&ingest->spaces, query->pid, query->time_ns);
+	struct span life = ingest->spaces.all.items[space].life;
+	if (body->kind == BODY_NATIVE)
+		locate_mapping(ingest, (struct spot){space, query->address, query->time_ns}, &life);
+	else if (body->space == space && body->end_ns)
+		span_narrow(&life, 0, body->end_ns);
+	span_narrow(&query->life, 0, life.until);
+}
+
+void live_update_lives(struct ingest *ingest)
+{
+	vec_each(body, &ingest->bodies) {
+		if (!body->live)
+			continue;
+		end_life(ingest, body, &body->live->reference);
+		end_life(ingest, body, &body->live->first_reading);
+		body->live->last_valid = (struct span){0};
+	}
+}
+
+uint64_t live_basis(const struct ingest *ingest, const struct body *body, uint64_t time_ns)
+{
+	if (!body->live)
+		return 0;
+	struct page_query query = body->live->reference;
+	uint64_t basis = hash_mix(query.time_ns, body->live->has_changed ? time_ns : 0);
+	// A page that is first read later stands in for the time of the reference too.
+	for (uint64_t end = query.address + MIN_OF(body->size, MAX_LIVE_SIZE); query.address < end;
+	     query.address += MEMORY_PAGE - query.address % MEMORY_PAGE) {
+		struct page_moment moment = page_history_around(&ingest->history, query);
+		basis = hash_mix(basis, moment.before || moment.after);
+	}
+	return basis;
 }
 
 void live_fill_bytes(struct ingest *ingest, uint32_t id, uint64_t time_ns, struct code *code)

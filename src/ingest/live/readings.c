@@ -6,8 +6,6 @@
 #include <string.h>
 
 enum {
-	// A larger range is a block of many routines, or a mistake.
-	MAX_LIVE_SIZE = 1 << 20,
 	// Code in which more than one byte in so many has changed was replaced, not edited.
 	EDITED_SHARE = 8,
 };

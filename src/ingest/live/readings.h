@@ -4,6 +4,11 @@
 #include "code/scan/span.h"
 #include "ingest/state.h"
 
+enum {
+	// A larger range is a block of many routines, or a mistake.
+	MAX_LIVE_SIZE = 1 << 20
+};
+
 // Where a body's bytes are found in the history of pages, and what has been seen there.
 struct live_state {
 	struct page_query reference; // Its time is 0 while only the record's bytes are known.

@@ -60,7 +60,8 @@ struct location marks_locate(struct ingest *ingest, uint64_t mark)
 		if (marks->cut_body == NO_ID)
 			marks->cut_body = body_add_named(
 				ingest, body, (struct symbol_name){{.name = STACK_CUT_NAME}});
-		return (struct location){.body = marks->cut_body, .valid = ALL_TIME};
+		return (struct location){
+			.body = marks->cut_body, .valid = ALL_TIME, .is_settled = true};
 	}
 	const struct marked_line *line = &marks->lines.items[number];
 	struct marked_method *method = &marks->methods.items[line->method];
@@ -70,7 +71,8 @@ struct location marks_locate(struct ingest *ingest, uint64_t mark)
 		method->body = body_add(ingest, &body);
 		*id_map_slot(&marks->method_by_body, method->body) = line->method;
 	}
-	return (struct location){.body = method->body, .offset = line->line, .valid = ALL_TIME};
+	return (struct location){
+		.body = method->body, .offset = line->line, .valid = ALL_TIME, .is_settled = true};
 }
 
 static int compare_positions(const void *left, const void *right)

@@ -61,10 +61,21 @@ void stack_queue_sample(struct stack_queue *queue, struct profile_builder *build
 	background_start(&queue->background, enter_batch, queue);
 }
 
-void stack_queue_finish(struct stack_queue *queue, struct profile_builder *builder)
+void stack_queue_abandon(struct stack_queue *queue)
+{
+	struct stack_batch *batch = &queue->filling;
+	batch->steps.count = batch->samples.count ? vec_last(&batch->samples)->steps_end : 0;
+}
+
+void stack_queue_flush(struct stack_queue *queue, struct profile_builder *builder)
 {
 	swap_batches(queue, builder);
 	enter_batch(queue);
+}
+
+void stack_queue_finish(struct stack_queue *queue, struct profile_builder *builder)
+{
+	stack_queue_flush(queue, builder);
 	sample_tree_deinit(&builder->tree);
 	builder->tree = queue->tree;
 	queue->tree = (struct sample_tree){0};

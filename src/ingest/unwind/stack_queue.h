@@ -47,6 +47,10 @@ static inline void stack_queue_step(struct stack_queue *queue, struct stack_step
 // Ends a stack, which needs at least one step.
 void stack_queue_sample(struct stack_queue *queue, struct profile_builder *builder,
                         const struct sample *sample);
+// Takes back the steps of a stack that was not ended.
+void stack_queue_abandon(struct stack_queue *queue);
+// Completes the builder's counts and the queue's tree, so far.
+void stack_queue_flush(struct stack_queue *queue, struct profile_builder *builder);
 // Gives the builder its tree, and completes its counts.
 void stack_queue_finish(struct stack_queue *queue, struct profile_builder *builder);
 // Accepts a zeroed queue, which is empty.

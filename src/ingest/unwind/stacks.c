@@ -17,7 +17,8 @@ enum {
 struct resolved {
 	uint64_t address;
 	struct span valid; // Empty in an unused slot.
-	uint32_t space, body, compilation, offset;
+	uint32_t space, body, offset;
+	uint32_t compilation; // NO_ID while later records could change the answer.
 	bool is_ambiguous, inherits_frame;
 };
 
@@ -71,16 +72,17 @@ static void prefetch_slot(struct stacks *stacks, uint32_t space, uint64_t addres
 
 static void fill_slot(struct ingest *ingest, struct spot spot, struct resolved *slot)
 {
-	struct location found = {.valid = ALL_TIME};
+	struct location found = {.valid = ALL_TIME, .is_settled = true};
 	if (spot.space == KERNEL_SPACE)
 		found.body = kernel_body(ingest, spot.address, &found.offset);
 	else if (is_stack_mark(spot.address))
 		found = marks_locate(ingest, spot.address);
 	else
 		found = live_locate(ingest, spot);
-	uint32_t compilation = body_compilation(ingest, found.body);
+	bool must_wait = ingest->expects_more && !found.is_settled;
+	uint32_t compilation = must_wait ? NO_ID : body_compilation(ingest, found.body);
 	struct body *body = body_at(ingest, found.body);
-	if (!body->first_seen_ns)
+	if (!body->first_seen_ns && !must_wait)
 		body->first_seen_ns = spot.time_ns;
 	*slot = (struct resolved){.address = spot.address,
 	                          .valid = found.valid,
@@ -158,7 +160,7 @@ static uint32_t thread_of(struct ingest *ingest, const struct sample_event *samp
 }
 
 // Most of a stack is the same as in the thread's previous sample, and needs no lookup.
-static void push_user_callers(struct ingest *ingest, struct thread_state *thread,
+static bool push_user_callers(struct ingest *ingest, struct thread_state *thread,
                               const uint64_t *callers, size_t count, uint64_t time_ns)
 {
 	const struct level *previous = thread->levels.items + 1;
@@ -174,12 +176,17 @@ static void push_user_callers(struct ingest *ingest, struct thread_state *thread
 		prefetch_slot(ingest->stacks, thread->space, callers[i] - 1);
 	for (size_t i = count - kept; i-- > 0;) {
 		struct spot spot = {thread->space, callers[i] - 1, time_ns, true};
-		push_frame(ingest, thread, resolve(ingest, spot));
+		const struct resolved *code = resolve(ingest, spot);
+		if (code->compilation == NO_ID)
+			return false;
+		push_frame(ingest, thread, code);
 		vec_last(&thread->levels)->return_address = callers[i];
 	}
+	return true;
 }
 
-static void push_user_stack(struct ingest *ingest, struct thread_state *thread,
+// False if one of its addresses has to wait.
+static bool push_user_stack(struct ingest *ingest, struct thread_state *thread,
                             const struct sample_event *sample, uint64_t time_ns)
 {
 	size_t first = MIN_OF(sample->kernel_callers, sample->caller_count);
@@ -187,16 +194,21 @@ static void push_user_stack(struct ingest *ingest, struct thread_state *thread,
 	if (sample->in_kernel && first == sample->caller_count) {
 		thread->levels.count = 1;
 		thread->caller_count = 0;
-		return;
+		return true;
 	}
 	if (sample->in_kernel)
 		top.address = sample->callers[first++];
 	prefetch_slot(ingest->stacks, top.space, top.address);
 	size_t count = sample->caller_count - first;
-	push_user_callers(ingest, thread, count ? sample->callers + first : NULL, count, time_ns);
+	if (!push_user_callers(ingest, thread, count ? sample->callers + first : NULL, count,
+	                       time_ns))
+		return false;
 	struct resolved *code = resolve(ingest, top);
+	if (code->compilation == NO_ID)
+		return false;
 	ingest->ambiguous_samples += code->is_ambiguous && !sample->in_kernel;
 	push_frame(ingest, thread, code);
+	return true;
 }
 
 static void push_kernel_stack(struct ingest *ingest, struct thread_state *thread,
@@ -220,7 +232,7 @@ static void count_elsewhere(struct ingest *ingest, const struct sample *sample)
 	profile_builder_count(&ingest->builder, compilation, sample);
 }
 
-void stacks_add_sample(struct ingest *ingest, const struct sample_event *sample)
+bool stacks_add_sample(struct ingest *ingest, const struct sample_event *sample)
 {
 	uint32_t id = thread_of(ingest, sample);
 	struct thread_state *thread = &ingest->stacks->threads.items[id];
@@ -233,12 +245,32 @@ void stacks_add_sample(struct ingest *ingest, const struct sample_event *sample)
 		                        time_ns);
 	if (ingest->focus && !focus_trim(ingest->focus, &stack)) {
 		count_elsewhere(ingest, &counted);
-		return;
+		return true;
 	}
-	push_user_stack(ingest, thread, &stack, time_ns);
+	if (!push_user_stack(ingest, thread, &stack, time_ns)) {
+		stack_queue_abandon(&ingest->stacks->queue);
+		thread->caller_count = 0;
+		return false;
+	}
 	if (stack.in_kernel)
 		push_kernel_stack(ingest, thread, &stack);
 	stack_queue_sample(&ingest->stacks->queue, &ingest->builder, &counted);
+	return true;
+}
+
+void stacks_forget_addresses(struct stacks *stacks)
+{
+	if (!stacks->threads.count)
+		return;
+	memset(stacks->cache, 0, sizeof(stacks->cache));
+	vec_each(thread, &stacks->threads)
+		thread->life = (struct span){0};
+}
+
+struct sample_tree *stacks_flush(struct ingest *ingest)
+{
+	stack_queue_flush(&ingest->stacks->queue, &ingest->builder);
+	return &ingest->stacks->queue.tree;
 }
 
 void stacks_finish(struct ingest *ingest)

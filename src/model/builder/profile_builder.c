@@ -272,3 +272,27 @@ struct profile *profile_builder_finish(struct profile_builder *builder,
 	profile->frame_index = frame_index_create(profile);
 	return profile;
 }
+
+#define COPY_VEC(to, from) \
+	vec_each(copied, from) \
+	vec_push(to, *copied)
+
+struct profile *profile_builder_snapshot(const struct profile_builder *builder,
+                                         struct sample_tree *tree, struct profile_source *source)
+{
+	const struct profile *original = builder->profile;
+	struct profile_builder copy;
+	profile_builder_init(&copy, original->name);
+	copy.profile->has_stacks = original->has_stacks;
+	copy.profile->start_ns = original->start_ns;
+	copy.profile->end_ns = original->end_ns;
+	COPY_VEC(&copy.profile->events, &original->events);
+	COPY_VEC(&copy.profile->threads, &original->threads);
+	COPY_VEC(&copy.profile->settings, &original->settings);
+	COPY_VEC(&copy.functions, &builder->functions);
+	COPY_VEC(&copy.compilations, &builder->compilations);
+	COPY_VEC(&copy.tree.frames, &tree->frames);
+	copy.tree.log = tree->log;
+	tree->log = (struct sample_log){0};
+	return profile_builder_finish(&copy, source);
+}

@@ -49,6 +49,10 @@ static inline void profile_builder_prefetch(const struct profile_builder *builde
 	__builtin_prefetch(&builder->compilations.items[id].last_sample_ns);
 }
 
+// As profile_builder_finish, but on a copy, which takes the log of samples out of `tree`. That is
+// the builder's tree, wherever it is kept. The copy's texts last only as long as the builder.
+struct profile *profile_builder_snapshot(const struct profile_builder *builder,
+                                         struct sample_tree *tree, struct profile_source *source);
 // Returns the finished profile, which takes ownership of `source`. The source may be NULL, and
 // identifies compilations by their `origin`. Functions without compilations are dropped, and
 // profile->decisions are renumbered.

@@ -1,6 +1,7 @@
 #include "record/inspect/worker.h"
 
 #include "record/inspect/worker_messages.h"
+#include "record/process/child.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -97,11 +98,7 @@ void worker_stop(struct worker *worker)
 {
 	if (!worker->pid)
 		return;
-	// The ptrace sampler reaps any child that ends, and then the pid is no longer ours.
-	if (!waitpid(worker->pid, NULL, WNOHANG)) {
-		kill(worker->pid, SIGKILL);
-		waitpid(worker->pid, NULL, 0);
-	}
+	child_stop(worker->pid);
 	close(worker->socket);
 	buffer_deinit(&worker->to_send);
 	buffer_deinit(&worker->received);

@@ -4,6 +4,7 @@
 #include "record/inspect/inspection.h"
 #include "record/inspect/target_source.h"
 #include "record/inspect/worker_messages.h"
+#include "record/process/child.h"
 
 #include <fcntl.h>
 #include <grp.h>
@@ -44,36 +45,6 @@ struct session {
 	bool is_unprivileged; // Otherwise nothing is inspected.
 	VEC(struct opened_inspector) opened;
 };
-
-static int compare_descriptors(const void *a, const void *b)
-{
-	return COMPARE(*(const int *)a, *(const int *)b);
-}
-
-// Holding the recorder's pipes, locks and perf events would keep them from ending.
-static void keep_descriptors(int *kept, size_t count, bool keeps_errors)
-{
-	int null = open("/dev/null", O_RDWR);
-	for (int fd = 0; fd <= (keeps_errors ? STDOUT_FILENO : STDERR_FILENO); fd++)
-		dup2(null, fd);
-	sort_items(kept, count, sizeof(*kept), compare_descriptors);
-	int next = STDERR_FILENO + 1;
-	for (size_t i = 0; i < count; next = kept[i++] + 1)
-		while (next < kept[i])
-			close(next++);
-	closefrom(next);
-}
-
-static void reset_signals(void)
-{
-	// Signals from the terminal are the recorder's to act on.
-	setpgid(0, 0);
-	for (int number = 1; number < NSIG; number++)
-		signal(number, SIG_DFL);
-	sigset_t none;
-	sigemptyset(&none);
-	sigprocmask(SIG_SETMASK, &none, NULL);
-}
 
 static bool has_our_root(const struct process_access *access)
 {
@@ -184,8 +155,8 @@ void worker_main(int socket, pid_t target_pid, const struct process_access *acce
 {
 	const char *directory = getenv("JITSCOPE_SAVE_INSPECTIONS");
 	int kept[] = {socket, access->memory, access->maps, access->root};
-	keep_descriptors(kept, COUNT_OF(kept), directory);
-	reset_signals();
+	child_keep_descriptors(kept, COUNT_OF(kept), directory);
+	child_reset_signals();
 	prctl(PR_SET_NAME, "jitscope-names");
 	setrlimit(RLIMIT_CORE, &(struct rlimit){0});
 	setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + NICENESS);

@@ -101,7 +101,7 @@ int spool_files_descriptor(const struct spool_files *files, const char *name)
 	return -1;
 }
 
-static bool is_whole(const struct spool_files *files, const char *directory)
+bool spool_files_are_in_place(const struct spool_files *files, const char *directory)
 {
 	vec_each(file, &files->held) {
 		AUTO_FREE char *path = xasprintf("%s/%s", directory, file->name);
@@ -133,7 +133,7 @@ static bool copy_to(const char *directory, const struct held_file *file)
 struct error *spool_files_gather(struct spool_files *files, const char *directory, const char **out)
 {
 	*out = directory;
-	if (is_whole(files, directory))
+	if (spool_files_are_in_place(files, directory))
 		return NULL;
 	// A profile that was read from the last copy has its files mapped, and does not miss it.
 	if (files->copies.count)

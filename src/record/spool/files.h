@@ -30,6 +30,7 @@ int spool_files_create(struct spool_files *files, const char *directory, const c
 void spool_files_hold(struct spool_files *files, const char *directory, const char *name);
 // -1 if it is not held.
 int spool_files_descriptor(const struct spool_files *files, const char *name);
+bool spool_files_are_in_place(const struct spool_files *files, const char *directory);
 // Gives a directory that has all the files: the spool's own, unless something was deleted from it.
 MUST_CHECK struct error *spool_files_gather(struct spool_files *files, const char *directory,
                                             const char **out);

@@ -213,6 +213,7 @@ void spool_add_jit_file(struct spool_writer *spool, struct spool_jit_file file, 
 
 void spool_add_alias(struct spool_writer *spool, const char *mapped_path, const char *our_path)
 {
+	spool->has_aliases = true;
 	add_texts(spool, SPOOL_FILE_ALIAS, mapped_path, our_path);
 }
 

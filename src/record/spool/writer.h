@@ -24,6 +24,7 @@ struct spool_writer {
 	bool is_complete; // Whatever is added from now on is dropped.
 	struct spool_files files;
 	const char *kept; // A directory that is not to be removed: the spool, or a copy of it.
+	bool has_aliases; // Some files can be opened only through our own descriptors.
 	bool has_event_ids; // There are several events, so each record says whose it is.
 };
 

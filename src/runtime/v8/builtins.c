@@ -89,15 +89,15 @@ struct root_tables v8_find_builtin_tables(const struct code_record *records, siz
 		return (struct root_tables){0};
 	const struct code_record *first = records + start, *end = records + count;
 	uint32_t builtins = 0, prologue = 0;
-	for (const struct code_record *at = first;
-	     at < end && at->id == first->id + builtins && starts_with(at->symbol, "Builtin:");
+	for (const struct code_record *at = first; at < end && starts_with(at->symbol, "Builtin:");
 	     at++, builtins++)
 		if (same_text(at->symbol, "Builtin:BaselineOutOfLinePrologue"))
 			prologue = builtins;
 	int64_t short_offset = short_table_offset(first, end);
 	int64_t full_offset = prologue ? full_table_offset(first, end, prologue) : 0;
 	return (struct root_tables){{
-		{short_offset, first->id, short_offset ? MIN_OF(SHORT_TABLE_SLOTS, builtins) : 0},
-		{full_offset, first->id, full_offset ? builtins : 0},
+		{short_offset, (uint32_t)start,
+	         short_offset ? MIN_OF(SHORT_TABLE_SLOTS, builtins) : 0},
+		{full_offset, (uint32_t)start, full_offset ? builtins : 0},
 	}};
 }

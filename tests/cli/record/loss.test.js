@@ -30,6 +30,16 @@ test('a mistaken command leaves the good profile as FILE.old', () => {
   assert.equal(fs.statSync(session.profile).mode & 0o777, 0o600);
 });
 
+test('the profile is saved although the process that was preparing it has died', () => {
+  const session = new Session();
+  const script = `"$0" spin
+    until [ "$saver" ]; do saver=$(pgrep -P $PPID jitscope-saver); done
+    kill -KILL "$saver"`;
+  session.record(['--', 'sh', '-c', script, behave]);
+  assert.ok(names(session.report()).includes('spin_late'));
+  assert.deepEqual(session.files(), ['jitscope.profile']);
+});
+
 test('a program that empties $TMPDIR is recorded, before and after', () => {
   const session = new Session();
   const script = '"$0" spin && find "$TMPDIR" -mindepth 1 -delete && "$1" && ls -A "$TMPDIR"';

@@ -171,7 +171,7 @@ static void kernel_samples_keep_their_user_stack(void **state)
 {
 	struct scene s;
 	scene_init(&s, ARCH_X86_64);
-	s.sink->counter(s.sink, &(struct counter_event){"cycles", 0, -1});
+	s.sink->counter(s.sink, &(struct counter_event){"cycles", 0, -1, .number = 1});
 	scene_load(&s, 1, 0x1000, "f", NULL, 0x40);
 	scene_sample(&s, 5, 0x1000);
 	const uint64_t callers[] = {0xffffffff81000200, 0x1000};

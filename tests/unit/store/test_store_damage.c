@@ -204,7 +204,7 @@ static void additions_by_users_and_later_releases_are_skipped(void **state)
 		       "ALTER TABLE compilations ADD COLUMN more;"
 		       "INSERT INTO detail_blocks VALUES(1, x'00" ENTRY(
 			       "03", "06",
-			       "c8010000002a") "', 0);"
+			       "c8010000002a") "', NULL, 0);"
 					       "UPDATE code SET detail_block = 1 WHERE id = 3"));
 	assert_ok(describe_file(file.data, file.size, &after));
 	assert_string_equal(before.data, after.data);

@@ -1,0 +1,99 @@
+#include "ingest/spool/save_ahead.h"
+
+#include "base/clock.h"
+#include "ingest/spool/reader.h"
+#include "store/detail_stash.h"
+#include "store/store.h"
+
+enum {
+	MAX_RESTARTS = 3,
+	// Beginning a round takes longer as the recording grows, and may take one part in so many.
+	ROUND_COST_SHARE = 32,
+};
+
+// The recorder copies a runtime's new records within 50 ms, and writes its own within 100 ms.
+#define LAG_NS (300 * NS_PER_MS)
+#define SHORTEST_ROUND_NS (150 * NS_PER_MS)
+
+struct save_ahead {
+	char *directory;
+	struct spool_reader *reader; // NULL until it is needed.
+	struct detail_stash *stash;
+	struct profile *profile;
+	int restarts;
+	bool is_in_round;
+	uint64_t next_round_ns;
+};
+
+struct save_ahead *save_ahead_create(const char *spool_directory)
+{
+	struct save_ahead *ahead = xcalloc(1, sizeof(*ahead));
+	ahead->directory = xstrdup(spool_directory);
+	return ahead;
+}
+
+static void forget_all(struct save_ahead *ahead)
+{
+	spool_reader_destroy(ahead->reader);
+	detail_stash_destroy(ahead->stash);
+	ahead->reader = NULL;
+	ahead->stash = NULL;
+}
+
+void save_ahead_destroy(struct save_ahead *ahead)
+{
+	if (!ahead)
+		return;
+	forget_all(ahead);
+	profile_destroy(ahead->profile);
+	free(ahead->directory);
+	free(ahead);
+}
+
+static struct spool_reader *reader_of(struct save_ahead *ahead)
+{
+	if (!ahead->reader) {
+		ahead->reader = spool_reader_create(
+			ahead->directory,
+			&(struct open_options){.reads_all_code = true, .is_own_recording = true});
+		ahead->stash = detail_stash_create();
+	}
+	return ahead->reader;
+}
+
+static void begin_round(struct save_ahead *ahead)
+{
+	uint64_t cpu_before_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	// A runtime that was late once is given longer from then on.
+	struct error *err = spool_reader_advance(reader_of(ahead), LAG_NS << 2 * ahead->restarts);
+	uint64_t cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before_ns;
+	ahead->next_round_ns =
+		monotonic_ns() + MAX_OF(SHORTEST_ROUND_NS, cost_ns * ROUND_COST_SHARE);
+	ahead->is_in_round = !err;
+	if (err) {
+		forget_all(ahead);
+		ahead->restarts++;
+	}
+	error_destroy(err);
+}
+
+int save_ahead_work(struct save_ahead *ahead)
+{
+	if (ahead->restarts > MAX_RESTARTS)
+		return -1;
+	uint64_t now_ns = monotonic_ns();
+	if (ahead->is_in_round)
+		ahead->is_in_round = spool_reader_work(ahead->reader, ahead->stash);
+	else if (now_ns >= ahead->next_round_ns)
+		begin_round(ahead);
+	else
+		return (int)((ahead->next_round_ns - now_ns) / NS_PER_MS) + 1;
+	return 0;
+}
+
+struct error *save_ahead_finish(struct save_ahead *ahead, const char *path)
+{
+	struct spool_reader *reader = reader_of(ahead);
+	TRY(spool_reader_finish(reader, ahead->stash, &ahead->profile));
+	return store_save_stashed(ahead->profile, path, ahead->stash);
+}

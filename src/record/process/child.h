@@ -1,0 +1,13 @@
+// For a child that the recorder forks to work for it, without an exec.
+#pragma once
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+// Closes every descriptor but those, since the program must not find its pipes held open, and
+// points the standard ones at /dev/null. It sorts `kept`.
+void child_keep_descriptors(int *kept, size_t count, bool keeps_errors);
+// Leaves the recorder's process group, and takes signals as any program does.
+void child_reset_signals(void);
+// For the recorder: kills the child unless it has ended, and reaps it.
+void child_stop(pid_t pid);

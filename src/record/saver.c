@@ -1,0 +1,92 @@
+#include "record/saver.h"
+
+#include "base/clock.h"
+#include "base/progress.h"
+#include "ingest/spool/save_ahead.h"
+#include "record/process/child.h"
+#include "record/process/proc.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <sched.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+	// How long the child waits before it looks for a free CPU again.
+	BUSY_WAIT_MS = 20,
+	PROGRESS_MS = 100,
+};
+
+// A lower priority would do this better, but only root could raise it again for the end.
+static bool has_cpu_to_itself(void)
+{
+	cpu_set_t allowed;
+	AUTO_BUFFER struct buffer load = {0};
+	if (sched_getaffinity(0, sizeof(allowed), &allowed) || !proc_read(&load, "/proc/loadavg"))
+		return false;
+	// As in "0.20 0.18 0.12 1/80 11206", where one thread is running, and that is this one.
+	const char *running = strchr(load.data, '/');
+	while (running && running > load.data && running[-1] != ' ')
+		running--;
+	return running && strtol(running, NULL, 10) <= CPU_COUNT(&allowed);
+}
+
+static void run_child(int socket, const char *spool_directory, const char *path)
+{
+	child_keep_descriptors(&socket, 1, false);
+	child_reset_signals();
+	// A write past the limit on file size then fails, and the temporary file is removed.
+	signal(SIGXFSZ, SIG_IGN);
+	prctl(PR_SET_NAME, "jitscope-saver");
+	setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+	struct save_ahead *ahead = save_ahead_create(spool_directory);
+	struct pollfd order = {.fd = socket, .events = POLLIN};
+	for (int wait_ms = BUSY_WAIT_MS; poll(&order, 1, wait_ms) <= 0;)
+		wait_ms = has_cpu_to_itself() ? save_ahead_work(ahead) : BUSY_WAIT_MS;
+	// If the recorder was killed, the spool is left for the user to recover.
+	char byte;
+	if (read(socket, &byte, 1) == 1 && !save_ahead_finish(ahead, path))
+		send(socket, &byte, 1, MSG_NOSIGNAL);
+	_exit(0);
+}
+
+void saver_start(struct saver *saver, const char *spool_directory, const char *path)
+{
+	int ends[2];
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
+		return;
+	pid_t pid = fork();
+	if (!pid)
+		run_child(ends[1], spool_directory, path);
+	close(ends[1]);
+	if (pid > 0)
+		*saver = (struct saver){pid, ends[0]};
+	else
+		close(ends[0]);
+}
+
+bool saver_finish(struct saver *saver, const char *path)
+{
+	char byte = 0;
+	if (!saver->pid || send(saver->socket, &byte, 1, MSG_NOSIGNAL) != 1)
+		return false;
+	CLEANUP(progress_clear) struct progress progress = {0};
+	while (poll(&(struct pollfd){.fd = saver->socket, .events = POLLIN}, 1, PROGRESS_MS) <= 0)
+		progress_update(&progress, "saving %s", path);
+	return read(saver->socket, &byte, 1) == 1;
+}
+
+void saver_stop(struct saver *saver)
+{
+	if (!saver->pid)
+		return;
+	child_stop(saver->pid);
+	close(saver->socket);
+	*saver = (struct saver){0};
+}

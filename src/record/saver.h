@@ -1,0 +1,20 @@
+// A child process that follows the spool while it is written, so that little is left to do once the
+// program has ended, and that then saves the profile.
+//
+// It works only while a CPU is free. It changes nothing in the spool, so if it fails or crashes,
+// as when a file that it has mapped is truncated, the recorder can still save the profile itself.
+#pragma once
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+// A zeroed one is not running.
+struct saver {
+	pid_t pid;
+	int socket;
+};
+
+void saver_start(struct saver *saver, const char *spool_directory, const char *path);
+// For when the spool is complete. Waits, and returns whether the profile was saved.
+bool saver_finish(struct saver *saver, const char *path);
+void saver_stop(struct saver *saver);

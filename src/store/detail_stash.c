@@ -1,0 +1,135 @@
+#include "store/code_row.h"
+#include "store/packed.h"
+#include "store/stash_contents.h"
+
+struct stashed_detail {
+	uint64_t hash; // Of its entry; 0 if there never was one.
+	const char *why_no_bytes;
+	uint32_t entry; // Counted through all blocks.
+	uint32_t patched_bytes;
+	uint8_t byte_source;
+	bool changed_while_sampled, is_current;
+};
+
+struct stashed_block {
+	struct span data;
+	uint32_t owners[DETAILS_PER_BLOCK];
+};
+
+struct detail_stash {
+	VEC(struct stashed_detail) by_origin;
+	VEC(struct stashed_block) blocks; // The last one has no data while it is being filled.
+	uint32_t entry_count;
+	struct buffer *filling, entry;
+	struct arena data;
+	struct code_encoder encoder;
+	struct blob_codec codec;
+	struct source_checksummer checksummer;
+	struct string_map texts;
+};
+
+struct detail_stash *detail_stash_create(void)
+{
+	return xcalloc(1, sizeof(struct detail_stash));
+}
+
+void detail_stash_destroy(struct detail_stash *stash)
+{
+	if (!stash)
+		return;
+	vec_deinit(&stash->by_origin);
+	vec_deinit(&stash->blocks);
+	buffer_deinit(&stash->entry);
+	arena_deinit(&stash->data);
+	code_encoder_deinit(&stash->encoder);
+	blob_codec_deinit(&stash->codec);
+	source_checksummer_deinit(&stash->checksummer);
+	string_map_deinit(&stash->texts);
+	free(stash);
+}
+
+static void close_block(struct detail_stash *stash)
+{
+	if (!stash->filling)
+		return;
+	struct span blob = blob_finish(&stash->codec);
+	vec_last(&stash->blocks)->data =
+		(struct span){arena_copy(&stash->data, blob.data, blob.size), blob.size};
+	stash->filling = NULL;
+}
+
+static uint32_t add_entry(struct detail_stash *stash)
+{
+	if (!stash->filling) {
+		struct stashed_block block = {0};
+		for (size_t i = 0; i < DETAILS_PER_BLOCK; i++)
+			block.owners[i] = NO_ID;
+		vec_push(&stash->blocks, block);
+		stash->filling = blob_begin(&stash->codec);
+	}
+	buffer_append(stash->filling, stash->entry.data, stash->entry.size);
+	if (++stash->entry_count % DETAILS_PER_BLOCK == 0)
+		close_block(stash);
+	return stash->entry_count - 1;
+}
+
+void detail_stash_put(struct detail_stash *stash, uint32_t origin, struct code *code,
+                      uint32_t code_size)
+{
+	while (stash->by_origin.count <= origin)
+		vec_push(&stash->by_origin, (struct stashed_detail){0});
+	source_checksums_add(&stash->checksummer, code);
+	buffer_truncate(&stash->entry, 0);
+	code_detail_encode(&stash->encoder, code, NO_ID, code_size, &stash->entry);
+	uint64_t hash = hash_bytes(stash->entry.data, stash->entry.size) | 1;
+	struct stashed_detail *detail = &stash->by_origin.items[origin];
+	struct code_row row = code_row_describe(code, code_size);
+	// New evidence often only confirms the bytes.
+	*detail = (struct stashed_detail){
+		.entry = detail->hash == hash ? detail->entry : add_entry(stash),
+		.hash = hash,
+		.why_no_bytes = string_map_intern(&stash->texts, row.why_no_bytes),
+		.patched_bytes = row.patched_bytes,
+		.byte_source = (uint8_t)row.byte_source,
+		.changed_while_sampled = row.changed_while_sampled,
+		.is_current = true};
+}
+
+void detail_stash_drop(struct detail_stash *stash, uint32_t origin)
+{
+	if (origin < stash->by_origin.count)
+		stash->by_origin.items[origin].is_current = false;
+}
+
+struct source_checksummer *detail_stash_checksummer(struct detail_stash *stash)
+{
+	return &stash->checksummer;
+}
+
+bool detail_stash_claim(struct detail_stash *stash, uint32_t origin, uint32_t compilation,
+                        struct code_row *row)
+{
+	if (origin >= stash->by_origin.count || !stash->by_origin.items[origin].is_current)
+		return false;
+	const struct stashed_detail *detail = &stash->by_origin.items[origin];
+	*row = (struct code_row){.byte_source = detail->byte_source,
+	                         .patched_bytes = detail->patched_bytes,
+	                         .changed_while_sampled = detail->changed_while_sampled,
+	                         .why_no_bytes = detail->why_no_bytes,
+	                         .detail_block = detail->entry / DETAILS_PER_BLOCK};
+	stash->blocks.items[row->detail_block].owners[detail->entry % DETAILS_PER_BLOCK] =
+		compilation;
+	return true;
+}
+
+struct error *detail_stash_write(struct detail_stash *stash, struct row_writer *rows)
+{
+	close_block(stash);
+	vec_each(block, &stash->blocks)
+		TRY(row_writer_add(
+			rows, TABLE_DETAIL_BLOCKS,
+			&(struct detail_block){block->data, {block->owners, sizeof(block->owners)}},
+			1));
+	arena_deinit(&stash->data);
+	return NULL;
+}

@@ -1,0 +1,14 @@
+// What saving takes from a detail_stash.
+#pragma once
+
+#include "model/source_file.h"
+#include "store/detail_stash.h"
+#include "store/row_writer.h"
+
+struct source_checksummer *detail_stash_checksummer(struct detail_stash *stash);
+// Gives the stashed details to that compilation, and fills in its row but for the hits. False if
+// there are none.
+bool detail_stash_claim(struct detail_stash *stash, uint32_t origin, uint32_t compilation,
+                        struct code_row *row);
+// Writes the first rows of the table of detail blocks, once all claims are made.
+MUST_CHECK struct error *detail_stash_write(struct detail_stash *stash, struct row_writer *rows);
