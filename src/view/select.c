@@ -70,12 +70,24 @@ static bool matches_in_part(struct profile *profile, uint32_t id, const char *pa
 	return false;
 }
 
-static void collect(struct profile *profile, const char *pattern, id_list *found,
-                    bool (*matches)(struct profile *, uint32_t, const char *))
+// The functions that the pattern could name as a whole. Reading every name once is most of the cost
+// of a search.
+static void collect_candidates(struct profile *profile, const char *pattern, id_list *candidates)
 {
-	for (uint32_t id = 0; id < profile->function_count; id++)
-		if (matches(profile, id, pattern))
-			vec_push(found, id);
+	const char *last_word = last_word_of(pattern);
+	for (uint32_t id = 0; id < profile->function_count; id++) {
+		const char *name = profile_peek_name(profile, id);
+		if (starts_with(pattern, name) || strstr(name, last_word))
+			vec_push(candidates, id);
+	}
+}
+
+static void collect(struct profile *profile, const char *pattern, const id_list *candidates,
+                    id_list *found, bool (*matches)(struct profile *, uint32_t, const char *))
+{
+	vec_each(id, candidates)
+		if (matches(profile, *id, pattern))
+			vec_push(found, *id);
 }
 
 static bool same_letter(char a, char b)
@@ -156,10 +168,11 @@ static void list_matches(struct profile *profile, const char *pattern, const id_
 }
 
 // A function's exact name always selects it, even if a lambda in it is hotter.
-static void mention_hotter_part(struct profile *profile, const char *pattern, uint32_t chosen,
-                                struct buffer *remark)
+static void mention_hotter_part(struct profile *profile, const char *pattern,
+                                const id_list *candidates, uint32_t chosen, struct buffer *remark)
 {
-	for (uint32_t id = 0; id < chosen; id++) {
+	for (size_t i = 0; i < candidates->count && candidates->items[i] < chosen; i++) {
+		uint32_t id = candidates->items[i];
 		if (spelled_origin(profile, id, pattern) != ORIGIN_INNER)
 			continue;
 		buffer_printf(remark,
@@ -170,14 +183,19 @@ static void mention_hotter_part(struct profile *profile, const char *pattern, ui
 	}
 }
 
-static void collect_closest(struct profile *profile, const char *pattern, id_list *found)
+static void collect_closest(struct profile *profile, const char *pattern, const id_list *candidates,
+                            id_list *found)
 {
-	collect(profile, pattern, found, matches_exactly);
+	collect(profile, pattern, candidates, found, matches_exactly);
 	bool is_exact = found->count;
 	found->count = 0;
-	collect(profile, pattern, found, is_exact ? matches_method : matches_as_written);
-	if (!found->count)
-		collect(profile, pattern, found, matches_in_part);
+	collect(profile, pattern, candidates, found,
+	        is_exact ? matches_method : matches_as_written);
+	if (found->count)
+		return;
+	for (uint32_t id = 0; id < profile->function_count; id++)
+		if (matches_in_part(profile, id, pattern))
+			vec_push(found, id);
 }
 
 static uint32_t hottest_named(struct profile *profile)
@@ -238,8 +256,10 @@ struct error *select_function(struct profile *profile, const char *pattern, uint
 			*function = hottest_named(profile);
 		return profile_check(profile);
 	}
+	AUTO_VEC id_list candidates = {0};
 	AUTO_VEC id_list found = {0};
-	collect_closest(profile, pattern, &found);
+	collect_candidates(profile, pattern, &candidates);
+	collect_closest(profile, pattern, &candidates, &found);
 	uint32_t stub = stub_holding(profile, pattern);
 	TRY(profile_check(profile));
 	if (stub < (found.count ? found.items[0] : NO_ID)) {
@@ -256,7 +276,7 @@ struct error *select_function(struct profile *profile, const char *pattern, uint
 	if (found.count > 1 && remark)
 		list_matches(profile, pattern, &found, remark);
 	else if (remark)
-		mention_hotter_part(profile, pattern, *function, remark);
+		mention_hotter_part(profile, pattern, &candidates, *function, remark);
 	return NULL;
 }
 
