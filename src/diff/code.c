@@ -2,6 +2,8 @@
 #include "base/text.h"
 #include "code/calls.h"
 #include "code/flow/counted_flow.h"
+#include "code/scan/span.h"
+#include "diff/idioms.h"
 #include "diff/lazy_links.h"
 #include "diff/lock_prefixes.h"
 #include "diff/naming/names.h"
@@ -103,6 +105,23 @@ static void realign_knowing_heap(struct diff *diff, struct comparison *c,
 	}
 }
 
+// Code may have been retired before its bytes were first read. Then only the other side shows what
+// the patch replaced. Returns whether `code` has other bytes now.
+static bool undo_retirement(struct comparison *c, enum side s, struct code *code)
+{
+	const struct disassembly *own = &c->sides[s].disassembly;
+	const struct diff_idioms *idioms = runtime_table(own->runtime, diff);
+	struct code_span other = {own->arch, c->sides[!s].code->bytes,
+	                          c->function->sides[!s].compilation->size};
+	if (!idioms->undo_retirement || !code->bytes || !other.bytes || other.size != own->size)
+		return false;
+	uint8_t *bytes = arena_copy(&c->scratch, code->bytes, other.size);
+	idioms->undo_retirement(other, bytes);
+	bool was_retired = memcmp(bytes, code->bytes, other.size) != 0;
+	code->bytes = bytes;
+	return was_retired;
+}
+
 // Decodes a side as it will be once the runtime has linked all of it.
 static struct error *disassemble_linked(struct comparison *c, enum side s, enum syntax syntax,
                                         const bool **is_lazy)
@@ -115,7 +134,7 @@ static struct error *disassemble_linked(struct comparison *c, enum side s, enum 
 	*is_lazy = c->sides[!s].code->bytes
 	                   ? complete_lazy_links(&side->disassembly, &linked, &c->scratch)
 	                   : NULL;
-	if (!*is_lazy)
+	if (!undo_retirement(c, s, &linked) && !*is_lazy)
 		return NULL;
 	const struct runtime *runtime = side->disassembly.runtime;
 	disassembly_deinit(&side->disassembly);

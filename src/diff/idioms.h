@@ -20,6 +20,7 @@ struct lazy_link {
 	uint32_t site, copy, size;
 };
 
+struct code_span;
 struct disassembly;
 struct function_name;
 
@@ -55,6 +56,9 @@ struct diff_idioms {
 	// lazy_link.
 	bool (*find_lazy_link)(const struct disassembly *code, const uint8_t *bytes,
 	                       uint32_t instruction, struct lazy_link *link);
+	// If `retired` has a patch that only stops new calls from entering it, puts back what
+	// `intact` has there. The two are of one size.
+	void (*undo_retirement)(struct code_span intact, uint8_t *retired);
 
 	// What its listings write in place of an address or a large number; or 0.
 	uint32_t hidden_number;

@@ -1,6 +1,7 @@
 #include "code/flow/graph.h"
 
 #include "code/flow/loops.h"
+#include "code/idioms.h"
 #include "code/scan/jump_table.h"
 #include "code/scan/throws.h"
 #include "isa/isa.h"
@@ -228,11 +229,14 @@ static void settle_open_jumps(struct builder *builder)
 	AUTO_FREE bool *reached = xcalloc(graph->block_count, sizeof(bool));
 	vec_each(edge, &builder->edges)
 		reached[edge->to] = true;
+	const struct code_idioms *idioms = code_idioms_of(graph->disassembly);
 	size_t nearest = 0;
 	for (uint32_t id = 1; id < graph->block_count; id++) {
 		while (nearest + 1 < switches.count && switches.items[nearest + 1] < id)
 			nearest++;
-		if (!reached[id] && !graph->blocks[id].is_padding && switches.items[nearest] != id)
+		const struct block *block = &graph->blocks[id];
+		if (!reached[id] && !block->is_padding && switches.items[nearest] != id &&
+		    !(idioms->is_call_stub && idioms->is_call_stub(graph->disassembly, block)))
 			vec_push(&builder->edges,
 			         (struct flow_edge){switches.items[nearest], id, EDGE_TABLE, true});
 	}

@@ -78,6 +78,18 @@ static bool compares_by_xor(const struct guess *guess, uint32_t instruction)
 	return false;
 }
 
+// A safepoint poll tests a word of the polling page against eax, whatever that holds, and ignores
+// the result (safePoint_poll_tls in cpu/x86/x86_64.ad, JDK 17).
+static bool is_logic_on_pointers(const struct guess *guess, uint32_t instruction)
+{
+	const struct insn *insn = insn_at(guess, instruction);
+	const struct operand *page = &insn->operands[0], *other = &insn->operands[1];
+	bool is_poll = is_named(insn, "test") && page->kind == OPERAND_MEMORY && !page->value &&
+	               page->index == REG_NONE && other->kind == OPERAND_REGISTER &&
+	               other->reg == X86_RAX && other->size == 4;
+	return is_poll || compares_by_xor(guess, instruction);
+}
+
 // The instruction that made the register that this one shifts by `distance`, or NO_ID.
 static uint32_t shifted_from(const struct guess *guess, uint32_t instruction, const char *mnemonic,
                              int64_t distance)
@@ -280,7 +292,7 @@ static const struct pointer_idioms pointers = {
 	.class_word_offset = CLASS_OFFSET,
 	.extracts_class = extracts_class,
 	.x86_heap_base = X86_HEAP_BASE,
-	.is_logic_on_pointers = compares_by_xor,
+	.is_logic_on_pointers = is_logic_on_pointers,
 	.add_evidence = find_class_arithmetic,
 	.is_base = is_class_base,
 	.mark_sequences = mark_sequences,
@@ -321,5 +333,6 @@ const struct diff_idioms hotspot_diff_idioms = {
 	.counter_marks[COUNTS_IN_SOURCE] = (const char *const[]){"$", NULL},
 	.links_calls = links_calls,
 	.find_lazy_link = find_lazy_link,
+	.undo_retirement = hotspot_undo_retirement,
 	.pointers = &pointers,
 };

@@ -8,6 +8,8 @@
 
 #include "model/runtime.h"
 
+#include <stdint.h>
+
 extern const struct runtime hotspot_runtime;
 extern const struct symbol_rules hotspot_symbols;
 extern const struct category_rules hotspot_categories;
@@ -22,3 +24,7 @@ extern const struct inspector hotspot_inspector;
 extern const struct code_idioms hotspot_code_idioms;
 extern const struct diff_idioms hotspot_diff_idioms;
 extern const struct harness_reader hotspot_jmh;
+
+struct code_span;
+// The `undo_retirement` of both its ingest rules and its diff idioms.
+void hotspot_undo_retirement(struct code_span code, uint8_t *later);

@@ -22,7 +22,7 @@ static struct code_traits traits(const char *symbol, const struct symbol_name *n
 
 // A method is made not entrant by a jump over its first instruction: see
 // NativeJump::patch_verified_entry in cpu/x86/nativeInst_x86.cpp.
-static void undo_retirement(struct code_span code, uint8_t *later)
+void hotspot_undo_retirement(struct code_span code, uint8_t *later)
 {
 	for (size_t at = 0;
 	     code.arch == ARCH_X86_64 && at <= ENTRY_REACH && at + JUMP_SIZE <= code.size;
@@ -76,7 +76,7 @@ static bool links_calls(const char *name)
 const struct ingest_rules hotspot_ingest_rules = {
 	.traits = traits,
 	.announces_all_code = true,
-	.undo_retirement = undo_retirement,
+	.undo_retirement = hotspot_undo_retirement,
 	.name_routine = name_routine,
 	.stub_opening = stub_opening,
 	.reuses_distant_stubs = true, // The slots of the inline cache buffer.

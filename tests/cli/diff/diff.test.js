@@ -87,6 +87,19 @@ test('a narrow terminal wraps an instruction rather than cut off what differs', 
   assert.match(ok(['diff', side(3), side(0), '--width', '40']).stdout, /^- +x10, lsl #3\]$/m);
 });
 
+test('what HotSpot patches as it runs is no change', () => {
+  const isChanged = (...sides) => only(...sides.map((code) => recording([['int P.run(int) [C2]', 20, code]]))).code_changed;
+  // A jump over the stack probe retires the method.
+  const body = '55' + '5d' + 'c3';
+  assert.equal(isChanged(`89842400c0feff${body}`, `e9fbff0700feff${body}`), false);
+  // The stub of a static call is linked, after a switch whose table is unknown.
+  const cases = 'e819000000' + '83fe01' + '7707' + 'ff24f500100000' + 'c3' + returns(1) + returns(2);
+  assert.equal(isChanged(`${cases}48bb${hex(0, 8)}e9fbffffff`, `${cases}48bb${hex(0x7ffb6f8a4028, 8)}e9fbff0700`), false);
+  // A safepoint poll reads eax, which does not make the object in rax a number.
+  const polling = (object) => `48b8${hex(object, 8)}` + '8502' + 'c3';
+  assert.equal(isChanged(polling(0x687481998), polling(0x6874ae290)), false);
+});
+
 test('a switch is the same, although a sample hides that a call in it does not return', () => {
   const side = (samples) => {
     const cases = Array.from({ length: 40 }, (_, i) =>
