@@ -1,9 +1,9 @@
-// A block is the part of a listing that shows one compilation. It is read in steps:
-// divide.c finds its lines, heading.c what they say about the whole,
-// rows.c its instructions, and resolve.c their offsets, jumps and shares.
+// A block is the part of a listing that shows one compilation. The readers in profilers/ and
+// printouts/ both make blocks, and profile.c makes a profile of them.
 #pragma once
 
 #include "formats/listing/line.h"
+#include "formats/listing/pattern.h"
 #include "formats/listing/rules.h"
 #include "formats/text/unread_lines.h"
 #include "isa/insn.h"
@@ -40,7 +40,7 @@ struct listing_block {
 	const char *dso, *event, *run_header;
 	struct symbol_name name;
 	bool has_header;
-	bool is_region; // It is from a report of hot regions; see regions.c.
+	bool is_region; // It is from a report of hot regions; see profilers/regions.c.
 	uint32_t run; // How many perfasm reports began before it.
 	int64_t frequency_hz, code_index;
 	uint32_t pid;
@@ -82,6 +82,7 @@ struct listing {
 // `text` has been through listing_unwrap. Adds to whatever `listing` holds.
 void listing_read_blocks(struct listing *listing, const char *text, size_t size);
 void listing_deinit(struct listing *listing);
+#define AUTO_LISTING CLEANUP(listing_deinit)
 PRINTF_LIKE(3, 4)
 void listing_warn(struct listing *listing, uint32_t line_number, const char *format, ...);
 void listing_count_unreadable(struct listing *listing, uint32_t line_number);
@@ -117,27 +118,19 @@ static inline bool insn_can_end_function(const struct insn *insn)
 // The name of an ELF symbol as a recording has it: demangled, and without a version.
 struct symbol_name listed_native_name(const char *symbol, const char *file, struct arena *arena);
 
-// The rest is for a profiler's blocks.
-
-// `before` is the line that precedes the block's, or NULL.
-void block_read_heading(struct listing_block *block, const struct listing_line *before,
-                        struct arena *arena);
-// Sets block->name from its symbol and DSO.
-void block_parse_name(struct listing_block *block, struct arena *arena);
-enum arch listing_vote_on_arch(const struct listing_line *lines, size_t count);
-void block_read_rows(struct listing_block *block, struct listing *listing);
-void block_resolve(struct listing_block *block);
-
 // An instruction's text taken apart. Texts are in the arena.
 struct instruction_text {
 	char *text; // With single spaces.
 	const char *symbol; // Inside the <> after an address, or in a comment; or NULL.
-	bool is_clipped; // perf cut its text off.
-	const char *comment; // In a region, the runtime's comment after a ';'; or NULL.
+	const char *comment; // From a ';' on, or NULL.
 };
 
-struct instruction_text instruction_text_split(const char *body, const struct listing_block *block,
-                                               struct arena *arena);
+struct instruction_text instruction_text_split(const char *body, struct arena *arena);
+// Parses parts->text. If that fails and `body` is not NULL, a reader's remark may follow a wide
+// space in it, and *parts becomes the instruction before that.
+bool instruction_parse(enum arch arch, const char *body, struct instruction_text *parts,
+                       struct insn *insn, struct arena *arena);
+char *with_single_spaces(const char *text, struct arena *arena);
 // Splits "name+0x1f". Returns the name's length.
 size_t symbol_split_offset(const char *symbol, uint64_t *offset);
 // Whether "name" or "name+0x1f" is relative to the block's own function, and if so how far in.
@@ -145,6 +138,3 @@ bool block_owns_symbol(const struct listing_block *block, const char *symbol, ui
 // The function that a call or jump to `symbol` reaches, with a NULL name if it names none.
 struct function_name block_name_target(const struct listing_block *block, const char *symbol,
                                        enum flow flow, struct arena *arena);
-
-// Joins the regions of each compilation among the blocks from `first` on, in address order.
-void regions_merge(struct listing *listing, size_t first, const listing_lines *lines);

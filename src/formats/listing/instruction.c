@@ -2,9 +2,9 @@
 #include "formats/listing/block.h"
 
 #include "base/text.h"
+#include "isa/isa.h"
 
 #include <ctype.h>
-#include <inttypes.h>
 
 size_t symbol_split_offset(const char *symbol, uint64_t *offset)
 {
@@ -103,7 +103,7 @@ static const char *read_bracketed(const char *open, struct arena *arena)
 	return ends_with(open, ">") ? arena_strndup(arena, open + 1, strlen(open) - 2) : NULL;
 }
 
-static char *with_single_spaces(const char *text, struct arena *arena)
+char *with_single_spaces(const char *text, struct arena *arena)
 {
 	char *copy = arena_strdup(arena, text), *to = copy;
 	for (const char *at = copy; *at; at++)
@@ -113,125 +113,30 @@ static char *with_single_spaces(const char *text, struct arena *arena)
 	return copy;
 }
 
-// Where it has no better name, --stdio2 spells any address as the function's own name plus an
-// offset. That says nothing but the offset, and the name can hold any character.
-static char *without_own_name(char *text, const struct listing_block *block, struct arena *arena)
-{
-	char *operands = strchr(text, ' ');
-	const char *origins[] = {block->symbol, block->alias};
-	for (size_t i = 0; operands && i < COUNT_OF(origins); i++) {
-		if (!origins[i])
-			continue;
-		uint64_t origin_offset;
-		size_t length = symbol_split_offset(origins[i], &origin_offset);
-		char *at = length ? memmem(operands, strlen(operands), origins[i], length) : NULL,
-		     *end;
-		if (!at || !strchr(" ,*", at[-1]) || !starts_with(at + length, "+0x"))
-			continue;
-		uint64_t offset = strtoull(at + length, &end, 16) - origin_offset;
-		bool is_data =
-			at[-1] == '*' || strpbrk(end, "%$") || text + strcspn(text, "%$") < at;
-		return arena_printf(
-			arena, is_data ? "%.*sstart+0x%" PRIx64 "(%%rip)%s" : "%.*s0x%" PRIx64 "%s",
-			(int)(at - text), text, offset, end);
-	}
-	return text;
-}
-
-// --stdio2 copies a name from "<name+0x10>" only up to its first '>', or to the end of its row.
-// Returns the length of what is left of the function's own name at `at`, or 0.
-static size_t clipped_own_name(const char *at, const struct listing_block *block)
-{
-	enum {
-		SHORTEST = 4
-	};
-	const char *name = block->symbol ? block->symbol : "";
-	size_t length = 0;
-	while (at[length] && at[length] == name[length])
-		length++;
-	if (length < SHORTEST)
-		return 0;
-	if (name[length] == '>')
-		return !at[length] || starts_with(at + length, ",%") ? length : 0;
-	bool is_jit = block->name.function.runtime != &native_runtime;
-	return is_jit && name[length] && !at[length] && strpbrk(at, " :") ? length : 0;
-}
-
-// The same for any name of data, in AT&T syntax.
-static size_t clipped_data_name(const char *at)
-{
-	const char *end = strstr(at, ",%");
-	size_t length = end ? (size_t)(end - at) : strlen(at);
-	bool is_name = isalpha((unsigned char)*at) || *at == '_';
-	return is_name && memchr(at, '<', length) && !memchr(at, '>', length) &&
-	                       !memmem(at, length, " <", 2) && !memmem(at, length, "operator<", 9)
-	               ? length
-	               : 0;
-}
-
-static char *without_clipped_name(char *text, const struct listing_block *block,
-                                  struct arena *arena)
-{
-	char *at = strchr(text + (starts_with(text, "lock ") ? strlen("lock ") : 0), ' ');
-	if (!at)
-		return text;
-	at++;
-	bool is_branch = text[0] == 'j' || starts_with(text, "call") || starts_with(text, "b ") ||
-	                 starts_with(text, "bl ");
-	while ((*at == '%' || *at == '$') && strchr(at, ','))
-		at = strchr(at, ',') + 1;
-	size_t length = clipped_own_name(at, block);
-	length = length || is_branch || block->arch == ARCH_ARM64 ? length : clipped_data_name(at);
-	return length ? arena_printf(arena, "%.*s?%s%s", (int)(at - text), text,
-	                             is_branch ? "" : "(%rip)", at + length)
-	              : text;
-}
-
-// Of the operand of an inc or dec, --stdio2 keeps only the first word.
-static char *with_lost_address(char *text, struct arena *arena)
-{
-	static const char *const sizes[] = {" BYTE", " WORD", " DWORD", " QWORD"};
-	const char *name = text + (starts_with(text, "lock ") ? strlen("lock ") : 0);
-	if (!starts_with(name, "inc ") && !starts_with(name, "dec "))
-		return text;
-	for (size_t i = 0; i < COUNT_OF(sizes); i++)
-		if (!strcasecmp(name + strlen("inc"), sizes[i]))
-			return arena_printf(arena, "%s %s [?]", text,
-			                    ends_with(text, sizes[i]) ? "PTR" : "ptr");
-	return text;
-}
-
-// A name with an open bracket was cut, as is any row that fills perf's buffer.
-static bool is_clipped(const char *body, const char *text)
-{
-	enum {
-		ROW_BUFFER_BYTES = 255
-	};
-	int depth = 0;
-	for (const char *at = text; *at; at++)
-		depth += (*at == '<') - (*at == '>');
-	return strlen(body) == ROW_BUFFER_BYTES || ends_with(text, " ?") ||
-	       (depth > 0 && !strstr(text, "operator<"));
-}
-
-struct instruction_text instruction_text_split(const char *body, const struct listing_block *block,
-                                               struct arena *arena)
+struct instruction_text instruction_text_split(const char *body, struct arena *arena)
 {
 	struct instruction_text parts = {.text = with_single_spaces(body, arena)};
-	if (!block->is_addressed)
-		parts.text = without_clipped_name(without_own_name(parts.text, block, arena), block,
-		                                  arena);
 	char *end = end_of_instruction(parts.text);
 	const char *open = *end == '<' && !starts_remark(end) ? end
 	                   : *end == '#'                      ? strchr(end, '<')
 	                                                      : NULL;
 	parts.symbol = open ? read_bracketed(open, arena) : NULL;
-	const char *comment = block->is_region ? strchr(end, ';') : NULL;
-	parts.comment = comment ? arena_strdup(arena, comment) : NULL;
+	parts.comment = arena_strdup(arena, strchr(end, ';'));
 	while (end > parts.text && end[-1] == ' ')
 		end--;
 	*end = '\0';
-	parts.text = with_lost_address(parts.text, arena);
-	parts.is_clipped = !block->is_addressed && is_clipped(body, parts.text);
 	return parts;
+}
+
+bool instruction_parse(enum arch arch, const char *body, struct instruction_text *parts,
+                       struct insn *insn, struct arena *arena)
+{
+	if (isa_parse(arch, parts->text, insn))
+		return true;
+	const char *start = rewrite_if(body ?: "", "$text={$word $name}  *", "$text", arena);
+	struct instruction_text shorter = instruction_text_split(start ?: "", arena);
+	if (!start || !isa_parse(arch, shorter.text, insn))
+		return false;
+	*parts = shorter;
+	return true;
 }

@@ -1,6 +1,7 @@
 #include "formats/listing/line.h"
 
 #include "base/text.h"
+#include "formats/listing/pattern.h"
 #include "formats/listing/rules.h"
 #include "formats/text/unread_lines.h"
 #include "isa/isa.h"
@@ -199,14 +200,9 @@ static char *after_column_title(char *at)
 
 bool text_is_gap(const char *at)
 {
-	static const char *const marks[] = {"...",    "…",      "[...]", "[…]",   "(...)", "<...>",
-	                                    "<snip>", "[snip]", "⋮",     ". . .", "....",  "....."};
-	at += strspn(at, " \t");
-	for (size_t i = 0; i < COUNT_OF(marks); i++)
-		if (starts_with(at, marks[i]) &&
-		    (!at[strlen(marks[i])] || at[strlen(marks[i])] == ' '))
-			return true;
-	return false;
+	at = after_blanks(at);
+	return !isalnum((unsigned char)*at) &&
+	       matches(at, "{...{.|}{.|}|…|[...]|[…]|(...)|<...>|<snip>|[snip]|⋮|. . .}{ *|}");
 }
 
 static enum line_kind kind_of_whole(const char *whole)

@@ -55,6 +55,14 @@ static const char *scan_instruction(const char *at)
 	return text_is_instruction(at) ? strchrnul(at, '\n') : NULL;
 }
 
+static const char *scan_code(const char *at)
+{
+	const char *end = at + strcspn(at, ";\n");
+	while (end > at && isblank((unsigned char)end[-1]))
+		end--;
+	return end > at ? end : NULL;
+}
+
 static const char *scan_art(const char *at)
 {
 	for (at = after_row_mark(at);
@@ -75,6 +83,7 @@ static const struct field {
 	{"$text", SLOT(text), .stops = "\n"},
 	{"$word", SLOT(word), .stops = " \t\n"},
 	{"$hex", SLOT(hex), scan_hex},
+	{"$code", SLOT(text), scan_code},
 	{"$art", FIELD_COUNT, scan_art},
 	{"$address", SLOT(hex), scan_address},
 	{"$number", SLOT(number), scan_number},
@@ -87,11 +96,11 @@ static const struct field {
 	{"*", FIELD_COUNT, .stops = ""},
 };
 
+// The first three letters tell the fields apart.
 static const struct field *field_at(const char *pattern)
 {
-	const struct field *field = fields;
-	while (*pattern == '*' ? *field->name != '*'
-	                       : field->name[1] != pattern[1] || !starts_with(pattern, field->name))
+	const struct field *field = fields + (*pattern == '*' ? COUNT_OF(fields) - 1 : 0);
+	while (*pattern != '*' && memcmp(field->name, pattern, 4) != 0)
 		field++;
 	return field;
 }
@@ -110,7 +119,7 @@ struct matcher {
 
 // The braces that the matcher is inside.
 struct group {
-	const char *after, *start;
+	const char *start;
 	size_t slot;
 	const struct group *outer;
 };
@@ -123,11 +132,16 @@ static bool is_word_character(char c)
 // The '|' or '}' that ends the alternative.
 static const char *end_of_alternative(const char *pattern)
 {
-	for (int depth = 0; depth || (*pattern != '|' && *pattern != '}'); pattern++) {
-		depth += (*pattern == '{') - (*pattern == '}');
-		pattern += *pattern == '\\';
+	for (int depth = 0;; pattern++) {
+		if (*pattern == '\\')
+			pattern++;
+		else if (*pattern < '{')
+			continue;
+		else if (*pattern == '{')
+			depth++;
+		else if (*pattern == '|' ? !depth : *pattern == '}' && !depth--)
+			return pattern;
 	}
-	return pattern;
 }
 
 // These call each other, at most once for each part of the pattern.
@@ -148,11 +162,8 @@ static bool keep_and_match(struct matcher *m, size_t slot, struct span span, con
 static bool match_group(struct matcher *m, size_t slot, const char *brace, const char *at,
                         const struct group *outer)
 {
-	const char *close = brace;
-	while (*close != '}')
-		close = end_of_alternative(close + 1);
-	const struct group group = {close + 1, at, slot, outer};
-	for (; brace != close; brace = end_of_alternative(brace + 1))
+	const struct group group = {at, slot, outer};
+	for (; *brace != '}'; brace = end_of_alternative(brace + 1))
 		if (match(m, brace + 1, at, &group))
 			return true;
 	return false;
@@ -169,11 +180,15 @@ static bool match_wildcard(struct matcher *m, const struct field *field, const c
 		return false;
 	const char *limit = at + strcspn(at, field->stops);
 	const char *end = MAX_OF(at + (*field->name != '*'), *rest ? at : limit);
-	bool is_literal = !strchr(" ?*{|}$\\", *rest);
-	for (; end <= limit; end++)
-		if ((!is_literal || *end == *rest) &&
-		    keep_and_match(m, field->slot, (struct span){at, end}, rest, group))
+	// Only some places can be the end if a plain character must follow.
+	const char *next = rest + (*rest == '\\');
+	bool is_literal = !strchr(" ?*{|}$", *rest);
+	for (; end <= limit; end++) {
+		if (is_literal && !(end = memchr(end, *next, (size_t)(limit - end) + 1)))
+			break;
+		if (keep_and_match(m, field->slot, (struct span){at, end}, rest, group))
 			return true;
+	}
 	*failure = (struct failure){rest, at, limit};
 	return false;
 }
@@ -198,9 +213,12 @@ static bool match(struct matcher *m, const char *pattern, const char *at, const 
 			return match_group(m, FIELD_COUNT, pattern, at, group);
 		if (*pattern == '$' || *pattern == '*')
 			return match_field(m, pattern, at, group);
-		if (group && (*pattern == '|' || *pattern == '}'))
+		if (group && (*pattern == '|' || *pattern == '}')) {
+			while (*pattern != '}')
+				pattern = end_of_alternative(pattern + 1);
 			return keep_and_match(m, group->slot, (struct span){group->start, at},
-			                      group->after, group->outer);
+			                      pattern + 1, group->outer);
+		}
 		if (*pattern == ' '   ? !isblank((unsigned char)*at)
 		    : *pattern == '?' ? !isxdigit((unsigned char)*at)
 		                      : *(pattern += *pattern == '\\') != *at)
@@ -216,7 +234,8 @@ static bool match(struct matcher *m, const char *pattern, const char *at, const 
 
 static bool run(struct matcher *m, const char *pattern, const char *text, bool ends_at_word)
 {
-	if (*pattern != *text && !strchr(" ?*{$\\", *pattern))
+	if (*pattern != *text && *pattern != '{' && *pattern != '$' && *pattern != '*' &&
+	    *pattern != '?' && *pattern != '\\' && *pattern != ' ')
 		return false;
 	*m = (struct matcher){.ends_at_word = ends_at_word};
 	return match(m, pattern, text, NULL);
@@ -266,30 +285,33 @@ char *rewrite_if(const char *text, const char *pattern, const char *replacement,
 	return arena_strdup(arena, buffer_text(&out));
 }
 
-const char *rewrite(const char *text, const struct rewrite *table, struct arena *arena)
+char *rewrite(const char *text, const struct rewrite *table, struct arena *arena)
 {
-	const char *result = NULL;
+	char *result = NULL;
 	for (; table->pattern && !result; table++)
 		result = rewrite_if(text, table->pattern, table->replacement, arena);
 	return result;
 }
 
+const char *rewrite_start(const char *text, const struct rewrite *table, struct buffer *out)
+{
+	for (struct matcher m; *text != ' ' && table->pattern; table++) {
+		if (run(&m, table->pattern, text, true)) {
+			append_replacement(out, &m, table->replacement);
+			return m.end;
+		}
+	}
+	const char *end = text + 1;
+	while (is_word_character(*text) && is_word_character(*end))
+		end++;
+	buffer_append(out, text, (size_t)(end - text));
+	return end;
+}
+
 const char *rewrite_words(const char *text, const struct rewrite *table, struct arena *arena)
 {
 	AUTO_BUFFER struct buffer out = {0};
-	while (*text) {
-		struct matcher m;
-		const struct rewrite *row = table;
-		while (row->pattern && !run(&m, row->pattern, text, true))
-			row++;
-		const char *end = row->pattern ? m.end : text + 1;
-		while (is_word_character(end[-1]) && is_word_character(*end))
-			end++;
-		if (row->pattern)
-			append_replacement(&out, &m, row->replacement);
-		else
-			buffer_append(&out, text, (size_t)(end - text));
-		text = end;
-	}
+	while (*text)
+		text = rewrite_start(text, table, &out);
 	return arena_strdup(arena, buffer_text(&out));
 }

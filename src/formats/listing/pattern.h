@@ -8,13 +8,14 @@
 //   {a|b|}        a, b or nothing
 //   $name, $detail, $text, $comment
 //                 some text within one line
+//   $code         the text up to a ';', without the blanks before that; it is kept as `text`
 //   $word         some text without blanks
 //   $number       decimal digits
 //   $hex          up to 16 hex digits, with or without 0x
 //   $address      the same, but at least 8; it is kept as `hex`
 //   $bytes        pairs of hex digits, as in "4883ec28"; $BYTES has no lower case
 //   $spaced_bytes "48 83 ec 28 " or arm64's "d503201f "; it is kept as `bytes`
-//   $instruction  the rest of the line, if that is a known instruction with operands
+//   $instruction  the rest of the line, if that is a known instruction with operands; as `text`
 //   $art          the arrows and marks, if any, that tools and readers put around a row
 //   $name={a|b}   the field keeps what the braces match
 //   \*            the character itself
@@ -43,7 +44,10 @@ bool match_fields(const char *text, const char *pattern, struct arena *arena, st
 char *rewrite_if(const char *text, const char *pattern, const char *replacement,
                  struct arena *arena);
 // The replacement of the first row that matches the text, or NULL.
-const char *rewrite(const char *text, const struct rewrite *table, struct arena *arena);
+char *rewrite(const char *text, const struct rewrite *table, struct arena *arena);
+// Appends the replacement of the whole words that the text starts with, or else its first word or
+// character. Returns the rest of the text, which must not be empty.
+const char *rewrite_start(const char *text, const struct rewrite *table, struct buffer *out);
 // Replaces each run of whole words that a row matches.
 const char *rewrite_words(const char *text, const struct rewrite *table, struct arena *arena);
 

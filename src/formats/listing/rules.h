@@ -10,7 +10,7 @@ struct region_grammar {
 	const char *const *tables; // Ends with NULL.
 	const char *table_of_methods;
 	const char *title; // What a region's title holds, if its banner was left out.
-	const char *const *entry_marks; // These start the lines before a method's first row.
+	const char *entry_mark; // The pattern of the lines before a method's first row.
 	const char *advice; // For a report that has no instructions.
 
 	// Returns the symbol in a region's title and sets `name`, or returns NULL.

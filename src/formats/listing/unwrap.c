@@ -1,6 +1,7 @@
 #include "formats/listing/line.h"
 
 #include "base/text.h"
+#include "formats/listing/pattern.h"
 #include "formats/listing/printouts/printout.h"
 #include "formats/text/pasted_text.h"
 
@@ -13,59 +14,54 @@ static const char *skip_blanks(const char *at, const char *end)
 	return at;
 }
 
-// Appends the character that the entity at `at` stands for, and returns its end; or NULL.
-static const char *append_entity(const char *at, const char *end, struct buffer *out)
+// Only tags that are unlikely names for a function count, and "<pre>:" is objdump's.
+#define TAG "<{/|}{pre|code|br|span|details|blockquote}{|/| $text}>"
+
+static const struct rewrite markup[] = {
+	{"$text={" TAG ":}", "$text"},
+	{TAG, ""},
+	{"&lt;", "<"},
+	{"&gt;", ">"},
+	{"&amp;", "&"},
+	{"&quot;", "\""},
+	{"&apos;", "'"},
+	{"&nbsp;", " "},
+	{"&uarr;", "↑"},
+	{"&darr;", "↓"},
+	{"&rarr;", "→"},
+	{"&larr;", "←"},
+	{NULL},
+};
+
+// "&#60;" or "&#x3c;". Returns its end, or NULL.
+static const char *append_numbered_entity(const char *at, struct buffer *out)
 {
-	static const char *const named[][2] = {{"&lt;", "<"},    {"&gt;", ">"},   {"&amp;", "&"},
-	                                       {"&quot;", "\""}, {"&apos;", "'"}, {"&nbsp;", " "},
-	                                       {"&uarr;", "↑"},  {"&darr;", "↓"}, {"&rarr;", "→"},
-	                                       {"&larr;", "←"}};
-	for (size_t i = 0; i < COUNT_OF(named); i++) {
-		if (has_prefix(at, end, named[i][0])) {
-			buffer_puts(out, named[i][1]);
-			return at + strlen(named[i][0]);
-		}
-	}
-	char copy[12] = "", *after;
-	memcpy(copy, at, MIN_OF(sizeof(copy) - 1, (size_t)(end - at)));
-	bool hex = copy[2] == 'x';
-	unsigned long code = strtoul(copy + 2 + hex, &after, hex ? 16 : 10);
-	if (copy[1] != '#' || *after != ';' || (code < ' ' && code != '\t') || code > 0xd7ff)
+	if (!starts_with(at, "&#"))
+		return NULL;
+	char *end;
+	bool hex = at[2] == 'x';
+	unsigned long code = strtoul(at + 2 + hex, &end, hex ? 16 : 10);
+	if (*end != ';' || (code < ' ' && code != '\t') || code > 0xd7ff)
 		return NULL;
 	utf8_append(out, code == 0xa0 ? ' ' : (uint32_t)code);
-	return at + (after + 1 - copy);
-}
-
-// The end of the tag at `at`, or NULL. Only tags that are unlikely names for a function count.
-static const char *skip_tag(const char *at, const char *end)
-{
-	static const char *const tags[] = {"pre", "code", "br", "span", "details", "blockquote"};
-	const char *name = at + 1 + has_prefix(at, end, "</");
-	for (size_t i = 0; i < COUNT_OF(tags); i++) {
-		if (!has_prefix(name, end, tags[i]))
-			continue;
-		const char *after = name + strlen(tags[i]);
-		const char *close = memchr(after, '>', MIN_OF((size_t)(end - after), 200));
-		if (close && !memchr(after, '\n', (size_t)(close - after)) &&
-		    strchr("> /", *after) && !has_prefix(close, end, ">:"))
-			return close + 1;
-	}
-	return NULL;
+	return end + 1;
 }
 
 static void append_without_markup(const char *at, const char *end, struct buffer *out)
 {
-	while (at < end) {
-		const char *start = at;
-		while (at < end && *at != '&' && *at != '<')
-			at++;
-		buffer_append(out, start, (size_t)(at - start));
-		if (at == end)
-			break;
-		const char *next = *at == '&' ? append_entity(at, end, out) : skip_tag(at, end);
-		if (!next)
+	enum {
+		LONGEST_TAG = 200
+	};
+	for (; at < end; at++) {
+		if (*at != '&' && *at != '<') {
 			buffer_putc(out, *at);
-		at = next ? next : at + 1;
+			continue;
+		}
+		char copy[LONGEST_TAG + 1];
+		*(char *)mempcpy(copy, at, MIN_OF((size_t)(end - at), LONGEST_TAG)) = '\0';
+		const char *next =
+			append_numbered_entity(copy, out) ?: rewrite_start(copy, markup, out);
+		at += next - copy - 1;
 	}
 }
 

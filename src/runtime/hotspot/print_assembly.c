@@ -171,7 +171,7 @@ static const struct line_rule lines[] = {
 	{"{--*|*(offset:*}", NULL},
 	{ADDRESS "{0x*|????????????????{ *|}|$spaced_bytes}", NULL},
 	{ADDRESS "$bytes={????{ ????{ \\|*|}|}|??|???? ??}", add_row},
-	{ADDRESS "{$spaced_bytes|}$text{ |}{$comment={;*}|}", add_row},
+	{ADDRESS "{$spaced_bytes|}$code{ |}{$comment|}", add_row},
 	{NULL},
 };
 

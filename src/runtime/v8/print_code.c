@@ -18,7 +18,7 @@ enum section {
 
 // "0x7fa9f4005b88     8  0f853276e41f         jnz ...". The second number is the offset.
 #define PLACE "$address $detail={$hex} "
-#define TEXT "$text{ |}{$comment={;;*}|}"
+#define TEXT "$code{ |}{$comment|}"
 
 static const struct rewrite tiers[] = {
 	{"{TURBOFAN|OPTIMIZED|TurboFan}*", "TurboFan"},

@@ -66,6 +66,7 @@ test("older and checked JITs' operands are read", () => {
   const annotation = annotate(method(...rows));
   assert.deepEqual([annotation.stderr, annotation.texts[0], annotation.rows[2].target], ['', 'mov dword ptr [rbp-0x04], eax', 'P::Go']);
   assert.equal(annotate(method('cmpne p0.s, p0/z, z0.s, #0', 'add x0, x0, #1')).texts[0], 'cmpne p0.s, p0/z, z0.s, #0');
+  assert.equal(annotate(method('cmp w0, #1', 'bhs (LARGEJMP)G_M000_IG01')).rows[1].jump_instruction, 0);
 });
 
 test('the hunks of a diff get their name from the last line of the method', () => {

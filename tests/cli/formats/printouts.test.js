@@ -245,3 +245,12 @@ test('an arm64 handler whose first byte is zero is found after the zeros that pa
 `;
   assert.deepEqual(column(annotate(listing), 'offset'), [0, 4, 16, 20]);
 });
+
+test("remarks after gdb's heading and rows cost nothing, and lldb's comments name callees", () => {
+  const remarked = printouts.gdb.replace('fold:', 'fold: (after the change)').replace('%esi\n', '%esi      counts down\n');
+  assert.notEqual(remarked.indexOf('counts down'), -1);
+  assert.deepEqual(annotate(remarked), annotate(printouts.gdb));
+  const lldb = annotate('a.out`main:\n  0x3f50 <+0>: callq 0x3f80  ; symbol stub for: puts\n  0x3f55 <+5>: callq 0x3f00  ; fold at a.c:3\n  0x3f5a <+10>: jmp 0x3f50  ; <+0>\n');
+  assert.deepEqual(column(lldb, 'target'), ['puts', 'fold', null]);
+  refuses(['annotate', saved('Dump of assembler code for function f:\n 0x00402040 <+0>: xor ecx,ecx\n 0x00402042 <+2>: pop eax\n')], /32-bit x86/);
+});

@@ -5,7 +5,6 @@
 #pragma once
 
 #include "formats/listing/block.h"
-#include "formats/listing/pattern.h"
 
 // One row as it was printed. Any part may be missing.
 struct printed_row {

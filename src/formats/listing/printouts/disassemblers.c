@@ -117,9 +117,19 @@ static bool has_0x(const struct printout *printout, const struct fields *fields)
 	return starts_with(fields->hex, "0x");
 }
 
+// lldb names a callee in a comment, where gdb has a symbol in brackets.
+static void read_comment(const struct printed_row *row, const struct insn *insn,
+                         struct arena *arena, struct printed_names *out)
+{
+	const char *name =
+		rewrite_if(row->text, "* ; {symbol stub for: |}$name{ at *|}", "$name", arena);
+	if (name && insn->has_target && !strchr(name, '+'))
+		out->target = listed_native_name(name, NULL, arena).function;
+}
+
 // The headings are written by print_disassembly in gdb/cli/cli-cmds.c (gdb 13).
 static const struct line_rule gdb_lines[] = {
-	{"Dump of assembler code for function $name:", begin_function},
+	{"Dump of assembler code for function $name:{ *|}", begin_function},
 	{"{Dump of assembler code |End of assembler dump}*", end_dump},
 	{"Address range *", begin_range},
 	{ROW, add_gdb_row, has_0x},
@@ -134,6 +144,7 @@ static const struct listing_dialect gdb = {
                        "{=> |}0x$hex{ <*>|}: $art{$spaced_bytes|}$instruction"),
 	.runtime = &native_runtime,
 	.lines = gdb_lines,
+	.read_names = read_comment,
 };
 
 static const struct listing_dialect unread[] = {

@@ -44,8 +44,7 @@ static struct instruction_text text_of(struct converter *c, const char *text)
 {
 	if (c->dialect->respell)
 		text = c->dialect->respell(text, c->function->variant, c->arena);
-	return instruction_text_split(text, &(struct listing_block){.is_addressed = true},
-	                              c->arena);
+	return instruction_text_split(text, c->arena);
 }
 
 // Whether the bytes hold an aligned nop or ret of arm64, one of which every function has.
@@ -224,10 +223,12 @@ static void read_rows(struct converter *c)
 			continue;
 		struct instruction_text parts = text_of(c, row->text ?: "");
 		struct insn insn;
-		bool is_read = c->dialect->decodes_bytes
-		                       ? decode_one(c, row, c->scratch.data, c->scratch.size, &insn,
-		                                    &parts) > 0
-		                       : isa_parse(arch, parts.text, &insn);
+		bool is_read =
+			c->dialect->decodes_bytes
+				? decode_one(c, row, c->scratch.data, c->scratch.size, &insn,
+		                             &parts) > 0
+				: instruction_parse(arch, row->has_address ? row->text : NULL,
+		                                    &parts, &insn, c->arena);
 		add_instruction(c, row, parts, is_read ? &insn : NULL);
 	}
 }
@@ -368,9 +369,10 @@ static void convert(struct converter *c)
 void printed_code_add(struct printout *printout)
 {
 	struct printed_function *function = &printout->function;
-	// Only 32-bit code pushes a 32-bit register, or addresses the stack through esp.
+	// Only 32-bit code pushes or pops a 32-bit register, or addresses the stack through one.
 	vec_each(row, &function->rows)
-		if (row->text && matches(row->text, "{*[esp*|*(%esp*|push{l|} {%|}e{?x|si|di|bp}}"))
+		if (row->text &&
+		    matches(row->text, "{*{[|(%}e{sp|bp}*|{push|pop}{l|} {%|}e{?x|si|di|bp}}"))
 			printout_refuse_arch(printout, &(struct fields){.name = "32-bit x86"});
 	struct converter c = {printout, function, printout->dialect, printout->arena};
 	c.block = block_new(function->line_number);

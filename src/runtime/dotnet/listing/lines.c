@@ -9,7 +9,7 @@
 
 #define HEADING "; Assembly listing for method "
 #define TOTAL "; Total bytes of code"
-#define TEXT "$text{ |}{$comment={;*|//*}|}"
+#define TEXT "{$text $comment={//*}|$code{ |}{$comment|}}"
 #define DATA "{$name={RWD$number} |}"
 
 // As a recording spells them.

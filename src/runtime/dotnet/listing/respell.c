@@ -34,9 +34,12 @@ static const struct rewrite rows[] = {
 };
 
 static const struct rewrite jit_words[] = {
-	{"{tail|rex}.jmp", "jmp"},
-	{"{g|b}word", "qword"},
+	{"tail.jmp", "jmp"},
+	{"rex.jmp", "jmp"},
+	{"gword", "qword"},
+	{"bword", "qword"},
 	{"{SHORT|short|near ptr} ", ""},
+	{"(LARGE{JMP|ADR|LDC})", ""},
 	{"$hexH", "0x$hex"},
 	// These are places that are addressed relative to the code. SharpLab shows where one is.
 	{"[{(reloc)|reloc}]", "[rel ?]"},
@@ -48,9 +51,12 @@ static const struct rewrite jit_words[] = {
 	{"$hex LSL", "$hex, LSL"},
 	{"$name={" VECTOR "|r$number} $detail={" VECTOR "|\\{r{n|d|u|z}}", "$name, $detail"},
 	// These are arm64's.
-	{"$name={w|x}ip0", "$name16"},
-	{"$name={w|x}ip1", "$name17"},
-	{"$name={w|x}pr", "$name18"},
+	{"wip0", "w16"},
+	{"xip0", "x16"},
+	{"wip1", "w17"},
+	{"xip1", "x17"},
+	{"wpr", "w18"},
+	{"xpr", "x18"},
 	{"wfp", "w29"},
 	{"wlr", "w30"},
 	{"brk_{unix|windows}", "brk"},

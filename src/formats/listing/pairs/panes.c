@@ -1,11 +1,10 @@
 // Deals a web diff's alternating lines back to their two listings, by a beam search for the dealing
 // that keeps each side's addresses in order and departs least from taking turns.
-#include "formats/listing/split.h"
+#include "formats/listing/pairs/pairs.h"
 
 #include "base/text.h"
-#include "formats/listing/block.h"
-#include "formats/listing/labels.h"
-#include "formats/text/pasted_text.h"
+#include "formats/listing/pairs/labels.h"
+#include "formats/listing/profilers/profiler.h"
 #include "isa/isa.h"
 
 enum {
@@ -378,26 +377,23 @@ static struct pane_fit deal(const listing_lines *lines, enum pane_order order, u
 	return fit;
 }
 
-bool listing_split_panes(const char *text, size_t size, enum pane_order order,
-                         struct buffer sides[2], struct pane_fit *fit)
+bool split_panes(const struct buffer *text, enum pane_order order, struct sides *sides,
+                 struct pane_fit *fit)
 {
 	CLEANUP(arena_deinit) struct arena arena = {0};
 	AUTO_VEC listing_lines lines = {0};
-	listing_lines_read(text, size, &arena, &lines);
+	listing_lines_read(buffer_text(text), text->size, &arena, &lines);
 	if (lines.count > MAX_DEALT_ROWS || !has_two_panes(&lines))
 		return false;
 	uint8_t *owners = arena_new(&arena, uint8_t, lines.count);
 	*fit = deal(&lines, order, owners);
 	size_t next = 0;
-	for (struct line_reader line = {.rest = text, .end = text + size}; line_next(&line);) {
+	for (struct line_reader line = LINES_OF(text); line_next(&line);) {
 		uint8_t owner = 0;
 		for (; next < lines.count && lines.items[next].number == line.number; next++)
 			owner = owner ? owner : owners[next];
-		for (int side = 0; side < 2; side++) {
-			if (owner >> side & 1)
-				buffer_append(&sides[side], line.text, line.length);
-			buffer_putc(&sides[side], '\n');
-		}
+		sides_add(sides, line.text, owner & TO_BASE ? line.length : 0, line.text,
+		          owner & TO_NEW ? line.length : 0);
 	}
 	return true;
 }

@@ -1,5 +1,5 @@
 // Reports that show only the hot regions of each compilation, as JMH's perfasm does.
-#include "formats/listing/block.h"
+#include "formats/listing/profilers/profiler.h"
 
 #include "base/containers/map.h"
 #include "base/text.h"

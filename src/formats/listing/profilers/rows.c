@@ -1,5 +1,5 @@
 // Decides which of a block's lines are instructions, and reads them.
-#include "formats/listing/block.h"
+#include "formats/listing/profilers/profiler.h"
 
 #include "base/text.h"
 #include "isa/isa.h"
@@ -42,7 +42,7 @@ enum arch listing_vote_on_arch(const struct listing_line *lines, size_t count)
 	for (size_t i = 0; i < count && abs(lead) < CLEAR_LEAD; i++)
 		if (lines[i].has_address || may_be_row(&nameless, &lines[i]))
 			lead += vote_for_arch(
-				instruction_text_split(lines[i].body, &nameless, &arena).text);
+				block_row_text(&nameless, lines[i].body, &arena).text);
 	return lead < 0 ? ARCH_ARM64 : ARCH_X86_64;
 }
 
@@ -59,8 +59,7 @@ static void name_from_branches(struct listing_block *block, struct arena *arena)
 	for (size_t i = 0; i < block->line_count && !block->has_start; i++) {
 		if (!line_is_addressed(&block->lines[i]))
 			continue;
-		struct instruction_text parts =
-			instruction_text_split(block->lines[i].body, block, arena);
+		struct instruction_text parts = block_row_text(block, block->lines[i].body, arena);
 		struct insn insn;
 		if (!parts.symbol || !isa_parse(block->arch, parts.text, &insn) || !insn.has_target)
 			continue;
@@ -81,24 +80,19 @@ static void name_from_branches(struct listing_block *block, struct arena *arena)
 // For a line that has nothing but its words to go by, and that the parser refused.
 static bool resembles_instruction(enum arch arch, const char *text)
 {
-	size_t length = strspn(text, "abcdefghijklmnopqrstuvwxyz0123456789.");
-	if (starts_with(text, "(bad)") || starts_with(text, ".byte ") ||
-	    starts_with(text, ".inst ") || starts_with(text, ".word "))
+	if (matches(text, "{(bad)|.byte |.inst |.word }*"))
 		return true;
-	if (!islower((unsigned char)text[0]) || text[length] != ' ' || strpbrk(text, "=\""))
+	const char *operand = text + strspn(text, "abcdefghijklmnopqrstuvwxyz0123456789.");
+	if (!islower((unsigned char)*text) || *operand++ != ' ' || strpbrk(text, "=\""))
 		return false;
-	const char *operand = text + length + 1;
 	operand += *operand == '*';
-	if (*operand == '%' || starts_with(operand, "$0x") || strcasestr(operand, "word ptr") ||
-	    starts_with(operand, "BYTE PTR") || (strchr("-0(", *operand) && strstr(operand, "(%")))
-		return true;
 	const char *last = strrchr(operand, ',');
-	if (last && last[1] == '%' &&
-	    isa_register_from_name(arch, last + 2, strlen(last + 2)) != REG_NONE)
-		return true;
-	size_t name = strspn(operand, "abcdefghijklmnopqrstuvwxyz0123456789");
-	return strchr(",.{", operand[name]) && operand[name] &&
-	       isa_register_from_name(arch, operand, name) != REG_NONE;
+	size_t first = strspn(operand, "abcdefghijklmnopqrstuvwxyz0123456789");
+	return matches(operand, "{%|\\$0x|*word ptr|*WORD PTR|BYTE PTR|{-*|0*|(*|}(%}*") ||
+	       (last && last[1] == '%' &&
+	        isa_register_from_name(arch, last + 2, strlen(last + 2)) != REG_NONE) ||
+	       (operand[first] && strchr(",.{", operand[first]) &&
+	        isa_register_from_name(arch, operand, first) != REG_NONE);
 }
 
 static bool names_destination(const struct insn *insn)
@@ -126,47 +120,19 @@ static bool is_prose(const struct listing_line *line, const char *text, const st
 	       (strchr(name, ' ') && !strpbrk(name, ":(+"));
 }
 
-// A remark may follow the operands after a wide space.
-static bool parse_row(const struct row_reader *reader, const struct listing_line *line,
-                      struct instruction_text *parts, struct insn *insn)
-{
-	const struct listing_block *block = reader->block;
-	*parts = instruction_text_split(line->body, block, reader->arena);
-	if (isa_parse(block->arch, parts->text, insn))
-		return true;
-	const char *operands = line->body + strcspn(line->body, " \t");
-	const char *wide = strstr(operands + strspn(operands, " \t"), "  ");
-	if (!wide || !line_is_marked_row(line))
-		return false;
-	struct instruction_text shorter = instruction_text_split(
-		arena_strndup(reader->arena, line->body, (size_t)(wide - line->body)), block,
-		reader->arena);
-	if (!isa_parse(block->arch, shorter.text, insn))
-		return false;
-	*parts = shorter;
-	return true;
-}
-
 // Zing prints a branch's distance in decimal, and its address in the comment.
-static void respell_relative_branch(struct instruction_text *parts, struct insn *insn,
-                                    enum arch arch, struct arena *arena)
+static void take_address_from_comment(struct instruction_text *parts, struct arena *arena)
 {
-	const char *distance = strrchr(parts->text, ' ');
-	if (!parts->comment || !starts_with(parts->comment, "; 0x") || !distance ||
-	    insn->flow == FLOW_NEXT || distance[1 + strspn(distance + 1, "#-0123456789")])
-		return;
-	uint64_t address = strtoull(parts->comment + 2, NULL, 16);
-	char *text = arena_printf(arena, "%.*s 0x%" PRIx64, (int)(distance - parts->text),
-	                          parts->text, address);
-	struct insn absolute;
-	if (isa_parse(arch, text, &absolute)) {
-		parts->text = text;
-		*insn = absolute;
-	}
+	struct fields branch, comment;
+	if (parts->comment && match_fields(parts->comment, "; 0x$hex*", arena, &comment) &&
+	    match_fields(parts->text, "$text={{j|call|b|cb|tb}*} {#|}{-|}$number", arena, &branch))
+		parts->text =
+			arena_printf(arena, "%s 0x%" PRIx64, branch.text, hex_value(comment.hex));
 }
 
-static void read_destination(const struct row_reader *reader, const struct instruction_text *parts,
-                             const struct insn *insn, struct block_row *row)
+static void read_destination(const struct row_reader *reader, const char *body,
+                             const struct instruction_text *parts, const struct insn *insn,
+                             struct block_row *row)
 {
 	const struct listing_block *block = reader->block;
 	if (insn->flow != FLOW_CALL && insn->flow != FLOW_JUMP && insn->flow != FLOW_BRANCH)
@@ -174,7 +140,7 @@ static void read_destination(const struct row_reader *reader, const struct instr
 	const char *symbol =
 		names_destination(insn) ? destination_text(parts->text, insn) : parts->symbol;
 	struct function_name target =
-		symbol && !parts->is_clipped
+		symbol && (block->is_addressed || !row_is_clipped(body, parts->text))
 			? block_name_target(block, symbol, insn->flow, reader->arena)
 			: (struct function_name){0};
 	row->row.target = target.name;
@@ -232,7 +198,7 @@ static void add_row(struct row_reader *reader, const struct listing_line *line,
 	row->address = line->address;
 	row->arrow = line->arrow;
 	if (insn)
-		read_destination(reader, parts, insn, row);
+		read_destination(reader, line->body, parts, insn, row);
 	else
 		listing_count_unreadable(reader->listing, line->number);
 	if (line->value_is_clipped)
@@ -269,19 +235,16 @@ static bool is_unreadable_row(const struct row_reader *reader, const struct list
 
 static bool read_row(struct row_reader *reader, const struct listing_line *line)
 {
-	const struct listing_block *block = reader->block;
-	struct instruction_text parts;
+	struct instruction_text parts = block_row_text(reader->block, line->body, reader->arena);
+	take_address_from_comment(&parts, reader->arena);
 	struct insn insn;
-	if (parse_row(reader, line, &parts, &insn)) {
-		if (is_prose(line, parts.text, &insn))
-			return false;
-		respell_relative_branch(&parts, &insn, block->arch, reader->arena);
-		add_row(reader, line, &parts, &insn);
-		return true;
-	}
-	if (!is_unreadable_row(reader, line, parts.text))
+	bool is_read =
+		instruction_parse(reader->block->arch, line_is_marked_row(line) ? line->body : NULL,
+	                          &parts, &insn, reader->arena);
+	if (is_read ? is_prose(line, parts.text, &insn)
+	            : !is_unreadable_row(reader, line, parts.text))
 		return false;
-	add_row(reader, line, &parts, NULL);
+	add_row(reader, line, &parts, is_read ? &insn : NULL);
 	return true;
 }
 
@@ -292,7 +255,7 @@ static void read_region_text(struct row_reader *reader, const struct listing_lin
 		notes_append(&reader->comments, text, reader->arena);
 	} else if (text[0] && strchr(";#[", text[0]) && !strstr(text, "] in ")) {
 		notes_append(&reader->source, text, reader->arena);
-		reader->at_entry |= after_any_prefix(text, region_grammar()->entry_marks) != NULL;
+		reader->at_entry |= matches(text, region_grammar()->entry_mark);
 	}
 }
 
@@ -307,9 +270,8 @@ static bool is_stray_row(const struct row_reader *reader, const struct listing_l
 	                            (line->has_colon || line->value_has_percent_sign)))
 		return true;
 	return !line->after_separator &&
-	       resembles_instruction(
-		       reader->block->arch,
-		       instruction_text_split(line->body, reader->block, reader->arena).text);
+	       resembles_instruction(reader->block->arch,
+	                             block_row_text(reader->block, line->body, reader->arena).text);
 }
 
 static void read_other_line(struct row_reader *reader, const struct listing_line *line)

@@ -1,8 +1,5 @@
 // Divides a listing's lines into blocks.
-#include "formats/listing/block.h"
-
-#include "base/text.h"
-#include "formats/listing/printouts/printout.h"
+#include "formats/listing/profilers/profiler.h"
 
 // What the lines since the last division held.
 struct division {
@@ -93,7 +90,7 @@ static void read_block(struct listing *listing, const listing_lines *lines, size
 		             block.name.function.name);
 }
 
-static void read_profiler_blocks(struct listing *listing, const char *text, size_t size)
+void profiler_read(struct listing *listing, const char *text, size_t size)
 {
 	AUTO_VEC listing_lines lines = {0};
 	listing_lines_read(text, size, &listing->arena, &lines);
@@ -121,22 +118,4 @@ static void read_profiler_blocks(struct listing *listing, const char *text, size
 		listing->ends_mid_line = last->is_cut && vec_last(&last->rows)->line_number ==
 		                                                 vec_last(&lines)->number;
 	}
-}
-
-void listing_read_blocks(struct listing *listing, const char *text, size_t size)
-{
-	struct printer_evidence printer = printer_of(text, size);
-	if (!printer.dialect)
-		read_profiler_blocks(listing, text, size);
-	else if (!printer.dialect->advice)
-		printout_read(listing, printer.dialect, text, size);
-	else
-		listing->refusal = arena_printf(
-			&listing->arena, "line %u: this is %s, which jitscope does not read; %s",
-			printer.line_number, printer.dialect->name, printer.dialect->advice);
-	if (printer.other)
-		listing_warn(listing, printer.other_line_number,
-		             "the listing from %s is not read beside one of another kind; save it "
-		             "in a file of its own",
-		             printer.other->name);
 }

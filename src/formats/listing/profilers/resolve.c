@@ -1,5 +1,5 @@
 // Works out a block's offsets, jumps and shares, and whether it shows all of its function.
-#include "formats/listing/block.h"
+#include "formats/listing/profilers/profiler.h"
 
 #include "base/containers/map.h"
 

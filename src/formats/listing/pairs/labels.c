@@ -1,4 +1,4 @@
-#include "formats/listing/labels.h"
+#include "formats/listing/pairs/labels.h"
 
 #include "base/text.h"
 #include "isa/x86/x86.h"

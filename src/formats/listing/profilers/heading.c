@@ -1,98 +1,70 @@
 // Reads what a block's first lines say: the function, its file, the event, and what the numbers
 // are.
-#include "formats/listing/block.h"
+#include "formats/listing/profilers/profiler.h"
 
 #include "base/text.h"
 
 #include <ctype.h>
 
-static const char *copy_trimmed(struct arena *arena, const char *start, const char *end)
+// The whole number that the pattern finds, or UNKNOWN_COUNT.
+static int64_t find_number(const char *text, const char *pattern, struct arena *arena)
 {
-	while (start < end && isblank((unsigned char)*start))
-		start++;
-	while (end > start && isblank((unsigned char)end[-1]))
-		end--;
-	return start < end ? arena_strndup(arena, start, (size_t)(end - start)) : NULL;
-}
-
-static const char *find_last(const char *text, const char *end, const char *part)
-{
-	const char *last = NULL;
-	for (const char *at = text; (at = strstr(at, part)) && at < end; at++)
-		last = at;
-	return last;
-}
-
-// The whole number that stands right before `unit`, or UNKNOWN_COUNT.
-static int64_t number_before(const char *text, const char *unit)
-{
-	const char *end = strstr(text, unit), *at = end;
-	while (at && at > text && isdigit((unsigned char)at[-1]))
-		at--;
-	bool stands_alone = at != end && at > text && strchr("( ", at[-1]);
-	return stands_alone && end - at < 16 ? strtoll(at, NULL, 10) : UNKNOWN_COUNT;
+	const char *number = rewrite_if(text, pattern, "$number", arena);
+	return number && strlen(number) < 16 ? strtoll(number, NULL, 10) : UNKNOWN_COUNT;
 }
 
 // Commas part a group's events, but also the terms in "cpu/event=1,umask=2/".
-static const char *first_event(const char *at, const char *end, struct arena *arena)
+static const char *first_event(const char *events, struct arena *arena)
 {
-	const char *group = memchr(at, '{', (size_t)(end - at));
-	at = group ? group + 1 : at;
-	const char *stop = at;
-	for (bool in_terms = false; stop < end && (in_terms || !strchr(",}", *stop)); stop++)
-		in_terms ^= *stop == '/';
-	return copy_trimmed(arena, at, stop);
+	return rewrite_if(events, "{*\\{|}{ |}$name={$word/*/{$word|}|$detail}{ |}{,*|\\}*|}",
+	                  "$name", arena);
 }
 
 static void read_stdio_header(struct listing_block *block, const char *header, struct arena *arena)
 {
-	const char *dso = strstr(header, "Disassembly of") + strlen("Disassembly of");
-	const char *event = strstr(dso, " for ");
-	if (!event) {
-		dso += strspn(dso, " ");
-		block->dso = copy_trimmed(arena, dso, dso + strcspn(dso, " "));
-		return;
+	struct fields found = {0};
+	if (match_fields(header, "*Disassembly of $name for $text{(*|}", arena, &found)) {
+		block->event = first_event(found.text, arena);
+		block->samples = find_number(header, "* for *{(| }$number samples*", arena);
 	}
-	block->dso = copy_trimmed(arena, dso, event);
-	event += strlen(" for ");
-	block->event = first_event(event, event + strcspn(event, "("), arena);
-	block->samples = number_before(event, " samples");
+	block->dso = found.name ?: rewrite_if(header, "*Disassembly of $word{ *|}", "$word", arena);
 }
 
 // Its count of samples is the whole run's, and mostly rounded.
 static void read_run_header(struct listing_block *block, const char *header, struct arena *arena)
 {
-	const char *open = strchr(header, '\''), *close = open ? strchr(open + 1, '\'') : NULL;
-	block->event = close ? first_event(open + 1, close, arena) : NULL;
-	block->frequency_hz = number_before(header, " Hz");
+	block->event = first_event(rewrite_if(header, "*'$text'*", "$text", arena) ?: "", arena);
+	block->frequency_hz = find_number(header, "* $number Hz*", arena);
 	block->run_header = block->lines[0].whole;
 }
 
-// "name() DSO" from --stdio2, "name  DSO [Percent: local period]" from the TUI.
+// "name() DSO" from --stdio2, or "name  DSO [Percent: local period]" from the TUI.
 static const char *read_title(struct listing_block *block, const char *title, struct arena *arena)
 {
-	const char *end = strstr(title, " [Percent:");
-	end = end ? end : title + strlen(title);
-	const char *call = *end ? NULL : find_last(title, end, "() ");
-	const char *gap = call ? call + 2 : find_last(title, end, " /");
-	if (!gap && *end)
-		gap = find_last(title, end, " ");
-	if (!gap || strstr(title, "Event count") ||
-	    (gap[1] != '/' && gap[1] != '[' && memchr(gap + 1, ' ', (size_t)(end - gap - 1))))
-		return NULL;
-	block->dso = copy_trimmed(arena, gap, end);
-	return copy_trimmed(arena, title, call ? call : gap);
+	static const char *const layouts[] = {
+		"$name $detail={/$word} [Percent:*",
+		"$name $detail={/*|$word} [Percent:*",
+		"$name() $detail={/*|$word|[JIT]*}",
+		"$name $detail={/$word}",
+		"$name $detail={/*}",
+	};
+	struct fields found;
+	for (size_t i = 0; i < COUNT_OF(layouts) && !strstr(title, "Event count"); i++) {
+		if (match_fields(title, layouts[i], arena, &found)) {
+			block->dso = found.detail;
+			return found.name;
+		}
+	}
+	return NULL;
 }
 
 static enum value_unit unit_in_title(const char *text)
 {
 	text += strcspn(text, "PSE");
-	if (starts_with(text, "Percent"))
-		return UNIT_PERCENT;
-	if (starts_with(text, "Samples"))
-		return UNIT_SAMPLES;
-	return starts_with(text, "Period") || starts_with(text, "Event count") ? UNIT_WEIGHT
-	                                                                       : UNIT_UNSTATED;
+	return starts_with(text, "Percent")             ? UNIT_PERCENT
+	       : starts_with(text, "Samples")           ? UNIT_SAMPLES
+	       : matches(text, "{Period|Event count}*") ? UNIT_WEIGHT
+	                                                : UNIT_UNSTATED;
 }
 
 // The first line, with what a narrow window or a mailer wrapped onto the next ones.
@@ -111,11 +83,8 @@ static const char *unwrapped_header(const struct listing_block *block, struct ar
 // The "name():" that follows the symbol's line, behind a source line number in newer perfs.
 static const char *read_function_line(const struct listing_line *line, struct arena *arena)
 {
-	const char *at = line->after_separator ? line->after_separator : line->whole;
-	if (!ends_with(at, "():"))
-		return NULL;
-	size_t number = strspn(at, "0123456789");
-	return copy_trimmed(arena, at + (at[number] == ' ' ? number : 0), at + strlen(at) - 3);
+	return rewrite_if(line->after_separator ?: line->whole, "{$number |}$name():", "$name",
+	                  arena);
 }
 
 // Such a line names whatever was inlined at that place. The function's own return is the last.
@@ -137,39 +106,31 @@ static void read_symbol_line(struct listing_block *block, size_t index, struct a
 	const struct listing_line *line = &block->lines[index];
 	block->has_start = block->shows_start = true;
 	block->start = line->address;
+	block->alias = line->body;
 	uint64_t offset;
 	symbol_split_offset(line->body, &offset);
-	if (!offset) {
-		block->symbol = arena_strndup(arena, line->body,
-		                              strlen(line->body) - (ends_with(line->body, "@@Base")
-		                                                            ? strlen("@@Base")
-		                                                            : 0));
-		block->alias = line->body;
-		return;
-	}
-	block->alias = line->body;
-	if (!block->symbol && index + 1 < block->line_count)
+	if (!offset)
+		block->symbol = rewrite_if(line->body, "$name{@@Base|}", "$name", arena);
+	else if (!block->symbol && index + 1 < block->line_count)
 		block->symbol = find_function_line(block, index + 1, arena);
-	if (!block->symbol)
-		block->symbol = line->body;
+	block->symbol = block->symbol ?: line->body;
 }
 
 // perf inject names its files jitted-PID-INDEX.so.
-static bool read_jitted_name(struct listing_block *block)
+static bool read_jitted_name(struct listing_block *block, struct arena *arena)
 {
 	const char *name = path_base_name(block->dso);
 	if (!starts_with(name, "jitted-"))
 		return false;
-	char *end;
-	block->pid = (uint32_t)strtoul(name + strlen("jitted-"), &end, 10);
-	if (*end == '-' && isdigit((unsigned char)end[1]))
-		block->code_index = strtoll(end + 1, NULL, 10);
+	block->pid = (uint32_t)strtoul(name + strlen("jitted-"), NULL, 10);
+	block->code_index = find_number(name, "jitted-$word-$number*", arena);
 	return true;
 }
 
 void block_parse_name(struct listing_block *block, struct arena *arena)
 {
-	bool is_native = block->dso && !read_jitted_name(block) && !ends_with(block->dso, ".map");
+	bool is_native =
+		block->dso && !read_jitted_name(block, arena) && !ends_with(block->dso, ".map");
 	if (!block->symbol || !*block->symbol) {
 		block->symbol = NULL;
 		block->name = (struct symbol_name){.function = {.name = "(unnamed)"}};

@@ -1,9 +1,21 @@
-#include "formats/listing/split.h"
+#include "formats/listing/pairs/pairs.h"
 
 #include "base/text.h"
-#include "formats/text/pasted_text.h"
 
 #include <ctype.h>
+
+void sides_add(struct sides *sides, const char *left, size_t left_length, const char *right,
+               size_t right_length)
+{
+	buffer_printf(&sides->texts[0], "%.*s\n", (int)left_length, left);
+	buffer_printf(&sides->texts[1], "%.*s\n", (int)right_length, right);
+}
+
+void sides_deinit(struct sides *sides)
+{
+	buffer_deinit(&sides->texts[0]);
+	buffer_deinit(&sides->texts[1]);
+}
 
 // "-->" before a row is someone's pointer.
 static bool has_diff_sign(const struct line_reader *line)
@@ -12,11 +24,11 @@ static bool has_diff_sign(const struct line_reader *line)
 	       !strchr("->+", line->text[1]);
 }
 
-static bool is_unified_diff(const char *text, size_t size)
+static bool is_unified_diff(const struct buffer *text)
 {
 	size_t removed = 0, added = 0;
 	bool has_hunk = false;
-	for (struct line_reader line = {.rest = text, .end = text + size}; line_next(&line);) {
+	for (struct line_reader line = LINES_OF(text); line_next(&line);) {
 		has_hunk |= has_prefix(line.text, line.end, "@@ -");
 		if (!has_diff_sign(&line))
 			continue;
@@ -30,24 +42,23 @@ static bool is_unified_diff(const char *text, size_t size)
 	return has_hunk ? removed || added : removed && added;
 }
 
-bool listing_split_unified(const char *text, size_t size, struct buffer sides[2])
+bool split_unified(const struct buffer *text, struct sides *sides)
 {
-	if (!is_unified_diff(text, size))
+	if (!is_unified_diff(text))
 		return false;
-	for (struct line_reader line = {.rest = text, .end = text + size}; line_next(&line);) {
-		bool is_hunk = has_prefix(line.text, line.end, "@@ -");
-		bool names_file = has_prefix(line.text, line.end, "--- ") ||
-		                  has_prefix(line.text, line.end, "+++ ") ||
-		                  has_prefix(line.text, line.end, "\\ ");
-		size_t sign = line.length && strchr("+- ", line.text[0]);
-		for (int side = 0; side < 2; side++) {
-			if (is_hunk)
-				buffer_puts(&sides[side],
-				            has_prefix(line.text, line.end, "@@ -1,") ? "" : "...");
-			else if (!names_file && !has_prefix(line.text, line.end, side ? "-" : "+"))
-				buffer_append(&sides[side], line.text + sign, line.length - sign);
-			buffer_putc(&sides[side], '\n');
+	for (struct line_reader line = LINES_OF(text); line_next(&line);) {
+		size_t sign = line.length && strchr("+- ", *line.text);
+		const char *rest = line.text + sign;
+		size_t length = line.length - sign;
+		if (after_any_prefix(line.text, (const char *const[]){"--- ", "+++ ", "\\ ",
+		                                                      "@@ -1,", NULL})) {
+			length = 0;
+		} else if (starts_with(line.text, "@@ -")) {
+			rest = "...";
+			length = strlen(rest);
 		}
+		sides_add(sides, rest, *line.text == '+' ? 0 : length, rest,
+		          *line.text == '-' ? 0 : length);
 	}
 	return true;
 }
@@ -66,11 +77,10 @@ static const char *find_cell_border(const struct line_reader *line)
 	return border;
 }
 
-static bool is_table(const char *text, size_t size)
+static bool is_table(const struct buffer *text)
 {
 	size_t doubles = 0, others = 0;
-	for (struct line_reader line = {.rest = text, .end = text + size};
-	     line_next(&line) && line.number < 2000;) {
+	for (struct line_reader line = LINES_OF(text); line_next(&line) && line.number < 2000;) {
 		char copy[LINE_START_BYTES];
 		struct listing_line left = listing_line_peek(line.text, line.length, copy);
 		if (!left.value_count || !islower((unsigned char)*left.body))
@@ -86,17 +96,14 @@ static bool is_table(const char *text, size_t size)
 	return doubles >= 2 && others * 10 <= doubles;
 }
 
-bool listing_split_cells(const char *text, size_t size, struct buffer sides[2])
+bool split_cells(const struct buffer *text, struct sides *sides)
 {
-	if (!is_table(text, size))
+	if (!is_table(text))
 		return false;
-	for (struct line_reader line = {.rest = text, .end = text + size}; line_next(&line);) {
+	for (struct line_reader line = LINES_OF(text); line_next(&line);) {
 		const char *border = find_cell_border(&line);
 		size_t left = border ? (size_t)(border - line.text) : line.length;
-		buffer_append(&sides[0], line.text, left);
-		buffer_append(&sides[1], line.text + left, line.length - left);
-		buffer_putc(&sides[0], '\n');
-		buffer_putc(&sides[1], '\n');
+		sides_add(sides, line.text, left, line.text + left, line.length - left);
 	}
 	return true;
 }
@@ -163,12 +170,11 @@ static const char *find_second_start(const char *text)
 }
 
 // The column at which the right-hand listing starts, or 0.
-static size_t find_right_column(const char *text, size_t size)
+static size_t find_right_column(const struct buffer *text)
 {
 	AUTO_BUFFER struct buffer expanded = {0};
 	size_t column = SIZE_MAX, doubles = 0, rows = 0;
-	for (struct line_reader line = {.rest = text, .end = text + size};
-	     line_next(&line) && line.number < 2000;) {
+	for (struct line_reader line = LINES_OF(text); line_next(&line) && line.number < 2000;) {
 		expand_tabs(&line, &expanded);
 		char copy[LINE_START_BYTES];
 		struct listing_line left = listing_line_peek(line.text, line.length, copy);
@@ -193,13 +199,13 @@ static size_t without_gutter(const char *text, size_t length)
 	return length - has_mark;
 }
 
-bool listing_split_columns(const char *text, size_t size, struct buffer sides[2])
+bool split_columns(const struct buffer *text, struct sides *sides)
 {
-	size_t column = find_right_column(text, size);
+	size_t column = find_right_column(text);
 	if (!column)
 		return false;
 	AUTO_BUFFER struct buffer expanded = {0};
-	for (struct line_reader line = {.rest = text, .end = text + size}; line_next(&line);) {
+	for (struct line_reader line = LINES_OF(text); line_next(&line);) {
 		expand_tabs(&line, &expanded);
 		const char *start = buffer_text(&expanded), *right = at_column(start, column);
 		const char *second = find_second_start(start);
@@ -207,10 +213,8 @@ bool listing_split_columns(const char *text, size_t size, struct buffer sides[2]
 		while (*right && right > start && right[-1] != ' ')
 			right--;
 		right = second ? second : right;
-		buffer_append(&sides[0], start, without_gutter(start, (size_t)(right - start)));
-		buffer_puts(&sides[1], right);
-		buffer_putc(&sides[0], '\n');
-		buffer_putc(&sides[1], '\n');
+		sides_add(sides, start, without_gutter(start, (size_t)(right - start)), right,
+		          strlen(right));
 	}
 	return true;
 }
