@@ -1,8 +1,10 @@
 // Compares the calls that jitscope names in .NET code with those that the JIT's own listings name.
+import assert from 'node:assert/strict';
 import fs from 'node:fs';
+import os from 'node:os';
 import path from 'node:path';
 
-import { json, record, scratch } from './jitscope.js';
+import { json, run, scratch } from './jitscope.js';
 import { dotnet, dotnetEnvironment } from './runtimes.js';
 
 /** The command that compiles C# files with the SDK's own compiler. */
@@ -87,8 +89,12 @@ function parseListings(text) {
 
 /** Records the command while the JIT lists all that it compiles. Returns the paths of both results. */
 export function recordWithListings(command, env) {
-  const file = path.join(scratch(), 'listings.txt');
-  return { file, profile: record(command, { ...dotnetEnvironment, DOTNET_JitDisasm: '*', DOTNET_JitStdOutFile: file, ...env }, ['-g']) };
+  const [file, profile] = ['listings.txt', 'run.profile'].map((name) => path.join(scratch(), name));
+  const settings = { ...dotnetEnvironment, DOTNET_JitDisasm: '*', DOTNET_JitStdOutFile: file, ...env };
+  const { status, stderr } = run(['record', '-g', '-o', profile, '--', ...command], { env: settings });
+  // With these settings .NET may crash after the program's work is done, also without jitscope.
+  assert.ok([0, 128 + os.constants.signals.SIGSEGV].includes(status), stderr);
+  return { file, profile };
 }
 
 /**
