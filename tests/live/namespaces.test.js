@@ -1,6 +1,5 @@
 // A command starts each runtime with its own pids and its own /tmp, where our directory is not.
 import assert from 'node:assert/strict';
-import fs from 'node:fs';
 import test from 'node:test';
 
 import { calls, jdks } from '../support/java.js';
@@ -10,10 +9,12 @@ import { dotnetCommand, dotnetEnvironment, FOREGROUND_JIT, needsDotnet, toolsDir
 
 const hidden = [buildDir, toolsDir].some((directory) => directory.startsWith('/tmp/')) && 'skipped: a new /tmp would hide the build';
 
+// Each command lives until its input ends.
+const nodeCommand = () => [process.execPath, FOREGROUND_JIT, '-r', workload('js/recompile.js'), '-e', 'process.stdin.resume()', 'recompile', '0.2'];
 const runtimes = [
-  ['Node', {}, () => [process.execPath, FOREGROUND_JIT, workload('js/recompile.js'), '0.2'], 'hot', /^TurboFan/],
+  ['Node', {}, nodeCommand, 'hot', /^TurboFan/],
   ...jdks.map(([major, java, available]) => [`JDK ${major}`, available, () => [java, '-Xbatch', ...calls('wait')], 'Calls.keptStatic', /^C[12]/]),
-  ...[8, 10].map((major) => [`.NET ${major}`, needsDotnet(major), () => [...dotnetCommand('cs', major), 'array2', '40000'], 'Bench::Array2', /OSR$/]),
+  ...[8, 10].map((major) => [`.NET ${major}`, needsDotnet(major), () => [...dotnetCommand('cs', major), 'array2', '20000', 'wait'], 'Bench::Array2', /OSR$/]),
 ];
 
 for (const [index, [runtime, available, command, name, tier]] of runtimes.entries()) {
@@ -22,11 +23,13 @@ for (const [index, [runtime, available, command, name, tier]] of runtimes.entrie
     const session = new Session(setup);
     const script = 'mount -t tmpfs none /tmp && cd /tmp && unset TMPDIR && "$@"';
     const job = session.start(['--', ...NEW_NAMESPACES, '--mount-proc', 'sh', '-c', script, '-', ...command()], { env: dotnetEnvironment });
-    if (runtime.startsWith('JDK')) {
-      await job.says(/warm/);
-      await until(() => session.spools().some((spool) => /\.dump/.test(fs.readdirSync(`${session.tmp}/${spool}`))), 'the attach');
+    try {
+      // Each prints a line once it has worked.
+      await until(() => job.stdout, 'the work');
+      await session.hasDump(new RegExp(`\\b${name}\\b`));
+    } finally {
+      job.child.stdin.end();
     }
-    job.child.stdin.end();
     assert.equal(await job.ended, 0);
     assert.doesNotMatch(job.stderr, /no names|WARNING/);
     const { compilation, instructions } = json(['annotate', session.profile, '-f', name]);

@@ -17,6 +17,8 @@ const environment = { ...dotnetEnvironment, DOTNET_TieredCompilation: '0', WORDS
 // No method is hot, so the inspector's budget must not go to the runtime's start.
 const onlyWords = { JITSCOPE_SAVE_SYMBOL: '[words]' };
 
+// The smallest methods take one sample in 300, and each must get one to be inspected.
+const RATE = '9999';
 const builds = scratch();
 
 /** Runs the compiler alone, which takes a fraction of the time of `dotnet build`. */
@@ -34,7 +36,7 @@ function wordsCommand(major, define) {
 
 async function recordWords(major, define, env = {}) {
   const session = new Session();
-  const job = session.start(['-F', '4000', '--', ...wordsCommand(major, define)], { env: { ...environment, ...onlyWords, ...env } });
+  const job = session.start(['-F', RATE, '--', ...wordsCommand(major, define)], { env: { ...environment, ...onlyWords, ...env } });
   try {
     await isInspected(job.child.pid, await pidOf(job));
   } finally {
@@ -164,7 +166,7 @@ for (const major of [8, 10]) {
     const program = background(wordsCommand(major, 'BASE'), { env: { ...process.env, ...environment, TMPDIR: scratch() } });
     try {
       const pid = await pidOf(program);
-      const recorder = session.start(['-F', '4000', '-p', String(pid)], { env: onlyWords });
+      const recorder = session.start(['-F', RATE, '-p', String(pid)], { env: onlyWords });
       await isInspected(recorder.child.pid, pid).finally(() => recorder.child.kill('SIGINT'));
       assert.equal(await recorder.ended, 0, recorder.stderr);
     } finally {

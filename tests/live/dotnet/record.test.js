@@ -40,7 +40,8 @@ for (const major of [8, 10]) {
 
   test(`.NET ${major} behind a shell script, with W^X on and nothing left in /tmp`, needsDotnet(major), () => {
     const session = new Session();
-    const script = '"$@" & echo $!; until grep -q doublemapper /proc/$!/maps; do kill -0 $! || exit 1; sleep 0.05; done; wait';
+    const script = `mkfifo "$TMPDIR/input"; "$@" wait <"$TMPDIR/input" & echo $!
+      until grep -q doublemapper /proc/$!/maps; do kill -0 $! || exit 1; sleep 0.05; done 3>"$TMPDIR/input"; wait`;
     const { stdout } = session.record(['--', 'sh', '-c', script, '-', ...dotnetCommand('cs', major), ...ARRAY2], { env });
     assertCleanRecording(session);
     const pid = parseInt(stdout);

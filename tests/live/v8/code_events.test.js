@@ -102,7 +102,7 @@ for (const [name, node, permission] of [
 
   test(`${name}: WebAssembly, a regular expression and the last function before a kill are there`, available, async () => {
     const session = sessionWithScripts();
-    await session.start(['--', node, '../kinds.js']).ended;
+    await session.start(['--', node, FOREGROUND_JIT, '../kinds.js']).ended;
     for (const part of ['wasm-function[0]', 'ne+[d-f]le', 'last']) {
       const { compilation, loops } = json(['annotate', session.profile, '-f', part]);
       assert.ok(compilation.samples > 0 && loops.length > 0, part);
