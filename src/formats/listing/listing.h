@@ -1,5 +1,6 @@
 // This folder reads machine code as text, as people paste it: from `perf annotate` or JMH's perfasm
-// with samples, or from a runtime or a disassembler without (dialect.h).
+// with samples, or from a runtime or a disassembler without. profilers/ and printouts/ read those
+// two kinds into blocks (block.h), and pairs/ takes apart a text that holds two listings.
 #pragma once
 
 #include "model/profile.h"

@@ -30,16 +30,26 @@ static const char *scan_address(const char *at)
 	return end && end - at >= (at[1] == 'x' ? 10 : 8) ? end : NULL;
 }
 
+static const char *scan_pairs(const char *at, const char *digits)
+{
+	size_t length = strspn(at, digits);
+	return length && length % 2 == 0 ? at + length : NULL;
+}
+
 static const char *scan_bytes(const char *at)
 {
-	size_t length = strspn(at, "0123456789abcdef");
-	return length && length % 2 == 0 ? at + length : NULL;
+	return scan_pairs(at, "0123456789abcdef");
 }
 
 static const char *scan_upper_bytes(const char *at)
 {
-	size_t length = strspn(at, "0123456789ABCDEF");
-	return length && length % 2 == 0 ? at + length : NULL;
+	return scan_pairs(at, "0123456789ABCDEF");
+}
+
+static const char *scan_lettered_bytes(const char *at)
+{
+	const char *end = scan_upper_bytes(at);
+	return end != scan_number(at) && !starts_with(at, "0000") ? end : NULL;
 }
 
 static const char *scan_spaced_bytes(const char *at)
@@ -89,6 +99,7 @@ static const struct field {
 	{"$number", SLOT(number), scan_number},
 	{"$bytes", SLOT(bytes), scan_bytes},
 	{"$BYTES", SLOT(bytes), scan_upper_bytes},
+	{"$LETTERED_BYTES", SLOT(bytes), scan_lettered_bytes},
 	{"$spaced_bytes", SLOT(bytes), scan_spaced_bytes},
 	{"$instruction", SLOT(text), scan_instruction},
 	{"$detail", SLOT(detail), .stops = "\n"},
@@ -186,7 +197,10 @@ static bool match_wildcard(struct matcher *m, const struct field *field, const c
 	for (; end <= limit; end++) {
 		if (is_literal && !(end = memchr(end, *next, (size_t)(limit - end) + 1)))
 			break;
-		if (keep_and_match(m, field->slot, (struct span){at, end}, rest, group))
+		bool splits_blanks =
+			end > at && isblank((unsigned char)*end) && isblank((unsigned char)end[-1]);
+		if (!splits_blanks &&
+		    keep_and_match(m, field->slot, (struct span){at, end}, rest, group))
 			return true;
 	}
 	*failure = (struct failure){rest, at, limit};

@@ -13,7 +13,9 @@
 //   $number       decimal digits
 //   $hex          up to 16 hex digits, with or without 0x
 //   $address      the same, but at least 8; it is kept as `hex`
-//   $bytes        pairs of hex digits, as in "4883ec28"; $BYTES has no lower case
+//   $bytes        pairs of hex digits, as in "4883ec28"; $BYTES is in upper case
+//   $LETTERED_BYTES
+//                 $BYTES that cannot be a decimal number, or an address with its leading zeros
 //   $spaced_bytes "48 83 ec 28 " or arm64's "d503201f "; it is kept as `bytes`
 //   $instruction  the rest of the line, if that is a known instruction with operands; as `text`
 //   $art          the arrows and marks, if any, that tools and readers put around a row

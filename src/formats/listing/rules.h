@@ -27,8 +27,8 @@ struct listing_rules {
 	// Its code may be followed by tables, which perf shows as instructions.
 	bool code_ends_in_data;
 
-	// The listings that it prints itself: see dialect.h. The list ends with NULL.
-	const struct listing_dialect *const *dialects;
+	// The listings that it prints itself: see printouts/dialect.h. The last has a NULL name.
+	const struct listing_dialect *dialects;
 	// At most one runtime has this.
 	const struct region_grammar *regions;
 };

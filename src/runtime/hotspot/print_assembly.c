@@ -213,20 +213,20 @@ static void read_names(const struct printed_row *row, const struct insn *insn, s
 		out->role.role = ROLE_SAFEPOINT;
 }
 
-static const struct listing_dialect assembly = {
-	.name = "HotSpot's PrintAssembly",
-	.signs = SIGNS("*Compiled method (*", "# \\{method}*", "[MachCode]",
-                       "Decoding compiled method*", "0x* ;{\\*|   \\{}*"),
-	.runtime = &hotspot_runtime,
-	.lines = lines,
-	.comment_applies = comment_applies,
-	.read_names = read_names,
+const struct listing_dialect hotspot_dialects[] = {
+	{
+		.name = "HotSpot's PrintAssembly",
+		.signs = SIGNS("*Compiled method (*", "# \\{method}*", "[MachCode]",
+                               "Decoding compiled method*", "0x* ;{\\*|   \\{}*"),
+		.runtime = &hotspot_runtime,
+		.lines = lines,
+		.comment_applies = comment_applies,
+		.read_names = read_names,
+	},
+	{
+		.name = "HotSpot's PrintOptoAssembly",
+		.signs = SIGNS("*: #* <- * Freq: *"),
+		.advice = "print machine code with -XX:CompileCommand=print,Class::method",
+	},
+	{NULL},
 };
-
-static const struct listing_dialect opto_assembly = {
-	.name = "HotSpot's PrintOptoAssembly",
-	.signs = SIGNS("*: #* <- * Freq: *"),
-	.advice = "print machine code with -XX:CompileCommand=print,Class::method",
-};
-
-const struct listing_dialect *const hotspot_dialects[] = {&assembly, &opto_assembly, NULL};

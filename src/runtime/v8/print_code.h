@@ -3,4 +3,4 @@
 
 #include "formats/listing/printouts/dialect.h"
 
-extern const struct listing_dialect *const v8_dialects[];
+extern const struct listing_dialect v8_dialects[];

@@ -68,14 +68,6 @@ static const struct line_rule objdump_lines[] = {
 	{NULL},
 };
 
-static const struct listing_dialect objdump = {
-	.name = "objdump",
-	.signs = SIGNS("*:*file format *", SYMBOL, ROW_ADDRESS "$spaced_bytes$instruction"),
-	.runtime = &native_runtime,
-	.lines = objdump_lines,
-	.read_names = read_relocation,
-};
-
 // "<+12>:" in a function's dump, and "<name+12>:" elsewhere, tell where the function starts.
 static void add_gdb_row(struct printout *printout, const struct fields *fields)
 {
@@ -138,16 +130,22 @@ static const struct line_rule gdb_lines[] = {
 	{NULL},
 };
 
-static const struct listing_dialect gdb = {
-	.name = "gdb",
-	.signs = SIGNS("Dump of assembler code *",
-                       "{=> |}0x$hex{ <*>|}: $art{$spaced_bytes|}$instruction"),
-	.runtime = &native_runtime,
-	.lines = gdb_lines,
-	.read_names = read_comment,
-};
-
-static const struct listing_dialect unread[] = {
+const struct listing_dialect disassembler_dialects[] = {
+	{
+		.name = "gdb",
+		.signs = SIGNS("Dump of assembler code *",
+                               "{=> |}0x$hex{ <*>|}: $art{$spaced_bytes|}$instruction"),
+		.runtime = &native_runtime,
+		.lines = gdb_lines,
+		.read_names = read_comment,
+	},
+	{
+		.name = "objdump",
+		.signs = SIGNS("*:*file format *", SYMBOL, ROW_ADDRESS "$spaced_bytes$instruction"),
+		.runtime = &native_runtime,
+		.lines = objdump_lines,
+		.read_names = read_relocation,
+	},
 	{"LuaJIT's -jdump", SIGNS("---- TRACE *"),
          "record the program with `jitscope record -- luajit ...`, which saves its traces"},
 	{"a compiler's assembly source", SIGNS(".cfi_startproc", ".intel_syntax*"),
@@ -156,7 +154,5 @@ static const struct listing_dialect unread[] = {
          "leave out --no-addresses, --no-leading-addr, --prefix-addresses and "
          "--symbolize-operands"},
 	{"Go's assembly", SIGNS("TEXT *(SB)*"), "give the output of GNU's `objdump -d`"},
+	{NULL},
 };
-
-const struct listing_dialect *const disassembler_dialects[] = {
-	&gdb, &objdump, &unread[0], &unread[1], &unread[2], &unread[3], NULL};

@@ -3,7 +3,8 @@
 #include "base/containers/sort.h"
 
 enum {
-	MAX_ROWS_TO_JUMP = 8 // From the row that takes a table's address.
+	MAX_ROWS_TO_JUMP = 8, // From the row that takes a table's address.
+	MAX_CASES = 1 << 16, // Of one function. Any number of jumps can share a table.
 };
 
 struct linker {
@@ -76,12 +77,13 @@ static void add_cases(const struct linker *linker, const struct data_use *use)
 		jump++;
 	const struct block_row *row = &block->rows.items[jump];
 	size_t before = block->cases.count;
-	if (row->flow != FLOW_JUMP || row->has_destination || row->row.jump_row != NO_ID ||
+	// A fragment may lack a part of the table.
+	if (block->is_fragment || before > MAX_CASES || row->flow != FLOW_JUMP ||
+	    row->has_destination || row->row.jump_row != NO_ID ||
 	    (before && vec_last(&block->cases)->jump == jump))
 		return;
 	const struct printed_data *table = find_data(linker, use), *data = table;
-	while (data != linker->end && (data == table || !(data->label || data->is_referred_to)) &&
-	       block->cases.count < block->rows.count + (size_t)(linker->end - linker->first)) {
+	while (data != linker->end && (data == table || !(data->label || data->is_referred_to))) {
 		bool is_label = data->destination;
 		uint32_t destination = next_case(linker, &data);
 		if (destination == NO_ID) {

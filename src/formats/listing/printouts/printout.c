@@ -122,13 +122,13 @@ struct reference printed_reference(const char *text, const struct reference_rule
 	return (struct reference){0};
 }
 
-static const struct listing_dialect *claimant(const struct listing_dialect *const *dialects,
+static const struct listing_dialect *claimant(const struct listing_dialect *dialect,
                                               const char *line)
 {
-	for (; dialects && *dialects; dialects++)
-		for (const char *const *sign = (*dialects)->signs; *sign; sign++)
+	for (; dialect && dialect->name; dialect++)
+		for (const char *const *sign = dialect->signs; *sign; sign++)
 			if (matches(line, *sign))
-				return *dialects;
+				return dialect;
 	return NULL;
 }
 

@@ -3,8 +3,8 @@
 
 #include "formats/listing/printouts/dialect.h"
 
-// Those that belong to no runtime. The list ends with NULL.
-extern const struct listing_dialect *const disassembler_dialects[];
+// Those that belong to no runtime. The list ends with a NULL name.
+extern const struct listing_dialect disassembler_dialects[];
 
 // Who printed a text, going by its lines.
 struct printer_evidence {

@@ -215,18 +215,6 @@ static const struct line_rule labelled_lines[] = {
 	{NULL},
 };
 
-static const struct listing_dialect labelled = {
-	.name = "BenchmarkDotNet or .NET's JitDisasm",
-	// Code bytes without a letter among them could be a count of samples.
-	.signs = SIGNS(HEADING "*", TOTAL "*", "; Method *(*", DOTNET_LABEL ":*",
-                       "L????:$instruction", "## .NET*, {X64|X86|Arm64|Arm} *JIT*",
-                       "{$number|}{A|B|C|D|E|F}{$BYTES|?$BYTES|?|} $instruction"),
-	.runtime = &dotnet_runtime,
-	.lines = labelled_lines,
-	.respell = dotnet_respell,
-	.read_names = dotnet_read_listed_names,
-};
-
 // The layout of the Windows debuggers, which BenchmarkDotNet used before version 0.12.1. An address
 // is "00007ffd`6a3c1450", or "04a10450" in a 32-bit process.
 
@@ -261,13 +249,25 @@ static const struct line_rule debugger_lines[] = {
 	{NULL},
 };
 
-static const struct listing_dialect debugger = {
-	.name = "an older BenchmarkDotNet or a Windows debugger",
-	// A perf map's lines have this shape too, but no instruction for a name.
-	.signs = SIGNS("????????{`$hex|} $bytes $instruction"),
-	.runtime = &dotnet_runtime,
-	.lines = debugger_lines,
-	.decodes_bytes = true,
+const struct listing_dialect dotnet_dialects[] = {
+	{
+		.name = "BenchmarkDotNet or .NET's JitDisasm",
+		// Code bytes without a letter among them could be a count of samples.
+		.signs = SIGNS(HEADING "*", TOTAL "*", "; Method *(*", DOTNET_LABEL ":*",
+                               "L????:$instruction", "## .NET*, {X64|X86|Arm64|Arm} *JIT*",
+                               "$LETTERED_BYTES $instruction"),
+		.runtime = &dotnet_runtime,
+		.lines = labelled_lines,
+		.respell = dotnet_respell,
+		.read_names = dotnet_read_listed_names,
+	},
+	{
+		.name = "an older BenchmarkDotNet or a Windows debugger",
+		// A perf map's lines have this shape too, but no instruction for a name.
+		.signs = SIGNS("????????{`$hex|} $bytes $instruction"),
+		.runtime = &dotnet_runtime,
+		.lines = debugger_lines,
+		.decodes_bytes = true,
+	},
+	{NULL},
 };
-
-const struct listing_dialect *const dotnet_dialects[] = {&labelled, &debugger, NULL};

@@ -9,7 +9,7 @@
 // The JIT's "G_M000_IG02", or BenchmarkDotNet's "M00_L01".
 #define DOTNET_LABEL "{G_M$number_IG$number|M$number_L$number}"
 
-extern const struct listing_dialect *const dotnet_dialects[];
+extern const struct listing_dialect dotnet_dialects[];
 
 enum dotnet_spelling {
 	SPELLING_JIT, // "mov eax, 0x10", "10H" or "16".

@@ -9,6 +9,10 @@
 #define VECTOR "{x|y|z}mm$number"
 #define HANDLE "{offset |MT_|MD_}"
 
+enum {
+	MAX_TEXT_BYTES = 256
+};
+
 static const struct rewrite rows[] = {
 	{"align*", "nop"},
 	{"int 3", "int3"},
@@ -112,6 +116,9 @@ const char *dotnet_respell(const char *text, int spelling, struct arena *arena)
 {
 	const struct rewrite *words = spelling == SPELLING_MASM ? masm_words : jit_words;
 	const char *callee = dotnet_listed_callee(text);
+	// Only a name can be long, and the JIT has names only for callees.
+	if (words == jit_words && (callee ?: strchr(text, '\0')) - text > MAX_TEXT_BYTES)
+		return text;
 	if (!callee) {
 		text = rewrite(text, rows, arena) ?: narrow_zeroing(text, arena) ?: number_flags(text, arena) ?: text;
 		return rewrite_words(text, words, arena);
