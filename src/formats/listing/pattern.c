@@ -187,7 +187,8 @@ static bool match_wildcard(struct matcher *m, const struct field *field, const c
 	while (failure->pattern && failure->pattern != rest &&
 	       failure < m->failures + MAX_WILDCARDS - 1)
 		failure++;
-	if (failure->pattern == rest && at >= failure->from && at <= failure->to)
+	if (failure->pattern && failure->pattern == rest && at >= failure->from &&
+	    at <= failure->to)
 		return false;
 	const char *limit = at + strcspn(at, field->stops);
 	const char *end = MAX_OF(at + (*field->name != '*'), *rest ? at : limit);
