@@ -39,6 +39,8 @@ static const struct field listing_fields[] = {
 	FIELD(struct listing_row, target_signature, FIELD_TEXT),
 };
 
+_Static_assert(COUNT_OF(listing_fields) <= MAX_PACKED_FIELDS, "the widest section must fit");
+
 static const struct field target_fields[] = {
 	FIELD(struct call_target, offset, FIELD_U32),
 	FIELD(struct call_target, name, FIELD_TEXT, FIELD_REQUIRED),

@@ -2,6 +2,9 @@
 #include "store/packed.h"
 #include "store/stash_contents.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 struct stashed_detail {
 	uint64_t hash; // Of its entry; 0 if there never was one.
 	const char *why_no_bytes;
@@ -12,25 +15,30 @@ struct stashed_detail {
 };
 
 struct stashed_block {
-	struct span data;
+	off_t offset; // In the stash's file.
+	size_t size;
 	uint32_t owners[DETAILS_PER_BLOCK];
 };
 
 struct detail_stash {
 	VEC(struct stashed_detail) by_origin;
-	VEC(struct stashed_block) blocks; // The last one has no data while it is being filled.
+	VEC(struct stashed_block) blocks; // The last one may be still being filled.
 	uint32_t entry_count;
 	struct buffer *filling, entry;
-	struct arena data;
+	int fd; // Or -1.
+	off_t file_size;
+	bool has_failed; // To write to the file, so nothing in the stash is used.
 	struct code_encoder encoder;
 	struct blob_codec codec;
 	struct source_checksummer checksummer;
 	struct string_map texts;
 };
 
-struct detail_stash *detail_stash_create(void)
+struct detail_stash *detail_stash_create(const char *directory)
 {
-	return xcalloc(1, sizeof(struct detail_stash));
+	struct detail_stash *stash = xcalloc(1, sizeof(*stash));
+	stash->fd = directory ? open(directory, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600) : -1;
+	return stash;
 }
 
 void detail_stash_destroy(struct detail_stash *stash)
@@ -40,7 +48,8 @@ void detail_stash_destroy(struct detail_stash *stash)
 	vec_deinit(&stash->by_origin);
 	vec_deinit(&stash->blocks);
 	buffer_deinit(&stash->entry);
-	arena_deinit(&stash->data);
+	if (stash->fd >= 0)
+		close(stash->fd);
 	code_encoder_deinit(&stash->encoder);
 	blob_codec_deinit(&stash->codec);
 	source_checksummer_deinit(&stash->checksummer);
@@ -53,8 +62,10 @@ static void close_block(struct detail_stash *stash)
 	if (!stash->filling)
 		return;
 	struct span blob = blob_finish(&stash->codec);
-	vec_last(&stash->blocks)->data =
-		(struct span){arena_copy(&stash->data, blob.data, blob.size), blob.size};
+	vec_last(&stash->blocks)->offset = stash->file_size;
+	vec_last(&stash->blocks)->size = blob.size;
+	stash->has_failed |= !write_all(stash->fd, blob.data, blob.size);
+	stash->file_size += (off_t)blob.size;
 	stash->filling = NULL;
 }
 
@@ -109,9 +120,12 @@ struct source_checksummer *detail_stash_checksummer(struct detail_stash *stash)
 bool detail_stash_claim(struct detail_stash *stash, uint32_t origin, uint32_t compilation,
                         struct code_row *row)
 {
-	if (origin >= stash->by_origin.count || !stash->by_origin.items[origin].is_current)
+	close_block(stash);
+	if (origin >= stash->by_origin.count || stash->has_failed)
 		return false;
 	const struct stashed_detail *detail = &stash->by_origin.items[origin];
+	if (!detail->is_current)
+		return false;
 	*row = (struct code_row){.byte_source = detail->byte_source,
 	                         .patched_bytes = detail->patched_bytes,
 	                         .changed_while_sampled = detail->changed_while_sampled,
@@ -124,12 +138,16 @@ bool detail_stash_claim(struct detail_stash *stash, uint32_t origin, uint32_t co
 
 struct error *detail_stash_write(struct detail_stash *stash, struct row_writer *rows)
 {
-	close_block(stash);
-	vec_each(block, &stash->blocks)
-		TRY(row_writer_add(
-			rows, TABLE_DETAIL_BLOCKS,
-			&(struct detail_block){block->data, {block->owners, sizeof(block->owners)}},
-			1));
-	arena_deinit(&stash->data);
+	AUTO_BUFFER struct buffer data = {0};
+	for (size_t i = 0; !stash->has_failed && i < stash->blocks.count; i++) {
+		const struct stashed_block *block = &stash->blocks.items[i];
+		buffer_truncate(&data, 0);
+		if (pread(stash->fd, buffer_extend(&data, block->size), block->size,
+		          block->offset) != (ssize_t)block->size)
+			return error_errno("cannot read code back from a temporary file");
+		struct detail_block row = {{data.data, data.size},
+		                           {block->owners, sizeof(block->owners)}};
+		TRY(row_writer_add(rows, TABLE_DETAIL_BLOCKS, &row, 1));
+	}
 	return NULL;
 }

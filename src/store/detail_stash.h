@@ -4,7 +4,8 @@
 
 #include "model/code.h"
 
-struct detail_stash *detail_stash_create(void);
+// It keeps them in a nameless file in that directory. With NULL, it keeps none.
+struct detail_stash *detail_stash_create(const char *directory);
 // Accepts NULL.
 void detail_stash_destroy(struct detail_stash *stash);
 // Replaces what the stash held for that origin. It first adds the checksums of the source files.

@@ -25,7 +25,6 @@ enum {
 	// Below this, zstd's cost per call outweighs what it saves.
 	SMALLEST_COMPRESSED = 4096,
 	RECENT_TEXTS = 32,
-	MAX_PACKED_FIELDS = 16,
 	// Level 1 spends a third more time on a file that is hardly smaller.
 	COMPRESSION_LEVEL = -1,
 };

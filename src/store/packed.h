@@ -9,6 +9,10 @@
 
 #include <zstd.h>
 
+enum {
+	MAX_PACKED_FIELDS = 16
+};
+
 void pack_records(struct buffer *out, const struct layout *layout, const void *records,
                   size_t count);
 // Reads all of the cursor. The records are in the arena, and their texts in the cursor's data.

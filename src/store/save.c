@@ -85,7 +85,7 @@ struct error *store_save_keeping_old(struct profile *profile, const char *path)
 
 struct error *store_save_recording(struct profile *profile, const char *path)
 {
-	struct detail_stash *stash = detail_stash_create();
+	struct detail_stash *stash = detail_stash_create(NULL);
 	struct error *err = store_save_stashed(profile, path, stash);
 	detail_stash_destroy(stash);
 	return err;

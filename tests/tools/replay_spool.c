@@ -190,7 +190,7 @@ int main(int argc, char **argv)
 
 	const struct open_options options = {.reads_all_code = true, .is_own_recording = true};
 	struct spool_reader *reader = spool_reader_create(directory, &options);
-	struct detail_stash *stash = detail_stash_create();
+	struct detail_stash *stash = detail_stash_create(directory);
 	size_t rounds = strtoul(argv[3], NULL, 10);
 	for (size_t round = 1; round <= rounds; round++) {
 		grow(copies.items, copies.items->original.size * round / rounds - 1);
@@ -208,7 +208,7 @@ int main(int argc, char **argv)
 		input_file_deinit(&copy->original);
 	}
 	save(reader, stash, directory, "in-rounds.profile");
-	save(spool_reader_create(directory, &options), detail_stash_create(), directory,
+	save(spool_reader_create(directory, &options), detail_stash_create(directory), directory,
 	     "at-once.profile");
 	return 0;
 }

@@ -168,6 +168,7 @@ static uint32_t variant_at(struct inquiry *inquiry, uint64_t reading_ns)
 		live_reading(ingest, body, query, &ingest->reading_bytes, NULL, &valid));
 	if (match != NO_ID) {
 		state->last_pid = query.pid;
+		state->last_reading_ns = reading_ns;
 		state->last_valid = valid;
 		state->last_body = match;
 	}
@@ -351,6 +352,23 @@ static void end_life(struct ingest *ingest, const struct body *body, struct page
 	span_narrow(&query->life, 0, life.until);
 }
 
+// The last comparison holds only up to the next change in any of the body's pages.
+static void end_last_result(const struct ingest *ingest, const struct body *body)
+{
+	struct live_state *state = body->live;
+	struct page_query query = {state->last_pid, ALL_TIME, state->reference.address,
+	                           state->last_reading_ns};
+	if (body->kind == BODY_LIVE || state->last_pid != state->reference.pid)
+		state->last_valid = (struct span){0};
+	span_narrow(&state->last_valid, 0, state->reference.life.until);
+	for (uint64_t end = query.address + MIN_OF(body->size, MAX_LIVE_SIZE); query.address < end;
+	     query.address += MEMORY_PAGE - query.address % MEMORY_PAGE) {
+		struct page_moment moment = page_history_around(&ingest->history, query);
+		if (moment.after)
+			span_narrow(&state->last_valid, 0, moment.after->first_ns);
+	}
+}
+
 void live_update_lives(struct ingest *ingest)
 {
 	vec_each(body, &ingest->bodies) {
@@ -358,7 +376,7 @@ void live_update_lives(struct ingest *ingest)
 			continue;
 		end_life(ingest, body, &body->live->reference);
 		end_life(ingest, body, &body->live->first_reading);
-		body->live->last_valid = (struct span){0};
+		end_last_result(ingest, body);
 	}
 }
 
@@ -367,12 +385,14 @@ uint64_t live_basis(const struct ingest *ingest, const struct body *body, uint64
 	if (!body->live)
 		return 0;
 	struct page_query query = body->live->reference;
-	uint64_t basis = hash_mix(query.time_ns, body->live->has_changed ? time_ns : 0);
-	// A page that is first read later stands in for the time of the reference too.
+	uint64_t basis = hash_mix(query.time_ns, body->live->has_changed);
+	if (body->live->has_changed)
+		query.time_ns = time_ns;
 	for (uint64_t end = query.address + MIN_OF(body->size, MAX_LIVE_SIZE); query.address < end;
 	     query.address += MEMORY_PAGE - query.address % MEMORY_PAGE) {
 		struct page_moment moment = page_history_around(&ingest->history, query);
-		basis = hash_mix(basis, moment.before || moment.after);
+		const struct page_version *read = moment.before ?: moment.after;
+		basis = hash_mix(basis, read ? read->first_ns : 0);
 	}
 	return basis;
 }

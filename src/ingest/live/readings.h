@@ -21,6 +21,7 @@ struct live_state {
 	uint32_t torn_body;
 	// The last reading's result, which holds throughout that span of that process's time.
 	struct span last_valid;
+	uint64_t last_reading_ns;
 	uint32_t last_pid, last_body;
 };
 

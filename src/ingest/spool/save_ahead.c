@@ -56,7 +56,7 @@ static struct spool_reader *reader_of(struct save_ahead *ahead)
 		ahead->reader = spool_reader_create(
 			ahead->directory,
 			&(struct open_options){.reads_all_code = true, .is_own_recording = true});
-		ahead->stash = detail_stash_create();
+		ahead->stash = detail_stash_create(ahead->directory);
 	}
 	return ahead->reader;
 }
