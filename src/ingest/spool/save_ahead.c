@@ -8,7 +8,7 @@
 enum {
 	MAX_RESTARTS = 3,
 	// Beginning a round takes longer as the recording grows, and may take one part in so many.
-	ROUND_COST_SHARE = 32,
+	ROUND_COST_SHARE = 16,
 };
 
 // The recorder copies a runtime's new records within 50 ms, and writes its own within 100 ms.

@@ -8,14 +8,14 @@ enum {
 	BODIES_PER_TURN = 4096,
 	DETAILS_PER_TURN = 128,
 	// Each try may leave an unused entry in the profile.
-	MAX_TRIES = 4,
-	LONGEST_REST = 16,
+	MAX_TRIES = 6,
+	LONGEST_REST = 7,
 };
 
 struct stashed_body {
-	uint64_t seen_basis; // In the last round.
 	uint64_t tried_basis; // 0 before the first try.
 	uint8_t tries;
+	bool was_sampled;
 	uint8_t rest, rounds_left; // Code in which nothing happens is looked at ever more rarely.
 };
 
@@ -82,6 +82,10 @@ static bool look_at(struct stashing *stashing, struct ingest *ingest, uint32_t i
                     struct detail_stash *stash)
 {
 	struct stashed_body *state = &stashing->bodies.items[id];
+	bool is_sampled = body_at(ingest, id)->compilation != NO_ID;
+	if (is_sampled != state->was_sampled)
+		state->rounds_left = state->rest = 0;
+	state->was_sampled = is_sampled;
 	if (state->rounds_left) {
 		state->rounds_left--;
 		return false;
@@ -94,12 +98,6 @@ static bool look_at(struct stashing *stashing, struct ingest *ingest, uint32_t i
 		return false;
 	struct compilation compilation = compilation_of(ingest, id);
 	uint64_t basis = code_detail_basis(ingest, &compilation);
-	// Code that has just changed will probably change again, so it gets one more look first.
-	if (basis != state->seen_basis) {
-		state->seen_basis = basis;
-		state->rounds_left = state->rest = 0;
-		return false;
-	}
 	if (basis == state->tried_basis)
 		return false;
 	state->tried_basis = basis;
