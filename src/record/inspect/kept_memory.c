@@ -23,12 +23,6 @@ static bool read_process(struct kept_memory *memory, uint64_t address, void *out
 	return pread(memory->fd, out, size, (off_t)address) == (ssize_t)size;
 }
 
-bool kept_memory_read_afresh(struct kept_memory *memory, uint64_t address, void *out, size_t size)
-{
-	memory->newest_given_at = memory->now + 1;
-	return read_process(memory, address, out, size);
-}
-
 // The block that starts at the address, as it was at some time after `stale_at`.
 static const struct kept_block *block_at(struct kept_memory *memory, uint64_t address,
                                          uint64_t stale_at)
@@ -72,8 +66,10 @@ static bool read_blocks(struct kept_memory *memory, uint64_t address, uint8_t *o
 
 bool kept_memory_read(struct kept_memory *memory, uint64_t address, void *out, size_t size)
 {
-	return size > BLOCK_SIZE ? kept_memory_read_afresh(memory, address, out, size)
-	                         : read_blocks(memory, address, out, size, false);
+	if (size <= BLOCK_SIZE)
+		return read_blocks(memory, address, out, size, false);
+	memory->newest_given_at = memory->now + 1;
+	return read_process(memory, address, out, size);
 }
 
 bool kept_memory_recheck(struct kept_memory *memory, uint64_t address, void *out, size_t size)

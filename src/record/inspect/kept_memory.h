@@ -17,10 +17,8 @@ struct kept_memory {
 
 // Each of these is false unless all of it could be read.
 
-// Takes nothing from the blocks.
-bool kept_memory_read_afresh(struct kept_memory *memory, uint64_t address, void *out, size_t size);
 bool kept_memory_read(struct kept_memory *memory, uint64_t address, void *out, size_t size);
-// Gives bytes that were seen later than all that the two functions above have given. If they equal
+// Gives bytes that were seen later than all that kept_memory_read has given. If they equal
 // the earlier ones in each place, then there was a moment at which the process held them all.
 bool kept_memory_recheck(struct kept_memory *memory, uint64_t address, void *out, size_t size);
 

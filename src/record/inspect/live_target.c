@@ -80,8 +80,6 @@ static struct kept_memory *memory_of(struct target *target)
 static bool read_memory(struct target *target, uint64_t address, void *out, size_t size,
                         bool is_recheck)
 {
-	if (!target->may_keep_reads)
-		return kept_memory_read_afresh(memory_of(target), address, out, size);
 	return is_recheck ? kept_memory_recheck(memory_of(target), address, out, size)
 	                  : kept_memory_read(memory_of(target), address, out, size);
 }

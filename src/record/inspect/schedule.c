@@ -158,14 +158,15 @@ static uint64_t cpu_time_so_far(struct schedule *schedule)
 static bool has_spare_processor(void)
 {
 	AUTO_BUFFER struct buffer quota = {0}, load = {0};
-	if (proc_read(&quota, "/sys/fs/cgroup/cpu.max") && !starts_with(buffer_text(&quota), "max"))
-		return false;
 	cpu_set_t allowed;
 	if (sched_getaffinity(0, sizeof(allowed), &allowed) || !proc_read(&load, "/proc/loadavg"))
 		return false;
 	// The file reads "0.20 0.18 0.12 RUNNABLE/ALL PID".
 	const char *text = buffer_text(&load), *runnable = memrchr(text, ' ', strcspn(text, "/"));
-	return runnable && strtol(runnable, NULL, 10) * 2 <= CPU_COUNT(&allowed);
+	if (!runnable || strtol(runnable, NULL, 10) * 2 > CPU_COUNT(&allowed))
+		return false;
+	return !proc_read(&quota, "/sys/fs/cgroup/cpu.max") ||
+	       starts_with(buffer_text(&quota), "max");
 }
 
 // Half of the budget is saved for code that turns out to matter.

@@ -26,10 +26,8 @@ void target_forget_reads(struct target *target)
 void target_begin_inspection(struct target *target)
 {
 	target->past_reads.count = 0;
-	buffer_truncate(&target->past_bytes, 0);
 	target->has_fresh_modules = false;
 	target_forget_reads(target);
-	target->may_keep_reads = false;
 }
 
 void target_warn(struct target *target, const char *format, ...)
@@ -40,15 +38,9 @@ void target_warn(struct target *target, const char *format, ...)
 	va_end(arguments);
 }
 
-void target_keep_reads(struct target *target)
-{
-	target->may_keep_reads = true;
-}
-
 static void note_read(struct target *target, uint64_t address, const void *bytes, size_t size)
 {
-	vec_push(&target->past_reads, (struct past_read){address, target->past_bytes.size, size});
-	buffer_append(&target->past_bytes, bytes, size);
+	vec_push(&target->past_reads, (struct past_read){address, size, hash_bytes(bytes, size)});
 	if (!target->saved)
 		return;
 	fprintf(target->saved, "memory %" PRIx64 " ", address);
@@ -107,7 +99,7 @@ bool target_unchanged_since(struct target *target, size_t mark)
 		buffer_truncate(now, 0);
 		if (!target->source->read(target, read->address, buffer_extend(now, read->size),
 		                          read->size, true) ||
-		    memcmp(now->data, target->past_bytes.data + read->start, read->size) != 0) {
+		    hash_bytes(now->data, read->size) != read->hash) {
 			target_forget_reads(target);
 			return false;
 		}
@@ -191,7 +183,6 @@ void target_destroy(struct target *target)
 	vec_deinit(&target->modules);
 	code_map_deinit(&target->code);
 	vec_deinit(&target->past_reads);
-	buffer_deinit(&target->past_bytes);
 	buffer_deinit(&target->rechecked);
 	arena_deinit(&target->arena);
 	free(target);

@@ -16,11 +16,9 @@ enum arch target_arch(const struct target *target);
 __attribute__((format(printf, 2, 3))) void target_warn(struct target *target, const char *format,
                                                        ...);
 
-// Until the inspector returns, reads may give bytes from an earlier moment of this inspection,
-// which saves most system calls. It is not for an inspector that reads twice to see whether a word
-// changed, except through target_unchanged_since.
-void target_keep_reads(struct target *target);
-// Later reads give nothing older than this moment. Call it before following a list that grows.
+// A read may give bytes from an earlier moment of this inspection, which saves most system calls.
+// So only target_unchanged_since tells whether a word has changed. After this call, reads give
+// nothing older than it. Call it before following a list that grows.
 void target_forget_reads(struct target *target);
 // False unless all of it could be read.
 bool target_read(struct target *target, uint64_t address, void *out, size_t size);

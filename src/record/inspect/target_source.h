@@ -25,7 +25,8 @@ struct target_source {
 
 struct past_read {
 	uint64_t address;
-	size_t start, size; // In target.past_bytes.
+	size_t size;
+	uint64_t hash; // Of the bytes, which can be megabytes of source.
 };
 
 // A source puts this first in its own struct, which comes from malloc.
@@ -37,9 +38,7 @@ struct target {
 	bool has_fresh_modules; // They were listed during this inspection.
 	struct code_map code;
 	VEC(struct past_read) past_reads; // Of this inspection.
-	struct buffer past_bytes;
 	struct buffer rechecked; // Scratch.
-	bool may_keep_reads; // During this inspection.
 	char warning[TARGET_WARNING_SIZE]; // Until it is sent to the recorder.
 	FILE *saved; // Gets every answer, in the form that replay.h describes; or NULL.
 };

@@ -170,9 +170,6 @@ static struct frame_process for_runtime(struct unwind_process *process, size_t r
 		if (process_access_open(&image->access, image->pid))
 			image->target = live_target_create(&image->access);
 	}
-	// All that a sample needs was there before its batch began.
-	if (image->target)
-		target_keep_reads(image->target);
 	return (struct frame_process){image->target, &image->runtime_states.items[runtime_index]};
 }
 
@@ -230,6 +227,7 @@ struct unwind_process *image_at(struct image *image, uint64_t batch, uint64_t ti
 	if (image->batch != batch) {
 		image->batch = batch;
 		jit_copies_update_code(image->sources->jit_copies, image->pid);
+		// All that a sample needs was there before its batch began.
 		if (image->target)
 			target_begin_inspection(image->target);
 	}

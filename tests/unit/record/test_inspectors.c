@@ -234,7 +234,6 @@ static void a_recheck_sees_a_change_behind_kept_reads(void **state)
 	CLEANUP(process_access_close) struct process_access access;
 	assert_true(process_access_open(&access, getpid()));
 	struct target *target = live_target_create(&access);
-	target_keep_reads(target);
 	for (size_t changed = 0; changed < COUNT_OF(words); changed += 1024) {
 		size_t mark = target_mark(target);
 		for (size_t i = 0; i <= changed; i += 1024)

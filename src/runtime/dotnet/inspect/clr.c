@@ -44,7 +44,6 @@ bool clr_init(struct clr *clr, struct target *target)
 	const struct target_module *library = find_runtime_module(target);
 	if (!library)
 		return false;
-	target_keep_reads(target);
 	routines_init(&clr->routines, target, library);
 	clr->version = clr->routines.version;
 	if (clr->version == 8 || clr->version == 10)

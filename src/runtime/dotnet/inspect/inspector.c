@@ -74,7 +74,6 @@ static void inspect(void *state, const struct inspected_code *code, struct fact_
 {
 	struct inspected_process *process = state;
 	struct clr *clr = &process->clr;
-	target_keep_reads(clr->target);
 	if (!process->inspections)
 		vec_each(routine, &clr->routines.list)
 			facts_name_routine(facts, routine->address, routine->name);

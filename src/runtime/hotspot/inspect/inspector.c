@@ -28,7 +28,6 @@ static uint64_t find_card_table(const struct inspected_jvm *jvm)
 static void *open_jvm(struct target *target)
 {
 	struct inspected_jvm *jvm = xcalloc(1, sizeof(*jvm));
-	target_keep_reads(target);
 	if (!vm_init(&jvm->vm, target) || !heap_init(&jvm->heap, &jvm->vm)) {
 		close_jvm(jvm);
 		return NULL;

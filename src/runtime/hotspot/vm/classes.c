@@ -50,9 +50,10 @@ bool vm_is_class(const struct vm *vm, uint64_t klass)
 		uint64_t pool = vm_pointer(vm, klass, "InstanceKlass::_constants");
 		return pool && vm_pointer(vm, pool, "ConstantPool::_pool_holder") == klass;
 	}
+	// What is no symbol seems to be up to 64 KiB long, so its first letter is tried first.
+	uint64_t name = vm_pointer(vm, klass, "Klass::_name");
 	CLEANUP(arena_deinit) struct arena arena = {0};
-	const char *name = vm_symbol_text(vm, vm_pointer(vm, klass, "Klass::_name"), &arena);
-	return name && *name == '[';
+	return vm_read(vm, name, "Symbol::_body", 1) == '[' && vm_symbol_text(vm, name, &arena);
 }
 
 struct field_record {

@@ -141,7 +141,6 @@ static bool read_code_object(struct inspection *inspection)
 static void inspect(void *opened, const struct inspected_code *code, struct fact_list *facts)
 {
 	struct state *state = opened;
-	target_keep_reads(state->heap.target);
 	struct inspection inspection = {.heap = &state->heap,
 	                                .name_places = &state->name_places,
 	                                .shapes = &state->shapes,
