@@ -4,6 +4,7 @@
 #include "base/progress.h"
 #include "base/text.h"
 #include "ingest/spool/reader.h"
+#include "record/batch.h"
 #include "record/process/inherited_files.h"
 #include "record/sampler/raw_sample.h"
 #include "record/sampler/sampler.h"
@@ -21,8 +22,7 @@
 #include <unistd.h>
 
 enum {
-	STEP_MS = 10,
-	KEPT_BUFFER_BYTES = 16 << 20,
+	STEP_MS = 10
 };
 
 // How long a command gets to end after a signal before we save without waiting for it.
@@ -41,7 +41,7 @@ struct recorder {
 	struct sampler *sampler;
 	struct saver saver;
 	struct spool_reader *snapshots; // NULL until the first.
-	struct buffer records;
+	struct batch batch;
 	struct rlimit open_files;
 	char *fallback;
 	uint64_t start_ticks; // Of a process that we attach to.
@@ -254,17 +254,22 @@ static void watch_program(struct recorder *recorder)
 		inherited_files_follow(&recorder->inherited, status->pid);
 }
 
-static void take_records(struct recorder *recorder)
+static void gather_records(struct recorder *recorder, bool may_wait)
 {
-	buffer_truncate(&recorder->records, 0);
-	recorder->sampler->read(recorder->sampler, &recorder->records);
-	tracker_take(&recorder->tracker, &recorder->records);
-	// A backlog of copied stacks must not set our size for the rest of the recording.
-	if (recorder->records.capacity > KEPT_BUFFER_BYTES)
-		buffer_deinit(&recorder->records);
+	struct batch *batch = &recorder->batch;
+	recorder->sampler->read(recorder->sampler, &batch->records);
+	if (!batch_can_wait(batch, recorder->tracker.live, monotonic_ns()) || !may_wait) {
+		tracker_take(&recorder->tracker, &batch->records);
+		batch_clear(batch);
+	}
 	spool_flush_if_due(&recorder->spool);
 	recorder->status.samples = recorder->tracker.samples;
 	recorder->status.lost = recorder->tracker.lost;
+}
+
+static void take_records(struct recorder *recorder)
+{
+	gather_records(recorder, false);
 }
 
 bool recorder_step(struct recorder *recorder)
@@ -283,7 +288,7 @@ bool recorder_step_at_once(struct recorder *recorder)
 	follow_job_control(recorder);
 	watch_program(recorder);
 	update_sampling(recorder);
-	take_records(recorder);
+	gather_records(recorder, recorder->status.sampling);
 	return !recorder->status.ended && !recorder->spool.failure &&
 	       monotonic_ns() < recorder->end_ns;
 }
@@ -322,7 +327,7 @@ static void make_room(struct recorder *recorder)
 {
 	struct tracker *tracker = &recorder->tracker;
 	mapped_files_release(&tracker->mapped_files);
-	buffer_deinit(&recorder->records);
+	buffer_deinit(&recorder->batch.records);
 	spool_reader_destroy(recorder->snapshots);
 	recorder->snapshots = NULL;
 	if (recorder->status.ended && !tracker->processes.live.count) {
@@ -514,7 +519,7 @@ void recorder_destroy(struct recorder *recorder)
 	saver_stop(&recorder->saver);
 	signal_relay_deinit(&recorder->signals);
 	setrlimit(RLIMIT_NOFILE, &recorder->open_files);
-	buffer_deinit(&recorder->records);
+	buffer_deinit(&recorder->batch.records);
 	free(recorder->fallback);
 	free(recorder);
 }

@@ -9,6 +9,8 @@
 
 enum {
 	NOTABLE_SAMPLES = 20, // A process with fewer is not worth a warning.
+	// A process that has a file already seldom begins a perf map too.
+	POLLS_PER_LOOK_FOR_MORE = 10,
 };
 
 static void write_memory(void *context, const struct memory_event *event)
@@ -220,7 +222,9 @@ static void poll_processes(struct tracker *tracker, bool is_due)
 			end_process(tracker, process, UINT64_MAX);
 			continue;
 		}
-		if (is_due && process->samples)
+		if (is_due && process->samples &&
+		    (tracker->poll_count % POLLS_PER_LOOK_FOR_MORE == 0 ||
+		     !jit_copies_has_any(&tracker->jit_copies, process->pid)))
 			jit_copies_look_for_map(&tracker->jit_copies, process);
 		if (is_due || process->started_thread)
 			runtimes_call(&tracker->runtimes, poll, process);
@@ -249,8 +253,10 @@ void tracker_take(struct tracker *tracker, const struct buffer *records)
 	live_memory_poll(tracker->live, now);
 	inspections_poll(&tracker->inspections);
 	bool is_due = now >= tracker->next_poll_ns;
-	if (is_due)
+	if (is_due) {
 		tracker->next_poll_ns = now + POLL_NS;
+		tracker->poll_count++;
+	}
 	poll_processes(tracker, is_due);
 }
 

@@ -17,7 +17,7 @@ struct tracker {
 	struct inspections inspections;
 	struct unwinding *unwinding; // Writes the records to the spool.
 	int64_t samples, lost;
-	uint64_t next_poll_ns;
+	uint64_t next_poll_ns, poll_count;
 	uint64_t newest_image_ns; // The latest fork or exec.
 };
 

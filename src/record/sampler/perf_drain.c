@@ -96,18 +96,26 @@ bool perf_drain_add_event(struct perf_drain *drain, int fd, uint32_t index)
 	return true;
 }
 
+static void swap_buffers(struct buffer *a, struct buffer *b)
+{
+	struct buffer spare = *a;
+	*a = *b;
+	*b = spare;
+}
+
 void perf_drain_read(struct perf_drain *drain, struct buffer *out)
 {
 	pthread_mutex_lock(&drain->lock);
-	empty_rings(drain);
-	if (out->size) {
+	if (out->size || !drain->taken.size) {
 		buffer_append(out, drain->taken.data, drain->taken.size);
 		buffer_truncate(&drain->taken, 0);
 	} else {
-		struct buffer spare = *out;
-		*out = drain->taken;
-		drain->taken = spare;
+		swap_buffers(out, &drain->taken);
 	}
+	// The caller's buffer takes the place of ours meanwhile, so stacks are copied only once.
+	swap_buffers(out, &drain->taken);
+	empty_rings(drain);
+	swap_buffers(out, &drain->taken);
 	pthread_mutex_unlock(&drain->lock);
 }
 

@@ -4,8 +4,29 @@
 
 #include <unistd.h>
 
-// A larger entry describes a region rather than a routine, and would need a link for each page.
+// A larger entry describes a region rather than a routine, and would need a piece in each page.
 #define MAX_CODE_SIZE (16u << 20)
+
+// The part of an entry that lies in one page. A page can hold hundreds of stubs, and is searched
+// for every sample, so its pieces are small and lie together.
+struct code_piece {
+	uint16_t start, size;
+	uint32_t entry;
+};
+
+struct code_page {
+	VEC(struct code_piece) pieces; // In order of arrival.
+};
+
+static struct code_page *page_at(struct code_map *map, uint64_t number)
+{
+	uint32_t *index = id_map_slot(&map->page_by_number, number);
+	if (*index == NO_ID) {
+		*index = (uint32_t)map->pages.count;
+		vec_push(&map->pages, (struct code_page){0});
+	}
+	return &map->pages.items[*index];
+}
 
 void code_map_add(struct code_map *map, struct mapped_code code, size_t symbol_length)
 {
@@ -14,22 +35,27 @@ void code_map_add(struct code_map *map, struct mapped_code code, size_t symbol_l
 	code.id = (uint32_t)map->entries.count;
 	code.symbol = arena_strndup(&map->symbols, code.symbol, symbol_length);
 	vec_push(&map->entries, code);
-	uint64_t last_page = (code.address + code.size - 1) / MEMORY_PAGE;
-	for (uint64_t page = code.address / MEMORY_PAGE; page <= last_page; page++) {
-		uint32_t *first = id_map_slot(&map->first_link_by_page, page);
-		vec_push(&map->links, (struct code_map_link){code.id, *first});
-		*first = (uint32_t)map->links.count - 1;
+	for (uint64_t done = 0, size; done < code.size; done += size) {
+		uint64_t start = (code.address + done) % MEMORY_PAGE;
+		size = MIN_OF(code.size - done, MEMORY_PAGE - start);
+		struct code_page *page = page_at(map, (code.address + done) / MEMORY_PAGE);
+		vec_push(&page->pieces,
+		         (struct code_piece){(uint16_t)start, (uint16_t)size, code.id});
 	}
 }
 
 const struct mapped_code *code_map_find(const struct code_map *map, uint64_t address)
 {
+	uint32_t index = id_map_get(&map->page_by_number, address / MEMORY_PAGE);
+	if (index == NO_ID)
+		return NULL;
+	const struct code_page *page = &map->pages.items[index];
 	const struct mapped_code *from_perf_map = NULL;
-	for (uint32_t link = id_map_get(&map->first_link_by_page, address / MEMORY_PAGE);
-	     link != NO_ID; link = map->links.items[link].next) {
-		const struct mapped_code *code = &map->entries.items[map->links.items[link].entry];
-		if (address - code->address >= code->size)
+	for (size_t i = page->pieces.count; i--;) {
+		struct code_piece piece = page->pieces.items[i];
+		if (address % MEMORY_PAGE - piece.start >= piece.size)
 			continue;
+		const struct mapped_code *code = &map->entries.items[piece.entry];
 		if (!code->is_from_perf_map)
 			return code;
 		from_perf_map = from_perf_map ?: code;
@@ -51,7 +77,9 @@ size_t code_map_read(const struct code_map *map, uint64_t address, void *out, si
 void code_map_deinit(struct code_map *map)
 {
 	vec_deinit(&map->entries);
-	id_map_deinit(&map->first_link_by_page);
-	vec_deinit(&map->links);
+	id_map_deinit(&map->page_by_number);
+	vec_each(page, &map->pages)
+		vec_deinit(&page->pieces);
+	vec_deinit(&map->pages);
 	arena_deinit(&map->symbols);
 }

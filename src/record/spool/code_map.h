@@ -17,15 +17,11 @@ struct mapped_code {
 	uint64_t dump_offset;
 };
 
-struct code_map_link {
-	uint32_t entry, next;
-};
-
 // A zeroed map is empty.
 struct code_map {
 	VEC(struct mapped_code) entries; // In order of arrival. None is ever removed.
-	struct id_map first_link_by_page;
-	VEC(struct code_map_link) links;
+	struct id_map page_by_number;
+	VEC(struct code_page) pages;
 	struct arena symbols;
 };
 

@@ -145,8 +145,10 @@ static bool follow_located(struct jit_copies *files, const struct process *proce
 		announce(files, known, status.st_size);
 	if (known)
 		return true;
-	if (!is_trusted(files, process, path, &status) ||
-	    !process_could_have_written(process, status.st_mtim))
+	struct process current = *process;
+	process_refresh(&current);
+	if (!is_trusted(files, &current, path, &status) ||
+	    !process_could_have_written(&current, status.st_mtim))
 		return false;
 	AUTO_FREE char *link = xasprintf("/proc/self/fd/%d", located);
 	struct followed_file file = {.pid = process->pid,
@@ -167,9 +169,7 @@ bool jit_copies_follow(struct jit_copies *files, const struct process *process, 
 			                  path);
 		return false;
 	}
-	struct process current = *process;
-	process_refresh(&current);
-	bool followed = follow_located(files, &current, path, located, is_attach);
+	bool followed = follow_located(files, process, path, located, is_attach);
 	close(located);
 	return followed;
 }

@@ -164,6 +164,12 @@ void live_memory_note_end(struct live_memory *live, uint32_t pid)
 	live_process_deinit(process);
 }
 
+bool live_memory_has_jitdump(const struct live_memory *live, uint32_t pid)
+{
+	uint32_t id = id_map_get(&live->process_by_pid, pid);
+	return id != NO_ID && live->processes.items[id].has_jitdump;
+}
+
 static struct change changed_span(struct live_page *page, const uint8_t *fresh)
 {
 	uint32_t start = 0, end = MEMORY_PAGE;
@@ -292,9 +298,11 @@ static bool read_cell(const struct target_search *search, uint64_t cell, uint64_
 	return fetch(search, cell, value, sizeof(*value)) == sizeof(*value);
 }
 
-// Most calls lead straight to a function, which a jitdump describes. Its page is worth reading
-// again only in case a stub has since taken its place, which is rare.
-static bool holds_function(const struct target_search *search, uint64_t address)
+// Most calls lead straight to a function, which a jitdump describes, or to a stub that only its
+// cell redirects. Such code is worth reading again only in case other code has since taken its
+// place, which is rare.
+static bool recall_stub(const struct target_search *search, uint64_t address,
+                        struct destination *out)
 {
 	const struct live_page *page = live_process_known_page(search->process, address);
 	size_t offset = address % MEMORY_PAGE;
@@ -302,8 +310,22 @@ static bool holds_function(const struct target_search *search, uint64_t address)
 	    page->read_ns + STABLE_INTERVAL_NS < search->stale_ns)
 		return false;
 	struct code_span code = {ARCH_HOST, page->bytes + offset, MAX_CALL_SEQUENCE, address};
+	*out = rules_read_stub(code, 0).destination;
 	return !is_blank(code.bytes, sizeof(uint32_t)) &&
-	       !rules_read_stub(code, 0).destination.kind;
+	       (!out->kind || out->kind == DESTINATION_CELL);
+}
+
+// Where the code at the address passes control on to; nowhere if it is no stub.
+static struct destination read_stub(const struct target_search *search, uint64_t address)
+{
+	struct destination known;
+	if (recall_stub(search, address, &known))
+		return known;
+	uint8_t bytes[MAX_CALL_SEQUENCE];
+	size_t size = fetch(search, address, bytes, sizeof(bytes));
+	if (size && size < sizeof(bytes))
+		size += fetch(search, address + size, bytes + size, sizeof(bytes) - size);
+	return rules_read_stub((struct code_span){ARCH_HOST, bytes, size, address}, 0).destination;
 }
 
 // Returns whether the way leads through a cell or a stub.
@@ -316,15 +338,9 @@ static bool follow_destination(const struct target_search *search, struct destin
 		if (next.kind == DESTINATION_CELL ? !read_cell(search, next.value, &address)
 		                                  : next.kind != DESTINATION_DIRECT)
 			break;
-		if (live_process_kind(search->process, address) != CODE_GENERATED ||
-		    holds_function(search, address))
+		if (live_process_kind(search->process, address) != CODE_GENERATED)
 			break;
-		uint8_t bytes[MAX_CALL_SEQUENCE];
-		size_t size = fetch(search, address, bytes, sizeof(bytes));
-		if (size && size < sizeof(bytes))
-			size += fetch(search, address + size, bytes + size, sizeof(bytes) - size);
-		next = rules_read_stub((struct code_span){ARCH_HOST, bytes, size, address}, 0)
-		               .destination;
+		next = read_stub(search, address);
 	}
 	return is_detour;
 }

@@ -17,6 +17,7 @@ void live_memory_note_mapping(struct live_memory *live, const struct mapping_eve
 void live_memory_note_task(struct live_memory *live, const struct task_event *task);
 // The process's last thread has ended.
 void live_memory_note_end(struct live_memory *live, uint32_t pid);
+bool live_memory_has_jitdump(const struct live_memory *live, uint32_t pid);
 // Does the reading. Call it after each batch of events, every few milliseconds: code can only be
 // read while its process lives.
 void live_memory_poll(struct live_memory *live, uint64_t now_ns);

@@ -21,8 +21,8 @@ enum {
 	FLUSH_BYTES = 64 * 1024,
 };
 
-// The most that is lost if we are killed.
-#define FLUSH_NS (100 * NS_PER_MS)
+// If we are killed, this much is lost, as are the records that still wait in a batch.
+#define FLUSH_NS (50 * NS_PER_MS)
 
 int spool_create_file(struct spool_writer *spool, const char *name)
 {
