@@ -1,6 +1,7 @@
 #include "record/tracker.h"
 
 #include "base/clock.h"
+#include "model/names/mapping_path.h"
 #include "record/spool/live_memory.h"
 
 #include <string.h>
@@ -137,7 +138,7 @@ static void take_name(struct tracker *tracker, const struct comm_record *record)
 		process = process_add(&tracker->processes, (pid_t)record->pid, time_ns);
 	}
 	process->image_ns = process->seen_ns = tracker->newest_image_ns = time_ns;
-	process->main_thread_ended = false;
+	process->main_thread_ended = process->has_anonymous_code = false;
 	process->samples = 0;
 }
 
@@ -153,6 +154,7 @@ static void take_mapping(struct tracker *tracker, const struct mmap2_record *rec
 	                                                 .path = record->path});
 	struct process *process = process_of(tracker, record->pid, time_ns);
 	bool is_file = record->path[0] == '/' && record->path[1] != '/';
+	process->has_anonymous_code |= mapping_is_anonymous(record->path) && *record->path != '[';
 	uint32_t file = NO_ID;
 	if (is_file && is_jitdump_marker(record->path))
 		jit_copies_follow(&tracker->jit_copies, process, record->path, false);

@@ -164,18 +164,27 @@ static void threads(void)
 		pthread_join(started[i], NULL);
 }
 
-// mapped 2, named only in /tmp/perf-PID.map unless `write_map` is false.
-static void mapped(bool write_map)
+static void write_map(const char *code)
 {
-	char *code = place(0), path[64];
+	char path[64];
 	snprintf(path, sizeof(path), "/tmp/perf-%d.map", getpid());
-	FILE *map = write_map ? fopen(path, "w") : NULL;
+	FILE *map = fopen(path, "w");
 	if (map) {
 		fprintf(map, "%lx %zx mapped\n", (unsigned long)code, sizeof(countdown));
 		fclose(map);
 	}
+}
+
+// mapped 2, named only in /tmp/perf-PID.map, or not at all.
+static void mapped(const char *scenario)
+{
+	char *code = place(0);
+	if (!strcmp(scenario, "map"))
+		write_map(code);
 	printf("%d\n", getpid());
 	run(code, 2);
+	if (!strcmp(scenario, "map-at-exit"))
+		write_map(code);
 }
 
 int main(int argc, char **argv)
@@ -185,7 +194,7 @@ int main(int argc, char **argv)
 	arena = mmap((void *)0x70000000, 4096, PROT_READ | PROT_WRITE | PROT_EXEC,
 	             MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	if (strstr(scenario, "map")) {
-		mapped(!strcmp(scenario, "map"));
+		mapped(scenario);
 		return 0;
 	}
 	bool killed = !strcmp(scenario, "killed");

@@ -13,6 +13,7 @@ struct process {
 	uint64_t born_ns; // When the process began; an exec keeps it.
 	uint64_t image_ns; // When it last forked or exec'd; 0 if that was before the recording.
 	uint64_t seen_ns; // The time of its latest record.
+	bool has_anonymous_code; // As any JIT has.
 	bool main_thread_ended;
 	bool started_thread; // Since the last poll.
 	int64_t samples;

@@ -36,6 +36,11 @@ struct process_code {
 	struct code_map map;
 };
 
+struct held_directory {
+	pid_t pid;
+	int fd;
+};
+
 static struct code_map *find_code_map(const struct jit_copies *files, pid_t pid)
 {
 	vec_each(code, &files->code_maps)
@@ -77,9 +82,20 @@ static bool is_trusted(struct jit_copies *files, const struct process *process, 
 	return !fault;
 }
 
-// An O_PATH descriptor, so that looking at a FIFO or a device does nothing to it.
-static int locate(const struct process *process, const char *path)
+static struct held_directory *find_tmp(const struct jit_copies *files, pid_t pid)
 {
+	vec_each(tmp, &files->containers_tmp)
+		if (tmp->pid == pid)
+			return tmp;
+	return NULL;
+}
+
+// An O_PATH descriptor, so that looking at a FIFO or a device does nothing to it.
+static int locate(const struct jit_copies *files, const struct process *process, const char *path)
+{
+	const struct held_directory *tmp = find_tmp(files, process->pid);
+	if (tmp && starts_with(path, "/tmp/perf-"))
+		return openat(tmp->fd, path + strlen("/tmp/"), O_PATH | O_NOFOLLOW | O_CLOEXEC);
 	int fd = proc_open_path(process->pid, path);
 	return fd >= 0 || !is_jitdump_marker(path) ? fd : proc_open_descriptor(process->pid, path);
 }
@@ -162,7 +178,7 @@ static bool follow_located(struct jit_copies *files, const struct process *proce
 bool jit_copies_follow(struct jit_copies *files, const struct process *process, const char *path,
                        bool is_attach)
 {
-	int located = locate(process, path);
+	int located = locate(files, process, path);
 	if (located < 0) {
 		if (is_jitdump_marker(path))
 			spool_add_warning(files->spool, "%s was gone before it could be read",
@@ -174,9 +190,33 @@ bool jit_copies_follow(struct jit_copies *files, const struct process *process, 
 	return followed;
 }
 
+static void release_tmp(struct jit_copies *files, pid_t pid)
+{
+	struct held_directory *tmp = find_tmp(files, pid);
+	if (!tmp)
+		return;
+	close(tmp->fd);
+	*tmp = files->containers_tmp.items[--files->containers_tmp.count];
+}
+
+// A runtime may write its map as it exits, and no path then leads into its container any more. A
+// directory that is held cannot be unmounted, so this is done for no other process.
+static void hold_tmp(struct jit_copies *files, const struct process *process)
+{
+	if (!process->has_anonymous_code || process->identity.inner_pid == process->pid)
+		return;
+	AUTO_FREE char *path = xasprintf("/proc/%d/root/tmp", proc_live_thread(process->pid));
+	int fd = open(path, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	if (fd < 0)
+		return;
+	release_tmp(files, process->pid);
+	vec_push(&files->containers_tmp, (struct held_directory){process->pid, fd});
+}
+
 void jit_copies_look_for_map(struct jit_copies *files, const struct process *process)
 {
 	AUTO_FREE char *path = xasprintf("/tmp/perf-%d.map", process->identity.inner_pid);
+	hold_tmp(files, process);
 	jit_copies_follow(files, process, path, false);
 }
 
@@ -294,6 +334,7 @@ void jit_copies_finish(struct jit_copies *files, pid_t pid)
 	}
 	files->followed.count = kept;
 	forget_code_map(files, pid);
+	release_tmp(files, pid);
 }
 
 void jit_copies_deinit(struct jit_copies *files)
@@ -304,4 +345,7 @@ void jit_copies_deinit(struct jit_copies *files)
 	while (files->code_maps.count)
 		forget_code_map(files, files->code_maps.items[0]->pid);
 	vec_deinit(&files->code_maps);
+	vec_each(tmp, &files->containers_tmp)
+		close(tmp->fd);
+	vec_deinit(&files->containers_tmp);
 }

@@ -12,6 +12,7 @@ struct jit_copies {
 	struct spool_writer *spool;
 	VEC(struct followed_file) followed;
 	VEC(struct process_code *) code_maps;
+	VEC(struct held_directory) containers_tmp;
 	unsigned count; // How many copies were ever made.
 };
 

@@ -60,7 +60,7 @@ for (const [sampler, setup, available] of samplers) {
     assert.equal(json(['annotate', session.profile]).instructions.length, 3);
   });
 
-  for (const [scenario, expected] of Object.entries({ reuse: REUSE, map: { mapped: [2] } })) {
+  for (const [scenario, expected] of Object.entries({ reuse: REUSE, map: { mapped: [2] }, 'map-at-exit': { mapped: [2] } })) {
     test(`${sampler}: ${scenario} in other pid and mount namespaces`, { skip: available.skip || needsNamespaces.skip }, () => {
       const session = new Session(setup);
       const script = `exec <"$0"; mount -t tmpfs none /tmp && cd /tmp && cat >jit && chmod +x jit && ./jit ${scenario}`;
