@@ -18,8 +18,9 @@
 #include <unistd.h>
 
 enum {
-	// How long the child waits before it looks for a free CPU again.
-	BUSY_WAIT_MS = 20,
+	// How long the child waits before it looks for a free CPU again. Each miss doubles that.
+	SHORTEST_WAIT_MS = 10,
+	LONGEST_WAIT_MS = 160,
 	PROGRESS_MS = 100,
 };
 
@@ -47,8 +48,13 @@ static void run_child(int socket, const char *spool_directory, const char *path)
 	setrlimit(RLIMIT_CORE, &(struct rlimit){0});
 	struct save_ahead *ahead = save_ahead_create(spool_directory);
 	struct pollfd order = {.fd = socket, .events = POLLIN};
-	for (int wait_ms = BUSY_WAIT_MS; poll(&order, 1, wait_ms) <= 0;)
-		wait_ms = has_cpu_to_itself() ? save_ahead_work(ahead) : BUSY_WAIT_MS;
+	int busy_wait_ms = SHORTEST_WAIT_MS;
+	for (int wait_ms = busy_wait_ms; poll(&order, 1, wait_ms) <= 0;) {
+		bool is_free = has_cpu_to_itself();
+		wait_ms = is_free ? save_ahead_work(ahead) : busy_wait_ms;
+		busy_wait_ms =
+			is_free ? SHORTEST_WAIT_MS : MIN_OF(2 * busy_wait_ms, LONGEST_WAIT_MS);
+	}
 	// If the recorder was killed, the spool is left for the user to recover.
 	char byte;
 	if (read(socket, &byte, 1) == 1 && !save_ahead_finish(ahead, path))

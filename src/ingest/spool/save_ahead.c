@@ -19,7 +19,6 @@ struct save_ahead {
 	char *directory;
 	struct spool_reader *reader; // NULL until it is needed.
 	struct detail_stash *stash;
-	struct profile *profile;
 	int restarts;
 	bool is_in_round;
 	uint64_t next_round_ns;
@@ -38,16 +37,6 @@ static void forget_all(struct save_ahead *ahead)
 	detail_stash_destroy(ahead->stash);
 	ahead->reader = NULL;
 	ahead->stash = NULL;
-}
-
-void save_ahead_destroy(struct save_ahead *ahead)
-{
-	if (!ahead)
-		return;
-	forget_all(ahead);
-	profile_destroy(ahead->profile);
-	free(ahead->directory);
-	free(ahead);
 }
 
 static struct spool_reader *reader_of(struct save_ahead *ahead)
@@ -94,6 +83,7 @@ int save_ahead_work(struct save_ahead *ahead)
 struct error *save_ahead_finish(struct save_ahead *ahead, const char *path)
 {
 	struct spool_reader *reader = reader_of(ahead);
-	TRY(spool_reader_finish(reader, ahead->stash, &ahead->profile));
-	return store_save_stashed(ahead->profile, path, ahead->stash);
+	struct profile *profile;
+	TRY(spool_reader_finish(reader, ahead->stash, &profile));
+	return store_save_stashed(profile, path, ahead->stash);
 }

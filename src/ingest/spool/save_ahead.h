@@ -3,9 +3,8 @@
 
 #include "base/error.h"
 
+// It lasts as long as the process, which exists only for this.
 struct save_ahead *save_ahead_create(const char *spool_directory);
-// Accepts NULL.
-void save_ahead_destroy(struct save_ahead *ahead);
 // Works for a few milliseconds. Returns how many to wait before there is more to do, or -1 if the
 // rest has to wait for the end.
 int save_ahead_work(struct save_ahead *ahead);
