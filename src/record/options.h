@@ -31,8 +31,8 @@ struct record_options {
 	bool leaves_locked_memory; // Take at most half of it, so that breakpoints get rings too.
 	// Close the descriptors that we inherited once the command has them, so that it alone
 	// decides when they end. Those for the files in `own_outputs` stay open.
-	bool saves_ahead; // To own_outputs[0], which must be no pipe or device: see saver.h.
 	bool hands_over_files;
 	const char *own_outputs[2];
+	bool saves_ahead; // To own_outputs[0], which must be no pipe or device: see saver.h.
 	int stdio[3]; // Descriptors above 2 to give the command instead of ours.
 };

@@ -121,6 +121,8 @@ static struct error *set_up(struct recorder *recorder)
 	recorder->online_cpus = sysconf(_SC_NPROCESSORS_ONLN);
 	TRY(signal_relay_init(&recorder->signals, options->argv));
 	TRY(spool_writer_init(&recorder->spool));
+	if (options->saves_ahead)
+		saver_fork(&recorder->saver, recorder->spool.directory, options->own_outputs[0]);
 	tracker_init(&recorder->tracker, options, &recorder->spool);
 	TRY(options->argv ? fork_command(recorder) : find_process(recorder));
 	recorder->exit_fd = (int)syscall(SYS_pidfd_open, recorder->status.pid, 0);
@@ -176,8 +178,7 @@ struct error *recorder_start(struct recorder *recorder)
 		return err;
 	}
 	inherited_files_close(&recorder->inherited);
-	if (options->saves_ahead)
-		saver_start(&recorder->saver, recorder->spool.directory, options->own_outputs[0]);
+	saver_begin(&recorder->saver);
 	recorder->status.is_held = recorder->launch.is_held;
 	recorder->sampler->start(recorder->sampler);
 	return NULL;

@@ -14,7 +14,10 @@ struct saver {
 	int socket;
 };
 
-void saver_start(struct saver *saver, const char *spool_directory, const char *path);
+// Call it before any thread is started, since the child could inherit a lock that one holds.
+void saver_fork(struct saver *saver, const char *spool_directory, const char *path);
+// For when the spool has its events.
+void saver_begin(struct saver *saver);
 // For when the spool is complete. Waits, and returns whether the profile was saved.
 bool saver_finish(struct saver *saver, const char *path);
 void saver_stop(struct saver *saver);

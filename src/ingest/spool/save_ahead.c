@@ -11,7 +11,7 @@ enum {
 	ROUND_COST_SHARE = 16,
 };
 
-// The recorder copies a runtime's new records within 50 ms, and writes its own within 100 ms.
+// The recorder takes less than 100 ms to write its own records, and to copy a runtime's.
 #define LAG_NS (300 * NS_PER_MS)
 #define SHORTEST_ROUND_NS (150 * NS_PER_MS)
 

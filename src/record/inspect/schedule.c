@@ -3,9 +3,8 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "formats/perf/spool_facts.h"
+#include "record/process/load.h"
 #include "record/process/proc.h"
-
-#include <sched.h>
 
 enum {
 	MAX_ASKED = 32,
@@ -157,16 +156,7 @@ static uint64_t cpu_time_so_far(struct schedule *schedule)
 // Half must be idle, since the program's other threads come and go, and two may share a core.
 static bool has_spare_processor(void)
 {
-	AUTO_BUFFER struct buffer quota = {0}, load = {0};
-	cpu_set_t allowed;
-	if (sched_getaffinity(0, sizeof(allowed), &allowed) || !proc_read(&load, "/proc/loadavg"))
-		return false;
-	// The file reads "0.20 0.18 0.12 RUNNABLE/ALL PID".
-	const char *text = buffer_text(&load), *runnable = memrchr(text, ' ', strcspn(text, "/"));
-	if (!runnable || strtol(runnable, NULL, 10) * 2 > CPU_COUNT(&allowed))
-		return false;
-	return !proc_read(&quota, "/sys/fs/cgroup/cpu.max") ||
-	       starts_with(buffer_text(&quota), "max");
+	return processors_in_demand() <= 0.5;
 }
 
 // Half of the budget is saved for code that turns out to matter.

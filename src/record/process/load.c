@@ -1,0 +1,22 @@
+#include "record/process/load.h"
+
+#include "base/text.h"
+#include "record/process/proc.h"
+
+#include <math.h>
+#include <sched.h>
+#include <string.h>
+
+double processors_in_demand(void)
+{
+	AUTO_BUFFER struct buffer quota = {0}, load = {0};
+	cpu_set_t allowed;
+	if (sched_getaffinity(0, sizeof(allowed), &allowed) || !proc_read(&load, "/proc/loadavg"))
+		return INFINITY;
+	// The file reads "0.20 0.18 0.12 RUNNABLE/ALL PID".
+	const char *text = buffer_text(&load), *runnable = memrchr(text, ' ', strcspn(text, "/"));
+	double share = runnable ? strtod(runnable, NULL) / CPU_COUNT(&allowed) : INFINITY;
+	bool has_quota = share <= 1 && proc_read(&quota, "/sys/fs/cgroup/cpu.max") &&
+	                 !starts_with(buffer_text(&quota), "max");
+	return has_quota ? INFINITY : share;
+}
