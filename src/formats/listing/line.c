@@ -8,11 +8,9 @@
 
 #include <ctype.h>
 
-static const char digits[] = "0123456789", hex_digits[] = "0123456789abcdefABCDEF";
-
 static char *skip_blanks(char *at)
 {
-	return at + strspn(at, " \t");
+	return at + (after_blanks(at) - at);
 }
 
 static size_t bar_length(const char *at)
@@ -92,9 +90,9 @@ static char *skip_art(char *at, enum arrow *arrow)
 // Reads "12", "0.25", "0,25" or "0.25%" if it stands alone; otherwise returns NULL.
 static char *read_value(char *at, const char *start, struct listing_line *line)
 {
-	size_t whole = strspn(at, digits);
+	size_t whole = strspn(at, DIGITS);
 	char *end = at + whole;
-	size_t decimals = *end == '.' || *end == ',' ? strspn(end + 1, digits) : 0;
+	size_t decimals = *end == '.' || *end == ',' ? strspn(end + 1, DIGITS) : 0;
 	end += decimals ? decimals + 1 : 0;
 	bool percent = *end == '%';
 	char *after = end + percent;
@@ -149,11 +147,11 @@ static char *read_address(char *at, struct listing_line *line)
 
 size_t raw_bytes_length(const char *at)
 {
-	size_t length = strspn(at, hex_digits);
+	size_t length = strspn(at, HEX_DIGITS);
 	if ((length != 2 && length != 8) || (at[length] && !isblank((unsigned char)at[length])))
 		return 0;
 	// arm64's "dc zva, x3" is the one mnemonic of this form.
-	const char *next = at + length + strspn(at + length, " \t");
+	const char *next = after_blanks(at + length);
 	return starts_with(at, "dc") && length == 2 && next[strcspn(next, " \t,")] == ',' ? 0
 	                                                                                  : length;
 }
@@ -170,7 +168,7 @@ static char *skip_raw_bytes(char *at, struct listing_line *line)
 static bool read_symbol(char *at, struct listing_line *line)
 {
 	at = skip_blanks(at);
-	size_t number = strspn(at, digits);
+	size_t number = strspn(at, DIGITS);
 	if (number < 8 && isblank((unsigned char)at[number]) && *skip_blanks(at + number) != '<')
 		at = skip_blanks(at + number);
 	uint64_t address;
@@ -200,9 +198,8 @@ static char *after_column_title(char *at)
 
 bool text_is_gap(const char *at)
 {
-	at = after_blanks(at);
-	return !isalnum((unsigned char)*at) &&
-	       matches(at, "{...{.|}{.|}|…|[...]|[…]|(...)|<...>|<snip>|[snip]|⋮|. . .}{ *|}");
+	return matches(after_blanks(at),
+	               "{...{.|}{.|}|…|[...]|[…]|(...)|<...>|<snip>|[snip]|⋮|. . .}{ *|}");
 }
 
 static enum line_kind kind_of_whole(const char *whole)

@@ -61,9 +61,14 @@ enum {
 	MAX_X86_SIZE = 15,
 };
 
+#define DIGITS "0123456789"
+#define HEX_DIGITS DIGITS "abcdefABCDEF"
+
 static inline const char *after_blanks(const char *at)
 {
-	return at + strspn(at, " \t");
+	while (*at == ' ' || *at == '\t')
+		at++;
+	return at;
 }
 
 // For text that has no NUL at its end.

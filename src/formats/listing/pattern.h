@@ -21,6 +21,8 @@
 //   $art          the arrows and marks, if any, that tools and readers put around a row
 //   $name={a|b}   the field keeps what the braces match
 //   \*            the character itself
+//
+// A pattern must be a string constant, because it is compiled once and then known by its address.
 #pragma once
 
 #include "base/containers/arena.h"

@@ -52,16 +52,18 @@ static void append_without_markup(const char *at, const char *end, struct buffer
 	enum {
 		LONGEST_TAG = 200
 	};
-	for (; at < end; at++) {
-		if (*at != '&' && *at != '<') {
-			buffer_putc(out, *at);
-			continue;
-		}
+	while (at < end) {
+		const char *plain = at;
+		while (at < end && *at != '&' && *at != '<')
+			at++;
+		buffer_append(out, plain, (size_t)(at - plain));
+		if (at == end)
+			break;
 		char copy[LONGEST_TAG + 1];
 		*(char *)mempcpy(copy, at, MIN_OF((size_t)(end - at), LONGEST_TAG)) = '\0';
 		const char *next =
 			append_numbered_entity(copy, out) ?: rewrite_start(copy, markup, out);
-		at += next - copy - 1;
+		at += next - copy;
 	}
 }
 
@@ -100,24 +102,40 @@ static bool is_evidence(const char *at, const char *end)
 	return line.kind == LINE_STDIO_HEADER || line_is_marked_row(&line);
 }
 
+static const char *const comment_marks[] = {"///", "//", "#", "*", ";", ""};
+
+enum {
+	NO_MARK = COUNT_OF(comment_marks) - 1,
+	EXAMINED_LINES = 10000,
+};
+
+static size_t comment_mark_of(const char *at, const char *end)
+{
+	size_t i = 0;
+	for (at = skip_blanks(at, end); !has_prefix(at, end, comment_marks[i]);)
+		i++;
+	return i;
+}
+
 // The comment mark that most rows stand behind, or NULL. Source lines have such marks of their own.
 static const char *find_comment_mark(const char *text, size_t size)
 {
-	static const char *const marks[] = {"///", "//", "#", "*", ";"};
-	size_t plain = 0, marked[COUNT_OF(marks)] = {0}, best = 0;
+	size_t rows[NO_MARK + 1] = {0}, best = 0;
 	for (struct line_reader line = {.rest = text, .end = text + size};
-	     line_next(&line) && line.number < 10000;) {
+	     line_next(&line) && line.number < EXAMINED_LINES;) {
 		const char *end = line.text + line.length, *at = after_quotes(line.text, end);
-		size_t i = 0;
-		while (i < COUNT_OF(marks) && after_mark(at, end, marks[i]) == at)
-			i++;
-		if (i == COUNT_OF(marks))
-			plain += is_evidence(at, end);
-		else if (is_evidence(after_mark(at, end, marks[i]), end) &&
-		         ++marked[i] > marked[best])
+		size_t i = comment_mark_of(at, end);
+		if (i != NO_MARK && is_evidence(after_mark(at, end, comment_marks[i]), end) &&
+		    ++rows[i] > rows[best])
 			best = i;
 	}
-	return marked[best] > plain ? marks[best] : NULL;
+	// Most lines have no mark, so those are read only until they have caught up.
+	for (struct line_reader line = {.rest = text, .end = text + size};
+	     rows[NO_MARK] < rows[best] && line_next(&line) && line.number < EXAMINED_LINES;) {
+		const char *end = line.text + line.length, *at = after_quotes(line.text, end);
+		rows[NO_MARK] += comment_mark_of(at, end) == NO_MARK && is_evidence(at, end);
+	}
+	return rows[best] > rows[NO_MARK] ? comment_marks[best] : NULL;
 }
 
 // "**row**" and "`row`".

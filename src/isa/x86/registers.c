@@ -1,6 +1,8 @@
+#include "base/containers/map.h"
 #include "isa/x86/zydis.h"
 
 #include <ctype.h>
+#include <pthread.h>
 #include <string.h>
 
 enum {
@@ -69,6 +71,17 @@ void x86_register_operand(ZydisRegister reg, struct operand *out)
 		memcpy(out->modifier, "high", sizeof("high"));
 }
 
+static struct string_map register_of_name;
+
+static void index_names(void)
+{
+	for (ZydisRegister reg = ZYDIS_REGISTER_MAX_VALUE; reg >= ZYDIS_REGISTER_AL; reg--) {
+		const char *name = ZydisRegisterGetString(reg);
+		if (name)
+			*string_map_slot(&register_of_name, name, strlen(name)) = reg;
+	}
+}
+
 ZydisRegister x86_find_register(const char *name, size_t length)
 {
 	char lower[12] = "";
@@ -82,12 +95,10 @@ ZydisRegister x86_find_register(const char *name, size_t length)
 		lower[length - 1] = 'b'; // Intel's manuals and gdb write r8l.
 	if (lower[0] == 'd' && lower[1] == 'b')
 		lower[1] = 'r'; // AT&T's debug registers.
-	for (ZydisRegister reg = ZYDIS_REGISTER_AL; reg <= ZYDIS_REGISTER_MAX_VALUE; reg++) {
-		const char *known = ZydisRegisterGetString(reg);
-		if (known && known[0] == lower[0] && known[1] == lower[1] && !strcmp(known, lower))
-			return reg;
-	}
-	return ZYDIS_REGISTER_NONE;
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	pthread_once(&once, index_names);
+	uint32_t found = string_map_get(&register_of_name, lower, strlen(lower));
+	return found == NO_ID ? ZYDIS_REGISTER_NONE : (ZydisRegister)found;
 }
 
 uint8_t x86_register_from_name(const char *name, size_t length)

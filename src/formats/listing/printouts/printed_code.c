@@ -28,7 +28,7 @@ struct converter {
 static void append_bytes(struct buffer *out, const struct printed_row *row, enum arch arch)
 {
 	for (const char *at = row->bytes; at;) {
-		size_t digits = strspn(at, "0123456789abcdefABCDEF");
+		size_t digits = strspn(at, HEX_DIGITS);
 		if (!digits || digits % 2)
 			break;
 		bool is_number = arch == ARCH_ARM64 && digits / 2 == ARM64_SIZE;
