@@ -97,7 +97,7 @@ static const struct line_rule lines[] = {
 	{"Instructions (size = $text", begin_code},
 	{"*", NULL, is_in_source},
 	{PLACE "$bytes " TEXT, add_row},
-	{PLACE "$bytes={?$bytes} $text={{jump table|constant|.long|dd }*}", add_row},
+	{PLACE "$bytes={$hex} $text={{jump table|constant|.long|dd }*}", add_row},
 	{"$comment={;;*}", printout_add_comment},
 	{"{-|[|]}*", printout_add_source, is_after_heading}, // From --code-comments.
 	{"name{ =|:} $name", read_heading},

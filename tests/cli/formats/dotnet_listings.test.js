@@ -50,6 +50,13 @@ test("BenchmarkDotNet's int 3 ends a method, and a label can be an address", () 
   assert.deepEqual([stderr, texts[0], texts[2]], ['', 'lea rax,[rel M00_L00]', 'int3']);
 });
 
+test("with BenchmarkDotNet's addresses, arm64's rows have their offsets and tbnz its destination", () => {
+  const rows = ['mov x29, sp', 'sub w2, w2, #1', 'tbnz w2, #0, #0xffff5b0dfcf4', 'ret'];
+  const text = `; A.B()\n${rows.map((row, i) => `       FFFF5B0DFCF${'048C'[i]} ${row}\n`).join('')}; Total bytes of code 16\n`;
+  const { instructions } = json(['annotate', saved(text)]);
+  assert.deepEqual([instructions.map((row) => row.offset), instructions[2].jump_instruction], [[0, 4, 8, 12], 1]);
+});
+
 test('an arm64 branch that BenchmarkDotNet left as an address is reported', () => {
   const { stderr } = annotate('; A.B()\n       tbnz w2, #0, #0xffff5b0dfcfc\n       ret\n; Total bytes of code 8\n');
   assert.match(stderr, /line 2: the listing does not show where this branch leads/);

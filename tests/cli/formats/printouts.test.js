@@ -221,6 +221,15 @@ test("a text with both a JVM's inlining log and its listing is a log to inlining
   assert.equal(annotate(both).instructions.length, 8);
 });
 
+test("V8's jump table is read whole also where its addresses have an odd number of digits", () => {
+  const listed = (start) => `kind = TURBOFAN\nname = pick\nInstructions (size = 32)\n${[
+    ['00', '4c8d1509000000 REX.W leaq r10,[rip+0x9]'], ['07', '41ff24c2 jmp [r10+rax*8]'], ['0b', '33c0 xorl rax,rax'], ['0d', 'c3 retl'], ['0e', '6690 nop'],
+    ['10', `${start}0b jump table entry 11`], ['18', `${start}0d jump table entry 13`],
+  ].map(([offset, row]) => `0x${start}${offset} ${offset} ${row}\n`).join('')}`;
+  const shown = (start) => ok(['annotate', saved(listed(start))]).stdout;
+  assert.equal(shown('3a1b2c3d0'), shown('7f1b2c3d00'));
+});
+
 test("HotSpot's constant pool gives constants and a switch's table, with hsdis and without", () => {
   const pool = [0, 0x3ff40000, 0x1034, 0x7f00, 0x1035, 0x7f00, 0x1034, 0x7f00]
     .map((word, i) => `  0x00007f00000010${(4 * i).toString(16).padStart(2, '0')}:   0x${word.toString(16).padStart(8, '0')}\n`);

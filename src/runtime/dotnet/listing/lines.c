@@ -149,10 +149,14 @@ static bool is_row(const struct printout *printout, const struct fields *fields)
 	        (printout->is_indented || fields->bytes || !ends_with(text, ".")));
 }
 
-// Without bytes after it, only BenchmarkDotNet's long number is an address, and not the bytes.
-static bool is_masm_row(const struct printout *printout, const struct fields *fields)
+// Without bytes after it, only BenchmarkDotNet's long number is an address, and not the bytes. Its
+// arm64 rows are spelled like the JIT's, so there the row before tells.
+static bool is_addressed_row(const struct printout *printout, const struct fields *fields)
 {
-	return printout->function.variant == SPELLING_MASM && is_row(printout, fields);
+	const struct printed_row *last = printout_last_row(printout);
+	return (printout->function.variant == SPELLING_MASM ||
+	        (last && last->address > UINT32_MAX && !last->bytes)) &&
+	       is_row(printout, fields);
 }
 
 static void add_row(struct printout *printout, const struct fields *fields)
@@ -210,7 +214,7 @@ static const struct line_rule labelled_lines[] = {
 	{"IN????: {$hex={??????} |}{$BYTES |}" TEXT, add_row, is_row}, // From a checked JIT.
 	{"$hex $BYTES " TEXT, add_row, is_row},
 	{"$hex={0000????????????} " TEXT, add_row, is_row},
-	{"$address " TEXT, add_row, is_masm_row},
+	{"$address " TEXT, add_row, is_addressed_row},
 	{"{$BYTES |}" TEXT, add_row, is_row},
 	{NULL},
 };
