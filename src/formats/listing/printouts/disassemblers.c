@@ -81,16 +81,6 @@ static void add_gdb_row(struct printout *printout, const struct fields *fields)
 	}
 }
 
-// A function's second range is the part that the compiler set aside as cold.
-static void begin_range(struct printout *printout, const struct fields *fields)
-{
-	const struct printed_function *hot = &printout->function;
-	if (hot->symbol && hot->rows.count)
-		begin_function(printout,
-		               &(struct fields){.name = arena_printf(printout->arena, "%s.cold",
-		                                                     hot->name.function.name)});
-}
-
 static int compare_addresses(const void *left, const void *right)
 {
 	return COMPARE(((const struct printed_row *)left)->address,
@@ -102,6 +92,17 @@ static void end_dump(struct printout *printout, const struct fields *fields)
 {
 	vec_sort(&printout->function.rows, compare_addresses);
 	printout_end(printout, fields);
+}
+
+// A function's second range is the part that the compiler set aside as cold.
+static void begin_range(struct printout *printout, const struct fields *fields)
+{
+	const struct printed_function *hot = &printout->function;
+	if (!hot->symbol || !hot->rows.count)
+		return;
+	const char *cold = arena_printf(printout->arena, "%s.cold", hot->name.function.name);
+	end_dump(printout, fields);
+	begin_function(printout, &(struct fields){.name = cold});
 }
 
 static bool has_0x(const struct printout *printout, const struct fields *fields)
