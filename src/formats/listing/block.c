@@ -1,6 +1,7 @@
 // What the readers of a profiler's rows and of a printout's both do with a block.
 #include "formats/listing/block.h"
 
+#include "base/containers/map.h"
 #include "isa/isa.h"
 #include "model/names/demangle.h"
 
@@ -49,6 +50,35 @@ size_t block_count_readable(const struct listing_block *block)
 	vec_each(row, &block->rows)
 		count += row->readable;
 	return count;
+}
+
+bool block_link_jumps(struct listing_block *block)
+{
+	enum {
+		NEARBY = 4096
+	};
+	struct id_map row_at = {0};
+	uint64_t last = 0;
+	vec_each(row, &block->rows) {
+		if (row->has_address) {
+			*id_map_slot(&row_at, row->address) = (uint32_t)(row - block->rows.items);
+			last = MAX_OF(last, row->address);
+		}
+	}
+	bool leads_further = false;
+	vec_each(row, &block->rows) {
+		if (!row->has_destination)
+			continue;
+		row->row.jump_row = id_map_get(&row_at, row->destination);
+		if (row->row.jump_row != NO_ID)
+			row->row.target = row->row.target_signature = NULL;
+		else if (row->destination > last)
+			leads_further |= row->arrow == ARROW_INSIDE ||
+			                 (block->is_addressed && row->flow == FLOW_BRANCH &&
+			                  !row->row.target && row->destination - last < NEARBY);
+	}
+	id_map_deinit(&row_at);
+	return leads_further;
 }
 
 static bool is_known(enum arch arch, const char *text)

@@ -69,10 +69,8 @@ struct function_name block_name_target(const struct listing_block *block, const 
 // .NET writes a type parameter as "!!0".
 static bool starts_remark(const char *at)
 {
-	return starts_with(at, "<-") || starts_with(at, "<=") || starts_with(at, "<<") ||
-	       starts_with(at, "//") || starts_with(at, "/*") || starts_with(at, "--") ||
-	       starts_with(at, "**") || (starts_with(at, "!!") && !isdigit((unsigned char)at[2])) ||
-	       (uint8_t)*at >= 0x80;
+	return (uint8_t)*at >= 0x80 ||
+	       (matches(at, "{<-|<=|<<|//|/\\*|--|\\*\\*|!!}*") && !matches(at, "!!$number*"));
 }
 
 // arm64's immediates are "#1", and x86's comments "# 1".

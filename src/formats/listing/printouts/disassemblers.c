@@ -5,7 +5,8 @@
 
 // With -F, a file offset stands before the colon.
 #define SYMBOL "$address <$name>{ (*)|}:"
-#define ROW ROW_ADDRESS "{$spaced_bytes|}$text={*}"
+#define GDB_ADDRESS "0x$hex{ <*>|}: $art"
+#define BYTES_AND_TEXT "{$spaced_bytes|}$text={*}"
 
 static void begin_function(struct printout *printout, const struct fields *fields)
 {
@@ -63,7 +64,7 @@ static const struct line_rule objdump_lines[] = {
 	{"*:*file format $name", printout_refuse_arch},
 	{"Disassembly of section *", printout_end},
 	{ROW_ADDRESS "$comment={R_*}", printout_add_comment},
-	{ROW, add_row},
+	{ROW_ADDRESS BYTES_AND_TEXT, add_row},
 	{"*", printout_add_source, is_source},
 	{NULL},
 };
@@ -105,11 +106,6 @@ static void begin_range(struct printout *printout, const struct fields *fields)
 	begin_function(printout, &(struct fields){.name = cold});
 }
 
-static bool has_0x(const struct printout *printout, const struct fields *fields)
-{
-	return starts_with(fields->hex, "0x");
-}
-
 // lldb names a callee in a comment, where gdb has a symbol in brackets.
 static void read_comment(const struct printed_row *row, const struct insn *insn,
                          struct arena *arena, struct printed_names *out)
@@ -125,7 +121,7 @@ static const struct line_rule gdb_lines[] = {
 	{"Dump of assembler code for function $name:{ *|}", begin_function},
 	{"{Dump of assembler code |End of assembler dump}*", end_dump},
 	{"Address range *", begin_range},
-	{ROW, add_gdb_row, has_0x},
+	{"$art" GDB_ADDRESS BYTES_AND_TEXT, add_gdb_row},
 	{"$word`$name:", begin_function}, // lldb's "a.out`main:".
 	{"*", printout_add_source, is_source},
 	{NULL},
@@ -135,7 +131,7 @@ const struct listing_dialect disassembler_dialects[] = {
 	{
 		.name = "gdb",
 		.signs = SIGNS("Dump of assembler code *",
-                               "{=> |}0x$hex{ <*>|}: $art{$spaced_bytes|}$instruction"),
+                               "{=> |}" GDB_ADDRESS "{$spaced_bytes|}$instruction"),
 		.runtime = &native_runtime,
 		.lines = gdb_lines,
 		.read_names = read_comment,

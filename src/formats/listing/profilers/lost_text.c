@@ -69,8 +69,7 @@ static char *without_clipped_name(char *text, const struct listing_block *block,
 	if (!at)
 		return text;
 	at++;
-	bool is_branch = text[0] == 'j' || starts_with(text, "call") || starts_with(text, "b ") ||
-	                 starts_with(text, "bl ");
+	bool is_branch = matches(text, "{j|call|b |bl }*");
 	while ((*at == '%' || *at == '$') && strchr(at, ','))
 		at = strchr(at, ',') + 1;
 	size_t length = clipped_own_name(at, block);

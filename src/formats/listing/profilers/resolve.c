@@ -1,8 +1,6 @@
 // Works out a block's offsets, jumps and shares, and whether it shows all of its function.
 #include "formats/listing/profilers/profiler.h"
 
-#include "base/containers/map.h"
-
 static void mark_gaps(struct listing_block *block)
 {
 	for (size_t i = 1; i < block->rows.count; i++) {
@@ -63,35 +61,6 @@ static void set_offsets(struct listing_block *block)
 	vec_each(row, &block->rows)
 		if (block->has_start && row->has_address && row->address - block->start < NO_ID)
 			row->row.offset = (uint32_t)(row->address - block->start);
-}
-
-bool block_link_jumps(struct listing_block *block)
-{
-	enum {
-		NEARBY = 4096
-	};
-	struct id_map row_at = {0};
-	uint64_t last = 0;
-	vec_each(row, &block->rows) {
-		if (row->has_address) {
-			*id_map_slot(&row_at, row->address) = (uint32_t)(row - block->rows.items);
-			last = MAX_OF(last, row->address);
-		}
-	}
-	bool leads_further = false;
-	vec_each(row, &block->rows) {
-		if (!row->has_destination)
-			continue;
-		row->row.jump_row = id_map_get(&row_at, row->destination);
-		if (row->row.jump_row != NO_ID)
-			row->row.target = row->row.target_signature = NULL;
-		else if (row->destination > last)
-			leads_further |= row->arrow == ARROW_INSIDE ||
-			                 (block->is_addressed && row->flow == FLOW_BRANCH &&
-			                  !row->row.target && row->destination - last < NEARBY);
-	}
-	id_map_deinit(&row_at);
-	return leads_further;
 }
 
 // Returns the amount that makes 100% of the compilation, in the rows' unit.

@@ -262,7 +262,7 @@ static void read_region_text(struct row_reader *reader, const struct listing_lin
 // Between rows that have addresses, one without has been damaged, or wrapped.
 static bool is_stray_row(const struct row_reader *reader, const struct listing_line *line)
 {
-	if (reader->in_code && starts_with(line->body, "* ") && text_is_instruction(line->body + 2))
+	if (reader->in_code && matches(line->body, "\\* $instruction"))
 		return true;
 	if (!reader->block->is_addressed || !reader->in_code || line->has_address || !*line->body)
 		return line->has_colon && line->value_count && !*line->body && !line->has_raw_bytes;

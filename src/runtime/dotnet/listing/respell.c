@@ -85,9 +85,9 @@ static const char *narrow_zeroing(const char *text, struct arena *arena)
 {
 	static const struct rewrite narrowed[] = {
 		{"r$number", "r$numberd"}, {NAMED_REGISTER, "e$name"}, {NULL}};
-	struct fields xor ;
-	bool zeroes =
-		match_fields(text, "xor $name, $word", arena, &xor) && !strcmp(xor.name, xor.word);
+	struct fields operands;
+	bool zeroes = match_fields(text, "xor $name, $word", arena, &operands) &&
+	              !strcmp(operands.name, operands.word);
 	return zeroes ? rewrite_words(text, narrowed, arena) : NULL;
 }
 
@@ -120,8 +120,8 @@ const char *dotnet_respell(const char *text, int spelling, struct arena *arena)
 	if (words == jit_words && (callee ?: strchr(text, '\0')) - text > MAX_TEXT_BYTES)
 		return text;
 	if (!callee) {
-		text = rewrite(text, rows, arena) ?: narrow_zeroing(text, arena) ?: number_flags(text, arena) ?: text;
-		return rewrite_words(text, words, arena);
+		const char *row = rewrite(text, rows, arena) ?: narrow_zeroing(text, arena);
+		return rewrite_words(row ?: number_flags(text, arena) ?: text, words, arena);
 	}
 	// The callee is the operand, names the cell that is read, or follows the operand.
 	const char *head = rewrite_words(arena_copy_range(arena, text, callee), words, arena);
