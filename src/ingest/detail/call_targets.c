@@ -10,6 +10,8 @@ enum {
 	MAX_HOPS = 6,
 	MAX_READINGS_TRIED = 16,
 	CACHE_BITS = 11,
+	X86_SHORT_JUMP = 0xeb,
+	SHORT_JUMP_REACH = 128,
 };
 
 // A cached destination that is the start of a function, and not a stub.
@@ -379,6 +381,29 @@ static void name_site(void *context, const struct call_site *site)
 		add_aliases(naming, site);
 }
 
+// An assembler uses a two-byte jump for a tail call to a function nearby. Such a pair of bytes is
+// common by chance, so it counts only if it leads to the start of a function.
+static void name_short_jumps(struct naming *naming)
+{
+	struct code_span code = naming->code;
+	for (size_t at = 0; at + 2 <= code.size; at++) {
+		if (at == SHORT_JUMP_REACH && code.size > 2 * SHORT_JUMP_REACH + 2)
+			at = code.size - SHORT_JUMP_REACH - 2;
+		if (code.bytes[at] != X86_SHORT_JUMP)
+			continue;
+		uint64_t offset = at + 2 + (uint64_t)(int8_t)code.bytes[at + 1];
+		if (offset < code.size)
+			continue;
+		struct spot spot = {naming->start.space, code.address + offset,
+		                    naming->start.time_ns};
+		struct location found = locate(naming->ingest, spot);
+		if (body_at(naming->ingest, found.body)->kind == BODY_NATIVE && !found.offset)
+			name_site(naming, &(struct call_site){(uint32_t)at,
+			                                      false,
+			                                      {DESTINATION_DIRECT, spot.address}});
+	}
+}
+
 static int compare_targets(const void *left, const void *right)
 {
 	const struct call_target *a = left, *b = right;
@@ -389,7 +414,8 @@ void call_targets_fill(struct ingest *ingest, uint32_t id, uint64_t time_ns, str
 {
 	struct target_cache *cache = cache_of(ingest);
 	const struct body *body = body_at(ingest, id);
-	uint64_t address = body->kind == BODY_NATIVE ? body->seen_at : body->address;
+	bool is_native = body->kind == BODY_NATIVE;
+	uint64_t address = is_native ? body->seen_at : body->address;
 	struct naming naming = {ingest,
 	                        id,
 	                        {body->space, address, time_ns},
@@ -399,6 +425,8 @@ void call_targets_fill(struct ingest *ingest, uint32_t id, uint64_t time_ns, str
 		naming.root_register = naming.rules->root_register[body->arch];
 	cache->found.count = cache->aliases.count = 0;
 	call_sites_scan_rooted(naming.code, naming.root_register, name_site, &naming);
+	if (is_native && naming.code.arch == ARCH_X86_64)
+		name_short_jumps(&naming);
 	vec_sort(&cache->found, compare_targets);
 	code->targets = arena_new(&code->arena, struct call_target, cache->found.count);
 	vec_each(target, &cache->found)

@@ -11,6 +11,7 @@ import { json, scratch } from '../../support/jitscope.js';
 import { read } from '../../support/reading.js';
 import { background, samplers, Session } from '../../support/recorder.js';
 import { PerfData, saveRecording } from '../../support/recordings.js';
+import { needsX86 } from '../../support/runtimes.js';
 
 const source = new URL('../../data/native_host.c', import.meta.url).pathname;
 const built = scratch();
@@ -115,4 +116,15 @@ test('a file that is mapped with its build id, and again without, has each funct
     .mmap({ ...file, time: 3 }).sample({ ip, time: 4 });
   const [only, ...others] = read(saveRecording({ perf })).functions;
   assert.deepEqual([only.name, only.compilations.map((entry) => entry.samples), others], ['twice', [2], []]);
+});
+
+test('a tail call by a two-byte jump is named', needsX86, () => {
+  const buildId = Buffer.alloc(20, 9);
+  const file = { path: path.join(built, 'tail.so'), address: 0x100000, size: 0x100000 };
+  const input = '__attribute__((noinline)) static int near(int x) { return x * x; } int tail(int x) { return near(x + 1); }';
+  execFileSync('cc', ['-O2', '-shared', '-fPIC', `-Wl,--build-id=0x${buildId.toString('hex')}`, '-xc', '-', '-o', file.path], { input });
+  assert.match(execFileSync('objdump', ['--disassemble=tail', file.path], { encoding: 'utf8' }), /\teb \w\w +\tjmp .*<near>/);
+  const ip = file.address + parseInt(execFileSync('nm', [file.path], { encoding: 'utf8' }).match(/^(\w+) T tail$/m)[1], 16);
+  const perf = new PerfData().mmap({ ...file, buildId, time: 1 }).sample({ ip, time: 2 });
+  assert.equal(json(['annotate', saveRecording({ perf })]).instructions.at(-1).target, 'near');
 });
