@@ -1,5 +1,6 @@
 #include "base/background.h"
 
+#include <sched.h>
 #include <signal.h>
 
 static void *run(void *context)
@@ -17,7 +18,10 @@ void background_start(struct background *background, void (*work)(void *context)
 	sigset_t all, before;
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &before);
-	background->is_running = !pthread_create(&background->thread, NULL, run, background);
+	// A thread would inherit an idle priority, and could then keep whoever waits for it for
+	// long.
+	background->is_running = sched_getscheduler(0) != SCHED_IDLE &&
+	                         !pthread_create(&background->thread, NULL, run, background);
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
 	if (!background->is_running)
 		work(context);

@@ -12,7 +12,8 @@ struct background {
 	bool is_running;
 };
 
-// Waits for the previous work first. Where no thread can be made, the work is done before this
-// returns. The thread takes no signals. The struct must not move until the work was waited for.
+// Waits for the previous work first. At idle priority, or if no thread can be made, the work is
+// done before this returns. The thread takes no signals. The struct must not move until the work
+// was waited for.
 void background_start(struct background *background, void (*work)(void *context), void *context);
 void background_wait(struct background *background);

@@ -122,7 +122,7 @@ static struct error *set_up(struct recorder *recorder)
 	TRY(signal_relay_init(&recorder->signals, options->argv));
 	TRY(spool_writer_init(&recorder->spool));
 	if (options->saves_ahead)
-		saver_fork(&recorder->saver, recorder->spool.directory, options->own_outputs[0]);
+		saver_fork(&recorder->saver, recorder->spool.directory, options);
 	tracker_init(&recorder->tracker, options, &recorder->spool);
 	TRY(options->argv ? fork_command(recorder) : find_process(recorder));
 	recorder->exit_fd = (int)syscall(SYS_pidfd_open, recorder->status.pid, 0);

@@ -1,26 +1,69 @@
 #include "record/saver.h"
 
-#include "base/attributes.h"
+#include "base/clock.h"
 #include "base/progress.h"
 #include "ingest/spool/save_ahead.h"
 #include "record/process/child.h"
 #include "record/process/load.h"
 
 #include <poll.h>
+#include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 enum {
-	// How long the child waits before it looks for a free CPU again. Each miss doubles that.
-	SHORTEST_WAIT_MS = 10,
-	LONGEST_WAIT_MS = 160,
+	BUSY_WAIT_MS = 50,
 	PROGRESS_MS = 100,
+	EXIT_WAIT_MS = 100,
 };
 
-static void run_child(int socket, const char *spool_directory, const char *path)
+#define LEAST_PATIENCE_NS (20 * NS_PER_MS)
+
+struct idle_work {
+	struct save_ahead *ahead;
+	struct pollfd order; // Readable once the spool is complete, or the recorder is gone.
+	bool is_attached;
+};
+
+// A process that we attach to is probably in another scheduling group, and our priority counts
+// only within ours.
+static bool may_work(const struct idle_work *work)
+{
+	return work->is_attached ? processors_in_demand() <= 1 : !has_processor_quota();
+}
+
+// This is a thread of its own because only root can raise a priority again.
+static void *work_while_idle(void *context)
+{
+	struct idle_work *work = context;
+	if (sched_setscheduler(0, SCHED_IDLE, &(struct sched_param){0}))
+		return NULL;
+	for (int wait_ms = 0; poll(&work->order, 1, wait_ms) <= 0;)
+		wait_ms = may_work(work) ? save_ahead_work(work->ahead) : BUSY_WAIT_MS;
+	return NULL;
+}
+
+// On a busy machine the thread may take seconds to end a short step. It is given up once it has
+// been kept waiting for half as long as its work would take to do again.
+static bool join_idle_thread(pthread_t thread)
+{
+	uint64_t start_ns = monotonic_ns(), cpu_before_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+	while (pthread_tryjoin_np(thread, NULL)) {
+		uint64_t cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+		if (monotonic_ns() - start_ns >
+		    cpu_ns - cpu_before_ns + cpu_ns / 2 + LEAST_PATIENCE_NS)
+			return false;
+		poll(NULL, 0, 1);
+	}
+	return true;
+}
+
+static void run_child(int socket, const char *spool_directory, const struct record_options *options)
 {
 	child_keep_descriptors(&socket, 1, false);
 	child_reset_signals();
@@ -31,34 +74,32 @@ static void run_child(int socket, const char *spool_directory, const char *path)
 	struct rlimit files;
 	if (!getrlimit(RLIMIT_NOFILE, &files))
 		setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
-	// The recorder sends a byte when the spool begins, and one when it is complete.
+
+	// The recorder sends a byte when the spool begins, and one when it is complete. If the
+	// recorder is killed instead, the spool is left for the user to recover.
+	struct idle_work work = {
+		save_ahead_create(spool_directory), {socket, POLLIN}, !options->argv};
+	pthread_t thread;
 	char byte;
-	if (read(socket, &byte, 1) != 1)
-		_exit(0);
-	struct save_ahead *ahead = save_ahead_create(spool_directory);
-	struct pollfd order = {.fd = socket, .events = POLLIN};
-	int busy_wait_ms = SHORTEST_WAIT_MS;
-	for (int wait_ms = busy_wait_ms; poll(&order, 1, wait_ms) <= 0;) {
-		// A lower priority would do this better, but only root could raise it again.
-		bool is_free = processors_in_demand() <= 1;
-		wait_ms = is_free ? save_ahead_work(ahead) : busy_wait_ms;
-		busy_wait_ms =
-			is_free ? SHORTEST_WAIT_MS : MIN_OF(2 * busy_wait_ms, LONGEST_WAIT_MS);
-	}
-	// If the recorder was killed, the spool is left for the user to recover.
-	if (read(socket, &byte, 1) == 1 && !save_ahead_finish(ahead, path))
+	if (read(socket, &byte, 1) == 1 && !pthread_create(&thread, NULL, work_while_idle, &work) &&
+	    recv(socket, &byte, 1, MSG_PEEK) == 1 && join_idle_thread(thread) &&
+	    read(socket, &byte, 1) == 1 && !save_ahead_finish(work.ahead, options->own_outputs[0]))
 		send(socket, &byte, 1, MSG_NOSIGNAL);
+	else
+		shutdown(socket,
+		         SHUT_WR); // The process ends only once the idle thread has run again.
 	_exit(0);
 }
 
-void saver_fork(struct saver *saver, const char *spool_directory, const char *path)
+void saver_fork(struct saver *saver, const char *spool_directory,
+                const struct record_options *options)
 {
 	int ends[2];
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
 		return;
 	pid_t pid = fork();
 	if (!pid)
-		run_child(ends[1], spool_directory, path);
+		run_child(ends[1], spool_directory, options);
 	close(ends[1]);
 	if (pid > 0)
 		*saver = (struct saver){pid, ends[0]};
@@ -91,7 +132,10 @@ void saver_stop(struct saver *saver)
 {
 	if (!saver->pid)
 		return;
-	child_stop(saver->pid);
+	// On a busy machine its idle thread may need seconds even to die, and is then left to do
+	// so.
+	if (child_kill(saver->pid) && poll(&(struct pollfd){saver->socket}, 1, EXIT_WAIT_MS) > 0)
+		waitpid(saver->pid, NULL, 0);
 	close(saver->socket);
 	*saver = (struct saver){0};
 }

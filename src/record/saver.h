@@ -1,11 +1,13 @@
 // A child process that follows the spool while it is written, so that little is left to do once the
 // program has ended, and that then saves the profile.
 //
-// It works only while a CPU is free. It changes nothing in the spool, so if it fails or crashes,
-// as when a file that it has mapped is truncated, the recorder can still save the profile itself.
+// It uses only the time in which a CPU would be idle. It changes nothing in the spool, so if it
+// fails or crashes, as when a file that it has mapped is truncated, the recorder can still save the
+// profile itself.
 #pragma once
 
-#include <stdbool.h>
+#include "record/options.h"
+
 #include <sys/types.h>
 
 // A zeroed one is not running.
@@ -15,7 +17,8 @@ struct saver {
 };
 
 // Call it before any thread is started, since the child could inherit a lock that one holds.
-void saver_fork(struct saver *saver, const char *spool_directory, const char *path);
+void saver_fork(struct saver *saver, const char *spool_directory,
+                const struct record_options *options);
 // For when the spool has its events.
 void saver_begin(struct saver *saver);
 // For when the spool is complete. Waits, and returns whether the profile was saved.

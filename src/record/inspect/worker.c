@@ -98,7 +98,8 @@ void worker_stop(struct worker *worker)
 {
 	if (!worker->pid)
 		return;
-	child_stop(worker->pid);
+	if (child_kill(worker->pid))
+		waitpid(worker->pid, NULL, 0);
 	close(worker->socket);
 	buffer_deinit(&worker->to_send);
 	buffer_deinit(&worker->received);

@@ -36,11 +36,8 @@ void child_reset_signals(void)
 	sigprocmask(SIG_SETMASK, &none, NULL);
 }
 
-void child_stop(pid_t pid)
+bool child_kill(pid_t pid)
 {
 	// The ptrace sampler reaps any child that ends, and then the pid is no longer ours.
-	if (waitpid(pid, NULL, WNOHANG))
-		return;
-	kill(pid, SIGKILL);
-	waitpid(pid, NULL, 0);
+	return !waitpid(pid, NULL, WNOHANG) && !kill(pid, SIGKILL);
 }

@@ -9,5 +9,5 @@
 void child_keep_descriptors(int *kept, size_t count, bool keeps_errors);
 // Leaves the recorder's process group, and takes signals as any program does.
 void child_reset_signals(void);
-// For the recorder: kills the child unless it has ended, and reaps it.
-void child_stop(pid_t pid);
+// For the recorder. True if the child had not ended, and so is still to be waited for.
+bool child_kill(pid_t pid);
