@@ -141,9 +141,9 @@ function runAlone(limit, args, env = {}) {
 }
 
 test('ptrace: a sampler that gets no thread says so before the program runs', needsAll(needsRoot, needsPtrace), () => {
-  // jitscope, its signal witness and the command are three tasks.
+  // jitscope, its signal witness, its saver and the command are four tasks.
   const args = () => ['record', '--sampler', 'ptrace', '--', 'echo', 'ran'];
-  const { status, stdout, stderr } = runAlone('--nproc=3', args, { ASAN_OPTIONS: 'detect_leaks=0' });
+  const { status, stdout, stderr } = runAlone('--nproc=4', args, { ASAN_OPTIONS: 'detect_leaks=0' });
   assert.deepEqual([status, stdout], [2, '']);
   assert.match(stderr, /cannot start the ptrace sampler's thread.*ulimit -u/);
 });

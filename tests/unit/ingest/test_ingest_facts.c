@@ -92,6 +92,7 @@ static struct scene scene_with(struct buffer *facts)
 	scene_init(&s, ARCH_X86_64);
 	scene_load(&s, 10, 0x1000, "f", CODE(CALLS("\x11")));
 	ingest_take_facts(s.ingest, facts);
+	buffer_deinit(facts);
 	scene_sample(&s, 15, 0x1000);
 	scene_finish(&s);
 	return s;
