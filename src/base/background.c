@@ -10,7 +10,7 @@ static void *run(void *context)
 	return NULL;
 }
 
-void background_start(struct background *background, void (*work)(void *context), void *context)
+bool background_try(struct background *background, void (*work)(void *context), void *context)
 {
 	background_wait(background);
 	background->work = work;
@@ -23,7 +23,12 @@ void background_start(struct background *background, void (*work)(void *context)
 	background->is_running = sched_getscheduler(0) != SCHED_IDLE &&
 	                         !pthread_create(&background->thread, NULL, run, background);
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
-	if (!background->is_running)
+	return background->is_running;
+}
+
+void background_start(struct background *background, void (*work)(void *context), void *context)
+{
+	if (!background_try(background, work, context))
 		work(context);
 }
 

@@ -12,8 +12,9 @@ struct background {
 	bool is_running;
 };
 
-// Waits for the previous work first. At idle priority, or if no thread can be made, the work is
-// done before this returns. The thread takes no signals. The struct must not move until the work
-// was waited for.
+// Waits for the previous work first. Fails at idle priority, or if no thread can be made. The
+// thread takes no signals. The struct must not move until the work was waited for.
+bool background_try(struct background *background, void (*work)(void *context), void *context);
+// The same, but where that fails the work is done before this returns.
 void background_start(struct background *background, void (*work)(void *context), void *context);
 void background_wait(struct background *background);

@@ -1,16 +1,16 @@
 #include "store/save_code.h"
 
-#include "base/background.h"
 #include "base/containers/sort.h"
+#include "base/conveyor.h"
 #include "base/progress.h"
 #include "store/code_row.h"
 #include "store/stash_contents.h"
 
 enum {
-	BATCH_CODE_BYTES = 1 << 18,
-	BATCH_COMPILATIONS = 512,
-	BATCH_STASHED = 1024,
-	BATCHES_PER_SYNC = 8,
+	BATCH_CODE_BYTES = 1 << 16,
+	BATCH_COMPILATIONS = 128,
+	BATCH_STASHED = 512,
+	BATCHES_PER_SYNC = 32,
 	PREFETCH_DISTANCE = 4,
 	MIXED_SLICES = 256,
 };
@@ -21,7 +21,12 @@ struct fetched {
 	bool was_held;
 };
 
-typedef VEC(struct fetched) batch;
+struct batch {
+	VEC(struct fetched) codes;
+	// Once it is written, so many compilations are done with, and so many rows are complete.
+	uint32_t done, complete_rows;
+	bool has_failed;
+};
 
 // The second thread owns all of this while it runs. It reads the profile's rows but never changes
 // them.
@@ -29,16 +34,15 @@ struct code_writer {
 	struct row_writer *rows;
 	const struct profile *profile;
 	struct detail_stash *unwritten_stash; // Or NULL.
-	batch batch;
+	struct batch *batches;
 	struct code_encoder encoder;
 	struct blob_codec codec, frame_codec;
 	struct buffer *block; // NULL between blocks.
-	uint32_t entries, batches;
-	uint32_t written; // How many compilations are done with once the batch is.
+	uint32_t entries, batch_count;
+	uint32_t written; // How many compilations are done with.
 	// By compilation, since SQLite is quickest given them in order. The first thread completes
 	// those that were stashed.
 	struct code_row *code_rows;
-	uint32_t complete_rows; // All rows before this one are complete once the batch is written.
 	struct error *failure;
 };
 
@@ -92,18 +96,19 @@ static struct error *keep_frames_apace(struct code_writer *writer)
 	return NULL;
 }
 
-static struct error *write_batch(struct code_writer *writer)
+static struct error *write_batch(struct code_writer *writer, const struct batch *batch)
 {
 	const struct profile *profile = writer->profile;
 	if (writer->unwritten_stash)
 		TRY(detail_stash_write(writer->unwritten_stash, writer->rows));
 	writer->unwritten_stash = NULL;
-	vec_each(fetched, &writer->batch)
+	vec_each(fetched, &batch->codes)
 		TRY(write_code(writer, fetched));
+	writer->written = batch->done;
 	uint32_t first_row = writer->rows->row_counts[TABLE_CODE];
 	TRY(row_writer_add(writer->rows, TABLE_CODE, writer->code_rows + first_row,
-	                   writer->complete_rows - first_row));
-	if (++writer->batches % BATCHES_PER_SYNC == 0)
+	                   batch->complete_rows - first_row));
+	if (++writer->batch_count % BATCHES_PER_SYNC == 0)
 		output_file_start_sync(&writer->rows->file);
 	TRY(keep_frames_apace(writer));
 	TRY(keep_pace(writer, TABLE_FUNCTIONS, profile->functions, profile->function_count));
@@ -111,10 +116,12 @@ static struct error *write_batch(struct code_writer *writer)
 	                 profile->compilation_count);
 }
 
-static void write_in_background(void *context)
+static void write_in_background(void *context, size_t slot)
 {
 	struct code_writer *writer = context;
-	writer->failure = write_batch(writer);
+	if (!writer->failure)
+		writer->failure = write_batch(writer, &writer->batches[slot]);
+	writer->batches[slot].has_failed = writer->failure;
 }
 
 static bool is_native(const struct profile *profile, uint32_t compilation)
@@ -147,7 +154,7 @@ struct code_reader {
 	VEC(uint32_t) stashed;
 	size_t fetched_count, counted;
 	struct code_encoder encoder;
-	batch batch;
+	struct batch batches[CONVEYOR_SLOTS];
 };
 
 // Also loads every row, so that none changes under the second thread.
@@ -170,7 +177,7 @@ static void plan(struct code_reader *reader, struct code_row *rows)
 }
 
 static void fetch_batch(struct profile *profile, const struct keyed *order, size_t count,
-                        batch *out)
+                        struct batch *out)
 {
 	count = MIN_OF(count, BATCH_COMPILATIONS);
 	for (size_t i = 0, bytes = 0; i < count && bytes < BATCH_CODE_BYTES; i++) {
@@ -182,30 +189,21 @@ static void fetch_batch(struct profile *profile, const struct keyed *order, size
 		bool was_held = profile_holds_code(profile, id);
 		struct code *code = was_held ? profile_code(profile, id)
 		                             : profile_code_without_hits(profile, id);
-		vec_push(out, (struct fetched){code, id, size, was_held});
+		vec_push(&out->codes, (struct fetched){code, id, size, was_held});
 		bytes += code->bytes ? size : 0;
 	}
 }
 
-static void forget_batch(struct profile *profile, batch *done)
+static void forget_batch(struct profile *profile, struct batch *batch)
 {
-	vec_each(fetched, done)
+	vec_each(fetched, &batch->codes)
 		if (!fetched->was_held)
 			profile_forget_code(profile, fetched->compilation);
-	done->count = 0;
+	batch->codes.count = 0;
 }
 
-static void prepare_batch(struct code_reader *reader, struct code_row *rows)
+static void count_stashed(struct code_reader *reader, struct code_row *rows)
 {
-	if (reader->fetched_count < reader->to_fetch.count) {
-		fetch_batch(reader->profile, reader->to_fetch.items + reader->fetched_count,
-		            reader->to_fetch.count - reader->fetched_count, &reader->batch);
-		reader->fetched_count += reader->batch.count;
-		for (size_t i = 0; reader->stash && i < reader->batch.count; i++)
-			source_checksums_add(detail_stash_checksummer(reader->stash),
-			                     reader->batch.items[i].code);
-		return;
-	}
 	size_t end = MIN_OF(reader->counted + BATCH_STASHED, reader->stashed.count);
 	for (; reader->counted < end; reader->counted++) {
 		uint32_t id = reader->stashed.items[reader->counted];
@@ -216,39 +214,48 @@ static void prepare_batch(struct code_reader *reader, struct code_row *rows)
 	}
 }
 
-static void hand_over(struct code_reader *reader, struct code_writer *writer)
+static void fill_batch(struct code_reader *reader, struct code_row *rows, struct batch *batch)
 {
-	batch written = writer->batch;
-	writer->batch = reader->batch;
-	reader->batch = written;
-	writer->written = (uint32_t)(reader->fetched_count + reader->counted);
+	forget_batch(reader->profile, batch);
+	if (reader->fetched_count < reader->to_fetch.count)
+		fetch_batch(reader->profile, reader->to_fetch.items + reader->fetched_count,
+		            reader->to_fetch.count - reader->fetched_count, batch);
+	else
+		count_stashed(reader, rows);
+	reader->fetched_count += batch->codes.count;
+	for (size_t i = 0; reader->stash && i < batch->codes.count; i++)
+		source_checksums_add(detail_stash_checksummer(reader->stash),
+		                     batch->codes.items[i].code);
+
+	batch->done = (uint32_t)(reader->fetched_count + reader->counted);
 	if (reader->fetched_count == reader->to_fetch.count)
-		writer->complete_rows = reader->counted < reader->stashed.count
-		                                ? reader->stashed.items[reader->counted]
-		                                : reader->profile->compilation_count;
+		batch->complete_rows = reader->counted < reader->stashed.count
+		                               ? reader->stashed.items[reader->counted]
+		                               : reader->profile->compilation_count;
 }
 
 static struct error *write_all_code(struct code_reader *reader, struct code_writer *writer)
 {
 	struct profile *profile = reader->profile;
-	struct background background = {0};
+	struct conveyor conveyor = {write_in_background, writer};
 	struct progress progress = {0};
 	struct error *err = profile_check(profile);
-	for (size_t done = 0; !err && done < profile->compilation_count;
-	     done = reader->fetched_count + reader->counted) {
+	for (size_t done = 0; !err && done < profile->compilation_count;) {
+		struct batch *batch = &reader->batches[conveyor_slot(&conveyor)];
+		if (batch->has_failed)
+			break;
 		progress_update(&progress, "saving %s: %zu%%", writer->rows->file.name,
 		                100 * done / profile->compilation_count);
-		prepare_batch(reader, writer->code_rows);
-		background_wait(&background);
-		hand_over(reader, writer);
-		err = writer->failure ?: profile_check(profile);
+		fill_batch(reader, writer->code_rows, batch);
+		done = batch->done;
+		err = profile_check(profile);
 		if (!err)
-			background_start(&background, write_in_background, writer);
-		forget_batch(profile, &reader->batch);
+			conveyor_send(&conveyor);
 	}
-	background_wait(&background);
-	forget_batch(profile, &writer->batch);
+	conveyor_drain(&conveyor);
 	progress_clear(&progress);
+	if (err && writer->failure)
+		error_destroy(writer->failure);
 	return err ?: writer->failure;
 }
 
@@ -256,13 +263,15 @@ static void code_reader_deinit(struct code_reader *reader)
 {
 	vec_deinit(&reader->to_fetch);
 	vec_deinit(&reader->stashed);
-	vec_deinit(&reader->batch);
+	for (size_t slot = 0; slot < CONVEYOR_SLOTS; slot++) {
+		forget_batch(reader->profile, &reader->batches[slot]);
+		vec_deinit(&reader->batches[slot].codes);
+	}
 	code_encoder_deinit(&reader->encoder);
 }
 
 static void code_writer_deinit(struct code_writer *writer)
 {
-	vec_deinit(&writer->batch);
 	code_encoder_deinit(&writer->encoder);
 	blob_codec_deinit(&writer->codec);
 	blob_codec_deinit(&writer->frame_codec);
@@ -278,6 +287,7 @@ struct error *save_code(struct row_writer *rows, struct profile *profile,
 		.rows = rows,
 		.profile = profile,
 		.unwritten_stash = stash,
+		.batches = reader.batches,
 		.code_rows = xcalloc(profile->compilation_count, sizeof(*writer.code_rows))};
 	plan(&reader, writer.code_rows);
 	TRY(write_all_code(&reader, &writer));

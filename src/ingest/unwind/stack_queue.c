@@ -1,7 +1,7 @@
 #include "ingest/unwind/stack_queue.h"
 
 enum {
-	STEPS_PER_BATCH = 1 << 15,
+	STEPS_PER_BATCH = 1 << 13,
 	PREFETCH_STEPS = 12,
 };
 
@@ -14,12 +14,11 @@ static uint32_t enter_step(struct sample_tree *tree, struct thread_path *path,
 		       tree, step->hash, (struct frame){parent, step->compilation, step->offset});
 }
 
-static void enter_batch(void *context)
+static void enter_batch(struct stack_queue *queue, const struct stack_batch *batch)
 {
-	struct stack_queue *queue = context;
-	const struct stack_step *steps = queue->entering.steps.items;
-	size_t at = 0, count = queue->entering.steps.count;
-	vec_each(queued, &queue->entering.samples) {
+	const struct stack_step *steps = batch->steps.items;
+	size_t at = 0, count = batch->steps.count;
+	vec_each(queued, &batch->samples) {
 		struct sample sample = queued->sample;
 		while (queue->paths.count <= sample.thread)
 			vec_push(&queue->paths, (struct thread_path){0});
@@ -33,19 +32,34 @@ static void enter_batch(void *context)
 	}
 }
 
+static void enter_sent_batch(void *context, size_t slot)
+{
+	struct stack_queue *queue = context;
+	enter_batch(queue, &queue->sent[slot]);
+}
+
 // Counting here, in one tight loop, lets the cache misses overlap.
-static void swap_batches(struct stack_queue *queue, struct profile_builder *builder)
+static void count_batch(struct stack_queue *queue, struct profile_builder *builder)
 {
 	vec_each(queued, &queue->filling.samples) {
 		if (vec_last(&queue->filling.samples) - queued >= PREFETCH_STEPS)
 			profile_builder_prefetch(builder, queued[PREFETCH_STEPS].compilation);
 		profile_builder_count(builder, queued->compilation, &queued->sample);
 	}
-	background_wait(&queue->background);
-	struct stack_batch spare = queue->entering;
-	queue->entering = queue->filling;
+}
+
+static void send_batch(struct stack_queue *queue)
+{
+	struct stack_batch *slot = &queue->sent[conveyor_slot(&queue->conveyor)], spare = *slot;
+	*slot = queue->filling;
 	queue->filling = spare;
 	queue->filling.steps.count = queue->filling.samples.count = 0;
+	conveyor_send(&queue->conveyor);
+}
+
+void stack_queue_init(struct stack_queue *queue)
+{
+	*queue = (struct stack_queue){.conveyor = {enter_sent_batch, queue}};
 }
 
 void stack_queue_sample(struct stack_queue *queue, struct profile_builder *builder,
@@ -57,8 +71,8 @@ void stack_queue_sample(struct stack_queue *queue, struct profile_builder *build
 	                                (uint32_t)batch->steps.count});
 	if (batch->steps.count < STEPS_PER_BATCH)
 		return;
-	swap_batches(queue, builder);
-	background_start(&queue->background, enter_batch, queue);
+	count_batch(queue, builder);
+	send_batch(queue);
 }
 
 void stack_queue_abandon(struct stack_queue *queue)
@@ -69,8 +83,10 @@ void stack_queue_abandon(struct stack_queue *queue)
 
 void stack_queue_flush(struct stack_queue *queue, struct profile_builder *builder)
 {
-	swap_batches(queue, builder);
-	enter_batch(queue);
+	count_batch(queue, builder);
+	conveyor_drain(&queue->conveyor);
+	enter_batch(queue, &queue->filling);
+	queue->filling.steps.count = queue->filling.samples.count = 0;
 }
 
 void stack_queue_finish(struct stack_queue *queue, struct profile_builder *builder)
@@ -89,9 +105,10 @@ static void batch_deinit(struct stack_batch *batch)
 
 void stack_queue_deinit(struct stack_queue *queue)
 {
-	background_wait(&queue->background);
+	conveyor_drain(&queue->conveyor);
 	batch_deinit(&queue->filling);
-	batch_deinit(&queue->entering);
+	for (size_t slot = 0; slot < CONVEYOR_SLOTS; slot++)
+		batch_deinit(&queue->sent[slot]);
 	sample_tree_deinit(&queue->tree);
 	vec_each(path, &queue->paths)
 		vec_deinit(&path->frames);

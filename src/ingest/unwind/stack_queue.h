@@ -2,7 +2,7 @@
 // thread while the next is being resolved.
 #pragma once
 
-#include "base/background.h"
+#include "base/conveyor.h"
 #include "model/builder/profile_builder.h"
 
 // One frame of a stack. Levels count from 1, outermost first, and a thread's levels stay as they
@@ -30,14 +30,17 @@ struct thread_path {
 
 struct stack_queue {
 	struct stack_batch filling;
-	struct background background;
+	struct conveyor conveyor;
+	struct stack_batch sent[CONVEYOR_SLOTS];
 
 	// While the thread runs, the rest is its alone, on cache lines of its own.
 	char gap[128];
-	struct stack_batch entering;
 	struct sample_tree tree;
 	VEC(struct thread_path) paths;
 };
+
+// The queue must not move afterwards.
+void stack_queue_init(struct stack_queue *queue);
 
 static inline void stack_queue_step(struct stack_queue *queue, struct stack_step step)
 {
@@ -53,5 +56,4 @@ void stack_queue_abandon(struct stack_queue *queue);
 void stack_queue_flush(struct stack_queue *queue, struct profile_builder *builder);
 // Gives the builder its tree, and completes its counts.
 void stack_queue_finish(struct stack_queue *queue, struct profile_builder *builder);
-// Accepts a zeroed queue, which is empty.
 void stack_queue_deinit(struct stack_queue *queue);

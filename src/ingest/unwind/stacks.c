@@ -48,7 +48,9 @@ struct stacks {
 
 struct stacks *stacks_create(void)
 {
-	return xcalloc(1, sizeof(struct stacks));
+	struct stacks *stacks = xcalloc(1, sizeof(*stacks));
+	stack_queue_init(&stacks->queue);
+	return stacks;
 }
 
 void stacks_spill_to(struct stacks *stacks, int fd)

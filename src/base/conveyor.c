@@ -1,0 +1,44 @@
+#include "base/conveyor.h"
+
+static void work_until_drained(void *context)
+{
+	struct conveyor *conveyor = context;
+	pthread_mutex_lock(&conveyor->lock);
+	while (conveyor->done < conveyor->sent || !conveyor->is_draining) {
+		if (conveyor->done == conveyor->sent) {
+			pthread_cond_wait(&conveyor->change, &conveyor->lock);
+			continue;
+		}
+		pthread_mutex_unlock(&conveyor->lock);
+		conveyor->work(conveyor->context, conveyor->done % CONVEYOR_SLOTS);
+		pthread_mutex_lock(&conveyor->lock);
+		conveyor->done++;
+		pthread_cond_signal(&conveyor->change);
+	}
+	pthread_mutex_unlock(&conveyor->lock);
+}
+
+void conveyor_send(struct conveyor *conveyor)
+{
+	if (!conveyor->background.is_running &&
+	    !background_try(&conveyor->background, work_until_drained, conveyor)) {
+		conveyor->work(conveyor->context, conveyor_slot(conveyor));
+		return;
+	}
+	pthread_mutex_lock(&conveyor->lock);
+	conveyor->sent++;
+	pthread_cond_signal(&conveyor->change);
+	while (conveyor->sent - conveyor->done == CONVEYOR_SLOTS)
+		pthread_cond_wait(&conveyor->change, &conveyor->lock);
+	pthread_mutex_unlock(&conveyor->lock);
+}
+
+void conveyor_drain(struct conveyor *conveyor)
+{
+	pthread_mutex_lock(&conveyor->lock);
+	conveyor->is_draining = true;
+	pthread_cond_signal(&conveyor->change);
+	pthread_mutex_unlock(&conveyor->lock);
+	background_wait(&conveyor->background);
+	conveyor->is_draining = false;
+}
