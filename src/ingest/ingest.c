@@ -11,18 +11,16 @@
 #include "ingest/detail/source_maps.h"
 #include "ingest/focus.h"
 #include "ingest/live/code.h"
+#include "ingest/residence.h"
 #include "ingest/unwind/marks.h"
 #include "ingest/unwind/stacks.h"
-#include "symbols/native_file.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
 
 enum {
-	// What one read of a mapped file can make resident, and how much may be.
-	FAULT_BYTES = 64 << 10,
-	MAX_RESIDENT_BYTES = 8 << 20,
-	SAMPLES_PER_RELEASE = 1 << 14,
+	SAMPLES_PER_CHECK = 2048,
+	CODES_PER_CHECK = 64,
 };
 
 static void on_machine(struct event_sink *sink, enum arch arch)
@@ -120,25 +118,6 @@ static void on_memory(struct event_sink *sink, const struct memory_event *memory
 	page_history_add(&ingest_of(sink, sink)->history, memory);
 }
 
-static void release_kept_files(const struct ingest *ingest)
-{
-	vec_each(file, &ingest->kept_files)
-		input_file_release(file, 0, file->size);
-}
-
-static void release_libraries(const struct ingest *ingest)
-{
-	vec_each(file, &ingest->files)
-		if (file->native)
-			native_file_release(file->native);
-}
-
-void ingest_release_files(const struct ingest *ingest)
-{
-	release_kept_files(ingest);
-	release_libraries(ingest);
-}
-
 bool ingest_place(struct ingest *ingest)
 {
 	if (ingest->is_outdated)
@@ -157,15 +136,8 @@ static bool add_sample(struct ingest *ingest, const struct sample_event *sample)
 {
 	if (!ingest->is_placed)
 		ingest_place(ingest);
-	// Lookups would otherwise end with most of every mapped file resident. Only the readings of
-	// live code need the dumps. Without them, memory peaks later if all code is to be read.
-	bool has_readings = ingest->history.pages.count;
-	if (++ingest->samples_taken % SAMPLES_PER_RELEASE == 0 &&
-	    (has_readings || !ingest->options.reads_all_code)) {
-		release_libraries(ingest);
-		if (has_readings)
-			release_kept_files(ingest);
-	}
+	if (++ingest->samples_taken % SAMPLES_PER_CHECK == 0)
+		residence_limit(ingest);
 	if (sample->event < ingest->profile->events.count)
 		return stacks_add_sample(ingest, sample);
 	ingest->profile->lost = count_add(ingest->profile->lost, 1);
@@ -207,27 +179,11 @@ static void on_keep_file(struct event_sink *sink, struct input_file *file)
 	*file = (struct input_file){0};
 }
 
-// A pass over all code would otherwise end with every dump and library resident.
-static void limit_resident_bytes(struct ingest *ingest, const struct body *body)
-{
-	uintptr_t at = (uintptr_t)body_recorded_bytes(ingest, body);
-	if (!at)
-		return;
-	ingest->resident_bytes += MIN_OF(at - ingest->last_read, FAULT_BYTES);
-	ingest->last_read = at;
-	if (ingest->resident_bytes < MAX_RESIDENT_BYTES)
-		return;
-	ingest->resident_bytes = 0;
-	release_kept_files(ingest);
-	vec_each(file, &ingest->files)
-		if (file->native)
-			native_file_release_bytes(file->native);
-}
-
 void ingest_fill_code(struct ingest *ingest, const struct compilation *compilation,
                       struct code *code)
 {
-	limit_resident_bytes(ingest, body_at(ingest, compilation->origin));
+	if (++ingest->codes_filled % CODES_PER_CHECK == 0)
+		residence_limit(ingest);
 	if (body_at(ingest, compilation->origin)->kind == BODY_MARK)
 		marks_fill_code(ingest, compilation->origin, code);
 	else
@@ -346,7 +302,7 @@ struct profile *ingest_finish(struct ingest *ingest)
 {
 	if (!ingest->is_placed)
 		ingest_place(ingest);
-	ingest_release_files(ingest);
+	residence_release(ingest);
 	stacks_finish(ingest);
 	kernel_settle(&ingest->kernel);
 	keep_native_function(ingest);

@@ -36,8 +36,6 @@ bool ingest_try_sample(struct ingest *ingest, const struct sample_event *sample)
 // As the profile's source would.
 void ingest_fill_code(struct ingest *ingest, const struct compilation *compilation,
                       struct code *code);
-// Gives the pages of all mapped files back to the kernel.
-void ingest_release_files(const struct ingest *ingest);
 // The profile so far, with only the samples since the last snapshot in its log. It may outlive
 // ingest_destroy. `options` may be NULL.
 struct profile *ingest_snapshot(struct ingest *ingest, const struct open_options *options);

@@ -152,14 +152,13 @@ struct ingest {
 	VEC(struct routine_link) routine_links;
 	struct string_map routines_by_page;
 
-	size_t resident_bytes; // Of the kept files: an estimate.
-	uintptr_t last_read;
+	size_t least_resident_bytes; // Of mapped files, when they were last released.
 	struct target_cache *target_cache;
 	struct source_maps *source_maps; // NULL until a script is looked at.
 	struct stacks *stacks;
 	struct focus *focus; // NULL if every function is wanted.
 	struct marks *marks; // NULL until there is one.
-	int64_t samples_taken, ambiguous_samples;
+	int64_t samples_taken, codes_filled, ambiguous_samples;
 };
 
 #define ingest_of(pointer, member) \

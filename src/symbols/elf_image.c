@@ -149,15 +149,6 @@ void elf_image_release(const struct elf_image *image)
 		madvise((void *)image->data, image->size, MADV_DONTNEED);
 }
 
-void elf_image_release_segments(const struct elf_image *image)
-{
-	size_t end = 0;
-	vec_each(segment, &image->segments)
-		end = MAX_OF(end, segment->offset + segment->size);
-	if (image->is_mapped)
-		madvise((void *)image->data, end, MADV_DONTNEED);
-}
-
 void elf_image_deinit(struct elf_image *image)
 {
 	elf_end(image->elf);

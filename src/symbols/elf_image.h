@@ -37,8 +37,6 @@ MUST_CHECK struct error *elf_image_init_copy(struct elf_image *image, const void
                                              size_t size);
 // Gives a mapped file's pages back to the kernel. They stay readable.
 void elf_image_release(const struct elf_image *image);
-// The same for its segments alone, which leaves the symbol table.
-void elf_image_release_segments(const struct elf_image *image);
 void elf_image_deinit(struct elf_image *image);
 
 // These give NULL for what the file lacks.

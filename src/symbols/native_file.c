@@ -156,11 +156,6 @@ void native_file_release(const struct native_file *file)
 	elf_image_release(&file->image);
 }
 
-void native_file_release_bytes(const struct native_file *file)
-{
-	elf_image_release_segments(&file->image);
-}
-
 const struct elf_image *native_file_image(const struct native_file *file)
 {
 	return &file->image;

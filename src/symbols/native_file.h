@@ -71,9 +71,8 @@ void native_file_positions(struct native_file *file, uint64_t address, uint64_t 
                            struct code *code);
 // Starts a thread on what native_file_positions needs, which may take a tenth of a second.
 void native_file_expect_positions(struct native_file *file);
-// Give pages back to the kernel: all, or those of native_file_bytes. They stay readable.
+// Gives its pages back to the kernel. They stay readable.
 void native_file_release(const struct native_file *file);
-void native_file_release_bytes(const struct native_file *file);
 
 // The running kernel's symbols, from /proc/kallsyms. NULL where their addresses are hidden, or
 // once another thread sets `give_up`.

@@ -2,6 +2,7 @@
 
 #include "ingest/bodies.h"
 #include "ingest/detail/detail.h"
+#include "ingest/residence.h"
 #include "ingest/unwind/stacks.h"
 
 enum {
@@ -117,7 +118,7 @@ bool stashing_work(struct stashing *stashing, struct ingest *ingest, struct deta
 		done += look_at(stashing, ingest, stashing->next, stash);
 	if (stashing->next < ingest->bodies.count)
 		return true;
-	ingest_release_files(ingest);
+	residence_release(ingest);
 	return false;
 }
 
