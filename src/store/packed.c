@@ -63,28 +63,17 @@ struct previous_text {
 	uint64_t code;
 };
 
-// Most values fit in one byte, and a profile has millions.
-static inline void pack_number(struct buffer *out, uint64_t number)
-{
-	if (number >= 0x80 || out->capacity - out->size < 2) {
-		buffer_varint(out, number);
-		return;
-	}
-	out->data[out->size++] = (char)number;
-	out->data[out->size] = '\0';
-}
-
 static void pack_field(struct packer *packer, const struct field *field, const void *record,
                        struct previous_text *previous)
 {
 	const void *member = (const char *)record + field->offset;
 	if (field->kind == FIELD_U32) {
-		pack_number(packer->out, *(const uint32_t *)member + 1ULL);
+		buffer_varint(packer->out, *(const uint32_t *)member + 1ULL);
 		return;
 	}
 	if (field->kind == FIELD_TEXT && previous->is_set &&
 	    previous->text == *(const char *const *)member) {
-		pack_number(packer->out, previous->code);
+		buffer_varint(packer->out, previous->code);
 		return;
 	}
 	struct value value = field_get(field, record);
@@ -94,8 +83,8 @@ static void pack_field(struct packer *packer, const struct field *field, const v
 	} else if (field->kind == FIELD_REAL) {
 		buffer_append(packer->out, &value.real, sizeof(value.real));
 	} else {
-		pack_number(packer->out,
-		            value.type == VALUE_NULL ? 0 : (uint64_t)value.integer + 1);
+		buffer_varint(packer->out,
+		              value.type == VALUE_NULL ? 0 : (uint64_t)value.integer + 1);
 		*previous = (struct previous_text){.is_set = true, .code = NO_TEXT};
 	}
 }

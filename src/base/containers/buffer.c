@@ -61,7 +61,7 @@ void buffer_repeat(struct buffer *buffer, const char *text, size_t times)
 		buffer_puts(buffer, text);
 }
 
-void buffer_varint(struct buffer *buffer, uint64_t value)
+void buffer_any_varint(struct buffer *buffer, uint64_t value)
 {
 	reserve(buffer, 10);
 	char *next = buffer->data + buffer->size;
