@@ -12,7 +12,10 @@ enum {
 	GROWTH_BETWEEN_INSPECTIONS = 4,
 	// Code is hot if it has this many samples, and one in HOT_SHARE of those in compiled code.
 	HOT_SAMPLES = 3,
-	HOT_SHARE = 100,
+	// A real program's profile is flat: javac's tenth hottest compilation has under 1%.
+	HOT_SHARE = 400,
+	// With stacks, every sample has dozens of callers, and start-up's would use up the budget.
+	FREQUENT_APPEARANCES = 32,
 	// The budget counts bytes of code, so that the speed and load of the machine do not decide
 	// which code gets names.
 	BYTES_PER_INSPECTION = 512, // What one costs whatever its size.
@@ -27,7 +30,7 @@ enum {
 // What the budget still has room for. Each includes those before it.
 enum allowance {
 	ALLOWS_HOT_CODE,
-	ALLOWS_FIRST_LOOKS, // At code that was sampled more than once.
+	ALLOWS_FIRST_LOOKS, // At code that was sampled more than once, or is often a caller.
 	ALLOWS_ALL,
 };
 
@@ -117,7 +120,8 @@ static enum allowance allowance_needed(const struct schedule *schedule,
 {
 	if (heat->samples >= HOT_SAMPLES && heat->samples >= schedule->samples / HOT_SHARE)
 		return ALLOWS_HOT_CODE;
-	return heat->due_at == 1 && heat->appearances > 1 ? ALLOWS_FIRST_LOOKS : ALLOWS_ALL;
+	bool recurs = heat->samples > 1 || heat->appearances >= FREQUENT_APPEARANCES;
+	return heat->due_at == 1 && recurs ? ALLOWS_FIRST_LOOKS : ALLOWS_ALL;
 }
 
 // Takes it off the waiting list. NO_ID if there is none.

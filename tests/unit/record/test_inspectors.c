@@ -161,6 +161,14 @@ static void add_code(struct bench *bench, const char *symbol, const char *class,
 	sample(bench, id, samples);
 }
 
+static void add_caller(struct bench *bench, const char *symbol, const char *class, int stacks)
+{
+	const uint8_t *code = bench->code[bench->map.entries.count];
+	add_code(bench, symbol, class, 0);
+	while (stacks--)
+		schedule_note(&bench->schedule, &bench->map, (uintptr_t)code, true);
+}
+
 // The clock moves only while the worker hangs, so a slow machine changes nothing.
 static void settle(struct bench *bench)
 {
@@ -223,7 +231,11 @@ static void half_of_the_budget_is_saved_for_code_that_is_sampled_again(void **st
 	bench.schedule.spent_bytes = 500 << 10;
 	add_code(&bench, "once", "OnceClass", 1);
 	add_code(&bench, "twice", "TwiceClass", 2);
+	add_caller(&bench, "passing", "PassingClass", 10);
+	add_caller(&bench, "driver", "DriverClass", 100);
 	settle(&bench);
+	assert_non_null(spooled(&bench, "DriverClass"));
+	assert_null(spooled(&bench, "PassingClass"));
 	assert_non_null(spooled(&bench, "TwiceClass"));
 	assert_null(spooled(&bench, "OnceClass"));
 }
@@ -256,8 +268,10 @@ static void past_the_budget_only_hot_code_is_inspected(void **state)
 	bench.schedule.spent_bytes = UINT64_MAX / 2;
 	add_code(&bench, "stub", "StubClass", 200000); // Only compiled code's samples count.
 	add_code(&bench, "cold", "ColdClass", 5);
-	add_code(&bench, "hot", "HotClass", 1000);
+	add_code(&bench, "warm", "WarmClass", 50); // As a flat profile's hottest code is.
+	add_code(&bench, "hot", "HotClass", 10000);
 	settle(&bench);
+	assert_non_null(spooled(&bench, "WarmClass"));
 	assert_non_null(spooled(&bench, "HotClass"));
 	assert_null(spooled(&bench, "ColdClass"));
 }
