@@ -241,13 +241,12 @@ static void write_tuple(struct buffer *out, const uint64_t *numbers, size_t coun
 	buffer_append(out, start, (size_t)(text + sizeof(text) - start));
 }
 
-static struct span finish_tuples(struct code_encoder *encoder)
+static struct span finish_tuples(struct buffer *text, struct arena *texts)
 {
-	struct buffer *text = &encoder->scratch;
 	if (!text->size)
 		return (struct span){0};
 	buffer_putc(text, ']');
-	struct span kept = {arena_strndup(&encoder->texts, text->data, text->size), text->size};
+	struct span kept = {arena_strndup(texts, text->data, text->size), text->size};
 	buffer_truncate(text, 0);
 	return kept;
 }
@@ -263,7 +262,8 @@ struct code_row code_row_describe(const struct code *code, uint32_t code_size)
 	};
 }
 
-void code_row_complete(struct code_encoder *encoder, const struct code *code, struct code_row *row)
+void code_row_set_hits(struct code_encoder *encoder, const struct code *code, struct code_row *row,
+                       struct arena *texts)
 {
 	for (size_t i = 0; i < code->hit_count; i++) {
 		const struct hit *hit = &code->hits[i];
@@ -272,7 +272,7 @@ void code_row_complete(struct code_encoder *encoder, const struct code *code, st
 		                         (uint64_t)MAX_OF(hit->weight, 0)},
 		            3);
 	}
-	row->hits = finish_tuples(encoder);
+	row->hits = finish_tuples(&encoder->scratch, texts);
 	for (size_t i = 0; i < code->callee_count; i++) {
 		const struct callee_hit *hit = &code->callees[i];
 		write_tuple(&encoder->scratch,
@@ -280,14 +280,12 @@ void code_row_complete(struct code_encoder *encoder, const struct code *code, st
 		                         (uint64_t)MAX_OF(hit->weight, 0)},
 		            4);
 	}
-	row->callees = finish_tuples(encoder);
-	row->why_no_bytes = arena_strdup(&encoder->texts, row->why_no_bytes);
+	row->callees = finish_tuples(&encoder->scratch, texts);
 }
 
 void code_encoder_deinit(struct code_encoder *encoder)
 {
 	buffer_deinit(&encoder->scratch);
-	arena_deinit(&encoder->texts);
 	vec_deinit(&encoder->frames);
 }
 

@@ -8,14 +8,14 @@
 // Keeps its memory from call to call. A zeroed one is ready.
 struct code_encoder {
 	struct buffer scratch;
-	struct arena texts;
 	VEC(struct source_frame) frames;
 };
 
 // All of the row but its hits, callees and detail_block. It borrows from the code.
 struct code_row code_row_describe(const struct code *code, uint32_t code_size);
-// Sets the row's hits and callees, and makes it last as long as the encoder.
-void code_row_complete(struct code_encoder *encoder, const struct code *code, struct code_row *row);
+// Sets the row's hits and callees to texts in the arena.
+void code_row_set_hits(struct code_encoder *encoder, const struct code *code, struct code_row *row,
+                       struct arena *texts);
 // Appends its entry to a block's content.
 void code_detail_encode(struct code_encoder *encoder, const struct code *code, uint32_t compilation,
                         uint32_t code_size, struct buffer *out);

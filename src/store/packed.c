@@ -71,6 +71,11 @@ static void pack_field(struct packer *packer, const struct field *field, const v
 		buffer_varint(packer->out, *(const uint32_t *)member + 1ULL);
 		return;
 	}
+	// UNKNOWN_COUNT wraps to 0, the code for NULL.
+	if (field->kind == FIELD_SIGNED || field->kind == FIELD_COUNT) {
+		buffer_varint(packer->out, *(const uint64_t *)member + 1);
+		return;
+	}
 	if (field->kind == FIELD_TEXT && previous->is_set &&
 	    previous->text == *(const char *const *)member) {
 		buffer_varint(packer->out, previous->code);

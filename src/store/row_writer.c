@@ -5,6 +5,7 @@
 
 enum {
 	PAGE_BYTES = 8192,
+	CACHED_PAGES = 64, // Rows are only appended, so few pages are needed again.
 	// Starting and ending a statement costs SQLite about as much as inserting a row.
 	ROWS_PER_RUN = 32,
 	OPEN_FLAGS = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX,
@@ -73,9 +74,10 @@ struct error *row_writer_init(struct row_writer *writer, const char *path)
 	// The rename makes the file atomic and output_file_commit makes it durable.
 	AUTO_BUFFER struct buffer sql = {0};
 	buffer_printf(&sql,
-	              "PRAGMA page_size = %d; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;"
-	              "BEGIN; PRAGMA application_id = %d; PRAGMA user_version = %d;",
-	              PAGE_BYTES, APPLICATION_ID, FORMAT_VERSION);
+	              "PRAGMA page_size = %d; PRAGMA cache_size = %d; PRAGMA journal_mode = OFF;"
+	              "PRAGMA synchronous = OFF; BEGIN; PRAGMA application_id = %d;"
+	              "PRAGMA user_version = %d;",
+	              PAGE_BYTES, CACHED_PAGES, APPLICATION_ID, FORMAT_VERSION);
 	for (enum table table = 0; table < TABLE_COUNT; table++) {
 		table_definition(table_layout(table), &sql);
 		buffer_puts(&sql, ");");

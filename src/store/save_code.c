@@ -9,10 +9,11 @@
 enum {
 	BATCH_CODE_BYTES = 1 << 16,
 	BATCH_COMPILATIONS = 128,
-	BATCH_STASHED = 512,
+	BATCH_ROWS = 1024,
 	BATCHES_PER_SYNC = 32,
 	PREFETCH_DISTANCE = 4,
 	MIXED_SLICES = 256,
+	ROWS_PER_FETCH = 4, // About so many rows are completed in the time of one fetch.
 };
 
 struct fetched {
@@ -23,8 +24,9 @@ struct fetched {
 
 struct batch {
 	VEC(struct fetched) codes;
-	// Once it is written, so many compilations are done with, and so many rows are complete.
-	uint32_t done, complete_rows;
+	struct arena hits; // Of the rows that it completes.
+	uint32_t complete_rows;
+	double share_done; // Of the whole save, once this batch is written.
 	bool has_failed;
 };
 
@@ -39,9 +41,9 @@ struct code_writer {
 	struct blob_codec codec, frame_codec;
 	struct buffer *block; // NULL between blocks.
 	uint32_t entries, batch_count;
-	uint32_t written; // How many compilations are done with.
-	// By compilation, since SQLite is quickest given them in order. The first thread completes
-	// those that were stashed.
+	double share_done;
+	// By compilation, since SQLite is quickest given them in order. The first thread fills in
+	// all but their detail_block.
 	struct code_row *code_rows;
 	struct error *failure;
 };
@@ -59,12 +61,8 @@ static struct error *write_code(struct code_writer *writer, const struct fetched
 {
 	if (!writer->block)
 		writer->block = blob_begin(&writer->codec);
-	if (!fetched->was_held)
-		profile_fill_hits(writer->profile, fetched->compilation, fetched->code);
-	struct code_row *row = &writer->code_rows[fetched->compilation];
-	*row = code_row_describe(fetched->code, fetched->size);
-	code_row_complete(&writer->encoder, fetched->code, row);
-	row->detail_block = writer->rows->row_counts[TABLE_DETAIL_BLOCKS];
+	writer->code_rows[fetched->compilation].detail_block =
+		writer->rows->row_counts[TABLE_DETAIL_BLOCKS];
 	code_detail_encode(&writer->encoder, fetched->code, fetched->compilation, fetched->size,
 	                   writer->block);
 	return ++writer->entries % DETAILS_PER_BLOCK ? NULL : close_block(writer);
@@ -75,7 +73,7 @@ static struct error *keep_pace(struct code_writer *writer, enum table table, con
                                uint32_t count)
 {
 	size_t done = writer->rows->row_counts[table];
-	size_t due = (uint64_t)count * writer->written / writer->profile->compilation_count;
+	size_t due = (size_t)(count * writer->share_done);
 	return row_writer_add(writer->rows, table,
 	                      (const char *)records + done * table_layout(table)->record_size,
 	                      due - done);
@@ -84,7 +82,7 @@ static struct error *keep_pace(struct code_writer *writer, enum table table, con
 static struct error *keep_frames_apace(struct code_writer *writer)
 {
 	const struct frame_table *frames = &writer->profile->frames;
-	size_t due = (uint64_t)frames->count * writer->written / writer->profile->compilation_count;
+	size_t due = (size_t)((double)frames->count * writer->share_done);
 	for (size_t first = (size_t)writer->rows->row_counts[TABLE_FRAME_BLOCKS] * FRAMES_PER_BLOCK;
 	     first < due; first += FRAMES_PER_BLOCK) {
 		pack_records(blob_begin(&writer->frame_codec), frame_layout(),
@@ -104,7 +102,7 @@ static struct error *write_batch(struct code_writer *writer, const struct batch 
 	writer->unwritten_stash = NULL;
 	vec_each(fetched, &batch->codes)
 		TRY(write_code(writer, fetched));
-	writer->written = batch->done;
+	writer->share_done = batch->share_done;
 	uint32_t first_row = writer->rows->row_counts[TABLE_CODE];
 	TRY(row_writer_add(writer->rows, TABLE_CODE, writer->code_rows + first_row,
 	                   batch->complete_rows - first_row));
@@ -145,15 +143,16 @@ static void mix_native_code(const struct profile *profile, struct keyed *order, 
 	sort_keyed(order, count);
 }
 
-// The first thread's part: it fetches the code that was not stashed, and then counts the hits of
-// the code that was.
+// The first thread's part: it fetches the code that was not stashed, and then completes the rows in
+// their order. Hits that follow from the frames are counted only then, so they need not be kept.
 struct code_reader {
 	struct profile *profile;
 	struct detail_stash *stash; // Or NULL.
 	VEC(struct keyed) to_fetch;
-	VEC(uint32_t) stashed;
-	size_t fetched_count, counted;
+	size_t fetched_count;
+	uint32_t complete_rows;
 	struct code_encoder encoder;
+	struct arena fetched_hits; // Those that came with the code.
 	struct batch batches[CONVEYOR_SLOTS];
 };
 
@@ -165,10 +164,8 @@ static void plan(struct code_reader *reader, struct code_row *rows)
 		profile_function(profile, id);
 	for (uint32_t id = 0; id < profile->compilation_count; id++) {
 		uint32_t origin = profile_compilation(profile, id)->origin;
-		if (reader->stash && !profile_holds_code(profile, id) &&
-		    detail_stash_claim(reader->stash, origin, id, &rows[id]))
-			vec_push(&reader->stashed, id);
-		else
+		if (!reader->stash || profile_holds_code(profile, id) ||
+		    !detail_stash_claim(reader->stash, origin, id, &rows[id]))
 			vec_push(&reader->to_fetch, (struct keyed){origin, id});
 	}
 	sort_keyed(reader->to_fetch.items, reader->to_fetch.count);
@@ -200,18 +197,39 @@ static void forget_batch(struct profile *profile, struct batch *batch)
 		if (!fetched->was_held)
 			profile_forget_code(profile, fetched->compilation);
 	batch->codes.count = 0;
+	arena_deinit(&batch->hits);
 }
 
-static void count_stashed(struct code_reader *reader, struct code_row *rows)
+static void begin_row(struct code_reader *reader, const struct fetched *fetched,
+                      struct code_row *row)
 {
-	size_t end = MIN_OF(reader->counted + BATCH_STASHED, reader->stashed.count);
-	for (; reader->counted < end; reader->counted++) {
-		uint32_t id = reader->stashed.items[reader->counted];
+	if (reader->stash)
+		source_checksums_add(detail_stash_checksummer(reader->stash), fetched->code);
+	*row = code_row_describe(fetched->code, fetched->size);
+	row->why_no_bytes = profile_intern(reader->profile, row->why_no_bytes);
+	code_row_set_hits(&reader->encoder, fetched->code, row, &reader->fetched_hits);
+}
+
+static void complete_rows(struct code_reader *reader, struct code_row *rows, struct batch *batch)
+{
+	size_t end = MIN_OF((size_t)reader->complete_rows + BATCH_ROWS,
+	                    reader->profile->compilation_count);
+	for (uint32_t id = reader->complete_rows; id < end; id++) {
+		if (rows[id].hits.size || rows[id].callees.size)
+			continue;
 		struct code hits = {0};
 		profile_fill_hits(reader->profile, id, &hits);
-		code_row_complete(&reader->encoder, &hits, &rows[id]);
+		code_row_set_hits(&reader->encoder, &hits, &rows[id], &batch->hits);
 		arena_deinit(&hits.arena);
 	}
+	reader->complete_rows = (uint32_t)end;
+}
+
+static double share_done(const struct code_reader *reader)
+{
+	return (double)(reader->fetched_count * ROWS_PER_FETCH + reader->complete_rows) /
+	       (double)(reader->to_fetch.count * ROWS_PER_FETCH +
+	                reader->profile->compilation_count);
 }
 
 static void fill_batch(struct code_reader *reader, struct code_row *rows, struct batch *batch)
@@ -221,17 +239,12 @@ static void fill_batch(struct code_reader *reader, struct code_row *rows, struct
 		fetch_batch(reader->profile, reader->to_fetch.items + reader->fetched_count,
 		            reader->to_fetch.count - reader->fetched_count, batch);
 	else
-		count_stashed(reader, rows);
+		complete_rows(reader, rows, batch);
+	vec_each(fetched, &batch->codes)
+		begin_row(reader, fetched, &rows[fetched->compilation]);
 	reader->fetched_count += batch->codes.count;
-	for (size_t i = 0; reader->stash && i < batch->codes.count; i++)
-		source_checksums_add(detail_stash_checksummer(reader->stash),
-		                     batch->codes.items[i].code);
-
-	batch->done = (uint32_t)(reader->fetched_count + reader->counted);
-	if (reader->fetched_count == reader->to_fetch.count)
-		batch->complete_rows = reader->counted < reader->stashed.count
-		                               ? reader->stashed.items[reader->counted]
-		                               : reader->profile->compilation_count;
+	batch->complete_rows = reader->complete_rows;
+	batch->share_done = share_done(reader);
 }
 
 static struct error *write_all_code(struct code_reader *reader, struct code_writer *writer)
@@ -240,14 +253,13 @@ static struct error *write_all_code(struct code_reader *reader, struct code_writ
 	struct conveyor conveyor = {write_in_background, writer};
 	struct progress progress = {0};
 	struct error *err = profile_check(profile);
-	for (size_t done = 0; !err && done < profile->compilation_count;) {
+	while (!err && reader->complete_rows < profile->compilation_count) {
 		struct batch *batch = &reader->batches[conveyor_slot(&conveyor)];
 		if (batch->has_failed)
 			break;
-		progress_update(&progress, "saving %s: %zu%%", writer->rows->file.name,
-		                100 * done / profile->compilation_count);
+		progress_update(&progress, "saving %s: %d%%", writer->rows->file.name,
+		                (int)(100 * share_done(reader)));
 		fill_batch(reader, writer->code_rows, batch);
-		done = batch->done;
 		err = profile_check(profile);
 		if (!err)
 			conveyor_send(&conveyor);
@@ -262,7 +274,7 @@ static struct error *write_all_code(struct code_reader *reader, struct code_writ
 static void code_reader_deinit(struct code_reader *reader)
 {
 	vec_deinit(&reader->to_fetch);
-	vec_deinit(&reader->stashed);
+	arena_deinit(&reader->fetched_hits);
 	for (size_t slot = 0; slot < CONVEYOR_SLOTS; slot++) {
 		forget_batch(reader->profile, &reader->batches[slot]);
 		vec_deinit(&reader->batches[slot].codes);

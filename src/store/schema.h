@@ -46,11 +46,10 @@ struct summary_row {
 };
 
 struct code_row {
-	uint32_t byte_source, patched_bytes;
+	uint32_t byte_source, patched_bytes, detail_block;
 	bool changed_while_sampled, is_fragment;
 	const char *why_no_bytes;
 	struct span hits, callees;
-	uint32_t detail_block;
 };
 
 struct detail_block {
