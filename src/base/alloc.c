@@ -49,6 +49,11 @@ void *xreallocarray(void *memory, size_t count, size_t size)
 	                       count * size);
 }
 
+void *xcalloc_resident(size_t count, size_t size)
+{
+	return memset(xreallocarray(NULL, count, size), 0, count * size);
+}
+
 char *xstrdup(const char *text)
 {
 	return checked(strdup(text));

@@ -13,6 +13,9 @@ _Noreturn void exit_out_of_memory(void);
 
 ALLOCATES void *xmalloc(size_t size);
 ALLOCATES void *xcalloc(size_t count, size_t size);
+// As xcalloc, for a table that is read before it is written. Each page of calloc's would fault
+// twice, and the second fault interrupts every other thread.
+ALLOCATES void *xcalloc_resident(size_t count, size_t size);
 ALLOCATES void *xreallocarray(void *memory, size_t count, size_t size);
 ALLOCATES char *xstrdup(const char *text);
 ALLOCATES char *xstrndup(const char *text, size_t length);

@@ -183,7 +183,7 @@ void bodies_settle_names(struct ingest *ingest)
 		struct compilation *compilation =
 			&ingest->builder.compilations.items[body->compilation];
 		compilation->function = function_of(ingest, id);
-		compilation->symbol = profile_intern(ingest->profile, body->symbol);
+		compilation->symbol = body->symbol;
 	}
 }
 

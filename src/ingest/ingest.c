@@ -232,6 +232,7 @@ struct ingest *ingest_create(const char *name, const struct open_options *option
 		ingest->options.reads_all_code = options->reads_all_code;
 	}
 	profile_builder_init(&ingest->builder, name);
+	ingest->builder.borrows_symbols = true;
 	ingest->profile = ingest->builder.profile;
 	return ingest;
 }

@@ -31,7 +31,7 @@ struct body {
 	uint64_t address, size; // A native one's address is its file's own.
 	uint64_t load_ns, end_ns; // 0 if unknown.
 	int64_t code_index;
-	const char *symbol;
+	const char *symbol; // Lasts as long as the ingest.
 	const uint8_t *bytes; // The dump's, or NULL.
 	const struct symbol_name *name; // NULL until body_name.
 	struct live_state *live; // NULL until it is compared with bytes read from the process.

@@ -46,7 +46,7 @@ uint32_t *id_map_slot(struct id_map *map, uint64_t key)
 	if (is_crowded(map->count, map->capacity)) {
 		struct id_map old = *map;
 		map->capacity = old.capacity ? old.capacity * 2 : 16;
-		map->slots = xcalloc(map->capacity, sizeof(*map->slots));
+		map->slots = xcalloc_resident(map->capacity, sizeof(*map->slots));
 		for (size_t i = 0; i < old.capacity; i++)
 			if (old.slots[i].used)
 				*id_probe(map, old.slots[i].key) = old.slots[i];
@@ -93,7 +93,7 @@ static struct string_slot *string_insert(struct string_map *map, const void *key
 		struct string_slot *old = map->slots;
 		size_t old_capacity = map->capacity;
 		map->capacity = old_capacity ? old_capacity * 2 : 16;
-		map->slots = xcalloc(map->capacity, sizeof(*map->slots));
+		map->slots = xcalloc_resident(map->capacity, sizeof(*map->slots));
 		for (size_t i = 0; i < old_capacity; i++)
 			if (old[i].key)
 				*string_probe(map, old[i].key, old[i].size, old[i].hash) = old[i];

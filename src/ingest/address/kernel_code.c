@@ -63,15 +63,14 @@ uint32_t kernel_body(struct ingest *ingest, uint64_t address, uint32_t *offset)
 	*offset = (uint32_t)(address - symbol.address);
 	uint32_t *slot = id_map_slot(&kernel->body_by_address, symbol.address);
 	if (*slot == NO_ID) {
-		symbol.raw_name = arena_strdup(&ingest->arena, symbol.raw_name);
+		struct body body = native_symbol_body(ingest, BODY_KERNEL, &symbol);
 		struct function_name name = {
-			.name = symbol.raw_name,
+			.name = body.symbol,
 			.module = "[kernel]",
 			.position = arena_strdup(&ingest->arena,
 		                                 kernel_symbols_mark(kernel->symbols, &symbol)),
 			.runtime = &kernel_runtime};
-		*slot = body_add_named(ingest, native_symbol_body(ingest, BODY_KERNEL, &symbol),
-		                       (struct symbol_name){name, "native"});
+		*slot = body_add_named(ingest, body, (struct symbol_name){name, "native"});
 	}
 	return *slot;
 }

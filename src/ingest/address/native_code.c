@@ -180,13 +180,14 @@ struct native_file *native_address(struct ingest *ingest, const struct mapping *
 	               : NULL;
 }
 
-struct body native_symbol_body(const struct ingest *ingest, enum body_kind kind,
+struct body native_symbol_body(struct ingest *ingest, enum body_kind kind,
                                const struct native_symbol *symbol)
 {
 	struct body body = body_blank(ingest, kind);
 	body.address = symbol->address;
 	body.size = MIN_OF(symbol->size, UINT32_MAX);
-	body.symbol = symbol->raw_name;
+	// With a copy, the table of symbols can be released.
+	body.symbol = arena_strdup(&ingest->arena, symbol->raw_name);
 	return body;
 }
 

@@ -19,7 +19,7 @@ uint32_t native_body(struct ingest *ingest, const struct mapping *mapping, uint6
                      uint32_t *offset);
 uint32_t native_unknown_body(struct ingest *ingest, uint32_t id);
 struct native_symbol;
-struct body native_symbol_body(const struct ingest *ingest, enum body_kind kind,
+struct body native_symbol_body(struct ingest *ingest, enum body_kind kind,
                                const struct native_symbol *symbol);
 
 // Warns of the sampled files that could not be used.

@@ -78,7 +78,8 @@ uint32_t profile_builder_compilation(struct profile_builder *builder,
 	struct profile *profile = builder->profile;
 	struct compilation copy = *compilation;
 	copy.weight = copy.samples;
-	copy.symbol = arena_strdup(&profile->strings.keys, copy.symbol);
+	if (!builder->borrows_symbols)
+		copy.symbol = arena_strdup(&profile->strings.keys, copy.symbol);
 	copy.tier = profile_intern(profile, copy.tier);
 	copy.end_reason = profile_intern(profile, copy.end_reason);
 	copy.end_place = profile_intern(profile, copy.end_place);

@@ -15,6 +15,7 @@ struct profile_builder {
 	struct string_map function_by_identity;
 	struct id_map thread_by_id;
 	struct buffer scratch;
+	bool borrows_symbols; // Set it if the compilations' symbols last as long as the profile.
 };
 
 void profile_builder_init(struct profile_builder *builder, const char *name);

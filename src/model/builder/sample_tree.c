@@ -4,7 +4,7 @@ static void grow_slots(struct sample_tree *tree)
 {
 	AUTO_FREE struct frame_slot *old = tree->slots;
 	size_t old_count = tree->slot_count, count = MAX_OF(old_count * 2, 1024);
-	struct frame_slot *slots = xcalloc(count, sizeof(*slots));
+	struct frame_slot *slots = xcalloc_resident(count, sizeof(*slots));
 	for (size_t i = 0; i < old_count; i++) {
 		if (!old[i].number)
 			continue;
