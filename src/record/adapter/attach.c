@@ -12,7 +12,10 @@
 #include <stdatomic.h>
 #include <unistd.h>
 
-#define REFRESH_NS (500 * NS_PER_MS)
+// A young process compiles most of its code, and may soon end. So the wait between two requests
+// for its names starts short, and grows by half each time.
+#define FIRST_REFRESH_NS (50 * NS_PER_MS)
+#define LONGEST_REFRESH_NS (500 * NS_PER_MS)
 
 enum stage {
 	STAGE_FOUND,
@@ -27,7 +30,7 @@ struct job {
 	pthread_t thread;
 	struct error *outcome;
 	atomic_bool has_outcome;
-	uint64_t next_refresh_ns;
+	uint64_t next_refresh_ns, refresh_wait_ns;
 };
 
 struct jobs {
@@ -178,7 +181,9 @@ static void refresh(struct runtime_context *runtime, struct job *job)
 		return;
 	job->method->refresh(&job->attachment);
 	take_files(runtime, &job->attachment);
-	job->next_refresh_ns = monotonic_ns() + REFRESH_NS;
+	job->refresh_wait_ns =
+		MIN_OF(job->refresh_wait_ns * 3 / 2 ?: FIRST_REFRESH_NS, LONGEST_REFRESH_NS);
+	job->next_refresh_ns = monotonic_ns() + job->refresh_wait_ns;
 }
 
 static void poll(struct runtime_context *runtime, const struct process *process)

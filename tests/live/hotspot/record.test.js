@@ -134,8 +134,11 @@ for (const [major, launcher, present] of jdks) {
     const session = new Session();
     const job = session.start(['--', 'env', '-u', 'LD_PRELOAD', launcher, ...calls('wait')]);
     await job.says(/warm/);
-    const isNamed = (file) => /\.(dump|map)/.test(file) && fs.readFileSync(path.join(session.tmp, file)).includes('Calls.keptStatic');
-    await until(() => fs.readdirSync(session.tmp, { recursive: true }).some(isNamed), 'the names');
+    // A dump is kept up to date, but a map has only the code that existed when it was asked for.
+    const files = () => fs.readdirSync(session.tmp, { recursive: true });
+    const outdated = files().filter((file) => file.endsWith('.map'));
+    const isNamed = (file) => /\.(dump|map)$/.test(file) && fs.readFileSync(path.join(session.tmp, file)).includes('Calls.keptStatic');
+    await until(() => files().some((file) => !outdated.includes(file) && isNamed(file)), 'the names');
     job.child.stdin.end();
     assert.equal(await job.ended, 0);
     assert.match(job.stderr, /^(jitscope: .*\n)+$/);
