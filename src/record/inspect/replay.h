@@ -12,7 +12,7 @@
 //	name ADDRESS NAME        as target_symbol_at gave it
 //	code ADDRESS SIZE SYMBOL
 //	memory ADDRESS BYTES     the first line that has a byte wins
-//	later ADDRESS BYTES      what target_unchanged_since finds there instead
+//	later ADDRESS BYTES      what a read that looks for a change finds there instead
 //
 // JITSCOPE_SAVE_SYMBOL alone saves nothing, and spends the inspector's time on those compilations.
 #pragma once

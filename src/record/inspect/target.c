@@ -65,6 +65,16 @@ uint64_t target_number(struct target *target, uint64_t address, size_t size)
 	return size <= sizeof(number) && target_read(target, address, &number, size) ? number : 0;
 }
 
+uint64_t target_number_now(struct target *target, uint64_t address, size_t size)
+{
+	uint64_t number = 0;
+	target_forget_reads(target);
+	if (size > sizeof(number) || !target->source->read(target, address, &number, size, true))
+		return 0;
+	note_read(target, address, &number, size);
+	return number;
+}
+
 bool target_text(struct target *target, uint64_t address, char *out, size_t capacity)
 {
 	// The bytes after the NUL may be unreadable, and are kept out of saved files.

@@ -17,13 +17,15 @@ __attribute__((format(printf, 2, 3))) void target_warn(struct target *target, co
                                                        ...);
 
 // A read may give bytes from an earlier moment of this inspection, which saves most system calls.
-// So only target_unchanged_since tells whether a word has changed. After this call, reads give
-// nothing older than it. Call it before following a list that grows.
+// So only target_number_now and target_unchanged_since tell whether a word has changed. After this
+// call, reads give nothing older than it. Call it before following a list that grows.
 void target_forget_reads(struct target *target);
 // False unless all of it could be read.
 bool target_read(struct target *target, uint64_t address, void *out, size_t size);
 // An unsigned number of 1, 2, 4 or 8 bytes; 0 if it cannot be read.
 uint64_t target_number(struct target *target, uint64_t address, size_t size);
+// The same, after target_forget_reads.
+uint64_t target_number_now(struct target *target, uint64_t address, size_t size);
 // Reads a NUL-terminated text. False if it cannot be read or does not fit.
 bool target_text(struct target *target, uint64_t address, char *out, size_t capacity);
 

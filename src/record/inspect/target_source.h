@@ -14,7 +14,7 @@ struct module {
 };
 
 struct target_source {
-	// `is_recheck` is set for target_unchanged_since.
+	// `is_recheck` is set for target_number_now and target_unchanged_since.
 	bool (*read)(struct target *, uint64_t address, void *out, size_t size, bool is_recheck);
 	void (*find_modules)(struct target *); // Adds those that are new. May be NULL.
 	uint64_t (*symbol)(struct target *, struct module *module, const char *name);

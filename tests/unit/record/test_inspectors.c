@@ -258,6 +258,9 @@ static void a_recheck_sees_a_change_behind_kept_reads(void **state)
 		assert_true(target_read(target, (uintptr_t)words, later, sizeof(later)));
 		assert_false(target_unchanged_since(target, mark));
 	}
+	uint64_t before = target_number(target, (uintptr_t)words, 8);
+	words[0]++;
+	assert_int_equal(target_number_now(target, (uintptr_t)words, 8), before + 1);
 	target_destroy(target);
 }
 

@@ -9,6 +9,7 @@
 #include "isa/isa.h"
 #include "record/inspect/replay.h"
 #include "runtime/hotspot/hotspot.h"
+#include "runtime/hotspot/vm/code_cache.h"
 #include "runtime/hotspot/vm/names.h"
 #include "runtime/hotspot/vm/nmethod.h"
 #include "support/testing.h"
@@ -63,8 +64,10 @@ static char *facts_after(const char *fixture, const char *edits)
 	return facts_in(memory);
 }
 
-// A line that changes the first byte of a static field, or of a field of what that points to.
-static char *edit_of(const char *fixture, const char *root, const char *field, uint8_t byte)
+// A line that changes the first byte of a static field, or of a field of what that points to. The
+// keyword is "memory", or "later" for a change during the inspection.
+static char *edit_of(const char *fixture, const char *keyword, const char *root, const char *field,
+                     uint8_t byte)
 {
 	AUTO_FREE char *memory = saved_memory(fixture, "");
 	struct target *target = NULL;
@@ -75,7 +78,7 @@ static char *edit_of(const char *fixture, const char *root, const char *field, u
 	                         : vm_static_address(&vm, root);
 	vm_deinit(&vm);
 	target_destroy(target);
-	return xasprintf("memory %" PRIx64 " %02x\n", address, byte);
+	return xasprintf("%s %" PRIx64 " %02x\n", keyword, address, byte);
 }
 
 static void saved_code_gets_the_names_in_its_source(void **state)
@@ -168,20 +171,43 @@ static void relocations_are_read_in_each_coding(void **state)
 
 static void an_unknown_version_gives_only_the_level(void **state)
 {
-	AUTO_FREE char *edit = edit_of("jdk25", "Abstract_VM_Version::_vm_major_version", NULL, 26);
+	AUTO_FREE char *edit =
+		edit_of("jdk25", "memory", "Abstract_VM_Version::_vm_major_version", NULL, 26);
 	AUTO_FREE char *facts = facts_after("jdk25", edit);
 	assert_string_equal(facts, "level 4\n");
 }
 
 static void objects_get_no_names_during_a_collection(void **state)
 {
-	AUTO_FREE char *edit =
-		edit_of("jdk17", "Universe::_collectedHeap", "CollectedHeap::_is_gc_active", 1);
+	static const char *const keywords[] = {"memory", "later"};
+	for (size_t i = 0; i < COUNT_OF(keywords); i++) {
+		AUTO_FREE char *edit = edit_of("jdk17", keywords[i], "Universe::_collectedHeap",
+		                               "CollectedHeap::_is_gc_active", 1);
+		AUTO_FREE char *facts = facts_after("jdk17", edit);
+		assert_contains(facts, "class Words$Circle\n");
+		assert_null(strstr(facts, "string "));
+		assert_null(strstr(facts, "static "));
+		assert_null(strstr(facts, "object "));
+	}
+}
+
+static void code_that_is_replaced_meanwhile_gets_no_names(void **state)
+{
+	AUTO_FREE char *memory = saved_memory("jdk17", "");
+	struct target *target = NULL;
+	assert_ok(replay_open(memory, &target));
+	struct vm vm;
+	assert_true(vm_init(&vm, target));
+	const char *line = strstr(memory, "Words.hot(");
+	while (line[-1] != '\n')
+		line--;
+	uint64_t blob = vm_find_blob(&vm, strtoull(line + strlen("code "), NULL, 16));
+	AUTO_FREE char *edit = xasprintf("later %" PRIx64 " ffffff00\n",
+	                                 blob + (uint64_t)vm_offset(&vm, "nmethod::_compile_id"));
+	vm_deinit(&vm);
+	target_destroy(target);
 	AUTO_FREE char *facts = facts_after("jdk17", edit);
-	assert_contains(facts, "class Words$Circle\n");
-	assert_null(strstr(facts, "string "));
-	assert_null(strstr(facts, "static "));
-	assert_null(strstr(facts, "object "));
+	assert_string_equal(facts, "level 0\n");
 }
 
 // The JVM may free or rewrite anything while it is being read.
@@ -229,6 +255,7 @@ int main(void)
 		cmocka_unit_test(relocations_are_read_in_each_coding),
 		cmocka_unit_test(an_unknown_version_gives_only_the_level),
 		cmocka_unit_test(objects_get_no_names_during_a_collection),
+		cmocka_unit_test(code_that_is_replaced_meanwhile_gets_no_names),
 		cmocka_unit_test(damaged_memory_costs_only_names),
 		cmocka_unit_test(names_are_spelled_as_in_java),
 	};

@@ -99,10 +99,11 @@ static bool identify_all(const struct inspection *inspection, embedded_objects *
 		objects->items[i].name =
 			*first < i ? objects->items[*first].name : identify(&search, addresses[i]);
 	}
+	if (heap_epoch(heap) != epoch)
+		return false;
 	// Shenandoah moves objects without a pause, and then updates the code.
 	const uint64_t *later = read_addresses(inspection, objects);
-	return !memcmp(addresses, later, objects->count * sizeof(*later)) &&
-	       heap_epoch(heap) == epoch;
+	return !memcmp(addresses, later, objects->count * sizeof(*later));
 }
 
 static void name_literal(const struct inspection *inspection, struct embedded_number number,

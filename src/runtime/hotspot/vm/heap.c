@@ -107,9 +107,9 @@ uint64_t heap_epoch(const struct heap *heap)
 	if (!all || active_at < 0 || count_at < 0)
 		return HEAP_MOVING;
 	// A pause sets the flag, counts itself, and only then moves objects.
-	uint64_t count = target_number(vm->target, all + (uint64_t)count_at, 4);
-	if (target_number(vm->target, all + (uint64_t)active_at, 1) ||
-	    target_number(vm->target, all + (uint64_t)count_at, 4) != count)
+	uint64_t count = target_number_now(vm->target, all + (uint64_t)count_at, 4);
+	if (target_number_now(vm->target, all + (uint64_t)active_at, 1) ||
+	    target_number_now(vm->target, all + (uint64_t)count_at, 4) != count)
 		return HEAP_MOVING;
 	return hash_mix(zgc_colours(heap), count) >> 1;
 }

@@ -35,6 +35,7 @@ struct heap {
 bool heap_init(struct heap *heap, const struct vm *vm);
 
 #define HEAP_MOVING UINT64_MAX
+// No later read gives bytes from before this call.
 uint64_t heap_epoch(const struct heap *heap);
 
 static inline uint64_t decompress(const struct compression *compression, uint64_t narrow)

@@ -262,9 +262,10 @@ void nmethod_deinit(struct nmethod *nmethod)
 
 bool nmethod_is_still_there(const struct nmethod *nmethod, const struct vm *vm)
 {
-	return vm_find_blob(vm, nmethod->blob) == nmethod->blob &&
-	       vm_blob_method(vm, nmethod->blob) == nmethod->method &&
-	       vm_int(vm, nmethod->blob, "nmethod::_compile_id") == nmethod->compile_id;
+	uint64_t id_at = nmethod->blob + (uint64_t)vm_offset(vm, "nmethod::_compile_id");
+	return (int32_t)target_number_now(vm->target, id_at, 4) == nmethod->compile_id &&
+	       vm_find_blob(vm, nmethod->blob) == nmethod->blob &&
+	       vm_blob_method(vm, nmethod->blob) == nmethod->method;
 }
 
 uint64_t nmethod_metadata(const struct nmethod *nmethod, uint32_t index)
