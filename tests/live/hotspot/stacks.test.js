@@ -14,7 +14,7 @@ import { javaClasses } from '../../support/runtimes.js';
 import { assertPaths, assertStacksAreWhole, stacksOf } from '../../support/stacks.js';
 import { assertShareAtLeast, assertWithinError } from '../../support/statistics.js';
 
-const STRETCH = 20; // In our samples.
+const STRETCH = 5; // In our samples.
 
 const output = (program, args) => execFileSync(program, args, { encoding: 'utf8', maxBuffer: 1 << 29 });
 const isMethod = (frame) => /^[\w$.]+\.(<\w+>|[\w$]+)$/.test(frame);
