@@ -331,7 +331,7 @@ static void make_room(struct recorder *recorder)
 	buffer_deinit(&recorder->batch.records);
 	spool_reader_destroy(recorder->snapshots);
 	recorder->snapshots = NULL;
-	if (recorder->status.ended && !tracker->processes.live.count) {
+	if (recorder->sampler && recorder->status.ended && !tracker->processes.live.count) {
 		recorder->sampler->destroy(recorder->sampler);
 		recorder->sampler = NULL;
 		unwinding_destroy(tracker->unwinding);
@@ -445,16 +445,18 @@ static void complete_spool(struct recorder *recorder)
 	tracker_collect(&recorder->tracker, true);
 	spool_flush(&recorder->spool);
 	recorder->spool.is_complete = true;
-	make_room(recorder);
 }
 
 bool recorder_finish_saved(struct recorder *recorder)
 {
 	struct spool_writer *spool = &recorder->spool;
 	complete_spool(recorder);
-	return !spool->failure && !spool->has_aliases &&
-	       spool_files_are_in_place(&spool->files, spool->directory) &&
-	       saver_finish(&recorder->saver, recorder->options.own_outputs[0]);
+	if (spool->failure || spool->has_aliases ||
+	    !spool_files_are_in_place(&spool->files, spool->directory) ||
+	    !saver_complete(&recorder->saver))
+		return false;
+	make_room(recorder);
+	return saver_wait(&recorder->saver, recorder->options.own_outputs[0]);
 }
 
 struct error *recorder_finish(struct recorder *recorder, const struct open_options *options,
@@ -463,6 +465,7 @@ struct error *recorder_finish(struct recorder *recorder, const struct open_optio
 	struct spool_writer *spool = &recorder->spool;
 	complete_spool(recorder);
 	saver_stop(&recorder->saver);
+	make_room(recorder);
 	const char *directory;
 	TRY(spool_files_gather(&spool->files, spool->directory, &directory));
 	struct open_options own = own_options(options);

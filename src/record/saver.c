@@ -117,10 +117,13 @@ void saver_begin(struct saver *saver)
 	nudge(saver);
 }
 
-bool saver_finish(struct saver *saver, const char *path)
+bool saver_complete(struct saver *saver)
 {
-	if (!nudge(saver))
-		return false;
+	return nudge(saver);
+}
+
+bool saver_wait(struct saver *saver, const char *path)
+{
 	CLEANUP(progress_clear) struct progress progress = {0};
 	while (poll(&(struct pollfd){.fd = saver->socket, .events = POLLIN}, 1, PROGRESS_MS) <= 0)
 		progress_update(&progress, "saving %s", path);

@@ -21,6 +21,8 @@ void saver_fork(struct saver *saver, const char *spool_directory,
                 const struct record_options *options);
 // For when the spool has its events.
 void saver_begin(struct saver *saver);
-// For when the spool is complete. Waits, and returns whether the profile was saved.
-bool saver_finish(struct saver *saver, const char *path);
+// For when the spool is complete. False if the saver is not running.
+bool saver_complete(struct saver *saver);
+// Returns whether the profile was saved.
+bool saver_wait(struct saver *saver, const char *path);
 void saver_stop(struct saver *saver);
