@@ -2,6 +2,13 @@
 
 #include "record/inspect/target_source.h"
 
+#include <unistd.h>
+
+enum {
+	ATTEMPTS = 8,
+	FIRST_WAIT_US = 500, // For a collection to end. Each wait is twice the last.
+};
+
 static void name_direct_calls(struct target *target, struct disassembly *disassembly)
 {
 	for (uint32_t i = 0; i < disassembly->count; i++) {
@@ -18,8 +25,8 @@ static void name_direct_calls(struct target *target, struct disassembly *disasse
 	}
 }
 
-bool inspection_run(struct target *target, const struct inspector *inspector, void *state,
-                    struct mapped_code code, struct fact_list *facts)
+static bool inspect_once(struct target *target, const struct inspector *inspector, void *state,
+                         struct mapped_code code, struct fact_list *facts)
 {
 	target_begin_inspection(target);
 	target_save_code(target, &code);
@@ -48,6 +55,20 @@ bool inspection_run(struct target *target, const struct inspector *inspector, vo
 	                   &(struct inspected_code){code.address, code.size, code.symbol, name,
 	                                            bytes, &disassembly},
 	                   facts);
+	return true;
+}
+
+bool inspection_run(struct target *target, const struct inspector *inspector, void *state,
+                    struct mapped_code code, struct fact_list *facts)
+{
+	for (unsigned attempt = 0;; attempt++) {
+		if (!inspect_once(target, inspector, state, code, facts))
+			return false;
+		if (!target_saw_move(target) || attempt + 1 == ATTEMPTS)
+			break;
+		facts_deinit(facts);
+		usleep(FIRST_WAIT_US << attempt);
+	}
 	facts_sort(facts);
 	uint8_t first;
 	// If the process has ended, some reads failed for that reason alone.

@@ -25,7 +25,7 @@ void target_forget_reads(struct target *target)
 
 void target_begin_inspection(struct target *target)
 {
-	target->past_reads.count = 0;
+	target->past_reads.count = target->reads_before_move = 0;
 	target->has_fresh_modules = false;
 	target_forget_reads(target);
 }
@@ -101,9 +101,22 @@ size_t target_mark(const struct target *target)
 	return target->past_reads.count;
 }
 
+void target_note_move(struct target *target)
+{
+	target->reads_before_move = target->past_reads.count;
+	target_forget_reads(target);
+}
+
+bool target_saw_move(const struct target *target)
+{
+	return target->reads_before_move;
+}
+
 bool target_unchanged_since(struct target *target, size_t mark)
 {
 	struct buffer *now = &target->rechecked;
+	if (mark < target->reads_before_move)
+		return false;
 	for (size_t i = target->past_reads.count; i-- > mark;) {
 		const struct past_read *read = &target->past_reads.items[i];
 		buffer_truncate(now, 0);

@@ -35,6 +35,11 @@ bool target_text(struct target *target, uint64_t address, char *out, size_t capa
 // and hold until the inspector returns.
 size_t target_mark(const struct target *target);
 bool target_unchanged_since(struct target *target, size_t mark);
+// Says that an object was seen to be moving, or to have moved since the inspection began. What was
+// read before may no longer match what is read now, so the inspection will be repeated. The marks
+// that were taken so far count as changed.
+void target_note_move(struct target *target);
+bool target_saw_move(const struct target *target);
 
 // A mapped file. Everything here lives as long as the target.
 struct target_module {

@@ -38,6 +38,7 @@ struct target {
 	bool has_fresh_modules; // They were listed during this inspection.
 	struct code_map code;
 	VEC(struct past_read) past_reads; // Of this inspection.
+	size_t reads_before_move; // How many had been made at the last target_note_move.
 	struct buffer rechecked; // Scratch.
 	char warning[TARGET_WARNING_SIZE]; // Until it is sent to the recorder.
 	FILE *saved; // Gets every answer, in the form that replay.h describes; or NULL.

@@ -7,6 +7,7 @@
 // Then drop repeated lines, and those that hold the text of Node's own scripts, and gzip the rest.
 #include "base/text.h"
 #include "record/inspect/replay.h"
+#include "runtime/v8/inspect/layout.h"
 #include "runtime/v8/v8.h"
 #include "support/testing.h"
 
@@ -14,6 +15,10 @@
 #include <zlib.h>
 
 #define AUTO_FACTS CLEANUP(facts_deinit)
+
+enum {
+	POINTER_IN_MOVABS = 2
+};
 
 static const char *const fixtures[] = {"node20", "node26"};
 
@@ -115,9 +120,6 @@ static void an_unknown_version_is_not_inspected(void **state)
 
 static void an_object_that_moves_meanwhile_gets_no_name(void **state)
 {
-	enum {
-		POINTER_IN_MOVABS = 2
-	};
 	for (size_t i = 0; i < COUNT_OF(fixtures); i++) {
 		AUTO_FREE char *memory = saved_memory(fixtures[i]);
 		AUTO_FACTS struct fact_list before = {0}, after = {0};
@@ -135,12 +137,39 @@ static void an_object_that_moves_meanwhile_gets_no_name(void **state)
 	}
 }
 
+// The first word of an object that is being moved is its new address.
+static void a_shape_whose_prototype_is_moving_gets_no_half_name(void **state)
+{
+	for (size_t i = 0; i < COUNT_OF(fixtures); i++) {
+		AUTO_FREE char *memory = saved_memory(fixtures[i]);
+		AUTO_FACTS struct fact_list before = {0}, after = {0};
+		inspect(memory, "", &before);
+		uint64_t map = 0;
+		vec_each(reference, &before.references)
+			if (starts_with(reference->name, "Circle {"))
+				memcpy(&map, before.bytes + reference->offset + POINTER_IN_MOVABS,
+				       sizeof(map));
+		struct target *target = NULL;
+		assert_ok(replay_open(memory, &target));
+		uint64_t prototype = target_number(target, map - HEAP_TAG + MAP_PROTOTYPE, WORD);
+		target_destroy(target);
+		AUTO_FREE char *edit =
+			xasprintf("memory %" PRIx64 " 0010000000010000\n", prototype - HEAP_TAG);
+		inspect(memory, edit, &after);
+		AUTO_FREE char *text = describe(&after);
+		assert_null(strstr(text, "{r, x, tag}"));
+		assert_null(strstr(text, "\nfield r\n"));
+		assert_contains(text, "\nstring round\n");
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(saved_code_gets_the_names_in_its_source),
 		cmocka_unit_test(an_unknown_version_is_not_inspected),
 		cmocka_unit_test(an_object_that_moves_meanwhile_gets_no_name),
+		cmocka_unit_test(a_shape_whose_prototype_is_moving_gets_no_half_name),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -38,13 +38,23 @@ uint64_t heap_element(struct v8_heap *heap, uint64_t array, uint64_t index)
 	return heap_word(heap, array, ARRAY_DATA + index * WORD);
 }
 
-uint32_t heap_type(struct v8_heap *heap, uint64_t object)
+uint64_t heap_map(struct v8_heap *heap, uint64_t object)
 {
 	uint64_t map = heap_word(heap, object, 0);
+	// The collector puts an object's new address here, without a tag (MapWord in
+	// src/objects/map-word.h, V8 11.3 to 14.6).
+	if (map && map % WORD == 0)
+		target_note_move(heap->target);
+	return map;
+}
+
+uint32_t heap_type(struct v8_heap *heap, uint64_t object)
+{
+	uint64_t map = heap_map(heap, object);
 	uint32_t type = id_map_get(&heap->type_of_map, map);
 	if (type != NO_ID)
 		return type;
-	uint64_t meta_map = heap_word(heap, map, 0);
+	uint64_t meta_map = heap_map(heap, map);
 	if (heap_number(heap, meta_map, MAP_INSTANCE_TYPE, 2) != heap->layout.type.map)
 		return NO_TYPE;
 	type = (uint32_t)heap_number(heap, map, MAP_INSTANCE_TYPE, 2);

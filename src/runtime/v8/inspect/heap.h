@@ -55,6 +55,8 @@ static inline uint16_t text_at(struct v8_text text, size_t index)
 uint64_t heap_number(struct v8_heap *heap, uint64_t object, uint64_t offset, size_t size);
 uint64_t heap_word(struct v8_heap *heap, uint64_t object, uint64_t offset);
 uint64_t heap_element(struct v8_heap *heap, uint64_t array, uint64_t index);
+// Tells the target if the object is being moved.
+uint64_t heap_map(struct v8_heap *heap, uint64_t object);
 // Its instance type, or NO_TYPE for a small integer and for an object that has just moved.
 uint32_t heap_type(struct v8_heap *heap, uint64_t object);
 bool heap_is_context(struct v8_heap *heap, uint64_t object);

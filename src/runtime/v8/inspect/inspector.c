@@ -92,6 +92,11 @@ struct description v8_describe_constant(struct inspection *inspection,
 		// V8 puts `undefined` in place of the dead objects of deoptimised code.
 		if (object == inspection->isolate->undefined)
 			break;
+		// The copies of contexts and of bytecode constants have its old address.
+		if (object != constant->object) {
+			target_note_move(target);
+			break;
+		}
 		uint64_t shape = v8_shape_identity(inspection->heap, object);
 		known = shape ? recall(inspection->shapes, hash_mix(question, shape)) : NULL;
 		struct description description =

@@ -225,8 +225,7 @@ static struct description describe_internal(struct inspection *inspection, uint6
 		if (variable)
 			return named(REFERENCE_STATIC, "variable", variable);
 	}
-	const char *map =
-		isolate_root_holding(inspection->isolate, heap, heap_word(heap, object, 0));
+	const char *map = isolate_root_holding(inspection->isolate, heap, heap_map(heap, object));
 	if (!map || !ends_with(map, "_map"))
 		return (struct description){0};
 	// A feedback cell changes its map as more closures are made.
@@ -266,6 +265,6 @@ struct description v8_describe_object(struct inspection *inspection, uint64_t ob
 		return v8_describe_function(inspection, object, 0);
 	const char *class = type == layout->type.first_receiver
 	                            ? "Proxy"
-	                            : v8_class_name(inspection, heap_word(heap, object, 0));
+	                            : v8_class_name(inspection, heap_map(heap, object));
 	return describe_value(inspection, object, class ?: "Object");
 }

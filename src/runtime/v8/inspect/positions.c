@@ -28,8 +28,10 @@ static void read_function(struct inspection *inspection, struct source_function 
 	const char *name = function_debug_name(heap, shared);
 	struct v8_script *script = scripts_of_function(inspection->scripts, heap, shared);
 	int64_t start = function_start(heap, shared);
-	if (!target_unchanged_since(heap->target, mark))
+	if (!target_unchanged_since(heap->target, mark)) {
+		target_note_move(heap->target);
 		return;
+	}
 	function->script = script;
 	function->frame = (struct source_frame){.function = *name ? name : "(anonymous)",
 	                                        .file = script ? script->name : NULL,

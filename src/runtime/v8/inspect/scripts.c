@@ -40,9 +40,12 @@ static struct v8_script *read_script(struct v8_scripts *scripts, struct v8_heap 
 		.line_offset = smi_value(heap_word(heap, object, SCRIPT_LINE_OFFSET)),
 		.column_offset = smi_value(heap_word(heap, object, SCRIPT_COLUMN_OFFSET)),
 	};
-	if (!heap_text(heap, source, MAX_SOURCE_LENGTH, &script.text) ||
-	    !target_unchanged_since(heap->target, mark))
+	if (!heap_text(heap, source, MAX_SOURCE_LENGTH, &script.text))
 		return NULL;
+	if (!target_unchanged_since(heap->target, mark)) {
+		target_note_move(heap->target);
+		return NULL;
+	}
 	script.name = *name ? arena_strdup(&scripts->arena, name) : NULL;
 	script.text.data = arena_copy(&scripts->arena, script.text.data,
 	                              script.text.length * script.text.unit);
@@ -163,7 +166,8 @@ bool scripts_have_word(struct v8_scripts *scripts, struct v8_heap *heap, struct 
 		if (id_map_get(&scripts->words, hash) != NO_ID)
 			return true;
 	}
-	scripts->searched_list_length = length;
+	if (!target_saw_move(heap->target))
+		scripts->searched_list_length = length;
 	return false;
 }
 

@@ -70,7 +70,7 @@ static uint32_t field_index(struct v8_heap *heap, const struct shape *shape, uin
 static uint64_t own_constructor(struct v8_heap *heap, uint64_t object)
 {
 	struct shape shape;
-	if (!read_shape(heap, heap_word(heap, object, 0), &shape))
+	if (!read_shape(heap, heap_map(heap, object), &shape))
 		return 0;
 	uint64_t properties = heap_word(heap, object, OBJECT_PROPERTIES);
 	if (shape.flags & IS_DICTIONARY) {
