@@ -29,8 +29,12 @@ void child_reset_signals(void)
 {
 	// Signals from the terminal are the recorder's to act on.
 	setpgid(0, 0);
-	for (int number = 1; number < NSIG; number++)
+	for (int number = 1; number < NSIG; number++) {
+		// Ignoring it drops one that came while we were in the group. A Ctrl-Z would stop
+		// us for good, since the shell resumes only that group.
+		signal(number, SIG_IGN);
 		signal(number, SIG_DFL);
+	}
 	sigset_t none;
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);
