@@ -9,7 +9,9 @@ import { Session } from '../../support/recorder.js';
 import { javaClasses, needsProgram } from '../../support/runtimes.js';
 
 // Compiling in the foreground makes the tiers come at the same iteration on any machine.
-const javaCommand = (java, ...args) => [java, '-Xbatch', '-XX:CompileCommand=quiet', '-XX:CompileCommand=dontinline,Inlining::step', '-cp', javaClasses('inlining-java'), 'Inlining', ...args];
+// A profile holds only functions with samples, so sum and pick must not vanish into main.
+const KEPT_APART = ['step', 'sum', 'pick'].map((name) => `-XX:CompileCommand=dontinline,Inlining::${name}`);
+const javaCommand = (java, ...args) => [java, '-Xbatch', '-XX:CompileCommand=quiet', ...KEPT_APART, '-cp', javaClasses('inlining-java'), 'Inlining', ...args];
 const JAVA_FIRST = ['Inlining.step', 'C2', 'Inlining.big', 'hot method too big'];
 
 test('Java: the hot call is first, and traps and broken assumptions are told', needsProgram('javac'), () => {

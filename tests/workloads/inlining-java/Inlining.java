@@ -52,7 +52,7 @@ public class Inlining {
         int x = 1;
         for (int i = 0; i < 6_000_000; i++) x = step(x, i);
         Shape shape = new Shape();
-        for (int i = 0; i < 500_000; i++) x = sum(shape, x) + pick(x, false);
+        for (int i = 0; i < 1_500_000; i++) x = sum(shape, x) + pick(x, false);
         Class.forName("Inlining$Square");
         pick(x, true);
         System.out.println("done");
