@@ -139,8 +139,9 @@ for (const [major, java, available] of jdks) {
       session.record([...options, '--', java, '-Xbatch', '-cp', javaClasses('java'), 'Tiers']);
       // Addresses differ from run to run, and so may the value that an entry barrier expects.
       const steady = ({ text }) => text.replace(/0x[0-9a-f]{6,}/g, 'ADDRESS').replace(/^(cmp .*\[r15.*\]),.*/, '$1');
+      // The JVM may retire a method, with a jump over its first instruction, before it reports the method.
       return compilationsOf(session, 'Tiers.mix')
-        .map(({ instructions }) => instructions.slice(0, instructions.findIndex(({ text }) => text === 'ret') + 1).map(steady));
+        .map(({ instructions }) => instructions.slice(1, instructions.findIndex(({ text }) => text === 'ret') + 1).map(steady));
     });
     assert.ok(plain.length >= 2 && plain.every((rows) => rows.length > 10));
     assert.deepEqual(withStacks, plain);
