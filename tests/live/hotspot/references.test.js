@@ -27,12 +27,12 @@ async function recordUntilInspected(args, symbol, stop = (job) => job.child.stdi
   const [session, saved] = [new Session(), scratch()];
   const job = session.start(args, { env: { ...env, JITSCOPE_SAVE_INSPECTIONS: saved, JITSCOPE_SAVE_SYMBOL: symbol } });
   const inspections = () => fs.readdirSync(saved).flatMap((file) => fs.readFileSync(path.join(saved, file), 'latin1').match(/^code .*\[C[12]\]$/gm) ?? []);
-  try {
-    await until(() => inspections().filter((line) => line.includes(symbol)).some((line, i, all) => all.indexOf(line) < i), `inspections of ${symbol}`);
-  } finally {
-    stop(job);
-  }
-  assert.equal(await job.ended, 0, job.stderr);
+  const isRepeated = () => inspections().filter((line) => line.includes(symbol)).some((line, i, all) => all.indexOf(line) < i);
+  const failure = await until(isRepeated, `inspections of ${symbol}`).catch((error) => error);
+  stop(job);
+  assert.equal(await job.ended, 0, `${job.stdout.slice(-2000)}${job.stderr}`);
+  // The report shows whether the method was compiled, sampled and named at all.
+  if (failure) assert.fail([failure.message, ...inspections().slice(0, 5), job.stderr, ok(['report', session.profile]).stdout].join('\n'));
   return { profile: session.profile, stdout: job.stdout };
 }
 
