@@ -9,10 +9,14 @@ enum {
 	CONVEYOR_SLOTS = 8
 };
 
-// Set `work` and `context`, and zero the rest. It must not move until it was drained.
+// Set `work`, `context` and perhaps `spare_work`, and zero the rest. It must not move until it was
+// drained.
 struct conveyor {
 	void (*work)(void *context, size_t slot);
 	void *context;
+	// Takes one short step of another job whenever no batch is waiting. It is set to NULL once
+	// it returns false, which draining waits for.
+	bool (*spare_work)(void *context);
 	size_t sent, done;
 	bool is_draining;
 	pthread_mutex_t lock;

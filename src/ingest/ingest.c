@@ -17,6 +17,7 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <unistd.h>
 
 enum {
 	SAMPLES_PER_CHECK = 2048,
@@ -197,6 +198,12 @@ static struct error *load_code(struct profile *profile, uint32_t compilation, st
 	return NULL;
 }
 
+static void leave_module(struct profile *profile, uint32_t compilation)
+{
+	struct ingest *ingest = ingest_of(profile->source, source);
+	residence_leave(ingest, body_at(ingest, profile->compilations[compilation].origin));
+}
+
 static void destroy_source(struct profile_source *source)
 {
 	ingest_destroy(ingest_of(source, source));
@@ -218,12 +225,15 @@ struct ingest *ingest_create(const char *name, const struct open_options *option
 		.sink = {on_machine, on_counter, on_task, on_mapping, on_build_id, on_code_load,
 	                 on_code_move, on_memory, on_sample, on_loss, on_setting, on_warning,
 	                 on_keep_file},
-		.source = {.load_code = load_code, .destroy = destroy_source},
+		.source = {.load_code = load_code,
+	                   .leave_module = leave_module,
+	                   .destroy = destroy_source},
 		.kernel.unknown_body = NO_ID,
 		.unmapped_body = NO_ID,
 		.anonymous_body = NO_ID,
 		.stacks = stacks_create(),
 		.users = 1,
+		.statm_fd = -1,
 	};
 	if (options) {
 		take_wishes(ingest, options);
@@ -303,7 +313,7 @@ struct profile *ingest_finish(struct ingest *ingest)
 {
 	if (!ingest->is_placed)
 		ingest_place(ingest);
-	residence_release(ingest);
+	residence_leave_all(ingest);
 	stacks_finish(ingest);
 	kernel_settle(&ingest->kernel);
 	keep_native_function(ingest);
@@ -351,6 +361,8 @@ void ingest_destroy(struct ingest *ingest)
 	vec_deinit(&ingest->bodies);
 	vec_deinit(&ingest->loads);
 	vec_deinit(&ingest->named_callees);
+	if (ingest->statm_fd >= 0)
+		close(ingest->statm_fd);
 	arena_deinit(&ingest->arena);
 	free(ingest);
 }

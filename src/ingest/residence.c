@@ -2,23 +2,24 @@
 
 #include "symbols/native_file.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>
 
 enum {
-	MAX_GROWTH_BYTES = 12 << 20
+	MAX_GROWTH_BYTES = 4 << 20
 };
 
 // One read can make anything from a page to 2 MiB resident, so the kernel is asked. 0 if unknown.
-static size_t resident_file_bytes(void)
+static size_t resident_file_bytes(struct ingest *ingest)
 {
-	FILE *statm = fopen("/proc/self/statm", "re");
-	size_t pages = 0;
-	if (statm) {
-		if (fscanf(statm, "%*u %*u %zu", &pages) != 1)
-			pages = 0;
-		fclose(statm);
-	}
+	if (ingest->statm_fd < 0)
+		ingest->statm_fd = open("/proc/self/statm", O_RDONLY | O_CLOEXEC);
+	char text[128] = "";
+	size_t pages;
+	if (pread(ingest->statm_fd, text, sizeof(text) - 1, 0) <= 0 ||
+	    sscanf(text, "%*u %*u %zu", &pages) != 1)
+		return 0;
 	return pages * (size_t)sysconf(_SC_PAGESIZE);
 }
 
@@ -28,12 +29,28 @@ void residence_release(struct ingest *ingest)
 		input_file_release(file, 0, file->size);
 	vec_each(file, &ingest->files)
 		if (file->native)
-			native_file_release(file->native);
-	ingest->least_resident_bytes = resident_file_bytes();
+			native_file_release_code(file->native);
+	ingest->least_resident_bytes = resident_file_bytes(ingest);
 }
 
 void residence_limit(struct ingest *ingest)
 {
-	if (resident_file_bytes() > ingest->least_resident_bytes + MAX_GROWTH_BYTES)
+	size_t resident = resident_file_bytes(ingest);
+	ingest->least_resident_bytes = MIN_OF(ingest->least_resident_bytes, resident);
+	if (resident > ingest->least_resident_bytes + MAX_GROWTH_BYTES)
 		residence_release(ingest);
+}
+
+void residence_leave(struct ingest *ingest, const struct body *body)
+{
+	if (body->kind == BODY_NATIVE)
+		native_file_release(ingest->files.items[body->file].native);
+}
+
+void residence_leave_all(struct ingest *ingest)
+{
+	vec_each(file, &ingest->files)
+		if (file->native)
+			native_file_release(file->native);
+	residence_release(ingest);
 }

@@ -4,6 +4,10 @@
 
 #include "ingest/state.h"
 
+// Keeps the symbols and debug information, which are read at random and would be back at once.
 void residence_release(struct ingest *ingest);
-// Releases them if several megabytes have become resident since the last time.
+// Releases them if a few megabytes have become resident since the last time.
 void residence_limit(struct ingest *ingest);
+// Releases everything of the file that the body lies in, if any.
+void residence_leave(struct ingest *ingest, const struct body *body);
+void residence_leave_all(struct ingest *ingest);

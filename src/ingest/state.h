@@ -153,6 +153,7 @@ struct ingest {
 	struct string_map routines_by_page;
 
 	size_t least_resident_bytes; // Of mapped files, when they were last released.
+	int statm_fd; // Or -1.
 	struct target_cache *target_cache;
 	struct source_maps *source_maps; // NULL until a script is looked at.
 	struct stacks *stacks;

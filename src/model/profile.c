@@ -155,6 +155,12 @@ void profile_forget_code(struct profile *profile, uint32_t compilation)
 	profile->codes[compilation] = NULL;
 }
 
+void profile_leave_module(struct profile *profile, uint32_t compilation)
+{
+	if (profile->source && profile->source->leave_module)
+		profile->source->leave_module(profile, compilation);
+}
+
 const struct frame_table *profile_frames(struct profile *profile)
 {
 	if (!profile->has_frames && !FETCH(profile, load_frames, profile))

@@ -155,11 +155,14 @@ const struct frame_table *profile_frames(struct profile *profile);
 const char *profile_peek_name(struct profile *profile, uint32_t id);
 // True if profile_code has fetched it already, so that it may have been changed.
 bool profile_holds_code(const struct profile *profile, uint32_t compilation);
-// The two halves of profile_code, for code that is not held. The second may run on another thread.
+// The two halves of profile_code, for code that is not held.
 struct code *profile_code_without_hits(struct profile *profile, uint32_t compilation);
 void profile_fill_hits(const struct profile *profile, uint32_t compilation, struct code *code);
 // Frees what profile_code returned, for a pass over many compilations. Changes to it are lost.
 void profile_forget_code(struct profile *profile, uint32_t compilation);
+// Frees what the source keeps for fetching code of that compilation's module, such as its debug
+// information. Fetching more of it then takes longer.
+void profile_leave_module(struct profile *profile, uint32_t compilation);
 
 // Fetches profile->decisions, which may then be added to.
 void profile_load_decisions(struct profile *profile);

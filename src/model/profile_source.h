@@ -14,6 +14,7 @@ struct profile_source {
 	// `code` comes zeroed.
 	struct error *(*load_code)(struct profile *profile, uint32_t compilation,
 	                           struct code *code);
+	void (*leave_module)(struct profile *profile, uint32_t compilation);
 	// Fills profile->frames with memory from malloc.
 	struct error *(*load_frames)(struct profile *profile);
 	struct error *(*load_decisions)(struct profile *profile);

@@ -251,9 +251,9 @@ static struct span finish_tuples(struct buffer *text, struct arena *texts)
 	return kept;
 }
 
-struct code_row code_row_describe(const struct code *code, uint32_t code_size)
+struct code_state code_state_describe(const struct code *code, uint32_t code_size)
 {
-	return (struct code_row){
+	return (struct code_state){
 		.byte_source = code->bytes && code_size ? code->source : BYTES_NONE,
 		.patched_bytes = code->patched_bytes,
 		.changed_while_sampled = code->changed_while_sampled,
@@ -262,8 +262,8 @@ struct code_row code_row_describe(const struct code *code, uint32_t code_size)
 	};
 }
 
-void code_row_set_hits(struct code_encoder *encoder, const struct code *code, struct code_row *row,
-                       struct arena *texts)
+struct code_hits code_hits_encode(struct code_encoder *encoder, const struct code *code,
+                                  struct arena *texts)
 {
 	for (size_t i = 0; i < code->hit_count; i++) {
 		const struct hit *hit = &code->hits[i];
@@ -272,7 +272,7 @@ void code_row_set_hits(struct code_encoder *encoder, const struct code *code, st
 		                         (uint64_t)MAX_OF(hit->weight, 0)},
 		            3);
 	}
-	row->hits = finish_tuples(&encoder->scratch, texts);
+	struct span hits = finish_tuples(&encoder->scratch, texts);
 	for (size_t i = 0; i < code->callee_count; i++) {
 		const struct callee_hit *hit = &code->callees[i];
 		write_tuple(&encoder->scratch,
@@ -280,7 +280,7 @@ void code_row_set_hits(struct code_encoder *encoder, const struct code *code, st
 		                         (uint64_t)MAX_OF(hit->weight, 0)},
 		            4);
 	}
-	row->callees = finish_tuples(&encoder->scratch, texts);
+	return (struct code_hits){hits, finish_tuples(&encoder->scratch, texts)};
 }
 
 void code_encoder_deinit(struct code_encoder *encoder)
@@ -335,7 +335,7 @@ static bool ends_well(struct cursor *in)
 	return !in->overrun && !cursor_left(in);
 }
 
-static struct error *decode_hits(const struct code_row *row, unsigned format, struct code *code)
+static struct error *decode_hits(const struct code_hits *row, unsigned format, struct code *code)
 {
 	uint64_t tuple[MAX_TUPLE];
 	struct cursor hits = {row->hits.data, row->hits.size};
@@ -432,22 +432,22 @@ struct error *code_row_decode(const struct code_row *row, unsigned format,
 	TRY(find_detail(block, compilation, &detail));
 	detail.data = arena_copy(&code->arena, detail.data, detail.size);
 	TRY(read_sections(&detail, format, &code->arena, found));
-	if (row->byte_source > BYTES_LIVE)
+	if (row->state.byte_source > BYTES_LIVE)
 		return error_new("invalid byte_source");
 	if (found[SECTION_BYTES].items ? found[SECTION_BYTES].count != code_size
-	                               : row->byte_source != BYTES_NONE)
+	                               : row->state.byte_source != BYTES_NONE)
 		return error_new("its bytes and its size disagree");
 	if (found[SECTION_COUNTS].count > 1)
 		return error_new("malformed counts");
 
 	code->bytes = found[SECTION_BYTES].items;
-	code->source = (enum byte_source)row->byte_source;
-	code->patched_bytes = row->patched_bytes;
-	code->changed_while_sampled = row->changed_while_sampled;
-	code->why_no_bytes = arena_strdup(&code->arena, row->why_no_bytes);
+	code->source = (enum byte_source)row->state.byte_source;
+	code->patched_bytes = row->state.patched_bytes;
+	code->changed_while_sampled = row->state.changed_while_sampled;
+	code->why_no_bytes = arena_strdup(&code->arena, row->state.why_no_bytes);
 	code->rows = found[SECTION_LISTING].items;
 	code->row_count = found[SECTION_LISTING].count;
-	code->is_fragment = row->is_fragment;
+	code->is_fragment = row->state.is_fragment;
 	code->targets = found[SECTION_TARGETS].items;
 	code->target_count = found[SECTION_TARGETS].count;
 	code->aliases = found[SECTION_ALIASES].items;
@@ -476,5 +476,5 @@ struct error *code_row_decode(const struct code_row *row, unsigned format,
 	}
 	attach_facts(code, found);
 	TRY(attach_source_frames(code, found[SECTION_SOURCE_FRAMES]));
-	return decode_hits(row, format, code);
+	return decode_hits(&row->samples, format, code);
 }

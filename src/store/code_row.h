@@ -11,11 +11,11 @@ struct code_encoder {
 	VEC(struct source_frame) frames;
 };
 
-// All of the row but its hits, callees and detail_block. It borrows from the code.
-struct code_row code_row_describe(const struct code *code, uint32_t code_size);
-// Sets the row's hits and callees to texts in the arena.
-void code_row_set_hits(struct code_encoder *encoder, const struct code *code, struct code_row *row,
-                       struct arena *texts);
+// All but its detail_block. It borrows from the code.
+struct code_state code_state_describe(const struct code *code, uint32_t code_size);
+// The texts are in the arena.
+struct code_hits code_hits_encode(struct code_encoder *encoder, const struct code *code,
+                                  struct arena *texts);
 // Appends its entry to a block's content.
 void code_detail_encode(struct code_encoder *encoder, const struct code *code, uint32_t compilation,
                         uint32_t code_size, struct buffer *out);

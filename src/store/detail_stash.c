@@ -7,11 +7,9 @@
 
 struct stashed_detail {
 	uint64_t hash; // Of its entry; 0 if there never was one.
-	const char *why_no_bytes;
+	struct code_state state;
 	uint32_t entry; // Counted through all blocks.
-	uint32_t patched_bytes;
-	uint8_t byte_source;
-	bool changed_while_sampled, is_current;
+	bool is_current;
 };
 
 struct stashed_block {
@@ -24,7 +22,7 @@ struct detail_stash {
 	VEC(struct stashed_detail) by_origin;
 	VEC(struct stashed_block) blocks; // The last one may be still being filled.
 	uint32_t entry_count;
-	struct buffer *filling, entry;
+	struct buffer filling, entry; // The first is empty between blocks.
 	int fd; // Or -1.
 	off_t file_size;
 	bool has_failed; // To write to the file, so nothing in the stash is used.
@@ -47,6 +45,7 @@ void detail_stash_destroy(struct detail_stash *stash)
 		return;
 	vec_deinit(&stash->by_origin);
 	vec_deinit(&stash->blocks);
+	buffer_deinit(&stash->filling);
 	buffer_deinit(&stash->entry);
 	if (stash->fd >= 0)
 		close(stash->fd);
@@ -59,26 +58,26 @@ void detail_stash_destroy(struct detail_stash *stash)
 
 static void close_block(struct detail_stash *stash)
 {
-	if (!stash->filling)
+	if (!stash->filling.size)
 		return;
-	struct span blob = blob_finish(&stash->codec);
+	struct span blob = blob_finish(&stash->codec, &stash->filling);
 	vec_last(&stash->blocks)->offset = stash->file_size;
 	vec_last(&stash->blocks)->size = blob.size;
 	stash->has_failed |= !write_all(stash->fd, blob.data, blob.size);
 	stash->file_size += (off_t)blob.size;
-	stash->filling = NULL;
+	buffer_truncate(&stash->filling, 0);
 }
 
 static uint32_t add_entry(struct detail_stash *stash)
 {
-	if (!stash->filling) {
+	if (!stash->filling.size) {
 		struct stashed_block block = {0};
 		for (size_t i = 0; i < DETAILS_PER_BLOCK; i++)
 			block.owners[i] = NO_ID;
 		vec_push(&stash->blocks, block);
-		stash->filling = blob_begin(&stash->codec);
+		blob_begin(&stash->filling);
 	}
-	buffer_append(stash->filling, stash->entry.data, stash->entry.size);
+	buffer_append(&stash->filling, stash->entry.data, stash->entry.size);
 	if (++stash->entry_count % DETAILS_PER_BLOCK == 0)
 		close_block(stash);
 	return stash->entry_count - 1;
@@ -94,16 +93,14 @@ void detail_stash_put(struct detail_stash *stash, uint32_t origin, struct code *
 	code_detail_encode(&stash->encoder, code, NO_ID, code_size, &stash->entry);
 	uint64_t hash = hash_bytes(stash->entry.data, stash->entry.size) | 1;
 	struct stashed_detail *detail = &stash->by_origin.items[origin];
-	struct code_row row = code_row_describe(code, code_size);
+	struct code_state state = code_state_describe(code, code_size);
+	state.why_no_bytes = string_map_intern(&stash->texts, state.why_no_bytes);
 	// New evidence often only confirms the bytes.
-	*detail = (struct stashed_detail){
-		.entry = detail->hash == hash ? detail->entry : add_entry(stash),
-		.hash = hash,
-		.why_no_bytes = string_map_intern(&stash->texts, row.why_no_bytes),
-		.patched_bytes = row.patched_bytes,
-		.byte_source = (uint8_t)row.byte_source,
-		.changed_while_sampled = row.changed_while_sampled,
-		.is_current = true};
+	*detail = (struct stashed_detail){.entry = detail->hash == hash ? detail->entry
+	                                                                : add_entry(stash),
+	                                  .hash = hash,
+	                                  .state = state,
+	                                  .is_current = true};
 }
 
 void detail_stash_drop(struct detail_stash *stash, uint32_t origin)
@@ -118,7 +115,7 @@ struct source_checksummer *detail_stash_checksummer(struct detail_stash *stash)
 }
 
 bool detail_stash_claim(struct detail_stash *stash, uint32_t origin, uint32_t compilation,
-                        struct code_row *row)
+                        struct code_state *state)
 {
 	close_block(stash);
 	if (origin >= stash->by_origin.count || stash->has_failed)
@@ -126,20 +123,22 @@ bool detail_stash_claim(struct detail_stash *stash, uint32_t origin, uint32_t co
 	const struct stashed_detail *detail = &stash->by_origin.items[origin];
 	if (!detail->is_current)
 		return false;
-	*row = (struct code_row){.byte_source = detail->byte_source,
-	                         .patched_bytes = detail->patched_bytes,
-	                         .changed_while_sampled = detail->changed_while_sampled,
-	                         .why_no_bytes = detail->why_no_bytes,
-	                         .detail_block = detail->entry / DETAILS_PER_BLOCK};
-	stash->blocks.items[row->detail_block].owners[detail->entry % DETAILS_PER_BLOCK] =
+	*state = detail->state;
+	state->detail_block = detail->entry / DETAILS_PER_BLOCK;
+	stash->blocks.items[state->detail_block].owners[detail->entry % DETAILS_PER_BLOCK] =
 		compilation;
 	return true;
+}
+
+uint32_t detail_stash_block_count(const struct detail_stash *stash)
+{
+	return stash->has_failed ? 0 : (uint32_t)stash->blocks.count;
 }
 
 struct error *detail_stash_write(struct detail_stash *stash, struct row_writer *rows)
 {
 	AUTO_BUFFER struct buffer data = {0};
-	for (size_t i = 0; !stash->has_failed && i < stash->blocks.count; i++) {
+	for (size_t i = 0; i < detail_stash_block_count(stash); i++) {
 		const struct stashed_block *block = &stash->blocks.items[i];
 		buffer_truncate(&data, 0);
 		if (pread(stash->fd, buffer_extend(&data, block->size), block->size,

@@ -126,7 +126,7 @@ static struct error *load_code(struct profile *profile, uint32_t id, struct code
 	TRY(profile_check(profile));
 	struct code_row row = {0};
 	TRY(row_reader_borrow(&stored(profile)->reader, TABLE_CODE, id, &row));
-	TRY(open_detail_block(profile, row.detail_block));
+	TRY(open_detail_block(profile, row.state.detail_block));
 	struct error *cause =
 		code_row_decode(&row, stored(profile)->reader.format, stored(profile)->details, id,
 	                        compilation->size, code);

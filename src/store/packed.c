@@ -159,11 +159,11 @@ struct error *unpack_records(struct cursor *in, const struct layout *layout, uns
 	return in->overrun || cursor_left(in) ? error_new("malformed %s", layout->name) : NULL;
 }
 
-struct buffer *blob_begin(struct blob_codec *codec)
+struct buffer *blob_begin(struct buffer *content)
 {
-	buffer_truncate(&codec->plain, 0);
-	buffer_putc(&codec->plain, STORED_PLAIN);
-	return &codec->plain;
+	buffer_truncate(content, 0);
+	buffer_putc(content, STORED_PLAIN);
+	return content;
 }
 
 // Writes padding as a frame that zstd skips. Returns its size, which is a little more than `size`.
@@ -175,9 +175,9 @@ static size_t write_padding(char *out, size_t size)
 	return sizeof(header) + size;
 }
 
-struct span blob_finish(struct blob_codec *codec)
+struct span blob_finish(struct blob_codec *codec, const struct buffer *content)
 {
-	struct span plain = {codec->plain.data, codec->plain.size};
+	struct span plain = {content->data, content->size};
 	size_t content_size = plain.size - 1;
 	if (content_size < SMALLEST_COMPRESSED)
 		return content_size ? plain : (struct span){0};
@@ -188,8 +188,8 @@ struct span blob_finish(struct blob_codec *codec)
 	out[0] = STORED_ZSTD;
 	// The output gets no more room than the input takes, so zstd fails if compressing would not
 	// save space.
-	size_t size = ZSTD_compressCCtx(codec->compressor, out + 1, content_size,
-	                                codec->plain.data + 1, content_size, COMPRESSION_LEVEL);
+	size_t size = ZSTD_compressCCtx(codec->compressor, out + 1, content_size, content->data + 1,
+	                                content_size, COMPRESSION_LEVEL);
 	if (ZSTD_isError(size))
 		return plain;
 	size_t least = content_size / MAX_COMPRESSION_RATIO + 1;

@@ -27,10 +27,10 @@ struct blob_codec {
 	struct buffer plain, compressed;
 };
 
-// Returns the buffer to append a new blob's content to.
-struct buffer *blob_begin(struct blob_codec *codec);
-// The blob, valid until the next blob_begin. It is empty if its content is.
-struct span blob_finish(struct blob_codec *codec);
+// Empties the buffer, so that a new blob's content can be appended. Returns it.
+struct buffer *blob_begin(struct buffer *content);
+// The blob, valid until the codec or the buffer is used again. It is empty if its content is.
+struct span blob_finish(struct blob_codec *codec, const struct buffer *content);
 // The content is valid until the codec is used again.
 MUST_CHECK struct error *blob_open(struct blob_codec *codec, struct span blob,
                                    struct cursor *content);

@@ -89,14 +89,15 @@ static const struct field compilation_fields[] = {
 };
 
 static const struct field code_fields[] = {
-	FIELD(struct code_row, byte_source, FIELD_U32),
-	FIELD(struct code_row, patched_bytes, FIELD_U32),
-	FIELD(struct code_row, changed_while_sampled, FIELD_BOOL),
-	FIELD(struct code_row, is_fragment, FIELD_BOOL),
-	FIELD(struct code_row, why_no_bytes, FIELD_TEXT),
-	FIELD(struct code_row, hits, FIELD_JSON),
-	FIELD(struct code_row, callees, FIELD_JSON),
-	FIELD(struct code_row, detail_block, FIELD_U32),
+	{"byte_source", offsetof(struct code_row, state.byte_source), FIELD_U32},
+	{"patched_bytes", offsetof(struct code_row, state.patched_bytes), FIELD_U32},
+	{"changed_while_sampled", offsetof(struct code_row, state.changed_while_sampled),
+         FIELD_BOOL},
+	{"is_fragment", offsetof(struct code_row, state.is_fragment), FIELD_BOOL},
+	{"why_no_bytes", offsetof(struct code_row, state.why_no_bytes), FIELD_TEXT},
+	{"hits", offsetof(struct code_row, samples.hits), FIELD_JSON},
+	{"callees", offsetof(struct code_row, samples.callees), FIELD_JSON},
+	{"detail_block", offsetof(struct code_row, state.detail_block), FIELD_U32},
 };
 
 static const struct field decision_fields[] = {

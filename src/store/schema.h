@@ -45,11 +45,21 @@ struct summary_row {
 	uint32_t benchmarks, forks, phases, workers;
 };
 
-struct code_row {
+// A row of `code` has two parts. The first is known once the code is fetched, and the second may
+// have to wait for the last sample.
+struct code_state {
 	uint32_t byte_source, patched_bytes, detail_block;
 	bool changed_while_sampled, is_fragment;
 	const char *why_no_bytes;
+};
+
+struct code_hits {
 	struct span hits, callees;
+};
+
+struct code_row {
+	struct code_state state;
+	struct code_hits samples;
 };
 
 struct detail_block {

@@ -3,6 +3,7 @@
 #include "base/containers/map.h"
 #include "base/text.h"
 #include "symbols/elf_search.h"
+#include "symbols/line_sections.h"
 #include "symbols/range_table.h"
 
 #include <dwarf.h>
@@ -21,7 +22,7 @@ struct die_index {
 
 struct dwarf_lines {
 	Dwarf *dwarf, *supplement;
-	struct elf_image supplement_image;
+	struct elf_image unpacked, supplement_image; // Either may be closed.
 	struct die_index units;
 	bool has_all_units;
 	struct id_map functions_by_unit; // By the address of the unit's entry.
@@ -163,7 +164,8 @@ static bool attach_supplement(struct dwarf_lines *lines, const struct elf_image 
 struct dwarf_lines *dwarf_lines_create(const struct elf_image *image, const char *symfs)
 {
 	struct dwarf_lines *lines = xcalloc(1, sizeof(*lines));
-	lines->dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
+	Elf *elf = line_sections_unpack(image, &lines->unpacked) ? lines->unpacked.elf : image->elf;
+	lines->dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
 	if (!lines->dwarf || !attach_supplement(lines, image, symfs)) {
 		dwarf_lines_destroy(lines);
 		return NULL;
@@ -183,6 +185,7 @@ void dwarf_lines_destroy(struct dwarf_lines *lines)
 	die_index_deinit(&lines->units);
 	dwarf_end(lines->dwarf);
 	dwarf_end(lines->supplement);
+	elf_image_deinit(&lines->unpacked);
 	elf_image_deinit(&lines->supplement_image);
 	free(lines);
 }

@@ -137,7 +137,12 @@ struct error *elf_image_init(struct elf_image *image, const char *path)
 
 struct error *elf_image_init_copy(struct elf_image *image, const void *data, size_t size)
 {
-	*image = (struct elf_image){.memory = memcpy(xmalloc(size), data, size)};
+	return elf_image_init_memory(image, memcpy(xmalloc(size), data, size), size);
+}
+
+struct error *elf_image_init_memory(struct elf_image *image, void *memory, size_t size)
+{
+	*image = (struct elf_image){.memory = memory};
 	elf_version(EV_CURRENT);
 	image->elf = elf_memory(image->memory, size);
 	return read_layout(image);
@@ -147,6 +152,15 @@ void elf_image_release(const struct elf_image *image)
 {
 	if (image->is_mapped)
 		madvise((void *)image->data, image->size, MADV_DONTNEED);
+}
+
+void elf_image_release_loaded(const struct elf_image *image)
+{
+	size_t end = 0;
+	vec_each(segment, &image->segments)
+		end = MAX_OF(end, segment->offset + segment->size);
+	if (image->is_mapped)
+		madvise((void *)image->data, end, MADV_DONTNEED);
 }
 
 void elf_image_deinit(struct elf_image *image)

@@ -35,8 +35,13 @@ struct elf_image {
 MUST_CHECK struct error *elf_image_init(struct elf_image *image, const char *path);
 MUST_CHECK struct error *elf_image_init_copy(struct elf_image *image, const void *data,
                                              size_t size);
+// Takes over memory from malloc, also on failure.
+MUST_CHECK struct error *elf_image_init_memory(struct elf_image *image, void *memory, size_t size);
 // Gives a mapped file's pages back to the kernel. They stay readable.
 void elf_image_release(const struct elf_image *image);
+// The same for only the part that a process loads. The symbol table and debug information follow
+// it.
+void elf_image_release_loaded(const struct elf_image *image);
 void elf_image_deinit(struct elf_image *image);
 
 // These give NULL for what the file lacks.

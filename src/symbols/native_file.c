@@ -1,6 +1,5 @@
 #include "symbols/native_file.h"
 
-#include "base/background.h"
 #include "symbols/dwarf_lines.h"
 #include "symbols/eh_frame.h"
 #include "symbols/elf_search.h"
@@ -19,12 +18,8 @@ struct native_file {
 	struct symbol_table symbols;
 	range_table unwind_ranges;
 	struct got got;
-	bool has_debug_file, has_symbols, has_unwind_ranges, has_got, has_lines;
-
-	// libelf is not safe for threads, so the one that reads lines has an image of its own.
-	struct background reading_lines;
-	struct elf_image lines_image;
 	struct dwarf_lines *lines;
+	bool has_debug_file, has_symbols, has_unwind_ranges, has_got, has_lines;
 };
 
 static struct native_file *create(const struct elf_image *image)
@@ -62,9 +57,7 @@ void native_file_destroy(struct native_file *file)
 {
 	if (!file)
 		return;
-	background_wait(&file->reading_lines);
 	dwarf_lines_destroy(file->lines);
-	elf_image_deinit(&file->lines_image);
 	got_deinit(&file->got);
 	vec_deinit(&file->unwind_ranges);
 	symbol_table_deinit(&file->symbols);
@@ -123,37 +116,26 @@ static const struct elf_image *image_with_lines(struct native_file *file)
 	                                                            : debug_file(file);
 }
 
-static void read_lines(void *context)
-{
-	struct native_file *file = context;
-	file->lines = dwarf_lines_create(&file->lines_image, file->symfs);
-}
-
-void native_file_expect_positions(struct native_file *file)
-{
-	const struct elf_image *image = image_with_lines(file);
-	if (file->has_lines || !image->path || !elf_image_section_named(image, ".debug_info"))
-		return;
-	error_destroy(elf_image_init(&file->lines_image, image->path));
-	// The path may name another file by now.
-	file->has_lines = build_id_matches(&file->lines_image.build_id, &image->build_id);
-	if (file->has_lines)
-		background_start(&file->reading_lines, read_lines, file);
-	else
-		elf_image_deinit(&file->lines_image);
-}
-
 static struct dwarf_lines *lines(struct native_file *file)
 {
-	background_wait(&file->reading_lines);
 	if (first_use(&file->has_lines) && image_with_lines(file)->elf)
 		file->lines = dwarf_lines_create(image_with_lines(file), file->symfs);
 	return file->lines;
 }
 
-void native_file_release(const struct native_file *file)
+void native_file_release_code(const struct native_file *file)
 {
+	elf_image_release_loaded(&file->image);
+}
+
+void native_file_release(struct native_file *file)
+{
+	dwarf_lines_destroy(file->lines);
+	file->lines = NULL;
+	vec_deinit(&file->unwind_ranges);
+	file->has_lines = file->has_unwind_ranges = false;
 	elf_image_release(&file->image);
+	elf_image_release(&file->debug_file);
 }
 
 const struct elf_image *native_file_image(const struct native_file *file)

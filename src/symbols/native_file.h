@@ -69,10 +69,10 @@ const uint8_t *native_file_constant(const struct native_file *file, uint64_t add
 // Fills code->positions from DWARF, inlined frames included, in code->arena.
 void native_file_positions(struct native_file *file, uint64_t address, uint64_t size,
                            struct code *code);
-// Starts a thread on what native_file_positions needs, which may take a tenth of a second.
-void native_file_expect_positions(struct native_file *file);
-// Gives its pages back to the kernel. They stay readable.
-void native_file_release(const struct native_file *file);
+// Gives the pages of its code and data back to the kernel. They stay readable.
+void native_file_release_code(const struct native_file *file);
+// Also frees what is slow to read again. Earlier results stay valid.
+void native_file_release(struct native_file *file);
 
 // The running kernel's symbols, from /proc/kallsyms. NULL where their addresses are hidden, or
 // once another thread sets `give_up`.
@@ -81,8 +81,8 @@ struct kernel_symbols *kernel_symbols_create(const atomic_bool *give_up);
 bool kernel_build_id(struct build_id *out);
 bool kernel_symbols_find(const struct kernel_symbols *symbols, uint64_t address,
                          struct native_symbol *out);
-// Accepts NULL.
 // What tells it from others of its name: its module, or a number in order of address. Or NULL.
 const char *kernel_symbols_mark(const struct kernel_symbols *symbols,
                                 const struct native_symbol *symbol);
+// Accepts NULL.
 void kernel_symbols_destroy(struct kernel_symbols *symbols);

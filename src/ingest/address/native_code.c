@@ -163,8 +163,6 @@ static void open_file(struct ingest *ingest, struct mapped_file *file)
 		return;
 	}
 	find_owner(ingest, file);
-	if (ingest->options.reads_all_code && ingest->stacks)
-		native_file_expect_positions(ingest->files.items[file->owner].native);
 }
 
 struct native_file *native_address(struct ingest *ingest, const struct mapping *mapping,

@@ -216,6 +216,13 @@ static struct error *load_code(struct profile *profile, uint32_t id, struct code
 	return profile_check(owner.profile);
 }
 
+static void leave_module(struct profile *profile, uint32_t id)
+{
+	const struct copy_source *source = (const struct copy_source *)profile->source;
+	struct code_owner owner = source->owners[profile_compilation(profile, id)->origin];
+	profile_leave_module(owner.profile, owner.compilation);
+}
+
 static void destroy(struct profile_source *base)
 {
 	struct copy_source *source = (struct copy_source *)base;
@@ -230,7 +237,9 @@ struct profile *profile_copy_finish(struct profile_copy *copy, struct profile **
                                     size_t count)
 {
 	struct copy_source *source = xmalloc(sizeof(*source));
-	*source = (struct copy_source){.source = {.load_code = load_code, .destroy = destroy},
+	*source = (struct copy_source){.source = {.load_code = load_code,
+	                                          .leave_module = leave_module,
+	                                          .destroy = destroy},
 	                               .owners = copy->owners.items,
 	                               .counts_caveat = copy->counts_caveat};
 	copy->owners.items = NULL;

@@ -4,12 +4,13 @@
 #include <sched.h>
 
 enum {
-	BATCHES = 20 * CONVEYOR_SLOTS
+	BATCHES = 20 * CONVEYOR_SLOTS,
+	SPARE_STEPS = 100000,
 };
 
 struct line {
 	struct conveyor conveyor;
-	size_t batches[CONVEYOR_SLOTS], seen[BATCHES], seen_count;
+	size_t batches[CONVEYOR_SLOTS], seen[BATCHES], seen_count, spare_steps;
 	pthread_t worker;
 };
 
@@ -23,9 +24,15 @@ static void take(void *context, size_t slot)
 	line->worker = pthread_self();
 }
 
+static bool take_spare_step(void *context)
+{
+	struct line *line = context;
+	return ++line->spare_steps < SPARE_STEPS;
+}
+
 static void send_all(struct line *line)
 {
-	*line = (struct line){{take, line}};
+	*line = (struct line){{take, line, take_spare_step}};
 	for (size_t number = 0; number < BATCHES; number++) {
 		line->batches[conveyor_slot(&line->conveyor)] = number;
 		conveyor_send(&line->conveyor);
@@ -38,6 +45,7 @@ static void send_all(struct line *line)
 static void assert_in_order(const struct line *line)
 {
 	assert_int_equal(line->seen_count, BATCHES);
+	assert_int_equal(line->spare_steps, SPARE_STEPS);
 	for (size_t number = 0; number < BATCHES; number++)
 		assert_int_equal(line->seen[number], number);
 }

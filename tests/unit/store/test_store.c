@@ -104,13 +104,14 @@ static void a_very_repetitive_blob_is_compressed_and_comes_back(void **state)
 {
 	CLEANUP(blob_codec_deinit) struct blob_codec writer = {0};
 	CLEANUP(blob_codec_deinit) struct blob_codec reader = {0};
-	buffer_repeat(blob_begin(&writer), "ab", 50000);
-	struct span blob = blob_finish(&writer);
+	AUTO_BUFFER struct buffer text = {0};
+	buffer_repeat(blob_begin(&text), "ab", 50000);
+	struct span blob = blob_finish(&writer, &text);
 	assert_in_range(blob.size, 100000 / 32, 100000 / 30);
 	struct cursor content;
 	assert_ok(blob_open(&reader, blob, &content));
 	assert_int_equal(content.size, 100000);
-	assert_memory_equal(content.data, writer.plain.data + 1, content.size);
+	assert_memory_equal(content.data, text.data + 1, content.size);
 }
 
 static void only_what_is_asked_for_is_fetched_or_kept(void **state)

@@ -1,0 +1,111 @@
+#include "store/code_writer.h"
+
+#include "store/stash_contents.h"
+
+enum {
+	ROWS_PER_STEP = 512,
+	STEPS_PER_SYNC = 32,
+};
+
+// The disk then has little left to do when the file is committed.
+static void count_step(struct code_writer *writer)
+{
+	if (++writer->steps % STEPS_PER_SYNC == 0)
+		output_file_start_sync(&writer->rows->file);
+}
+
+static struct error *write_batch(struct code_writer *writer, const struct code_batch *batch)
+{
+	if (writer->unwritten_stash)
+		TRY(detail_stash_write(writer->unwritten_stash, writer->rows));
+	writer->unwritten_stash = NULL;
+	for (size_t i = 0; i < batch->block_count; i++) {
+		struct detail_block block = {blob_finish(&writer->codec, &batch->blocks[i])};
+		TRY(row_writer_add(writer->rows, TABLE_DETAIL_BLOCKS, &block, 1));
+	}
+	count_step(writer);
+	return row_writer_add(writer->rows, TABLE_CODE, batch->rows.items, batch->rows.count);
+}
+
+static void take_batch(void *context, size_t slot)
+{
+	struct code_writer *writer = context;
+	if (!writer->failure)
+		writer->failure = write_batch(writer, &writer->batches[slot]);
+	writer->batches[slot].has_failed = writer->failure;
+}
+
+// These two return false if their table was complete already.
+static bool write_some_rows(struct code_writer *writer, enum table table, const void *records,
+                            size_t count)
+{
+	size_t done = writer->rows->row_counts[table];
+	if (done == count)
+		return false;
+	const char *next = (const char *)records + done * table_layout(table)->record_size;
+	writer->failure =
+		row_writer_add(writer->rows, table, next, MIN_OF(count - done, ROWS_PER_STEP));
+	return true;
+}
+
+static bool write_some_frames(struct code_writer *writer)
+{
+	const struct frame_table *frames = &writer->profile->frames;
+	size_t done = (size_t)writer->rows->row_counts[TABLE_FRAME_BLOCKS] * FRAMES_PER_BLOCK;
+	if (done >= frames->count)
+		return false;
+	pack_records(blob_begin(&writer->frames), frame_layout(), &frames->items[done],
+	             MIN_OF(frames->count - done, FRAMES_PER_BLOCK));
+	struct span blob = blob_finish(&writer->codec, &writer->frames);
+	writer->failure = row_writer_add(writer->rows, TABLE_FRAME_BLOCKS, &blob, 1);
+	return true;
+}
+
+static bool write_tables(void *context)
+{
+	struct code_writer *writer = context;
+	const struct profile *profile = writer->profile;
+	count_step(writer);
+	return !writer->failure &&
+	       (write_some_frames(writer) ||
+	        write_some_rows(writer, TABLE_FUNCTIONS, profile->functions,
+	                        profile->function_count) ||
+	        write_some_rows(writer, TABLE_COMPILATIONS, profile->compilations,
+	                        profile->compilation_count));
+}
+
+void code_writer_init(struct code_writer *writer, struct row_writer *rows,
+                      const struct profile *profile, struct detail_stash *stash)
+{
+	*writer = (struct code_writer){rows, profile, stash, {take_batch, writer, write_tables}};
+	// An empty batch starts the thread.
+	code_writer_send(writer);
+}
+
+struct code_batch *code_writer_next_batch(struct code_writer *writer)
+{
+	struct code_batch *batch = &writer->batches[conveyor_slot(&writer->conveyor)];
+	batch->block_count = batch->rows.count = 0;
+	arena_deinit(&batch->hits);
+	return batch->has_failed ? NULL : batch;
+}
+
+void code_writer_send(struct code_writer *writer)
+{
+	conveyor_send(&writer->conveyor);
+}
+
+struct error *code_writer_finish(struct code_writer *writer)
+{
+	conveyor_drain(&writer->conveyor);
+	for (size_t slot = 0; slot < CONVEYOR_SLOTS; slot++) {
+		struct code_batch *batch = &writer->batches[slot];
+		for (size_t i = 0; i < BLOCKS_PER_BATCH; i++)
+			buffer_deinit(&batch->blocks[i]);
+		vec_deinit(&batch->rows);
+		arena_deinit(&batch->hits);
+	}
+	blob_codec_deinit(&writer->codec);
+	buffer_deinit(&writer->frames);
+	return writer->failure;
+}
