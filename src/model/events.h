@@ -54,7 +54,7 @@ struct raw_line_table {
 	const uint8_t *data; // NULL if there is none.
 	const char *symbol; // The code's symbol, or NULL. It can repair a garbled file name.
 	uint32_t size;
-	uint32_t address_bias; // Subtract this from each entry's address.
+	uint8_t address_bias; // Subtract this from each entry's address.
 	bool big_endian;
 	// The table is from jitscope's Java agent, and has inlined frames and bytecode offsets.
 	bool is_inline_table;

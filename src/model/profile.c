@@ -130,7 +130,7 @@ struct code *profile_code_without_hits(struct profile *profile, uint32_t compila
 	return code;
 }
 
-void profile_fill_hits(const struct profile *profile, uint32_t compilation, struct code *code)
+void profile_fill_hits(struct profile *profile, uint32_t compilation, struct code *code)
 {
 	if (profile->frame_index)
 		frame_index_fill_hits(profile->frame_index, compilation, code);

@@ -157,7 +157,7 @@ const char *profile_peek_name(struct profile *profile, uint32_t id);
 bool profile_holds_code(const struct profile *profile, uint32_t compilation);
 // The two halves of profile_code, for code that is not held.
 struct code *profile_code_without_hits(struct profile *profile, uint32_t compilation);
-void profile_fill_hits(const struct profile *profile, uint32_t compilation, struct code *code);
+void profile_fill_hits(struct profile *profile, uint32_t compilation, struct code *code);
 // Frees what profile_code returned, for a pass over many compilations. Changes to it are lost.
 void profile_forget_code(struct profile *profile, uint32_t compilation);
 // Frees what the source keeps for fetching code of that compilation's module, such as its debug

@@ -25,6 +25,8 @@ enum {
 	// Below this, zstd's cost per call outweighs what it saves.
 	SMALLEST_COMPRESSED = 4096,
 	RECENT_TEXTS = 32,
+	LONGEST_VARINT = 10,
+	ROOM_STEP = 1024,
 	// Level 1 spends a third more time on a file that is hardly smaller.
 	COMPRESSION_LEVEL = -1,
 };
@@ -34,75 +36,103 @@ struct packed_text {
 	uint32_t number;
 };
 
+// A profile has millions of fields, so they are written through a plain pointer, into room that is
+// made once for each record.
 struct packer {
 	struct buffer *out;
+	size_t record_room; // What a record may take, besides its new texts.
 	struct packed_text by_hash[RECENT_TEXTS];
 	uint32_t text_count;
 };
 
-// Returns the code that repeats the text, or NO_TEXT if it may not be repeated.
-static uint64_t pack_text(struct packer *packer, struct span text)
+static char *make_room(struct buffer *out, char *next, size_t size)
+{
+	size_t used = (size_t)(next - out->data);
+	if (out->size - used >= size)
+		return next;
+	buffer_extend(out, size + ROOM_STEP);
+	return out->data + used;
+}
+
+// Unsigned LEB128, as cursor_varint reads it.
+static inline char *put_varint(char *next, uint64_t value)
+{
+	for (; value >= 0x80; value >>= 7)
+		*next++ = (char)(value | 0x80);
+	*next = (char)value;
+	return next + 1;
+}
+
+// What a text field held in the record before. Most records repeat it, as lines do their file.
+struct previous_text {
+	const char *text;
+	uint64_t code;
+};
+
+static char *pack_text(struct packer *packer, char *next, struct span text,
+                       struct previous_text *previous)
 {
 	struct packed_text *slot =
 		&packer->by_hash[hash_bytes(text.data, text.size) % RECENT_TEXTS];
 	bool may_repeat = text.size <= LONGEST_REPEATED_TEXT;
 	if (slot->text && may_repeat && !strcmp(slot->text, text.data)) {
-		buffer_varint(packer->out, (uint64_t)slot->number + FIRST_EARLIER_TEXT);
+		next = put_varint(next, (uint64_t)slot->number + FIRST_EARLIER_TEXT);
 	} else {
 		*slot = (struct packed_text){text.data, packer->text_count++};
-		buffer_varint(packer->out, NEW_TEXT);
-		buffer_append(packer->out, text.data, text.size + 1);
+		next = make_room(packer->out, next, packer->record_room + text.size + 1);
+		next = mempcpy(put_varint(next, NEW_TEXT), text.data, text.size + 1);
 	}
-	return may_repeat ? (uint64_t)slot->number + FIRST_EARLIER_TEXT : NO_TEXT;
+	if (may_repeat)
+		*previous = (struct previous_text){text.data,
+		                                   (uint64_t)slot->number + FIRST_EARLIER_TEXT};
+	return next;
 }
 
-// What a text field held in the record before. Most records repeat it, as lines do their file.
-struct previous_text {
-	bool is_set;
-	const char *text;
-	uint64_t code;
-};
+static char *pack_value(struct packer *packer, char *next, const struct field *field,
+                        const void *record, struct previous_text *previous)
+{
+	struct value value = field_get(field, record);
+	if (value.type == VALUE_TEXT)
+		return pack_text(packer, next, value.span, previous);
+	if (field->kind == FIELD_REAL)
+		return mempcpy(next, &value.real, sizeof(value.real));
+	return put_varint(next, value.type == VALUE_NULL ? 0 : (uint64_t)value.integer + 1);
+}
 
-static void pack_field(struct packer *packer, const struct field *field, const void *record,
-                       struct previous_text *previous)
+static inline char *pack_field(struct packer *packer, char *next, const struct field *field,
+                               const void *record, struct previous_text *previous)
 {
 	const void *member = (const char *)record + field->offset;
-	if (field->kind == FIELD_U32) {
-		buffer_varint(packer->out, *(const uint32_t *)member + 1ULL);
-		return;
+	if (field->kind == FIELD_TEXT) {
+		const char *text = *(const char *const *)member;
+		if (!text && !(field->flags & FIELD_REQUIRED))
+			return put_varint(next, NO_TEXT);
+		if (text && text == previous->text)
+			return put_varint(next, previous->code);
+	} else if (field->kind == FIELD_U32) {
+		return put_varint(next, *(const uint32_t *)member + 1ULL);
+	} else if (field->kind == FIELD_SIGNED || field->kind == FIELD_COUNT) {
+		// UNKNOWN_COUNT wraps to 0, the code for NULL.
+		return put_varint(next, *(const uint64_t *)member + 1);
 	}
-	// UNKNOWN_COUNT wraps to 0, the code for NULL.
-	if (field->kind == FIELD_SIGNED || field->kind == FIELD_COUNT) {
-		buffer_varint(packer->out, *(const uint64_t *)member + 1);
-		return;
-	}
-	if (field->kind == FIELD_TEXT && previous->is_set &&
-	    previous->text == *(const char *const *)member) {
-		buffer_varint(packer->out, previous->code);
-		return;
-	}
-	struct value value = field_get(field, record);
-	if (value.type == VALUE_TEXT) {
-		uint64_t code = pack_text(packer, value.span);
-		*previous = (struct previous_text){code != NO_TEXT, value.span.data, code};
-	} else if (field->kind == FIELD_REAL) {
-		buffer_append(packer->out, &value.real, sizeof(value.real));
-	} else {
-		buffer_varint(packer->out,
-		              value.type == VALUE_NULL ? 0 : (uint64_t)value.integer + 1);
-		*previous = (struct previous_text){.is_set = true, .code = NO_TEXT};
-	}
+	return pack_value(packer, next, field, record, previous);
 }
 
 void pack_records(struct buffer *out, const struct layout *layout, const void *records,
                   size_t count)
 {
-	struct packer packer = {out};
-	struct previous_text previous[MAX_PACKED_FIELDS] = {0};
-	buffer_varint(out, count);
-	for (const char *record = records; count--; record += layout->record_size)
-		for (size_t i = 0; i < layout->field_count; i++)
-			pack_field(&packer, &layout->fields[i], record, &previous[i]);
+	const struct field *fields = layout->fields;
+	size_t field_count = layout->field_count, room = field_count * LONGEST_VARINT;
+	struct packer packer = {out, room};
+	struct previous_text previous[MAX_PACKED_FIELDS];
+	memset(previous, 0, field_count * sizeof(*previous));
+	char *next = put_varint(buffer_extend(out, LONGEST_VARINT), count);
+	for (const char *record = records; count--; record += layout->record_size) {
+		next = make_room(out, next, room);
+		for (size_t i = 0; i < field_count; i++)
+			next = pack_field(&packer, next, &fields[i], record, &previous[i]);
+	}
+	buffer_truncate(out, (size_t)(next - out->data));
 }
 
 typedef VEC(struct span) text_list;

@@ -47,7 +47,7 @@ struct jitdump {
 	enum arch arch;
 	bool big_endian;
 	bool claims_tsc;
-	uint32_t line_bias;
+	uint8_t line_bias;
 	uint64_t first_time, last_time; // Of the entries, on the file's own clock.
 	VEC(struct jitdump_entry) entries; // In file order. They point into the file.
 	size_t entries_end; // Where the last one's record ends in the file; 0 if there is none.

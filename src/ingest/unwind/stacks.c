@@ -10,7 +10,8 @@
 #include "model/stack_marks.h"
 
 enum {
-	ADDRESS_CACHE_BITS = 16
+	// A larger cache would not fit in the processor's own, and is no faster.
+	ADDRESS_CACHE_BITS = 14
 };
 #define KERNEL_SPACE (NO_ID - 1)
 
