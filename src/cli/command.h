@@ -41,7 +41,7 @@ struct command {
 	const struct cli_option *options;
 	unsigned shared_options;
 	int min_operands, max_operands;
-	bool saves_input; // It saves its input as a profile, and so reads all of its code.
+	bool saves_input; // It saves its input as a profile.
 	bool runs_program; // The first operand ends the options.
 	// An error exits with 2; otherwise *status, which starts as 0, is the exit status.
 	struct error *(*run)(const struct arguments *arguments, int *status);

@@ -84,7 +84,6 @@ static struct error *read_input_options(const struct arguments *arguments,
 		.open.jit_dir = arguments_text(arguments, "jit-dir", NULL),
 		.open.symfs = arguments_text(arguments, "symfs", NULL),
 		.open.function = arguments_text(arguments, "function", NULL),
-		.open.reads_all_code = arguments->command->saves_input,
 		.is_for_saving = arguments->command->saves_input,
 	};
 	return read_filter(arguments, &out->filter);

@@ -114,8 +114,7 @@ static struct error *save(struct recorder *recorder, const struct recording_step
 	if (recorder_finish_saved(recorder)) {
 		TRY(profile_open(path, &(struct open_options){0}, &profile));
 	} else {
-		TRY(recorder_finish(recorder, &(struct open_options){.reads_all_code = true},
-		                    &profile));
+		TRY(recorder_finish(recorder, NULL, &profile));
 		if (steps->refine)
 			TRY(steps->refine(&profile, steps->context));
 		TRY(store_save_recording(profile, path));

@@ -81,7 +81,7 @@ static struct error *save_profile(struct recorder *recorder, const struct harnes
                                   const char *path)
 {
 	AUTO_PROFILE struct profile *recorded = NULL;
-	TRY(recorder_finish(recorder, &(struct open_options){.reads_all_code = true}, &recorded));
+	TRY(recorder_finish(recorder, NULL, &recorded));
 	if (harness_watch_found_any(watch))
 		TRY(harness_watch_refine(watch, &recorded));
 	return store_save_recording(recorded, path);

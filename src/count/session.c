@@ -241,7 +241,6 @@ struct error *count_session_finish(struct count_session *session, struct count_o
 	const struct count_target *target = &session->target;
 	struct open_options options =
 		session->counts ? count_target_options(target) : (struct open_options){0};
-	options.reads_all_code = true;
 	TRY(recorder_finish(session->recorder, &options, &session->profile));
 	*out = (struct count_outcome){session->profile, NO_ID, .window = &session->window};
 	if (!session->counts)

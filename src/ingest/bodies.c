@@ -120,7 +120,7 @@ struct compilation body_describe(struct ingest *ingest, uint32_t id, uint32_t fu
 	compilation.arch = body->arch;
 	compilation.pid = body->pid;
 	compilation.address = body->address;
-	compilation.size = (uint32_t)body->size;
+	compilation.size = body->size;
 	compilation.code_index = body->code_index;
 	compilation.load_ns = body->load_ns;
 	compilation.origin = id;

@@ -20,8 +20,8 @@
 #include <unistd.h>
 
 enum {
-	SAMPLES_PER_CHECK = 2048,
-	CODES_PER_CHECK = 64,
+	SAMPLES_PER_CHECK = 512,
+	CODES_PER_CHECK = 32,
 };
 
 static void on_machine(struct event_sink *sink, enum arch arch)
@@ -94,7 +94,7 @@ static void on_code_load(struct event_sink *sink, const struct code_load_event *
 	rules_correct_load(&load);
 	struct body body = body_blank(ingest, BODY_JIT);
 	body.address = load.address;
-	body.size = MIN_OF(load.size, UINT32_MAX);
+	body.size = (uint32_t)MIN_OF(load.size, UINT32_MAX);
 	body.load_ns = load.time_ns;
 	body.code_index = load.code_index;
 	body.symbol = load.symbol;
@@ -239,7 +239,6 @@ struct ingest *ingest_create(const char *name, const struct open_options *option
 		take_wishes(ingest, options);
 		ingest->options.symfs = arena_strdup(&ingest->arena, options->symfs);
 		ingest->options.is_own_recording = options->is_own_recording;
-		ingest->options.reads_all_code = options->reads_all_code;
 	}
 	profile_builder_init(&ingest->builder, name);
 	ingest->builder.borrows_symbols = true;
@@ -313,7 +312,7 @@ struct profile *ingest_finish(struct ingest *ingest)
 {
 	if (!ingest->is_placed)
 		ingest_place(ingest);
-	residence_leave_all(ingest);
+	residence_release_all(ingest);
 	stacks_finish(ingest);
 	kernel_settle(&ingest->kernel);
 	keep_native_function(ingest);

@@ -7,7 +7,6 @@ struct open_options {
 	const char *jit_dir; // Another place to look for jitdumps and perf maps, or NULL.
 	const char *symfs; // A root to look for native files under, or NULL.
 	const char *function; // Keep functions that match this even if never sampled, or NULL.
-	bool reads_all_code; // A hint: the caller will fetch every compilation's, as saving does.
 	// The caller will show the hottest function alone, so other functions need not be right.
 	bool shows_only_hottest;
 	bool prefers_log; // For a text that holds both a runtime's log and its listings.

@@ -44,10 +44,10 @@ void residence_limit(struct ingest *ingest)
 void residence_leave(struct ingest *ingest, const struct body *body)
 {
 	if (body->kind == BODY_NATIVE)
-		native_file_release(ingest->files.items[body->file].native);
+		native_file_forget(ingest->files.items[body->file].native);
 }
 
-void residence_leave_all(struct ingest *ingest)
+void residence_release_all(struct ingest *ingest)
 {
 	vec_each(file, &ingest->files)
 		if (file->native)

@@ -8,6 +8,7 @@
 void residence_release(struct ingest *ingest);
 // Releases them if a few megabytes have become resident since the last time.
 void residence_limit(struct ingest *ingest);
-// Releases everything of the file that the body lies in, if any.
+// Releases the symbols too.
+void residence_release_all(struct ingest *ingest);
+// Releases all of the file that the body lies in, if any, and frees its debug information.
 void residence_leave(struct ingest *ingest, const struct body *body);
-void residence_leave_all(struct ingest *ingest);

@@ -29,6 +29,12 @@ struct code_record {
 	const struct symbol_name *name; // Always set for sign_namesakes; otherwise it may be NULL.
 };
 
+// A list of them, each made when it is asked for.
+struct code_records {
+	size_t count;
+	struct code_record (*at)(const struct code_records *records, size_t index);
+};
+
 // Tables of pointers to code, at fixed offsets from the root register. Slot N of a table points at
 // the code of the record at `first + N` in the list that they were found from.
 struct root_tables {
@@ -88,7 +94,7 @@ struct ingest_rules {
 	// For each architecture, the root register of call_sites_scan_rooted.
 	uint8_t root_register[ARCH_ARM64 + 1];
 	// Takes all the records of one process image, in the order in which they were written.
-	struct root_tables (*find_root_tables)(const struct code_record *records, size_t count);
+	struct root_tables (*find_root_tables)(const struct code_records *records);
 };
 
 // The questions below go to every runtime.

@@ -28,21 +28,22 @@ enum body_kind {
 // A piece of machine code. It becomes a compilation of the profile only once it is sampled, or is
 // wanted for another of the reasons in ingest.h.
 struct body {
-	uint64_t address, size; // A native one's address is its file's own.
+	uint64_t address; // A native one's is its file's own.
 	uint64_t load_ns, end_ns; // 0 if unknown.
 	int64_t code_index;
-	const char *symbol; // Lasts as long as the ingest.
 	const uint8_t *bytes; // The dump's, or NULL.
+	struct raw_line_table lines;
+	uint64_t seen_at; // Where native code lay in `space`.
+
+	// Every newly seen address reads these, so they stay together.
+	const char *symbol; // Lasts as long as the ingest.
 	const struct symbol_name *name; // NULL until body_name.
 	struct live_state *live; // NULL until it is compared with bytes read from the process.
-	struct raw_line_table lines;
-
-	uint64_t seen_at; // Where native code lay in `space`.
+	uint64_t first_seen_ns; // In any stack, or 0.
+	uint32_t size;
 	uint32_t pid;
 	uint32_t space; // For native code, the first that it was seen in.
 	uint32_t file; // Of native code, or of the mapping that unknown code lies in; or NO_ID.
-	// Every newly seen address reads these, so they stay together.
-	uint64_t first_seen_ns; // In any stack, or 0.
 	uint32_t compilation; // The builder's, or NO_ID.
 	uint32_t function; // The builder's for its present name; NO_ID until that is looked up.
 	uint8_t kind; // enum body_kind.

@@ -6,8 +6,8 @@
 
 enum {
 	EARLIER_SAMPLES_PER_WAITING = 64,
-	MAX_WAITING_BYTES = 4 << 20,
-	KEPT_BUFFER_BYTES = 16 << 20,
+	MAX_WAITING_BYTES = 1 << 20, // So much still fits in a processor's cache.
+	KEPT_BUFFER_BYTES = 4 << 20,
 };
 
 #define MAX_WAIT_NS (35 * NS_PER_MS)
@@ -42,7 +42,7 @@ bool batch_can_wait(struct batch *batch, const struct live_memory *live, uint64_
 void batch_clear(struct batch *batch)
 {
 	// A backlog of copied stacks must not set our size for the rest of the recording.
-	if (batch->records.capacity > KEPT_BUFFER_BYTES)
+	if (batch->records.capacity > MAX_OF(KEPT_BUFFER_BYTES, 8 * batch->records.size))
 		buffer_deinit(&batch->records);
 	buffer_truncate(&batch->records, 0);
 	*batch = (struct batch){batch->records,

@@ -128,14 +128,26 @@ void native_file_release_code(const struct native_file *file)
 	elf_image_release_loaded(&file->image);
 }
 
-void native_file_release(struct native_file *file)
+void native_file_release(const struct native_file *file)
+{
+	elf_image_release(&file->image);
+	elf_image_release(&file->debug_file);
+}
+
+void native_file_forget(struct native_file *file)
 {
 	dwarf_lines_destroy(file->lines);
 	file->lines = NULL;
 	vec_deinit(&file->unwind_ranges);
 	file->has_lines = file->has_unwind_ranges = false;
-	elf_image_release(&file->image);
-	elf_image_release(&file->debug_file);
+	native_file_release(file);
+}
+
+size_t native_file_packed_debug_size(struct native_file *file)
+{
+	const struct elf_section *info =
+		elf_image_section_named(image_with_lines(file), ".debug_info");
+	return info && info->header.sh_flags & SHF_COMPRESSED ? info->header.sh_size : 0;
 }
 
 const struct elf_image *native_file_image(const struct native_file *file)

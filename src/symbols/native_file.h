@@ -69,10 +69,14 @@ const uint8_t *native_file_constant(const struct native_file *file, uint64_t add
 // Fills code->positions from DWARF, inlined frames included, in code->arena.
 void native_file_positions(struct native_file *file, uint64_t address, uint64_t size,
                            struct code *code);
+// The size of its compressed debug information, which native_file_positions would unpack; or 0.
+size_t native_file_packed_debug_size(struct native_file *file);
 // Gives the pages of its code and data back to the kernel. They stay readable.
 void native_file_release_code(const struct native_file *file);
+// The same for its symbols too.
+void native_file_release(const struct native_file *file);
 // Also frees what is slow to read again. Earlier results stay valid.
-void native_file_release(struct native_file *file);
+void native_file_forget(struct native_file *file);
 
 // The running kernel's symbols, from /proc/kallsyms. NULL where their addresses are hidden, or
 // once another thread sets `give_up`.

@@ -188,7 +188,7 @@ int main(int argc, char **argv)
 			begin_copy(argv[1], directory, entry->d_name, &copies);
 	closedir(listing);
 
-	const struct open_options options = {.reads_all_code = true, .is_own_recording = true};
+	const struct open_options options = {.is_own_recording = true};
 	struct spool_reader *reader = spool_reader_create(directory, &options);
 	struct detail_stash *stash = detail_stash_create(directory);
 	size_t rounds = strtoul(argv[3], NULL, 10);

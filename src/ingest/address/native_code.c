@@ -183,7 +183,7 @@ struct body native_symbol_body(struct ingest *ingest, enum body_kind kind,
 {
 	struct body body = body_blank(ingest, kind);
 	body.address = symbol->address;
-	body.size = MIN_OF(symbol->size, UINT32_MAX);
+	body.size = (uint32_t)MIN_OF(symbol->size, UINT32_MAX);
 	// With a copy, the table of symbols can be released.
 	body.symbol = arena_strdup(&ingest->arena, symbol->raw_name);
 	return body;
@@ -229,8 +229,8 @@ uint32_t native_body(struct ingest *ingest, const struct mapping *mapping, uint6
 	}
 	uint32_t id = find_body(ingest, mapping, address, offset);
 	if (id != NO_ID)
-		*hint = (struct native_hint){at - *offset, (uint32_t)body_at(ingest, id)->size,
-		                             mapping->file, id};
+		*hint = (struct native_hint){at - *offset, body_at(ingest, id)->size, mapping->file,
+		                             id};
 	return id;
 }
 

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "ingest/address/native_code.h"
 #include "ingest/bodies.h"
+#include "ingest/detail/root_slots.h"
 #include "ingest/live/code.h"
 #include "symbols/native_file.h"
 
@@ -28,20 +29,9 @@ struct alias_list {
 	uint32_t first, count;
 };
 
-// The root tables of one runtime in one address space, and the bodies that their numbers stand for.
-struct roots {
-	uint32_t space;
-	const struct ingest_rules *rules;
-	struct root_tables found;
-	VEC(uint32_t) bodies;
-	uint64_t basis;
-};
-
 struct target_cache {
 	struct known_target known[1 << CACHE_BITS];
-	VEC(struct roots) roots;
-	uint32_t last_roots;
-	struct string_map roots_by_owner; // By address space and runtime.
+	struct root_slots root_slots;
 	struct id_map alias_list_by_body;
 	VEC(struct alias_list) alias_lists;
 	VEC(const struct function_name *) alias_names;
@@ -101,56 +91,12 @@ static struct target_cache *cache_of(struct ingest *ingest)
 	return ingest->target_cache;
 }
 
-static void find_roots(const struct ingest *ingest, struct roots *roots)
-{
-	const struct space *space = &ingest->spaces.all.items[roots->space];
-	AUTO_VEC VEC(struct code_record) records = {0};
-	for (uint32_t i = space->first_load; i < space->end_load; i++) {
-		uint32_t id = ingest->loads.items[i];
-		if (body_at(ingest, id)->space != roots->space ||
-		    body_at(ingest, id)->origin == CODE_FROM_PERF_MAP)
-			continue;
-		vec_push(&records, body_record(ingest, id));
-		vec_push(&roots->bodies, id);
-	}
-	roots->found = roots->rules->find_root_tables(records.items, records.count);
-	for (size_t i = 0; i < COUNT_OF(roots->found.tables); i++) {
-		const struct root_table *table = &roots->found.tables[i];
-		roots->basis = hash_mix(hash_mix(roots->basis, (uint64_t)table->offset),
-		                        (uint64_t)table->first << 32 | table->count);
-	}
-}
-
-static const struct roots *roots_of(struct ingest *ingest, uint32_t space,
-                                    const struct ingest_rules *rules)
-{
-	struct target_cache *cache = cache_of(ingest);
-	const struct roots *last =
-		cache->roots.count ? &cache->roots.items[cache->last_roots] : NULL;
-	if (last && last->space == space && last->rules == rules)
-		return last;
-	uint64_t key[] = {space, (uintptr_t)rules};
-	uint32_t *index = string_map_slot(&cache->roots_by_owner, key, sizeof(key));
-	if (*index == NO_ID) {
-		*index = (uint32_t)cache->roots.count;
-		vec_push(&cache->roots, (struct roots){space, rules});
-		find_roots(ingest, vec_last(&cache->roots));
-	}
-	cache->last_roots = *index;
-	return &cache->roots.items[*index];
-}
-
 static const struct function_name *root_slot_name(const struct naming *naming, uint64_t offset)
 {
-	const struct roots *roots = roots_of(naming->ingest, naming->start.space, naming->rules);
-	for (size_t i = 0; i < COUNT_OF(roots->found.tables); i++) {
-		const struct root_table *table = &roots->found.tables[i];
-		uint64_t distance = offset - (uint64_t)table->offset,
-			 slot = distance / sizeof(uint64_t);
-		if (distance % sizeof(uint64_t) == 0 && slot < table->count)
-			return name_of(naming->ingest, roots->bodies.items[table->first + slot]);
-	}
-	return NULL;
+	struct ingest *ingest = naming->ingest;
+	uint32_t id =
+		root_slots_body(&ingest->target_cache->root_slots, ingest, naming->caller, offset);
+	return id == NO_ID ? NULL : name_of(ingest, id);
 }
 
 static bool read_cell(const struct naming *naming, struct spot cell, uint64_t *value)
@@ -441,19 +387,14 @@ void call_targets_fill(struct ingest *ingest, uint32_t id, uint64_t time_ns, str
 
 uint64_t call_targets_basis(struct ingest *ingest, uint32_t id)
 {
-	const struct ingest_rules *rules = body_rules(ingest, id);
-	return rules->find_root_tables ? roots_of(ingest, body_at(ingest, id)->space, rules)->basis
-	                               : 0;
+	return root_slots_basis(&cache_of(ingest)->root_slots, ingest, id);
 }
 
 void call_targets_destroy(struct target_cache *cache)
 {
 	if (!cache)
 		return;
-	vec_each(roots, &cache->roots)
-		vec_deinit(&roots->bodies);
-	vec_deinit(&cache->roots);
-	string_map_deinit(&cache->roots_by_owner);
+	root_slots_deinit(&cache->root_slots);
 	id_map_deinit(&cache->alias_list_by_body);
 	vec_deinit(&cache->alias_lists);
 	vec_deinit(&cache->alias_names);

@@ -101,7 +101,7 @@ void code_detail_fill(struct ingest *ingest, const struct compilation *compilati
 		                      body.size, code);
 	else if (body.lines.data)
 		jitdump_read_lines(&body.lines, body.name->function.runtime, body.address,
-		                   (uint32_t)body.size, code);
+		                   body.size, code);
 	if (code->bytes) {
 		call_targets_fill(ingest, id, time_ns, code);
 		inspected_fill(&ingest->inspected, &body, code);

@@ -8,12 +8,12 @@
 enum {
 	MAX_RESTARTS = 3,
 	// Beginning a round takes longer as the recording grows, and may take one part in so many.
-	ROUND_COST_SHARE = 16,
+	ROUND_COST_SHARE = 64,
 };
 
 // The recorder takes less than 100 ms to write its own records, and to copy a runtime's.
 #define LAG_NS (300 * NS_PER_MS)
-#define SHORTEST_ROUND_NS (150 * NS_PER_MS)
+#define SHORTEST_ROUND_NS (250 * NS_PER_MS)
 
 struct save_ahead {
 	char *directory;
@@ -43,8 +43,7 @@ static struct spool_reader *reader_of(struct save_ahead *ahead)
 {
 	if (!ahead->reader) {
 		ahead->reader = spool_reader_create(
-			ahead->directory,
-			&(struct open_options){.reads_all_code = true, .is_own_recording = true});
+			ahead->directory, &(struct open_options){.is_own_recording = true});
 		ahead->stash = detail_stash_create(ahead->directory);
 	}
 	return ahead->reader;

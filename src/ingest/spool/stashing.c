@@ -4,6 +4,7 @@
 #include "ingest/detail/detail.h"
 #include "ingest/residence.h"
 #include "ingest/unwind/stacks.h"
+#include "symbols/native_file.h"
 
 enum {
 	BODIES_PER_TURN = 4096,
@@ -11,6 +12,8 @@ enum {
 	// Each try may leave an unused entry in the profile.
 	MAX_TRIES = 6,
 	LONGEST_REST = 7,
+	// So much is unpacked in under a tenth of a second.
+	QUICK_DEBUG_BYTES = 8 << 20,
 };
 
 struct stashed_body {
@@ -70,12 +73,22 @@ static struct compilation compilation_of(struct ingest *ingest, uint32_t id)
 	                     : ingest->builder.compilations.items[made];
 }
 
+// Unpacked debug information would stay in memory for the rest of the run, and the code that runs
+// at exit mostly needs it then anyway.
+static bool can_wait_for_end(const struct ingest *ingest, const struct body *body)
+{
+	size_t size = native_file_packed_debug_size(ingest->files.items[body->file].native);
+	return size && size <= QUICK_DEBUG_BYTES;
+}
+
 static bool may_be_stashed(struct ingest *ingest, uint32_t id)
 {
 	const struct body *body = body_at(ingest, id);
 	if (body->compilation == NO_ID)
 		return body->kind == BODY_JIT && body_is_wanted(ingest, id);
-	return body->kind == BODY_JIT || body->kind == BODY_NATIVE || body->kind == BODY_KERNEL;
+	if (body->kind == BODY_NATIVE)
+		return !can_wait_for_end(ingest, body);
+	return body->kind == BODY_JIT || body->kind == BODY_KERNEL;
 }
 
 // True if that took work.

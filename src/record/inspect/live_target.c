@@ -177,8 +177,11 @@ static uint64_t find_symbol(struct target *target, struct module *base, const ch
 	struct live_module *module = (struct live_module *)base;
 	load_symbols(module);
 	const struct elf_symbol *symbols = module->symbols.items;
-	for (size_t i = module->name_hashes.count; i < module->symbols.count; i++)
-		vec_push(&module->name_hashes, hash_of(symbols[i].name));
+	if (module->name_hashes.count < module->symbols.count) {
+		vec_each(symbol, &module->symbols)
+			vec_push(&module->name_hashes, hash_of(symbol->name));
+		elf_image_release(&module->image);
+	}
 	uint32_t hash = hash_of(name);
 	for (size_t i = 0; i < module->symbols.count; i++)
 		if (module->name_hashes.items[i] == hash && !strcmp(symbols[i].name, name))

@@ -46,15 +46,16 @@ static struct search search_code(struct code_span code)
 }
 
 // Optimised code ends in calls to the eager and then the lazy deoptimiser, builtins 0 and 1.
-static int64_t short_table_offset(const struct code_record *at, const struct code_record *end)
+static int64_t short_table_offset(const struct code_records *records, size_t at)
 {
 	int64_t lowest = 0;
-	for (int searched = 0; at < end && searched < MAX_FUNCTIONS_SEARCHED; at++) {
-		if (!at->code.bytes ||
-		    !(starts_with(at->symbol, "JS:*") || starts_with(at->symbol, "JS:+") ||
-		      starts_with(at->symbol, "LazyCompile:*")))
+	for (int searched = 0; at < records->count && searched < MAX_FUNCTIONS_SEARCHED; at++) {
+		struct code_record record = records->at(records, at);
+		if (!record.code.bytes ||
+		    !(starts_with(record.symbol, "JS:*") || starts_with(record.symbol, "JS:+") ||
+		      starts_with(record.symbol, "LazyCompile:*")))
 			continue;
-		int64_t offset = search_code(at->code).deopt_offset;
+		int64_t offset = search_code(record.code).deopt_offset;
 		searched += offset != 0;
 		if (offset && (!lowest || offset < lowest))
 			lowest = offset;
@@ -64,13 +65,13 @@ static int64_t short_table_offset(const struct code_record *at, const struct cod
 
 // Baseline code begins by calling BaselineOutOfLinePrologue through the full table
 // (src/baseline/x64/baseline-compiler-x64-inl.h). `prologue` is that builtin's number.
-static int64_t full_table_offset(const struct code_record *at, const struct code_record *end,
-                                 uint32_t prologue)
+static int64_t full_table_offset(const struct code_records *records, size_t at, uint32_t prologue)
 {
-	for (int searched = 0; at < end && searched < MAX_FUNCTIONS_SEARCHED; at++) {
-		if (!at->code.bytes || !starts_with(at->symbol, "JS:^"))
+	for (int searched = 0; at < records->count && searched < MAX_FUNCTIONS_SEARCHED; at++) {
+		struct code_record record = records->at(records, at);
+		if (!record.code.bytes || !starts_with(record.symbol, "JS:^"))
 			continue;
-		struct destination first = search_code(at->code).first_call.destination;
+		struct destination first = search_code(record.code).first_call.destination;
 		if (first.kind == DESTINATION_ROOT_SLOT)
 			return (int64_t)first.value - (int64_t)prologue * SLOT_SIZE;
 		searched++;
@@ -78,23 +79,28 @@ static int64_t full_table_offset(const struct code_record *at, const struct code
 	return 0;
 }
 
-struct root_tables v8_find_builtin_tables(const struct code_record *records, size_t count)
+// "" past the last.
+static const char *symbol_at(const struct code_records *records, size_t at)
+{
+	return at < records->count ? records->at(records, at).symbol : "";
+}
+
+struct root_tables v8_find_builtin_tables(const struct code_records *records)
 {
 	// The dump lists the builtins one after another, in the order of the tables.
 	size_t start = 0;
-	while (start < count &&
-	       !same_text(records[start].symbol, "Builtin:DeoptimizationEntry_Eager"))
+	while (start < records->count &&
+	       !same_text(symbol_at(records, start), "Builtin:DeoptimizationEntry_Eager"))
 		start++;
-	if (start == count)
+	if (start == records->count)
 		return (struct root_tables){0};
-	const struct code_record *first = records + start, *end = records + count;
 	uint32_t builtins = 0, prologue = 0;
-	for (const struct code_record *at = first; at < end && starts_with(at->symbol, "Builtin:");
-	     at++, builtins++)
-		if (same_text(at->symbol, "Builtin:BaselineOutOfLinePrologue"))
+	for (; starts_with(symbol_at(records, start + builtins), "Builtin:"); builtins++)
+		if (same_text(symbol_at(records, start + builtins),
+		              "Builtin:BaselineOutOfLinePrologue"))
 			prologue = builtins;
-	int64_t short_offset = short_table_offset(first, end);
-	int64_t full_offset = prologue ? full_table_offset(first, end, prologue) : 0;
+	int64_t short_offset = short_table_offset(records, start);
+	int64_t full_offset = prologue ? full_table_offset(records, start, prologue) : 0;
 	return (struct root_tables){{
 		{short_offset, (uint32_t)start,
 	         short_offset ? MIN_OF(SHORT_TABLE_SLOTS, builtins) : 0},

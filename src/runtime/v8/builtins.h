@@ -5,4 +5,4 @@
 #include "ingest/rules.h"
 
 // Finds the short table of the first few builtins, and the full one.
-struct root_tables v8_find_builtin_tables(const struct code_record *records, size_t count);
+struct root_tables v8_find_builtin_tables(const struct code_records *records);
