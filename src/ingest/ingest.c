@@ -20,8 +20,11 @@
 #include <unistd.h>
 
 enum {
-	SAMPLES_PER_CHECK = 512,
-	CODES_PER_CHECK = 32,
+	// For residence_limit. Reading a page or a compilation may touch any part of a file.
+	SAMPLE_REACH = 1,
+	LIVE_SAMPLE_REACH = 8,
+	PAGE_REACH = 32,
+	CODE_REACH = 32,
 };
 
 static void on_machine(struct event_sink *sink, enum arch arch)
@@ -116,6 +119,7 @@ static void on_code_move(struct event_sink *sink, const struct code_move_event *
 
 static void on_memory(struct event_sink *sink, const struct memory_event *memory)
 {
+	residence_limit(ingest_of(sink, sink), PAGE_REACH);
 	page_history_add(&ingest_of(sink, sink)->history, memory);
 }
 
@@ -137,8 +141,7 @@ static bool add_sample(struct ingest *ingest, const struct sample_event *sample)
 {
 	if (!ingest->is_placed)
 		ingest_place(ingest);
-	if (++ingest->samples_taken % SAMPLES_PER_CHECK == 0)
-		residence_limit(ingest);
+	residence_limit(ingest, ingest->history.pages.count ? LIVE_SAMPLE_REACH : SAMPLE_REACH);
 	if (sample->event < ingest->profile->events.count)
 		return stacks_add_sample(ingest, sample);
 	ingest->profile->lost = count_add(ingest->profile->lost, 1);
@@ -183,8 +186,7 @@ static void on_keep_file(struct event_sink *sink, struct input_file *file)
 void ingest_fill_code(struct ingest *ingest, const struct compilation *compilation,
                       struct code *code)
 {
-	if (++ingest->codes_filled % CODES_PER_CHECK == 0)
-		residence_limit(ingest);
+	residence_limit(ingest, CODE_REACH);
 	if (body_at(ingest, compilation->origin)->kind == BODY_MARK)
 		marks_fill_code(ingest, compilation->origin, code);
 	else

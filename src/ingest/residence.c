@@ -7,7 +7,8 @@
 #include <unistd.h>
 
 enum {
-	MAX_GROWTH_BYTES = 4 << 20
+	MAX_GROWTH_BYTES = 4 << 20,
+	REACH_PER_CHECK = 1024,
 };
 
 // One read can make anything from a page to 2 MiB resident, so the kernel is asked. 0 if unknown.
@@ -33,8 +34,12 @@ void residence_release(struct ingest *ingest)
 	ingest->least_resident_bytes = resident_file_bytes(ingest);
 }
 
-void residence_limit(struct ingest *ingest)
+void residence_limit(struct ingest *ingest, unsigned reach)
 {
+	ingest->unchecked_reach += reach;
+	if (ingest->unchecked_reach < REACH_PER_CHECK)
+		return;
+	ingest->unchecked_reach = 0;
 	size_t resident = resident_file_bytes(ingest);
 	ingest->least_resident_bytes = MIN_OF(ingest->least_resident_bytes, resident);
 	if (resident > ingest->least_resident_bytes + MAX_GROWTH_BYTES)

@@ -6,8 +6,9 @@
 
 // Keeps the symbols and debug information, which are read at random and would be back at once.
 void residence_release(struct ingest *ingest);
-// Releases them if a few megabytes have become resident since the last time.
-void residence_limit(struct ingest *ingest);
+// Releases them if a few megabytes have become resident since the last time. Call it before each
+// step that reads them. `reach` is about how many 4 KiB pages the step may make resident.
+void residence_limit(struct ingest *ingest, unsigned reach);
 // Releases the symbols too.
 void residence_release_all(struct ingest *ingest);
 // Releases all of the file that the body lies in, if any, and frees its debug information.

@@ -154,13 +154,14 @@ struct ingest {
 	struct string_map routines_by_page;
 
 	size_t least_resident_bytes; // Of mapped files, when they were last released.
+	unsigned unchecked_reach;
 	int statm_fd; // Or -1.
 	struct target_cache *target_cache;
 	struct source_maps *source_maps; // NULL until a script is looked at.
 	struct stacks *stacks;
 	struct focus *focus; // NULL if every function is wanted.
 	struct marks *marks; // NULL until there is one.
-	int64_t samples_taken, codes_filled, ambiguous_samples;
+	int64_t ambiguous_samples;
 };
 
 #define ingest_of(pointer, member) \

@@ -6,6 +6,7 @@
 #include "record/process/child.h"
 #include "record/process/load.h"
 
+#include <malloc.h>
 #include <poll.h>
 #include <pthread.h>
 #include <sched.h>
@@ -70,6 +71,8 @@ static void run_child(int socket, const char *spool_directory, const struct reco
 	// A write past the limit on file size then fails, and the temporary file is removed.
 	signal(SIGXFSZ, SIG_IGN);
 	prctl(PR_SET_NAME, "jitscope-saver");
+	// The two threads take turns, and the second should reuse what the first has freed.
+	mallopt(M_ARENA_MAX, 1);
 	setrlimit(RLIMIT_CORE, &(struct rlimit){0});
 	struct rlimit files;
 	if (!getrlimit(RLIMIT_NOFILE, &files))

@@ -12,6 +12,8 @@ enum {
 	NOTABLE_SAMPLES = 20, // A process with fewer is not worth a warning.
 	// A process that has a file already seldom begins a perf map too.
 	POLLS_PER_LOOK_FOR_MORE = 10,
+	// The unwinder reads a library's code only for addresses that are new to it.
+	POLLS_PER_RELEASE = 20,
 };
 
 static void write_memory(void *context, const struct memory_event *event)
@@ -257,7 +259,8 @@ void tracker_take(struct tracker *tracker, const struct buffer *records)
 	bool is_due = now >= tracker->next_poll_ns;
 	if (is_due) {
 		tracker->next_poll_ns = now + POLL_NS;
-		tracker->poll_count++;
+		if (++tracker->poll_count % POLLS_PER_RELEASE == 0)
+			mapped_files_release_code(&tracker->mapped_files);
 	}
 	poll_processes(tracker, is_due);
 }

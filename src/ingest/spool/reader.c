@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "formats/perf/spool.h"
 #include "ingest/logs/spool.h"
+#include "ingest/residence.h"
 #include "ingest/spool/jit_sources.h"
 #include "ingest/spool/sample_backlog.h"
 #include "ingest/spool/stashing.h"
@@ -120,6 +121,7 @@ bool spool_reader_work(struct spool_reader *reader, struct detail_stash *stash)
 struct error *spool_reader_finish(struct spool_reader *reader, struct detail_stash *stash,
                                   struct profile **out)
 {
+	residence_release_all(reader->ingest);
 	TRY(read_all_but_samples(reader, READ_TO_THE_END));
 	sample_backlog_drain(&reader->backlog, &reader->data);
 	stashing_drop_outdated(&reader->stashing, reader->ingest, stash);

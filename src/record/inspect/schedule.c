@@ -27,21 +27,25 @@ enum {
 	LEAST_TIME_MS = 400,
 };
 
-// What the budget still has room for. Each includes those before it.
-enum allowance {
-	ALLOWS_HOT_CODE,
-	ALLOWS_FIRST_LOOKS, // At code that was sampled more than once, or is often a caller.
-	ALLOWS_ALL,
-};
-
 #define LOAD_CHECK_NS (100 * NS_PER_MS)
 #define NEVER UINT32_MAX
 
+static enum allowance allowance_needed(const struct schedule *schedule,
+                                       const struct code_heat *heat)
+{
+	if (heat->samples >= HOT_SAMPLES && heat->samples >= schedule->samples / HOT_SHARE)
+		return ALLOWS_HOT_CODE;
+	bool recurs = heat->samples > 1 || heat->appearances >= FREQUENT_APPEARANCES;
+	return heat->due_at == 1 && recurs ? ALLOWS_FIRST_LOOKS : ALLOWS_ALL;
+}
+
 static void wait_for_turn(struct schedule *schedule, uint32_t index)
 {
-	if (!schedule->heats.items[index].is_waiting)
+	struct code_heat *heat = &schedule->heats.items[index];
+	if (!heat->is_waiting)
 		vec_push(&schedule->waiting, index);
-	schedule->heats.items[index].is_waiting = true;
+	heat->is_waiting = true;
+	schedule->least_needed = MIN_OF(schedule->least_needed, allowance_needed(schedule, heat));
 }
 
 void schedule_note(struct schedule *schedule, const struct code_map *map, uint64_t address,
@@ -115,32 +119,47 @@ static uint64_t urgency(const struct code_heat *heat)
 	       heat->appearances >> 1;
 }
 
-static enum allowance allowance_needed(const struct schedule *schedule,
-                                       const struct code_heat *heat)
+struct candidates {
+	uint32_t heats[MAX_ASKED]; // The most urgent first.
+	size_t count;
+};
+
+static void consider(struct candidates *best, const struct code_heat *heats, uint32_t index)
 {
-	if (heat->samples >= HOT_SAMPLES && heat->samples >= schedule->samples / HOT_SHARE)
-		return ALLOWS_HOT_CODE;
-	bool recurs = heat->samples > 1 || heat->appearances >= FREQUENT_APPEARANCES;
-	return heat->due_at == 1 && recurs ? ALLOWS_FIRST_LOOKS : ALLOWS_ALL;
+	size_t at = best->count;
+	for (; at && urgency(&heats[index]) > urgency(&heats[best->heats[at - 1]]); at--)
+		if (at < MAX_ASKED)
+			best->heats[at] = best->heats[at - 1];
+	if (at < MAX_ASKED)
+		best->heats[at] = index;
+	best->count = MIN_OF(best->count + 1, MAX_ASKED);
 }
 
-// Takes it off the waiting list. NO_ID if there is none.
-static uint32_t take_most_urgent(struct schedule *schedule, enum allowance allowance)
+static struct candidates find_most_urgent(struct schedule *schedule, enum allowance allowance)
 {
-	const struct code_heat *heats = schedule->heats.items;
-	uint32_t *best = NULL;
+	struct candidates best = {0};
+	if (allowance < schedule->least_needed)
+		return best;
+	schedule->least_needed = ALLOWS_ALL;
 	vec_each(index, &schedule->waiting) {
-		const struct code_heat *heat = &heats[*index];
-		if (heat->due_at != NEVER && allowance_needed(schedule, heat) <= allowance &&
-		    (!best || urgency(heat) > urgency(&heats[*best])))
-			best = index;
+		const struct code_heat *heat = &schedule->heats.items[*index];
+		if (heat->due_at == NEVER)
+			continue;
+		enum allowance needed = allowance_needed(schedule, heat);
+		schedule->least_needed = MIN_OF(schedule->least_needed, needed);
+		if (needed <= allowance)
+			consider(&best, schedule->heats.items, *index);
 	}
-	if (!best)
-		return NO_ID;
-	uint32_t taken = *best;
-	*best = schedule->waiting.items[--schedule->waiting.count];
-	schedule->heats.items[taken].is_waiting = false;
-	return taken;
+	return best;
+}
+
+static void remove_asked_from_waiting(struct schedule *schedule)
+{
+	size_t kept = 0;
+	vec_each(index, &schedule->waiting)
+		if (schedule->heats.items[*index].is_waiting)
+			schedule->waiting.items[kept++] = *index;
+	schedule->waiting.count = kept;
 }
 
 // The budget grows with this and not with the clock, which runs on just when the machine has no
@@ -180,33 +199,45 @@ static enum allowance allowance_at(struct schedule *schedule, uint64_t cpu_ns, u
 	return is_half_spent ? ALLOWS_FIRST_LOOKS : ALLOWS_ALL;
 }
 
+static bool ask(struct schedule *schedule, const struct code_map *map, uint32_t index,
+                uint64_t now_ns)
+{
+	if (!schedule->worker.pid &&
+	    !worker_start(&schedule->worker, schedule->pid, map, schedule->choose)) {
+		schedule->failures++;
+		return false;
+	}
+	struct code_heat *heat = &schedule->heats.items[index];
+	heat->is_waiting = false;
+	heat->due_at =
+		(uint32_t)MIN_OF((uint64_t)heat->appearances * GROWTH_BETWEEN_INSPECTIONS, NEVER);
+	if (!schedule->asked.count)
+		schedule->last_progress_ns = now_ns;
+	vec_push(&schedule->asked, index);
+	if (!schedule->has_spare_processor)
+		schedule->spent_bytes += map->entries.items[heat->id].size + BYTES_PER_INSPECTION;
+	worker_ask(&schedule->worker, map, heat->id);
+	return true;
+}
+
 static void ask_more(struct schedule *schedule, const struct code_map *map, uint64_t now_ns)
 {
 	// Hot code may come at any moment, and should not find a long queue before it.
-	bool is_busy = schedule->asked.count;
-	uint64_t cpu_ns = is_busy ? 0 : cpu_time_so_far(schedule);
-	while (schedule->asked.count < MAX_ASKED) {
-		uint32_t index = take_most_urgent(schedule,
-		                                  is_busy ? ALLOWS_HOT_CODE
-		                                          : allowance_at(schedule, cpu_ns, now_ns));
-		if (index == NO_ID)
-			return;
-		if (!schedule->worker.pid &&
-		    !worker_start(&schedule->worker, schedule->pid, map, schedule->choose)) {
-			schedule->failures++;
-			return;
-		}
-		struct code_heat *heat = &schedule->heats.items[index];
-		heat->due_at = (uint32_t)MIN_OF(
-			(uint64_t)heat->appearances * GROWTH_BETWEEN_INSPECTIONS, NEVER);
-		if (!schedule->asked.count)
-			schedule->last_progress_ns = now_ns;
-		vec_push(&schedule->asked, index);
-		if (!schedule->has_spare_processor)
-			schedule->spent_bytes +=
-				map->entries.items[heat->id].size + BYTES_PER_INSPECTION;
-		worker_ask(&schedule->worker, map, heat->id);
+	size_t queued = schedule->asked.count;
+	uint64_t cpu_ns = queued ? 0 : cpu_time_so_far(schedule);
+	enum allowance allowance =
+		queued ? ALLOWS_HOT_CODE : allowance_at(schedule, cpu_ns, now_ns);
+	struct candidates best = find_most_urgent(schedule, allowance);
+	for (size_t i = 0; i < best.count && schedule->asked.count < MAX_ASKED; i++) {
+		if (allowance_needed(schedule, &schedule->heats.items[best.heats[i]]) > allowance)
+			continue;
+		if (!ask(schedule, map, best.heats[i], now_ns))
+			break;
+		if (!queued)
+			allowance = allowance_at(schedule, cpu_ns, now_ns);
 	}
+	if (schedule->asked.count > queued)
+		remove_asked_from_waiting(schedule);
 }
 
 bool schedule_poll(struct schedule *schedule, const struct code_map *map, uint64_t now_ns)

@@ -8,6 +8,13 @@
 #include "record/inspect/worker.h"
 #include "record/spool/writer.h"
 
+// What the budget still has room for. Each includes those before it.
+enum allowance {
+	ALLOWS_HOT_CODE,
+	ALLOWS_FIRST_LOOKS, // At code that was sampled more than once, or is often a caller.
+	ALLOWS_ALL,
+};
+
 struct code_heat {
 	uint32_t id; // In the code map.
 	uint32_t samples; // Its own.
@@ -26,6 +33,9 @@ struct schedule {
 	VEC(struct code_heat) heats;
 	struct id_map heat_by_id;
 	VEC(uint32_t) waiting, asked; // Of `heats`.
+	// None that waits needs less. Tens of thousands may wait for good, and this spares
+	// searching them at every poll.
+	enum allowance least_needed;
 	uint64_t samples; // In code that can be inspected.
 	struct worker worker;
 	unsigned failures;

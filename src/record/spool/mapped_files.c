@@ -263,6 +263,13 @@ void mapped_files_release(const struct mapped_files *files)
 			native_file_release(file->native);
 }
 
+void mapped_files_release_code(const struct mapped_files *files)
+{
+	vec_each(file, &files->held)
+		if (file->native)
+			native_file_release_code(file->native);
+}
+
 static bool still_holds_content(const struct held_file *file)
 {
 	struct stat now;
