@@ -3,6 +3,7 @@
 enum {
 	MAX_SETUP_INSTRUCTIONS = 8,
 	LANES = 16,
+	BLOCK = 64,
 	RM_RIP = 5,
 };
 
@@ -203,22 +204,33 @@ static void scan_candidate(const struct scan *scan, size_t at)
 		scan_register_load(scan, at);
 }
 
+// One bit for each of BLOCK bytes. Reads two more.
+static uint64_t candidates_in_block(const uint8_t *bytes, uint8_t root_rm)
+{
+	// The product has the lowest bit of each byte in its top byte.
+	const uint64_t gather = 0x0102040810204080;
+	uint64_t bits = 0;
+	for (size_t at = 0; at < BLOCK; at += LANES) {
+		byte_lanes lanes = find_candidates(bytes + at, root_rm) & 1;
+		uint64_t halves[2];
+		memcpy(halves, &lanes, sizeof(halves));
+		bits |= (halves[0] * gather >> 56 | halves[1] * gather >> 56 << 8) << at;
+	}
+	return bits;
+}
+
 void x86_call_sites_scan(struct code_span code, unsigned root, call_site_visitor *visit,
                          void *context)
 {
 	struct scan scan = {code, root, root ? root & 7 : RM_RIP, visit, context};
-	for (size_t at = 0; at < code.size; at += LANES) {
-		uint8_t tail[LANES + 2] = {0};
+	uint8_t tail[BLOCK + 2];
+	for (size_t at = 0; at < code.size; at += BLOCK) {
 		const uint8_t *bytes = code.bytes + at;
 		if (code.size - at < sizeof(tail))
-			bytes = memcpy(tail, bytes, code.size - at);
-		byte_lanes lanes = find_candidates(bytes, scan.root_rm) & 1;
-		uint64_t halves[2];
-		memcpy(halves, &lanes, sizeof(halves));
-		for (size_t half = 0; half < COUNT_OF(halves); half++)
-			for (uint64_t left = halves[half]; left; left &= left - 1)
-				scan_candidate(&scan,
-				               at + half * 8 + (size_t)__builtin_ctzll(left) / 8);
+			bytes = memcpy(memset(tail, 0, sizeof(tail)), bytes, code.size - at);
+		for (uint64_t left = candidates_in_block(bytes, scan.root_rm); left;
+		     left &= left - 1)
+			scan_candidate(&scan, at + (size_t)__builtin_ctzll(left));
 	}
 }
 

@@ -39,7 +39,15 @@ struct thread_state {
 	size_t caller_count; // How many levels after the first came from user return addresses.
 };
 
+// What resolving needs of a body that was met before. Bodies themselves are too large to stay in
+// the processor's cache.
+struct met_body {
+	uint32_t compilation : 30;
+	bool is_met : 1, inherits_frame : 1;
+};
+
 struct stacks {
+	VEC(struct met_body) met; // By body.
 	struct resolved cache[1 << ADDRESS_CACHE_BITS];
 	VEC(struct thread_state) threads;
 	uint32_t last_thread;
@@ -73,6 +81,20 @@ static void prefetch_slot(struct stacks *stacks, uint32_t space, uint64_t addres
 	__builtin_prefetch((const char *)(slot + 1) - 1);
 }
 
+static struct met_body meet(struct ingest *ingest, uint32_t id, uint64_t time_ns)
+{
+	struct stacks *stacks = ingest->stacks;
+	while (stacks->met.count <= id)
+		vec_push(&stacks->met, (struct met_body){0});
+	struct met_body *met = &stacks->met.items[id];
+	if (met->is_met)
+		return *met;
+	uint32_t compilation = body_compilation(ingest, id);
+	struct body *body = body_at(ingest, id);
+	body->first_seen_ns = body->first_seen_ns ?: time_ns;
+	return *met = (struct met_body){compilation, true, body->traits.inherits_frame};
+}
+
 static void fill_slot(struct ingest *ingest, struct spot spot, struct resolved *slot)
 {
 	struct location found = {.valid = ALL_TIME, .is_settled = true};
@@ -83,18 +105,16 @@ static void fill_slot(struct ingest *ingest, struct spot spot, struct resolved *
 	else
 		found = live_locate(ingest, spot);
 	bool must_wait = ingest->expects_more && !found.is_settled;
-	uint32_t compilation = must_wait ? NO_ID : body_compilation(ingest, found.body);
-	struct body *body = body_at(ingest, found.body);
-	if (!body->first_seen_ns && !must_wait)
-		body->first_seen_ns = spot.time_ns;
+	struct met_body met =
+		must_wait ? (struct met_body){0} : meet(ingest, found.body, spot.time_ns);
 	*slot = (struct resolved){.address = spot.address,
 	                          .valid = found.valid,
 	                          .space = spot.space,
 	                          .body = found.body,
-	                          .compilation = compilation,
+	                          .compilation = met.is_met ? met.compilation : NO_ID,
 	                          .offset = found.offset,
 	                          .is_ambiguous = found.is_ambiguous,
-	                          .inherits_frame = body->traits.inherits_frame};
+	                          .inherits_frame = met.inherits_frame};
 }
 
 static inline struct resolved *resolve(struct ingest *ingest, struct spot spot)
@@ -266,6 +286,7 @@ void stacks_forget_addresses(struct stacks *stacks)
 	if (!stacks->threads.count)
 		return;
 	memset(stacks->cache, 0, sizeof(stacks->cache));
+	stacks->met.count = 0;
 	vec_each(thread, &stacks->threads)
 		thread->life = (struct span){0};
 }
@@ -290,6 +311,7 @@ void stacks_destroy(struct stacks *stacks)
 	vec_each(thread, &stacks->threads)
 		vec_deinit(&thread->levels);
 	vec_deinit(&stacks->threads);
+	vec_deinit(&stacks->met);
 	stack_queue_deinit(&stacks->queue);
 	imported_unwinding_deinit(&stacks->unwinding);
 	free(stacks);
