@@ -7,7 +7,9 @@
 #include <unistd.h>
 
 enum {
-	MAX_GROWTH_BYTES = 4 << 20,
+	MAX_GROWTH_BYTES = 3 << 19,
+	// Bytes from a running process are read in no order, so more of them are needed again.
+	MAX_LIVE_GROWTH_BYTES = 4 << 20,
 	REACH_PER_CHECK = 1024,
 };
 
@@ -42,7 +44,8 @@ void residence_limit(struct ingest *ingest, unsigned reach)
 	ingest->unchecked_reach = 0;
 	size_t resident = resident_file_bytes(ingest);
 	ingest->least_resident_bytes = MIN_OF(ingest->least_resident_bytes, resident);
-	if (resident > ingest->least_resident_bytes + MAX_GROWTH_BYTES)
+	size_t growth = resident - ingest->least_resident_bytes;
+	if (growth > (ingest->history.pages.count ? MAX_LIVE_GROWTH_BYTES : MAX_GROWTH_BYTES))
 		residence_release(ingest);
 }
 

@@ -36,6 +36,8 @@ struct compilation {
 	uint32_t index; // From 1, within the function.
 	const char *symbol; // As the runtime wrote it. Never NULL.
 	const char *tier;
+	// The number that the profile's source gave it. Fetching code is quickest in this order.
+	uint32_t origin;
 	uint32_t level; // The runtime's number for a variant of the tier, from 1; 0 if unknown.
 	enum arch arch;
 	uint32_t pid; // 0 for code that processes share, and where unknown.
@@ -50,8 +52,6 @@ struct compilation {
 	// discards or overwrites it.
 	uint64_t load_ns, end_ns, first_sample_ns, last_sample_ns;
 	const char *end_reason, *end_place; // From the runtime's log.
-	// The number that the profile's source gave it. Fetching code is quickest in this order.
-	uint32_t origin;
 };
 
 // Positive if `a` is hotter. Equal weights are settled by share of the run, then by position in a

@@ -7,7 +7,7 @@
 #include "store/row_writer.h"
 
 enum {
-	BLOCKS_PER_BATCH = 4
+	BLOCKS_PER_BATCH = 2
 };
 
 struct code_batch {

@@ -37,7 +37,8 @@ static const char *native_module(const struct profile *profile, uint32_t compila
 }
 
 // Native code comes first, file by file, so that only one file's symbols and debug information are
-// in memory at a time. Every file is read from its start to its end.
+// in memory at a time. The hottest file comes last, since it leaves the most names behind. Every
+// file is read from its start to its end.
 static void order_fetches(struct code_reader *reader)
 {
 	const struct profile *profile = reader->profile;
@@ -48,7 +49,7 @@ static void order_fetches(struct code_reader *reader)
 		uint32_t *number =
 			module ? string_map_slot(&modules, module, strlen(module)) : NULL;
 		if (number && *number == NO_ID)
-			*number = (uint32_t)modules.count;
+			*number = NO_ID - (uint32_t)modules.count;
 		wanted->key = number ? (uint64_t)*number << 32 | (uint32_t)compilation->address
 		                     : (uint64_t)NO_ID << 32 | compilation->origin;
 	}
@@ -123,14 +124,20 @@ static bool has_more_to_fetch(const struct code_reader *reader)
 	return reader->fetched_count < reader->to_fetch.count;
 }
 
-static void fetch_blocks(struct code_reader *reader, struct code_batch *batch)
+static void fetch_block(struct code_reader *reader, struct buffer *block)
+{
+	for (int i = 0;
+	     i < DETAILS_PER_BLOCK && block->size < BATCH_BYTES && has_more_to_fetch(reader); i++)
+		fetch_next(reader, block);
+	reader->block_count++;
+}
+
+static void fetch_batch(struct code_reader *reader, struct code_batch *batch)
 {
 	for (size_t bytes = 0; bytes < BATCH_BYTES && batch->block_count < BLOCKS_PER_BATCH &&
-	                       has_more_to_fetch(reader);
-	     reader->block_count++) {
+	                       has_more_to_fetch(reader);) {
 		struct buffer *block = blob_begin(&batch->blocks[batch->block_count++]);
-		for (int i = 0; i < DETAILS_PER_BLOCK && has_more_to_fetch(reader); i++)
-			fetch_next(reader, block);
+		fetch_block(reader, block);
 		bytes += block->size;
 	}
 }
@@ -172,7 +179,7 @@ static struct error *send_batches(struct code_reader *reader, struct code_writer
 		progress_update(&progress, "saving %s: %d%%", writer->rows->file.name,
 		                percent_done(reader));
 		if (has_more_to_fetch(reader))
-			fetch_blocks(reader, batch);
+			fetch_batch(reader, batch);
 		else
 			make_rows(reader, batch);
 		TRY(profile_check(reader->profile));

@@ -98,8 +98,12 @@ static struct symbol_table *symbols(struct native_file *file)
 
 static const range_table *unwind_ranges(struct native_file *file)
 {
-	if (first_use(&file->has_unwind_ranges))
+	if (first_use(&file->has_unwind_ranges)) {
+		// It takes megabytes, which need not be resident together with the symbols.
+		elf_image_release(&file->image);
 		eh_frame_read_ranges(&file->image, &file->unwind_ranges);
+		elf_image_release(&file->image);
+	}
 	return &file->unwind_ranges;
 }
 

@@ -260,7 +260,9 @@ struct profile *profile_builder_finish(struct profile_builder *builder,
 		if (decision->compilation != NO_ID)
 			decision->compilation = compilation_ids[decision->compilation];
 
-	profile->frames = (struct frame_table){tree->frames.items, tree->frames.count};
+	profile->frames = (struct frame_table){
+		xreallocarray(tree->frames.items, tree->frames.count, sizeof(struct frame)),
+		tree->frames.count};
 	profile->sample_log = tree->log;
 	profile->has_frames = true;
 	profile->source = source;

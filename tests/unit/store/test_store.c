@@ -52,7 +52,7 @@ static void everything_comes_back(void **state)
 static void the_model_has_no_member_that_is_not_saved(void **state)
 {
 	assert_int_equal(sizeof(struct function), 80);
-	assert_int_equal(sizeof(struct compilation), 160);
+	assert_int_equal(sizeof(struct compilation), 152);
 	assert_int_equal(sizeof(struct code), 288);
 	assert_int_equal(sizeof(struct listing_row), 72);
 	assert_int_equal(sizeof(struct execution_counts), 104);
