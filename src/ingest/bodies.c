@@ -143,6 +143,9 @@ uint32_t body_compilation(struct ingest *ingest, uint32_t id)
 	struct body *body = body_at(ingest, id);
 	if (body->compilation != NO_ID)
 		return body->compilation;
+	// With a copy, the file's table of symbols need not be resident when the profile is used.
+	if (body->kind == BODY_NATIVE)
+		body->symbol = arena_strdup(&ingest->arena, body->symbol);
 	struct compilation compilation = body_describe(ingest, id, function_of(ingest, id));
 	return body->compilation = profile_builder_compilation(&ingest->builder, &compilation);
 }

@@ -54,9 +54,12 @@ static bool write_some_frames(struct code_writer *writer)
 	size_t done = (size_t)writer->rows->row_counts[TABLE_FRAME_BLOCKS] * FRAMES_PER_BLOCK;
 	if (done >= frames->count)
 		return false;
-	pack_records(blob_begin(&writer->frames), frame_layout(), &frames->items[done],
+	// These blocks are far larger than those of code, so their memory is not kept.
+	AUTO_BUFFER struct buffer content = {0};
+	CLEANUP(blob_codec_deinit) struct blob_codec codec = {0};
+	pack_records(blob_begin(&content), frame_layout(), &frames->items[done],
 	             MIN_OF(frames->count - done, FRAMES_PER_BLOCK));
-	struct span blob = blob_finish(&writer->codec, &writer->frames);
+	struct span blob = blob_finish(&codec, &content);
 	writer->failure = row_writer_add(writer->rows, TABLE_FRAME_BLOCKS, &blob, 1);
 	return true;
 }
@@ -106,6 +109,5 @@ struct error *code_writer_finish(struct code_writer *writer)
 		arena_deinit(&batch->hits);
 	}
 	blob_codec_deinit(&writer->codec);
-	buffer_deinit(&writer->frames);
 	return writer->failure;
 }

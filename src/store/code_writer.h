@@ -26,7 +26,6 @@ struct code_writer {
 	struct conveyor conveyor;
 	struct code_batch batches[CONVEYOR_SLOTS];
 	struct blob_codec codec;
-	struct buffer frames;
 	uint32_t steps;
 	struct error *failure;
 };

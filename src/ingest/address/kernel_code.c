@@ -64,6 +64,7 @@ uint32_t kernel_body(struct ingest *ingest, uint64_t address, uint32_t *offset)
 	uint32_t *slot = id_map_slot(&kernel->body_by_address, symbol.address);
 	if (*slot == NO_ID) {
 		struct body body = native_symbol_body(ingest, BODY_KERNEL, &symbol);
+		body.symbol = arena_strdup(&ingest->arena, body.symbol);
 		struct function_name name = {
 			.name = body.symbol,
 			.module = "[kernel]",

@@ -184,8 +184,7 @@ struct body native_symbol_body(struct ingest *ingest, enum body_kind kind,
 	struct body body = body_blank(ingest, kind);
 	body.address = symbol->address;
 	body.size = (uint32_t)MIN_OF(symbol->size, UINT32_MAX);
-	// With a copy, the table of symbols can be released.
-	body.symbol = arena_strdup(&ingest->arena, symbol->raw_name);
+	body.symbol = symbol->raw_name;
 	return body;
 }
 
