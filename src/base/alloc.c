@@ -6,7 +6,8 @@
 #include <unistd.h>
 
 enum {
-	SMALLEST_WITH_HUGE_PAGES = 4 << 20
+	// A table wastes up to one huge page, which should be a small part of it.
+	SMALLEST_WITH_HUGE_PAGES = 32 << 20
 };
 
 void exit_out_of_memory(void)
