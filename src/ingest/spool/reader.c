@@ -111,6 +111,11 @@ struct error *spool_reader_advance(struct spool_reader *reader, uint64_t lag_ns)
 	return NULL;
 }
 
+size_t spool_reader_placed_items(const struct spool_reader *reader)
+{
+	return reader->ingest->bodies.count + reader->ingest->mappings.count;
+}
+
 bool spool_reader_work(struct spool_reader *reader, struct detail_stash *stash)
 {
 	return sample_backlog_work(&reader->backlog, &reader->data, reader->ingest,

@@ -23,6 +23,8 @@ void spool_reader_destroy_at(struct spool_reader **reader);
 
 // Begins a round. Its watermark lies `lag_ns` before the latest record.
 MUST_CHECK struct error *spool_reader_advance(struct spool_reader *reader, uint64_t lag_ns);
+// How many mappings and pieces of code there are so far. Every round goes through them all.
+size_t spool_reader_placed_items(const struct spool_reader *reader);
 // Does a few milliseconds of the round's work: resolves samples, and then puts code that has
 // settled into the stash. False once nothing is left to do.
 bool spool_reader_work(struct spool_reader *reader, struct detail_stash *stash);

@@ -7,8 +7,9 @@
 
 enum {
 	MAX_RESTARTS = 3,
-	// Beginning a round takes longer as the recording grows, and may take one part in so many.
-	ROUND_COST_SHARE = 64,
+	// A round takes about 200 ns for each item that it places anew, and this keeps that to a
+	// fortieth of the time.
+	ROUND_NS_PER_ITEM = 8000,
 };
 
 // The recorder takes less than 100 ms to write its own records, and to copy a runtime's.
@@ -51,12 +52,10 @@ static struct spool_reader *reader_of(struct save_ahead *ahead)
 
 static void begin_round(struct save_ahead *ahead)
 {
-	uint64_t cpu_before_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 	// A runtime that was late once is given longer from then on.
 	struct error *err = spool_reader_advance(reader_of(ahead), LAG_NS << 2 * ahead->restarts);
-	uint64_t cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before_ns;
-	ahead->next_round_ns =
-		monotonic_ns() + MAX_OF(SHORTEST_ROUND_NS, cost_ns * ROUND_COST_SHARE);
+	uint64_t pause_ns = spool_reader_placed_items(ahead->reader) * ROUND_NS_PER_ITEM;
+	ahead->next_round_ns = monotonic_ns() + MAX_OF(SHORTEST_ROUND_NS, pause_ns);
 	ahead->is_in_round = !err;
 	if (err) {
 		forget_all(ahead);
