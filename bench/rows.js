@@ -14,18 +14,20 @@ import { dotnet, inSource, jitscope, NODE_FLAGS, samply, workload } from './tool
 
 const RATE = ['-g', '-F', '9999'];
 const PERF_RECORD = ['perf', 'record', '-k', 'mono', ...RATE];
-// Writes the peak memory of a profiler and its children, after its program has exited, to the file `peak`, in KiB.
-const NOTING_PEAK = ['bash', '-c', `"$@" & profiler=$!; exec 3<> <(:); peak=0
+// Writes two peaks of memory to the file `peak`, in KiB: that of the largest of a profiler's processes at any time, and
+// that of all of them together after its program has exited.
+const NOTING_PEAK = ['bash', '-c', `"$@" & profiler=$!; exec 3<> <(:); largest=0 together=0
   until [[ -e exited || ! -e /proc/$profiler/exe ]]; do read -rt 0.01 -u 3; done
   while [[ -e /proc/$profiler/exe ]]; do
     total=0
     for pid in $profiler $(cat /proc/"$profiler"/task/*/children); do
-      [[ $(<"/proc/$pid/status") =~ VmRSS:[[:space:]]*([0-9]+) ]] && ((total += BASH_REMATCH[1]))
+      [[ $(<"/proc/$pid/status") =~ VmHWM:[[:space:]]*([0-9]+).*VmRSS:[[:space:]]*([0-9]+) ]] &&
+        ((total += BASH_REMATCH[2], largest = BASH_REMATCH[1] > largest ? BASH_REMATCH[1] : largest))
     done
-    ((peak = total > peak ? total : peak))
+    ((together = total > together ? total : together))
     read -rt 0.01 -u 3
   done 2>/dev/null
-  echo "$peak" >peak; wait "$profiler"`, 'bash'];
+  echo "$largest $together" >peak; wait "$profiler"`, 'bash'];
 const JITSCOPE_RECORD = [jitscope, 'record', ...RATE, '--'];
 
 /** @param {number} value */
@@ -128,17 +130,22 @@ function recordingCost(bench) {
 
 /** @type {(bench: Bench) => Line[]} */
 function waitAfterExit(bench) {
-  const [peer] = compare(bench, Math.min(bench.runs, 3), [samplyImport(largeRecording(bench).data)]);
+  const { data } = largeRecording(bench);
   /** @type {(runs: number, program: string[]) => number} */
   const waitAfter = (runs, program) =>
     inTurn(runs, [() => inEmptyDirectory(bench, (cwd) => measureAround(JITSCOPE_RECORD, program, { cwd }))])[0].wait;
-  const { wait, mib } = inEmptyDirectory(bench, (cwd) => ({
-    ...measureAround([...NOTING_PEAK, ...JITSCOPE_RECORD], ['node', largeProgram(bench)], { cwd }),
-    mib: Number(fs.readFileSync(path.join(cwd, 'peak'), 'utf8')) / 1024,
-  }));
+  const [{ wait, largest, together }, peer] = inTurn(Math.min(bench.runs, 3), [
+    () => inEmptyDirectory(bench, (cwd) => {
+      const cost = measureAround([...NOTING_PEAK, ...JITSCOPE_RECORD], ['node', largeProgram(bench)], { cwd });
+      const peaks = fs.readFileSync(path.join(cwd, 'peak'), 'utf8').split(' ').map((kib) => Number(kib) / 1024);
+      return { ...cost, largest: peaks[0], together: peaks[1] };
+    }),
+    () => ({ ...inEmptyDirectory(bench, (cwd) => measure(samplyImport(data), { cwd })), wait: 0, largest: 0, together: 0 }),
+  ]);
   return [
     ['wait after the large run exits, against `samply import`', duration(wait), duration(peer.seconds), `${digits(wait / peer.seconds)} times as long`],
-    ['peak memory of `record` while it saves', `${digits(mib)} MiB`, '', ''],
+    ['peak memory of the largest process of `record`', `${digits(largest)} MiB`, '', ''],
+    ['the same of all together, once the program has exited', `${digits(together)} MiB`, '', ''],
     ['wait after `node -e 0` exits', duration(waitAfter(bench.runs, ['node', '-e', '0'])), '', ''],
   ];
 }

@@ -4,8 +4,11 @@
 #include <sqlite3.h>
 
 enum {
-	PAGE_BYTES = 8192,
-	CACHED_PAGES = 64, // Rows are only appended, so few pages are needed again.
+	// Large pages are quicker to write, but every table takes at least one.
+	SMALL_PAGE_BYTES = 8 << 10,
+	LARGE_PAGE_BYTES = 32 << 10,
+	ROWS_FOR_LARGE_PAGES = 10000,
+	CACHED_PAGES = 16, // Rows are only appended, so few pages are needed again.
 	// Starting and ending a statement costs SQLite about as much as inserting a row.
 	ROWS_PER_RUN = 32,
 	OPEN_FLAGS = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX,
@@ -58,7 +61,7 @@ static struct error *prepare_insert(struct row_writer *writer, enum table table,
 	return status ? cannot_write(writer, status) : NULL;
 }
 
-struct error *row_writer_init(struct row_writer *writer, const char *path)
+struct error *row_writer_init(struct row_writer *writer, const char *path, size_t expected_rows)
 {
 	*writer = (struct row_writer){0};
 	// Counting its memory makes SQLite take a lock for each allocation. This has no effect once
@@ -77,7 +80,8 @@ struct error *row_writer_init(struct row_writer *writer, const char *path)
 	              "PRAGMA page_size = %d; PRAGMA cache_size = %d; PRAGMA journal_mode = OFF;"
 	              "PRAGMA synchronous = OFF; BEGIN; PRAGMA application_id = %d;"
 	              "PRAGMA user_version = %d;",
-	              PAGE_BYTES, CACHED_PAGES, APPLICATION_ID, FORMAT_VERSION);
+	              expected_rows < ROWS_FOR_LARGE_PAGES ? SMALL_PAGE_BYTES : LARGE_PAGE_BYTES,
+	              CACHED_PAGES, APPLICATION_ID, FORMAT_VERSION);
 	for (enum table table = 0; table < TABLE_COUNT; table++) {
 		table_definition(table_layout(table), &sql);
 		buffer_puts(&sql, ");");

@@ -14,7 +14,8 @@ struct row_writer {
 };
 
 // Call row_writer_deinit after a failure too.
-MUST_CHECK struct error *row_writer_init(struct row_writer *writer, const char *path);
+MUST_CHECK struct error *row_writer_init(struct row_writer *writer, const char *path,
+                                         size_t expected_rows);
 // `records` are of the table's struct. They take the table's next ids.
 MUST_CHECK struct error *row_writer_add(struct row_writer *writer, enum table table,
                                         const void *records, size_t count);

@@ -58,7 +58,7 @@ static struct error *save(struct profile *profile, const char *path, bool keeps_
                           struct detail_stash *stash)
 {
 	CLEANUP(row_writer_deinit) struct row_writer writer = {0};
-	TRY(row_writer_init(&writer, path));
+	TRY(row_writer_init(&writer, path, profile->compilation_count));
 	if (keeps_old)
 		TRY(output_file_keep_old(&writer.file));
 	TRY(save_code(&writer, profile, stash));

@@ -10,7 +10,11 @@ enum {
 static const char *const wanted_names[] = {
 	".debug_info",   ".debug_abbrev",   ".debug_aranges",    ".debug_addr",
 	".debug_line",   ".debug_line_str", ".debug_str",        ".debug_str_offsets",
-	".debug_ranges", ".debug_rnglists", ".gnu_debugaltlink", ".shstrtab",
+	".debug_ranges", ".debug_rnglists", ".gnu_debugaltlink",
+};
+
+enum {
+	MAX_SECTIONS = COUNT_OF(wanted_names) + 1
 };
 
 struct wanted_section {
@@ -56,21 +60,30 @@ static bool unpack(const struct wanted_section *section, uint8_t *out)
 	return is_whole;
 }
 
+// The first is the table of the sections' names. NULL for one that the file lacks.
+static const struct elf_section *find_wanted(const struct elf_image *file, size_t number)
+{
+	size_t names;
+	if (number)
+		return elf_image_section_named(file, wanted_names[number - 1]);
+	return elf_getshdrstrndx(file->elf, &names) ? NULL : elf_image_section(file, names);
+}
+
 bool line_sections_unpack(const struct elf_image *file, struct elf_image *out)
 {
 	const struct elf_section *info = elf_image_section_named(file, ".debug_info");
 	if (!info || !(info->header.sh_flags & SHF_COMPRESSED) ||
 	    file->data[EI_CLASS] != ELFCLASS64 || file->data[EI_DATA] != ELFDATA2LSB)
 		return false;
-	// The image starts with these. Section 0 is always empty, and the names come last.
+	// The image starts with these. Section 0 is always empty.
 	struct {
 		Elf64_Ehdr file;
-		Elf64_Shdr sections[1 + COUNT_OF(wanted_names)];
+		Elf64_Shdr sections[1 + MAX_SECTIONS];
 	} headers = {0};
-	struct wanted_section wanted[COUNT_OF(wanted_names)];
+	struct wanted_section wanted[MAX_SECTIONS];
 	size_t count = 0, size = sizeof(headers);
-	for (size_t i = 0; i < COUNT_OF(wanted_names); i++) {
-		const struct elf_section *section = elf_image_section_named(file, wanted_names[i]);
+	for (size_t i = 0; i < MAX_SECTIONS; i++) {
+		const struct elf_section *section = find_wanted(file, i);
 		if (!section)
 			continue;
 		if (!describe(file, section, &wanted[count]))
@@ -84,7 +97,7 @@ bool line_sections_unpack(const struct elf_image *file, struct elf_image *out)
 	headers.file.e_phoff = headers.file.e_phnum = 0;
 	headers.file.e_shoff = sizeof(headers.file);
 	headers.file.e_shnum = (uint16_t)(1 + count);
-	headers.file.e_shstrndx = (uint16_t)count;
+	headers.file.e_shstrndx = 1;
 
 	uint8_t *memory = memcpy(xmalloc(size), &headers, sizeof(headers));
 	for (size_t i = 0; i < count; i++) {

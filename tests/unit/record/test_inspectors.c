@@ -277,6 +277,10 @@ static void past_the_budget_only_hot_code_is_inspected(void **state)
 	assert_non_null(spooled(&bench, "WarmClass"));
 	assert_non_null(spooled(&bench, "HotClass"));
 	assert_null(spooled(&bench, "ColdClass"));
+	// Code that was passed over gets its turn once it is hot.
+	sample(&bench, 1, 100);
+	settle(&bench);
+	assert_non_null(spooled(&bench, "ColdClass"));
 }
 
 static void the_worker_has_the_targets_user_and_no_capabilities(void **state)

@@ -2,6 +2,7 @@
 #include "support/shell.h"
 #include "support/testing.h"
 #include "symbols/kernel_symbols.h"
+#include "symbols/line_sections.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -148,8 +149,13 @@ static void check_positions(const char *name)
 	assert_string_equal(symbol.raw_name, "hidden");
 	struct code code = {0};
 	native_file_positions(file, symbol.address, symbol.size, &code);
+	size_t first_count = code.position_count;
+	assert_true(first_count > 3);
+	native_file_forget(file);
+	code.position_count = 0;
+	native_file_positions(file, symbol.address, symbol.size, &code);
 	native_file_destroy(file);
-	assert_true(code.position_count > 3);
+	assert_int_equal(code.position_count, first_count);
 
 	AUTO_BUFFER struct buffer addresses = {0}, frames = {0};
 	for (size_t offset = 0, at = 0; offset < symbol.size; offset++) {
@@ -166,10 +172,53 @@ static void check_positions(const char *name)
 
 static void positions_match_addr2line(void **state)
 {
-	static const char *const flags[] = {"-gdwarf-4", "-gdwarf-5 -gz"};
+	static const char *const flags[] = {"-gdwarf-4", "-gdwarf-4 -gz", "-gdwarf-5 -gz",
+	                                    "-gdwarf-5 -gz=zlib-gnu"};
 	for (size_t i = 0; i < COUNT_OF(flags); i++) {
 		build("gcc", flags[i]);
 		check_positions("lib.so");
+	}
+}
+
+static void only_the_sections_for_lines_are_unpacked(void **state)
+{
+	build("gcc", "-gdwarf-5 -gz");
+	shell_run("objcopy --decompress-debug-sections lib.so plain.so");
+	CLEANUP(elf_image_deinit) struct elf_image packed = {0};
+	CLEANUP(elf_image_deinit) struct elf_image plain = {0};
+	CLEANUP(elf_image_deinit) struct elf_image unpacked = {0};
+	assert_ok(elf_image_init(&packed, "lib.so"));
+	assert_ok(elf_image_init(&plain, "plain.so"));
+	assert_false(line_sections_unpack(&plain, &unpacked));
+	assert_true(line_sections_unpack(&packed, &unpacked));
+	const Elf_Data *ours = elf_section_data(elf_image_section_named(&unpacked, ".debug_info"));
+	const Elf_Data *theirs = elf_section_data(elf_image_section_named(&plain, ".debug_info"));
+	assert_int_equal(ours->d_size, theirs->d_size);
+	assert_memory_equal(ours->d_buf, theirs->d_buf, theirs->d_size);
+	assert_non_null(elf_image_section_named(&plain, ".debug_loclists"));
+	assert_null(elf_image_section_named(&unpacked, ".debug_loclists"));
+}
+
+static void damaged_packed_lines_are_unknown(void **state)
+{
+	// The type of compression, the top and the bottom of the size, and the stream.
+	static const unsigned places[] = {0, 15, 8, 40};
+	for (size_t i = 0; i < COUNT_OF(places); i++) {
+		build("gcc", "-gdwarf-5 -gz");
+		uint64_t start = number_from(
+			shell_output("objdump -h lib.so | awk '$2 == \".debug_info\" {print $6}'"));
+		FILE *library = fopen("lib.so", "r+");
+		fseek(library, (long)(start + places[i]), SEEK_SET);
+		int byte = fgetc(library);
+		fseek(library, -1, SEEK_CUR);
+		fputc(byte ^ 0x55, library);
+		fclose(library);
+		struct native_file *file = open_file("lib.so");
+		struct native_symbol symbol = symbol_at(file, address_of("hidden"));
+		struct code code = {0};
+		native_file_positions(file, symbol.address, symbol.size, &code);
+		native_file_destroy(file);
+		assert_int_equal(code.position_count, 0);
 	}
 }
 
@@ -350,6 +399,8 @@ int main(void)
 		TEST(stripped_functions_have_bounds_and_no_name),
 		TEST(names_plt_entries),
 		TEST(positions_match_addr2line),
+		TEST(only_the_sections_for_lines_are_unpacked),
+		TEST(damaged_packed_lines_are_unknown),
 		TEST(follows_only_a_matching_debug_link),
 		TEST(finds_only_the_recorded_build),
 		TEST(refuses_what_is_no_elf_file),
