@@ -116,8 +116,10 @@ static const struct got *got(struct native_file *file)
 
 static const struct elf_image *image_with_lines(struct native_file *file)
 {
-	return elf_image_section_named(&file->image, ".debug_info") ? &file->image
-	                                                            : debug_file(file);
+	// The second name is that of older toolchains for a compressed section.
+	bool has_own = elf_image_section_named(&file->image, ".debug_info") ||
+	               elf_image_section_named(&file->image, ".zdebug_info");
+	return has_own ? &file->image : debug_file(file);
 }
 
 static struct dwarf_lines *lines(struct native_file *file)

@@ -82,12 +82,13 @@ static struct profile *large_profile(uint32_t compilations)
 		profile_builder_sample(&builder, &sample);
 	}
 	struct profile *profile = profile_builder_finish(&builder, NULL);
-	// Bytes that compress too well to be trusted, well, and not at all.
-	for (uint32_t id = 0; id < 3; id++) {
+	// Bytes that compress too well to be trusted, well, and not at all. Together they
+	// are more than one block takes.
+	for (uint32_t id = 0; id < 6; id++) {
 		struct code *code = profile_code(profile, id);
 		uint8_t *bytes = arena_array(&code->arena, 20000, 1);
 		for (size_t i = 0; i < 20000; i++)
-			bytes[i] = (uint8_t)random_below(&seed, 1U << (4 * id));
+			bytes[i] = (uint8_t)random_below(&seed, 1U << (4 * (id % 3)));
 		code->bytes = bytes;
 		code->source = BYTES_JITDUMP;
 	}
@@ -96,7 +97,7 @@ static struct profile *large_profile(uint32_t compilations)
 
 static void many_pages_and_blocks_come_back(void **state)
 {
-	assert_round_trip(large_profile(5000));
+	assert_round_trip(large_profile(12000));
 }
 
 // A reader refuses a blob that expands too far, so the writer pads one that would.
@@ -121,7 +122,7 @@ static void only_what_is_asked_for_is_fetched_or_kept(void **state)
 	size_t kept = 0;
 	for (uint32_t id = 0; id < profile->compilation_count; id++)
 		kept += profile_holds_code(profile, id);
-	assert_int_equal(kept, 3);
+	assert_int_equal(kept, 6);
 
 	AUTO_PROFILE struct profile *saved = open_saved(path);
 	assert_null(saved->functions[0].id.name);
