@@ -134,16 +134,13 @@ function waitAfterExit(bench) {
   /** @type {(runs: number, program: string[]) => number} */
   const waitAfter = (runs, program) =>
     inTurn(runs, [() => inEmptyDirectory(bench, (cwd) => measureAround(JITSCOPE_RECORD, program, { cwd }))])[0].wait;
-  const [{ wait, largest, together }, peer] = inTurn(Math.min(bench.runs, 3), [
-    () => inEmptyDirectory(bench, (cwd) => {
-      const cost = measureAround([...NOTING_PEAK, ...JITSCOPE_RECORD], ['node', largeProgram(bench)], { cwd });
-      const peaks = fs.readFileSync(path.join(cwd, 'peak'), 'utf8').split(' ').map((kib) => Number(kib) / 1024);
-      return { ...cost, largest: peaks[0], together: peaks[1] };
-    }),
-    () => ({ ...inEmptyDirectory(bench, (cwd) => measure(samplyImport(data), { cwd })), wait: 0, largest: 0, together: 0 }),
-  ]);
+  const [{ wait, largest, together, samplySeconds }] = inTurn(Math.min(bench.runs, 3), [() => inEmptyDirectory(bench, (cwd) => {
+    const cost = measureAround([...NOTING_PEAK, ...JITSCOPE_RECORD], ['node', largeProgram(bench)], { cwd });
+    const peaks = fs.readFileSync(path.join(cwd, 'peak'), 'utf8').split(' ').map((kib) => Number(kib) / 1024);
+    return { ...cost, largest: peaks[0], together: peaks[1], samplySeconds: measure(samplyImport(data), { cwd }).seconds };
+  })]);
   return [
-    ['wait after the large run exits, against `samply import`', duration(wait), duration(peer.seconds), `${digits(wait / peer.seconds)} times as long`],
+    ['wait after the large run exits, against `samply import`', duration(wait), duration(samplySeconds), `${digits(wait / samplySeconds)} times as long`],
     ['peak memory of the largest process of `record`', `${digits(largest)} MiB`, '', ''],
     ['the same of all together, once the program has exited', `${digits(together)} MiB`, '', ''],
     ['wait after `node -e 0` exits', duration(waitAfter(bench.runs, ['node', '-e', '0'])), '', ''],

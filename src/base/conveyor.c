@@ -38,8 +38,9 @@ void conveyor_send(struct conveyor *conveyor)
 		return;
 	}
 	pthread_mutex_lock(&conveyor->lock);
-	conveyor->sent++;
-	pthread_cond_signal(&conveyor->change);
+	// Waking a thread can cost a tenth as much as filling a batch, so it is done for several.
+	if (++conveyor->sent - conveyor->done >= CONVEYOR_SLOTS / 2)
+		pthread_cond_signal(&conveyor->change);
 	while (conveyor->sent - conveyor->done == CONVEYOR_SLOTS)
 		pthread_cond_wait(&conveyor->change, &conveyor->lock);
 	pthread_mutex_unlock(&conveyor->lock);
