@@ -35,7 +35,7 @@ static void take_batch(void *context, size_t slot)
 	writer->batches[slot].has_failed = writer->failure;
 }
 
-// These two return false if their table was complete already.
+// False if the table was complete already.
 static bool write_some_rows(struct code_writer *writer, enum table table, const void *records,
                             size_t count)
 {
@@ -48,33 +48,52 @@ static bool write_some_rows(struct code_writer *writer, enum table table, const 
 	return true;
 }
 
-static bool write_some_frames(struct code_writer *writer)
+// Whichever thread runs out of other work first packs the frames.
+static bool take_frames(struct code_writer *writer)
+{
+	return !atomic_exchange(&writer->are_frames_taken, true);
+}
+
+static void pack_frames(struct code_writer *writer)
 {
 	const struct frame_table *frames = &writer->profile->frames;
-	size_t done = (size_t)writer->rows->row_counts[TABLE_FRAME_BLOCKS] * FRAMES_PER_BLOCK;
-	if (done >= frames->count)
-		return false;
-	// These blocks are far larger than those of code, so their memory is not kept.
 	AUTO_BUFFER struct buffer content = {0};
 	CLEANUP(blob_codec_deinit) struct blob_codec codec = {0};
-	pack_records(blob_begin(&content), frame_layout(), &frames->items[done],
-	             MIN_OF(frames->count - done, FRAMES_PER_BLOCK));
-	struct span blob = blob_finish(&codec, &content);
-	writer->failure = row_writer_add(writer->rows, TABLE_FRAME_BLOCKS, &blob, 1);
-	return true;
+	for (size_t done = 0; done < frames->count; done += FRAMES_PER_BLOCK) {
+		pack_records(blob_begin(&content), frame_layout(), &frames->items[done],
+		             MIN_OF(frames->count - done, FRAMES_PER_BLOCK));
+		struct span blob = blob_finish(&codec, &content);
+		blob.data = arena_copy(&writer->frame_bytes, blob.data, blob.size);
+		vec_push(&writer->frame_blocks, blob);
+	}
+}
+
+static void write_packed_frames(struct code_writer *writer)
+{
+	if (!writer->failure)
+		writer->failure =
+			row_writer_add(writer->rows, TABLE_FRAME_BLOCKS, writer->frame_blocks.items,
+		                       writer->frame_blocks.count);
+	vec_deinit(&writer->frame_blocks);
+	arena_deinit(&writer->frame_bytes);
 }
 
 static bool write_tables(void *context)
 {
 	struct code_writer *writer = context;
 	const struct profile *profile = writer->profile;
+	if (writer->failure)
+		return false;
 	count_step(writer);
-	return !writer->failure &&
-	       (write_some_frames(writer) ||
-	        write_some_rows(writer, TABLE_FUNCTIONS, profile->functions,
-	                        profile->function_count) ||
-	        write_some_rows(writer, TABLE_COMPILATIONS, profile->compilations,
-	                        profile->compilation_count));
+	if (write_some_rows(writer, TABLE_FUNCTIONS, profile->functions, profile->function_count) ||
+	    write_some_rows(writer, TABLE_COMPILATIONS, profile->compilations,
+	                    profile->compilation_count))
+		return true;
+	if (take_frames(writer)) {
+		pack_frames(writer);
+		write_packed_frames(writer);
+	}
+	return false;
 }
 
 void code_writer_init(struct code_writer *writer, struct row_writer *rows,
@@ -100,7 +119,10 @@ void code_writer_send(struct code_writer *writer)
 
 struct error *code_writer_finish(struct code_writer *writer)
 {
+	if (take_frames(writer))
+		pack_frames(writer);
 	conveyor_drain(&writer->conveyor);
+	write_packed_frames(writer);
 	for (size_t slot = 0; slot < CONVEYOR_SLOTS; slot++) {
 		struct code_batch *batch = &writer->batches[slot];
 		for (size_t i = 0; i < BLOCKS_PER_BATCH; i++)

@@ -1,10 +1,12 @@
 // The second thread of a save. It compresses and inserts the batches of code that the first thread
-// encodes, and in between inserts the functions, the compilations and the frames.
+// encodes, and in between inserts the functions and the compilations.
 #pragma once
 
 #include "base/conveyor.h"
 #include "store/packed.h"
 #include "store/row_writer.h"
+
+#include <stdatomic.h>
 
 enum {
 	BLOCKS_PER_BATCH = 2
@@ -26,6 +28,9 @@ struct code_writer {
 	struct conveyor conveyor;
 	struct code_batch batches[CONVEYOR_SLOTS];
 	struct blob_codec codec;
+	atomic_bool are_frames_taken;
+	VEC(struct span) frame_blocks;
+	struct arena frame_bytes;
 	uint32_t steps;
 	struct error *failure;
 };
