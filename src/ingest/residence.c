@@ -8,22 +8,28 @@
 
 enum {
 	MAX_GROWTH_BYTES = 3 << 19,
-	// Bytes from a running process are read in no order, so more of them are needed again.
+	// Bytes from a running process are read in no order, so they are soon needed again. More of
+	// them stay, and all while the whole process is small.
 	MAX_LIVE_GROWTH_BYTES = 4 << 20,
+	MODEST_LIVE_BYTES = 96 << 20,
 	REACH_PER_CHECK = 1024,
 };
 
+struct resident_bytes {
+	size_t all, of_files;
+};
+
 // One read can make anything from a page to 2 MiB resident, so the kernel is asked. 0 if unknown.
-static size_t resident_file_bytes(struct ingest *ingest)
+static struct resident_bytes resident_now(struct ingest *ingest)
 {
 	if (ingest->statm_fd < 0)
 		ingest->statm_fd = open("/proc/self/statm", O_RDONLY | O_CLOEXEC);
 	char text[128] = "";
-	size_t pages;
+	size_t all, of_files, page = (size_t)sysconf(_SC_PAGESIZE);
 	if (pread(ingest->statm_fd, text, sizeof(text) - 1, 0) <= 0 ||
-	    sscanf(text, "%*u %*u %zu", &pages) != 1)
-		return 0;
-	return pages * (size_t)sysconf(_SC_PAGESIZE);
+	    sscanf(text, "%*u %zu %zu", &all, &of_files) != 2)
+		return (struct resident_bytes){0};
+	return (struct resident_bytes){all * page, of_files * page};
 }
 
 void residence_release(struct ingest *ingest)
@@ -33,7 +39,7 @@ void residence_release(struct ingest *ingest)
 	vec_each(file, &ingest->files)
 		if (file->native)
 			native_file_release_code(file->native);
-	ingest->least_resident_bytes = resident_file_bytes(ingest);
+	ingest->least_resident_bytes = resident_now(ingest).of_files;
 }
 
 void residence_limit(struct ingest *ingest, unsigned reach)
@@ -42,10 +48,12 @@ void residence_limit(struct ingest *ingest, unsigned reach)
 	if (ingest->unchecked_reach < REACH_PER_CHECK)
 		return;
 	ingest->unchecked_reach = 0;
-	size_t resident = resident_file_bytes(ingest);
-	ingest->least_resident_bytes = MIN_OF(ingest->least_resident_bytes, resident);
-	size_t growth = resident - ingest->least_resident_bytes;
-	if (growth > (ingest->history.pages.count ? MAX_LIVE_GROWTH_BYTES : MAX_GROWTH_BYTES))
+	struct resident_bytes resident = resident_now(ingest);
+	ingest->least_resident_bytes = MIN_OF(ingest->least_resident_bytes, resident.of_files);
+	size_t growth = resident.of_files - ingest->least_resident_bytes;
+	if (ingest->history.pages.count
+	            ? growth > MAX_LIVE_GROWTH_BYTES && resident.all > MODEST_LIVE_BYTES
+	            : growth > MAX_GROWTH_BYTES)
 		residence_release(ingest);
 }
 

@@ -167,6 +167,12 @@ struct ingest {
 #define ingest_of(pointer, member) \
 	((struct ingest *)((char *)(pointer)-offsetof(struct ingest, member)))
 
+// Whether the present work will have to be done again, so that it may as well stop.
+static inline bool ingest_must_retry(const struct ingest *ingest)
+{
+	return ingest->expects_more && ingest->has_doubt;
+}
+
 // Adding a body moves them all.
 static inline struct body *body_at(const struct ingest *ingest, uint32_t id)
 {

@@ -304,6 +304,8 @@ static void add_aliases(const struct naming *naming, const struct call_site *sit
 static void name_site(void *context, const struct call_site *site)
 {
 	const struct naming *naming = context;
+	if (ingest_must_retry(naming->ingest))
+		return;
 	struct destination destination = site->destination;
 	const struct function_name *name =
 		destination.kind == DESTINATION_CELL ? slot_name(naming, destination.value) : NULL;

@@ -104,6 +104,8 @@ void code_detail_fill(struct ingest *ingest, const struct compilation *compilati
 		                   body.size, code);
 	if (code->bytes) {
 		call_targets_fill(ingest, id, time_ns, code);
+		if (ingest_must_retry(ingest))
+			return;
 		inspected_fill(&ingest->inspected, &body, code);
 	} else {
 		code->why_no_bytes = why_no_bytes(ingest, id);

@@ -5,6 +5,7 @@
 #include "ingest/state.h"
 
 // While the ingest expects more, this sets its `has_doubt` and adds to its `named_callees`.
+// With a doubt, the result is incomplete.
 void code_detail_fill(struct ingest *ingest, const struct compilation *compilation,
                       struct code *code);
 // A hash of what else the result depends on that later events can change. Never 0.
