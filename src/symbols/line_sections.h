@@ -1,5 +1,5 @@
-// Distributions compress their debug files with zlib. libdw would unpack every section, at a third
-// of libdeflate's speed, which for libc takes longer than all else in a small profile.
+// Distributions compress their debug files with zlib. libdw would unpack every section, at less
+// than half of libdeflate's speed, and nearly every profile has some of libc.
 #pragma once
 
 #include "symbols/elf_image.h"
