@@ -17,7 +17,6 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
-#include <unistd.h>
 
 enum {
 	// For residence_limit. Reading a page or a compilation may touch any part of a file.
@@ -235,7 +234,6 @@ struct ingest *ingest_create(const char *name, const struct open_options *option
 		.anonymous_body = NO_ID,
 		.stacks = stacks_create(),
 		.users = 1,
-		.statm_fd = -1,
 	};
 	if (options) {
 		take_wishes(ingest, options);
@@ -362,8 +360,6 @@ void ingest_destroy(struct ingest *ingest)
 	vec_deinit(&ingest->bodies);
 	vec_deinit(&ingest->loads);
 	vec_deinit(&ingest->named_callees);
-	if (ingest->statm_fd >= 0)
-		close(ingest->statm_fd);
 	arena_deinit(&ingest->arena);
 	free(ingest);
 }

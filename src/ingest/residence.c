@@ -20,13 +20,19 @@ struct resident_bytes {
 };
 
 // One read can make anything from a page to 2 MiB resident, so the kernel is asked. 0 if unknown.
-static struct resident_bytes resident_now(struct ingest *ingest)
+static struct resident_bytes resident_now(void)
 {
-	if (ingest->statm_fd < 0)
-		ingest->statm_fd = open("/proc/self/statm", O_RDONLY | O_CLOEXEC);
+	// Opening it costs more than reading it. One descriptor serves however many inputs are
+	// open, but a forked child needs its own.
+	static int statm;
+	static pid_t opened_by;
+	if (opened_by != getpid()) {
+		statm = open("/proc/self/statm", O_RDONLY | O_CLOEXEC);
+		opened_by = getpid();
+	}
 	char text[128] = "";
 	size_t all, of_files, page = (size_t)sysconf(_SC_PAGESIZE);
-	if (pread(ingest->statm_fd, text, sizeof(text) - 1, 0) <= 0 ||
+	if (pread(statm, text, sizeof(text) - 1, 0) <= 0 ||
 	    sscanf(text, "%*u %zu %zu", &all, &of_files) != 2)
 		return (struct resident_bytes){0};
 	return (struct resident_bytes){all * page, of_files * page};
@@ -39,7 +45,7 @@ void residence_release(struct ingest *ingest)
 	vec_each(file, &ingest->files)
 		if (file->native)
 			native_file_release_code(file->native);
-	ingest->least_resident_bytes = resident_now(ingest).of_files;
+	ingest->least_resident_bytes = resident_now().of_files;
 }
 
 void residence_limit(struct ingest *ingest, unsigned reach)
@@ -48,7 +54,7 @@ void residence_limit(struct ingest *ingest, unsigned reach)
 	if (ingest->unchecked_reach < REACH_PER_CHECK)
 		return;
 	ingest->unchecked_reach = 0;
-	struct resident_bytes resident = resident_now(ingest);
+	struct resident_bytes resident = resident_now();
 	ingest->least_resident_bytes = MIN_OF(ingest->least_resident_bytes, resident.of_files);
 	size_t growth = resident.of_files - ingest->least_resident_bytes;
 	if (ingest->history.pages.count

@@ -155,7 +155,6 @@ struct ingest {
 
 	size_t least_resident_bytes; // Of mapped files, when they were last released.
 	unsigned unchecked_reach;
-	int statm_fd; // Or -1.
 	struct target_cache *target_cache;
 	struct source_maps *source_maps; // NULL until a script is looked at.
 	struct stacks *stacks;
