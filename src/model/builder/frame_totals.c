@@ -77,9 +77,8 @@ static void walk_tree(const struct walk *walk, uint32_t root)
 
 static void walk_all(struct walk *walk, const struct profile *profile)
 {
-	AUTO_FREE struct frame_links *links = walk->links = link_frames(&profile->frames);
-	AUTO_FREE struct amount *subtrees = walk->subtrees =
-		frame_totals_by_subtree(&profile->frames);
+	walk->links = link_frames(&profile->frames);
+	walk->subtrees = frame_totals_by_subtree(&profile->frames);
 	for (uint32_t id = 0; id < profile->function_count; id++) {
 		const struct function *function = &profile->functions[id];
 		for (uint32_t i = 0; i < function->compilation_count; i++)
@@ -88,6 +87,8 @@ static void walk_all(struct walk *walk, const struct profile *profile)
 	for (uint32_t id = 0; id < profile->frames.count; id++)
 		if (walk->frames[id].parent == NO_ID)
 			walk_tree(walk, id);
+	free(walk->links);
+	free(walk->subtrees);
 }
 
 bool *frame_totals_set(struct profile *profile)
