@@ -12,6 +12,8 @@ enum {
 	// them stay, and all while the whole process is small.
 	MAX_LIVE_GROWTH_BYTES = 4 << 20,
 	MODEST_LIVE_BYTES = 96 << 20,
+	// Of symbols and debug information. With less, the same pages are faulted in too often.
+	MAX_TABLE_BYTES = 8 << 20,
 	REACH_PER_CHECK = 1024,
 };
 
@@ -58,9 +60,13 @@ void residence_limit(struct ingest *ingest, unsigned reach)
 	ingest->least_resident_bytes = MIN_OF(ingest->least_resident_bytes, resident.of_files);
 	size_t growth = resident.of_files - ingest->least_resident_bytes;
 	if (ingest->history.pages.count
-	            ? growth > MAX_LIVE_GROWTH_BYTES && resident.all > MODEST_LIVE_BYTES
-	            : growth > MAX_GROWTH_BYTES)
-		residence_release(ingest);
+	            ? growth <= MAX_LIVE_GROWTH_BYTES || resident.all <= MODEST_LIVE_BYTES
+	            : growth <= MAX_GROWTH_BYTES)
+		return;
+	residence_release(ingest);
+	if (ingest->bare_resident_bytes &&
+	    ingest->least_resident_bytes > ingest->bare_resident_bytes + MAX_TABLE_BYTES)
+		residence_release_all(ingest);
 }
 
 void residence_leave(struct ingest *ingest, const struct body *body)
@@ -75,4 +81,5 @@ void residence_release_all(struct ingest *ingest)
 		if (file->native)
 			native_file_release(file->native);
 	residence_release(ingest);
+	ingest->bare_resident_bytes = ingest->least_resident_bytes;
 }

@@ -154,6 +154,7 @@ struct ingest {
 	struct string_map routines_by_page;
 
 	size_t least_resident_bytes; // Of mapped files, when they were last released.
+	size_t bare_resident_bytes; // The same after residence_release_all; 0 before that.
 	unsigned unchecked_reach;
 	struct target_cache *target_cache;
 	struct source_maps *source_maps; // NULL until a script is looked at.

@@ -10,7 +10,7 @@
 #include "store/stash_contents.h"
 
 enum {
-	BATCH_BYTES = 1 << 16,
+	BATCH_BYTES = 1 << 15,
 	BATCH_ROWS = 512,
 	PREFETCH_DISTANCE = 4,
 	ROWS_PER_FETCH = 4, // About so many rows are made in the time of one fetch.
