@@ -117,10 +117,14 @@ void code_writer_send(struct code_writer *writer)
 	conveyor_send(&writer->conveyor);
 }
 
-struct error *code_writer_finish(struct code_writer *writer)
+void code_writer_help(struct code_writer *writer)
 {
 	if (take_frames(writer))
 		pack_frames(writer);
+}
+
+struct error *code_writer_finish(struct code_writer *writer)
+{
 	conveyor_drain(&writer->conveyor);
 	write_packed_frames(writer);
 	for (size_t slot = 0; slot < CONVEYOR_SLOTS; slot++) {

@@ -41,5 +41,7 @@ void code_writer_init(struct code_writer *writer, struct row_writer *rows,
 // An empty batch to fill and then send; NULL after a failure.
 struct code_batch *code_writer_next_batch(struct code_writer *writer);
 void code_writer_send(struct code_writer *writer);
+// Packs the frames on the calling thread, unless either thread has begun that.
+void code_writer_help(struct code_writer *writer);
 // Waits until all is written, and frees the writer's memory.
 MUST_CHECK struct error *code_writer_finish(struct code_writer *writer);

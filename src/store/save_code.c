@@ -178,10 +178,13 @@ static struct error *send_batches(struct code_reader *reader, struct code_writer
 	                               (batch = code_writer_next_batch(writer));) {
 		progress_update(&progress, "saving %s: %d%%", writer->rows->file.name,
 		                percent_done(reader));
-		if (has_more_to_fetch(reader))
+		if (has_more_to_fetch(reader)) {
 			fetch_batch(reader, batch);
-		else
+		} else {
+			// The second thread is the slower one from here on.
+			code_writer_help(writer);
 			make_rows(reader, batch);
+		}
 		TRY(profile_check(reader->profile));
 		code_writer_send(writer);
 	}
