@@ -134,10 +134,14 @@ function waitAfterExit(bench) {
   /** @type {(runs: number, program: string[]) => number} */
   const waitAfter = (runs, program) =>
     inTurn(runs, [() => inEmptyDirectory(bench, (cwd) => measureAround(JITSCOPE_RECORD, program, { cwd }))])[0].wait;
-  const [{ wait, largest, together, samplySeconds }] = inTurn(Math.min(bench.runs, 3), [() => inEmptyDirectory(bench, (cwd) => {
-    const cost = measureAround([...NOTING_PEAK, ...JITSCOPE_RECORD], ['node', largeProgram(bench)], { cwd });
+  const program = ['node', largeProgram(bench)];
+  const [{ wait, samplySeconds }] = inTurn(bench.runs, [() => inEmptyDirectory(bench, (cwd) => (
+    { ...measureAround(JITSCOPE_RECORD, program, { cwd }), samplySeconds: measure(samplyImport(data), { cwd }).seconds }))]);
+  // Watching the memory takes CPU time from the saver, so it has runs of its own.
+  const [{ largest, together }] = inTurn(Math.min(bench.runs, 3), [() => inEmptyDirectory(bench, (cwd) => {
+    const cost = measureAround([...NOTING_PEAK, ...JITSCOPE_RECORD], program, { cwd });
     const peaks = fs.readFileSync(path.join(cwd, 'peak'), 'utf8').split(' ').map((kib) => Number(kib) / 1024);
-    return { ...cost, largest: peaks[0], together: peaks[1], samplySeconds: measure(samplyImport(data), { cwd }).seconds };
+    return { ...cost, largest: peaks[0], together: peaks[1] };
   })]);
   return [
     ['wait after the large run exits, against `samply import`', duration(wait), duration(samplySeconds), `${digits(wait / samplySeconds)} times as long`],
