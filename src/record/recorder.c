@@ -456,6 +456,9 @@ bool recorder_finish_saved(struct recorder *recorder)
 	    !saver_complete(&recorder->saver))
 		return false;
 	make_room(recorder);
+	// Deleting a large dump is slow, and the saver does not use both CPUs yet.
+	if (!recorder->tracker.processes.live.count)
+		jit_copies_remove_spent(&recorder->tracker.jit_copies);
 	return saver_wait(&recorder->saver, recorder->options.own_outputs[0]);
 }
 

@@ -318,6 +318,15 @@ static void release(struct followed_file *file)
 	free(file->path);
 }
 
+static void note_if_spent(struct jit_copies *files, const struct followed_file *file)
+{
+	const char *name = path_base_name(file->path);
+	AUTO_FREE char *own_path =
+		xasprintf("%s/" SPOOL_RUNTIMES_NAME "/%s", files->spool->directory, name);
+	if (!files->spool->failure && !strcmp(file->path, own_path))
+		vec_push(&files->spent, xstrdup(name));
+}
+
 void jit_copies_finish(struct jit_copies *files, pid_t pid)
 {
 	size_t kept = 0;
@@ -330,6 +339,7 @@ void jit_copies_finish(struct jit_copies *files, pid_t pid)
 		file->tail.stream = 0;
 		file->tail_searches = TAIL_SEARCHES;
 		copy_file(files, file);
+		note_if_spent(files, file);
 		release(file);
 	}
 	files->followed.count = kept;
@@ -337,8 +347,18 @@ void jit_copies_finish(struct jit_copies *files, pid_t pid)
 	release_tmp(files, pid);
 }
 
+void jit_copies_remove_spent(const struct jit_copies *files)
+{
+	int directory = spool_files_descriptor(&files->spool->files, SPOOL_RUNTIMES_NAME);
+	vec_each(name, &files->spent)
+		unlinkat(directory, *name, 0);
+}
+
 void jit_copies_deinit(struct jit_copies *files)
 {
+	vec_each(name, &files->spent)
+		free(*name);
+	vec_deinit(&files->spent);
 	vec_each(file, &files->followed)
 		release(file);
 	vec_deinit(&files->followed);

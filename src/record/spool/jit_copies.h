@@ -13,6 +13,7 @@ struct jit_copies {
 	VEC(struct followed_file) followed;
 	VEC(struct process_code *) code_maps;
 	VEC(struct held_directory) containers_tmp;
+	VEC(char *) spent; // Files in the spool's directory for runtimes, whose copies are whole.
 	unsigned count; // How many copies were ever made.
 };
 
@@ -33,6 +34,9 @@ const struct code_map *jit_copies_code(const struct jit_copies *files, pid_t pid
 void jit_copies_update_code(struct jit_copies *files, pid_t pid);
 // For a process that has ended or exec'd: copies the rest and lets go.
 void jit_copies_finish(struct jit_copies *files, pid_t pid);
+// Deletes the files that runtimes wrote into the spool and that were copied. No process may be
+// left.
+void jit_copies_remove_spent(const struct jit_copies *files);
 void jit_copies_deinit(struct jit_copies *files);
 
 // Whether a mapping of that path is a runtime's announcement of its jitdump.
