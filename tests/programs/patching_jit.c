@@ -26,8 +26,10 @@ static const uint8_t multiplies[] = {0x0f, 0xaf, 0xc7, 0xff, 0xcf, 0x75, 0xf9, 0
 // push rbp; mov rbp, rsp; L: call first; dec edi; jne L; pop rbp; ret
 static const uint8_t calls[] = {0x55, 0x48, 0x89, 0xe5, 0xe8, FIRST - PATCHED - 9, 0, 0, 0, 0xff,
                                 0xcf, 0x75, 0xf7, 0x5d, 0xc3};
-// bswap eax, three times; ret
-static const uint8_t leaf[] = {0x0f, 0xc8, 0x0f, 0xc8, 0x0f, 0xc8, 0xc3};
+// bswap eax; mov ecx, 16; L: bswap eax; dec ecx; jne L; ret
+// Some processors hardly ever take an interrupt in a function of a few instructions.
+static const uint8_t leaf[] = {0x0f, 0xc8, 0xb9, 16,   0,    0,    0,
+                               0x0f, 0xc8, 0xff, 0xc9, 0x75, 0xfa, 0xc3};
 
 static void run_phase(uint8_t *code)
 {
